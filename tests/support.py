@@ -1,0 +1,27 @@
+"""Paths and measures that many tests use."""
+
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "samples"
+SHARED = ROOT.parent / "shared"
+
+
+def distance(value, expected):
+    """Relative L2 error."""
+    assert np.shape(value) == np.shape(expected)
+    return np.linalg.norm(value - expected) / np.linalg.norm(expected)
+
+
+def assert_pullback(function, x, gradient_of, tolerance=1e-6, step=1e-6):
+    """Compare `gradient_of(cotangent)` with a central difference of `function` at `x`."""
+    rng = np.random.default_rng(1)
+    cotangent = rng.standard_normal(np.shape(function(x)))
+    direction = rng.standard_normal(x.shape)
+    change = function(x + step * direction) - function(x - step * direction)
+    gradient = gradient_of(cotangent)
+    assert gradient.shape == x.shape
+    miss = np.vdot(gradient, direction) - np.vdot(cotangent, change) / (2 * step)
+    assert abs(miss) <= tolerance * np.linalg.norm(gradient) + 1e-9

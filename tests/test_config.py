@@ -1,0 +1,59 @@
+import pytest
+
+from voiceclone_cli import config
+from voiceclone_cli.config import load_config, overridden
+from voiceclone_cli.errors import InputError
+
+
+def written(folder, text, name="mine.toml"):
+    path = folder / name
+    path.write_bytes(text.encode())
+    return path
+
+
+def test_a_file_changes_only_the_keys_that_it_names(tmp_path):
+    mine = load_config(written(tmp_path, "[models.kokoro]\nsteps = 7"))
+    default = load_config()
+    assert mine.recipe("kokoro", "kokoro") == overridden(default.recipes["kokoro"], steps=7)
+    assert mine.models == default.models
+
+
+def test_the_given_file_beats_the_users_own_which_beats_the_defaults(tmp_path, monkeypatch):
+    own = written(tmp_path, "threads = 3\n[audio]\nbits = 24", "own.toml")
+    monkeypatch.setattr(config, "user_config_path", lambda: own)
+    settings = load_config(written(tmp_path, "threads = 5"))
+    assert (settings.threads, settings.audio.bits) == (5, 24)
+
+
+def test_a_relative_path_is_relative_to_its_file(tmp_path):
+    settings = load_config(written(tmp_path, "[models.mine]\npath = 'models/x'"))
+    assert settings.models["mine"].path == str(tmp_path / "models" / "x")
+
+
+def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
+    assert load_config(written(tmp_path, "\ufeff[audio]\r\n\r\nbits = 24\r\n")).audio.bits == 24
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[enrol]", "unknown key 'enrol'. Did you mean 'enroll'?"),
+        ("[enroll]\nsed = 1", "unknown key 'enroll.sed'. Did you mean 'seed'?"),
+        ("[models.kokoro]\nstep = 1", "Did you mean 'steps'?"),
+        ("[models.kokoro]\nsteps = -1", "Expected int >= 0 for steps"),
+        ("[models.kokoro]\nlearning_rate = nan", "for learning_rate"),
+        ("[audio]\nbits = 12", "for audio.bits"),
+        ("models = 3", "for models"),
+        ("threads = ", "is not valid TOML"),
+        ("version = 2", "Upgrade voiceclone"),
+    ],
+)
+def test_a_fault_names_the_file_and_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=r"mine\.toml") as refusal:
+        load_config(written(tmp_path, text))
+    assert message in str(refusal.value)
+
+
+def test_flags_are_held_to_the_same_limits():
+    with pytest.raises(InputError, match="steps"):
+        overridden(load_config().recipes["kokoro"], steps=-1)

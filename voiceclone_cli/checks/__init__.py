@@ -1,0 +1,1 @@
+"""Proofs of the gradients, and the table of which backend can compute them."""

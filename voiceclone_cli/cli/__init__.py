@@ -1,0 +1,1 @@
+"""The command line: the only package that knows typer, rich and exit codes."""

@@ -1,0 +1,65 @@
+"""The `voiceclone` program: its commands, and how failures become exit codes."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from voiceclone_cli.cli import commands
+from voiceclone_cli.cli.console import NoticeHandler, print_error
+from voiceclone_cli.errors import InputError, VoicecloneError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    _command = getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name)
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_module.name)
+    else:
+        app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"voiceclone {version('voiceclone-cli')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Give a frozen text-to-speech model a new voice, on a CPU.
+
+    \b
+    Example:
+      voiceclone enroll me.wav
+      voiceclone say "Hello there." --voice me.json
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit 0 is success, 1 a failed check or run, 2 bad input."""
+    logger, handler = logging.getLogger("voiceclone_cli"), NoticeHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        app(arguments, prog_name="voiceclone")
+    except VoicecloneError as error:
+        print_error(error)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        print_error("Out of memory. Use shorter input or fewer --threads.")
+        sys.exit(1)
+    finally:
+        logger.removeHandler(handler)

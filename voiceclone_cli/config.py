@@ -1,0 +1,198 @@
+"""Settings: the packaged defaults, under the user's own file, under `--config`."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+import platformdirs
+import tomli
+from msgspec import Meta, Struct
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike, read_text
+
+FORMAT_VERSION = 1
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries configs/ inside the package; a checkout has it beside the package.
+PACKAGED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+Table = dict[str, Any]
+Count = Annotated[int, Meta(ge=0)]
+PositiveCount = Annotated[int, Meta(ge=1)]
+Amount = Annotated[float, Meta(ge=0, le=1e6)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+Decay = Annotated[float, Meta(ge=0, lt=1)]
+Names = Annotated[list[str], Meta(min_length=1)]
+
+
+class AudioSettings(Struct, frozen=True):
+    bits: Literal[16, 24, 32]
+
+
+class EnrollSettings(Struct, frozen=True):
+    models: Names
+    speaker_encoders: Names
+    seed: Count
+
+
+class VocodeSettings(Struct, frozen=True):
+    models: Names
+    chunk_frames: PositiveCount
+    seed: Count
+
+
+class Recipe(Struct, frozen=True):
+    """How a voice is fitted into one family of models. `default.toml` explains each key."""
+
+    steps: Count
+    learning_rate: Amount
+
+
+class Source(Struct, frozen=True):
+    """Where a model or a speaker encoder comes from. Without an address it is built in."""
+
+    kind: Literal["supertonic", "kokoro", "vocoder", "encoder"] | None = None
+    path: str | None = None
+    repo: str | None = None
+    revision: str | None = None
+    file: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+    licence: str | None = None
+    front_end: Literal["3d-speaker", "wespeaker"] | None = None
+
+
+class Config(Struct, frozen=True):
+    version: int
+    threads: Count
+    audio: AudioSettings
+    enroll: EnrollSettings
+    vocode: VocodeSettings
+    recipes: dict[str, Recipe]
+    models: dict[str, Source]
+    encoders: dict[str, Source]
+    # The recipe keys found in each [models.NAME] table.
+    recipe_changes: dict[str, Table]
+
+    def recipe(self, family: str, *names: str) -> Recipe:
+        """The family's recipe, changed by the tables of the named models, in order."""
+        table = msgspec.structs.asdict(self.recipes[family])
+        for name in names:
+            table |= self.recipe_changes.get(name, {})
+        return msgspec.convert(table, Recipe)
+
+
+ConfigLike = Config | PathLike | None
+SectionT = TypeVar("SectionT", bound=Struct)
+
+
+def user_config_path() -> Path:
+    return platformdirs.user_config_path("voiceclone", appauthor=False) / "config.toml"
+
+
+def load_config(config: ConfigLike = None) -> Config:
+    """`config` is a TOML file, the name of a packaged one, or settings that are already loaded."""
+    if isinstance(config, Config):
+        return config
+    paths = [PACKAGED / "default.toml"]
+    if user_config_path().is_file():
+        paths.append(user_config_path())
+    if config is not None:
+        packaged = PACKAGED / f"{config}.toml"
+        paths.append(
+            packaged if packaged.is_file() and not Path(config).is_file() else Path(config)
+        )
+
+    merged: Table = {}
+    for path in paths:
+        merged = _merge(merged, _read(path))
+        # Checked after every file, so that a fault is laid at the right one's door.
+        settings = _validate(merged, path)
+    return settings
+
+
+def overridden(section: SectionT, **flags: Any) -> SectionT:
+    """`section` with the flags that were given, held to the same limits as a file's values."""
+    given = {key: value for key, value in flags.items() if value is not None}
+    try:
+        return msgspec.convert(msgspec.structs.asdict(section) | given, type(section))
+    except msgspec.ValidationError as error:
+        raise InputError(f"{_plain(error)}. Correct that option.") from error
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of the known names, or else all of them."""
+    names = sorted(known)
+    nearest = difflib.get_close_matches(name, names, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def _read(path: Path) -> Table:
+    try:
+        table = tomli.loads(read_text(path))
+    except (tomli.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Correct that line; a Windows path needs"
+            " 'single quotes'."
+        ) from error
+    if table.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has config version {table['version']}, and this voiceclone reads version"
+            f" {FORMAT_VERSION}. Upgrade voiceclone."
+        )
+    for group in ("models", "encoders"):
+        for source in _subtables(table.get(group)).values():
+            if isinstance(source.get("path"), str):
+                source["path"] = str(path.absolute().parent / Path(source["path"]).expanduser())
+    return table
+
+
+def _subtables(value: object) -> dict[str, Table]:
+    items = value.items() if isinstance(value, dict) else ()
+    return {key: item for key, item in items if isinstance(item, dict)}
+
+
+def _merge(base: Table, changes: Table) -> Table:
+    shared = _subtables(base).keys() & _subtables(changes).keys()
+    return base | changes | {key: _merge(base[key], changes[key]) for key in shared}
+
+
+def _validate(table: Table, path: Path) -> Config:
+    _refuse_unknown_keys(table, path)
+    changes = {
+        name: {key: value for key, value in model.items() if key in Recipe.__struct_fields__}
+        for name, model in _subtables(table["models"]).items()
+    }
+    try:
+        config = msgspec.convert(table | {"recipe_changes": changes}, Config)
+        for name in changes:
+            config.recipe(next(iter(config.recipes)), name)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {_plain(error)}. Correct that value.") from error
+    return config
+
+
+def _refuse_unknown_keys(table: Table, path: Path) -> None:
+    def check(section: Mapping[str, Any], known: Iterable[str], prefix: str = "") -> None:
+        for key in sorted(section.keys() - set(known)):
+            raise InputError(f"{path}: unknown key '{prefix}{key}'. {suggestion(key, known)}")
+
+    check(table, set(Config.__struct_fields__) - {"recipe_changes"})
+    for field in msgspec.structs.fields(Config):
+        if hasattr(field.type, "__struct_fields__") and isinstance(table[field.name], dict):
+            check(table[field.name], field.type.__struct_fields__, f"{field.name}.")
+    groups = {
+        "recipes": Recipe.__struct_fields__,
+        "models": Source.__struct_fields__ + Recipe.__struct_fields__,
+        "encoders": Source.__struct_fields__,
+    }
+    for group, keys in groups.items():
+        for name, section in _subtables(table[group]).items():
+            check(section, keys, f"{group}.{name}.")
+
+
+def _plain(error: msgspec.ValidationError) -> str:
+    return str(error).replace("`", "").replace(" - at $.", " for ")

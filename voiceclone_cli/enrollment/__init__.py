@@ -1,0 +1,1 @@
+"""Fitting a voice to recordings. Knows no model by name."""

@@ -1,0 +1,1 @@
+"""ONNX file -> plan -> forward pass and pullback."""

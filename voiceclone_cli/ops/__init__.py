@@ -1,0 +1,1 @@
+"""Each piece of mathematics, once, beside its pullback."""

@@ -1,0 +1,1 @@
+"""Supertonic 1, 2 and 3."""

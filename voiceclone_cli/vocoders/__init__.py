@@ -1,0 +1,1 @@
+"""Vocoders written out in NumPy, with analytic backward passes."""
