@@ -1,0 +1,64 @@
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import distance
+from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
+from voiceclone_cli.tts.voice import sidecar
+
+CONTENT = mean_voice()["style"].astype("<f4").tobytes()
+
+
+def test_the_file_is_raw_floats_and_needs_no_metadata(tmp_path):
+    path = tmp_path / "voice.bin"
+    write_voice(path, mean_voice(), {"model": "kokoro"})
+    assert path.read_bytes() == CONTENT
+    (tmp_path / "voice.bin.json").unlink()
+    assert read_voice(path)[1] == {}
+
+
+def test_the_voice_is_kept_when_its_metadata_cannot_be_written(tmp_path):
+    path = tmp_path / "voice.bin"
+    path.write_bytes(b"earlier")
+    sidecar(path).mkdir()
+    with pytest.raises(VoicecloneError, match=r"voice\.bin\.json could not be written"):
+        write_voice(path, mean_voice(), {})
+    assert path.read_bytes() == b"earlier"
+
+
+def test_the_mean_voice_is_the_mean_of_the_english_presets(shared):
+    paths = (shared / "kokoro-voices").glob("[ab]?_*.bin")
+    presets = [read_voice(path)[0]["style"] for path in paths]
+    assert len(presets) == 28
+    assert mean_voice()["style"].dtype == np.float32
+    assert distance(mean_voice()["style"], np.mean(presets, axis=0)) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"", "has 0 bytes"), (CONTENT[:-1], "522,239"), (CONTENT[4:] + b"\xff" * 4, "not a finite")],
+    ids=["empty", "cut", "nan"],
+)
+def test_a_malformed_file_is_explained(tmp_path, content, message):
+    (tmp_path / "voice.bin").write_bytes(content)
+    with pytest.raises(InputError, match=rf"voice\.bin.*{message}"):
+        read_voice(tmp_path / "voice.bin")
+
+
+@given(
+    start=st.binary(max_size=16),
+    cut=st.sampled_from([0, 0, 1, 1024]),
+    beside=st.binary() | st.just(b'{"format": 1}'),
+)
+def test_any_bytes_give_a_sound_voice_or_our_error(tmp_path_factory, start, cut, beside):
+    path = tmp_path_factory.getbasetemp() / "arbitrary.bin"
+    path.write_bytes(start + CONTENT[len(start) + cut :])
+    sidecar(path).write_bytes(beside)
+    with suppress(InputError):
+        voice, metadata = read_voice(path)
+        assert np.isfinite(voice["style"]).all()
+        assert (cut, metadata) == (0, {"format": 1})

@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pytest
+
+from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.tts.kokoro import voice_file as kokoro
+from voiceclone_cli.tts.supertonic import voice_file as supertonic
+from voiceclone_cli.tts.voice import MOST_BYTES, sidecar, stored_model
+
+KINDS = {
+    "kokoro": (kokoro, "my voice é.bin", {"style": kokoro.STYLE_SHAPE}),
+    "supertonic": (supertonic, "my voice é.json", supertonic.STYLE_SHAPES),
+}
+
+
+@pytest.fixture(params=KINDS)
+def kind(request, tmp_path, rng):
+    module, name, shapes = KINDS[request.param]
+    voice = {key: rng.standard_normal(shape, dtype=np.float32) for key, shape in shapes.items()}
+    return module, tmp_path / name, voice
+
+
+def test_a_voice_and_its_metadata_come_back_exactly(kind):
+    module, path, voice = kind
+    metadata = {"model": "some-model", "references": ["声.wav"], "similarity": np.float64(0.5)}
+    module.write_voice(path, voice, metadata)
+    read, read_metadata = module.read_voice(path)
+    assert read.keys() == voice.keys()
+    for name, style in voice.items():
+        np.testing.assert_array_equal(read[name], style, strict=True)
+    assert read_metadata == {**metadata, "format": 1}
+    assert stored_model(path) == "some-model"
+
+
+def test_a_figure_that_is_not_a_number_is_stored_as_null(kind):
+    module, path, voice = kind
+    module.write_voice(path, voice, {"pitch": float("nan")})
+    assert module.read_voice(path)[1]["pitch"] is None
+
+
+def test_a_broken_voice_does_not_replace_a_good_one(kind):
+    module, path, voice = kind
+    module.write_voice(path, voice, {"step": 1})
+    with pytest.raises(VoicecloneError, match="not saved"):
+        module.write_voice(path, {name: style * np.nan for name, style in voice.items()}, {})
+    assert module.read_voice(path)[1]["step"] == 1
+
+
+@pytest.mark.parametrize(
+    ("number", "message"), [("2", "newer voiceclone.*Upgrade"), ('"1"', "valid `format`")]
+)
+def test_an_unknown_format_is_refused(kind, number, message):
+    module, path, voice = kind
+    module.write_voice(path, voice, {})
+    holder = sidecar(path) if module is kokoro else path
+    holder.write_text(holder.read_text().replace('"format": 1', f'"format": {number}'))
+    for read in (module.read_voice, stored_model):
+        with pytest.raises(InputError, match=message):
+            read(path)
+
+
+@pytest.mark.parametrize(
+    ("size", "start", "message"),
+    [
+        (MOST_BYTES + 1, b"", "too large"),
+        (130, b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+    ],
+)
+def test_files_that_are_no_voice_are_explained(kind, size, start, message):
+    module, path, _ = kind
+    path.write_bytes(start.ljust(size))
+    with pytest.raises(InputError, match=message):
+        module.read_voice(path)
+
+
+def test_a_missing_file_or_a_folder_is_explained(kind):
+    module, path, _ = kind
+    for wrong in (path, path.parent):
+        with pytest.raises(InputError, match="cannot be read"):
+            module.read_voice(wrong)
+
+
+def test_each_reader_recognises_the_other_models_voice(kind):
+    module, path, voice = kind
+    module.write_voice(path, voice, {})
+    other, message = (supertonic, "a Kokoro voice") if module is kokoro else (kokoro, "Supertonic")
+    with pytest.raises(InputError, match=message):
+        other.read_voice(path)
+
+
+def test_presets_name_no_model(tmp_path):
+    (tmp_path / "af.bin").write_bytes(kokoro.mean_voice()["style"].tobytes())
+    (tmp_path / "F1.json").write_text(json.dumps({"metadata": {"source_file": "F1.wav"}}))
+    assert [stored_model(tmp_path / name) for name in ("af.bin", "F1.json", "M1")] == [None] * 3

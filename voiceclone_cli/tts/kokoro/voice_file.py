@@ -1,0 +1,55 @@
+"""Kokoro's voice files: raw little-endian float32, with our metadata in a JSON file beside it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import replacing, write_bytes
+from voiceclone_cli.tts.voice import (
+    Metadata,
+    Voice,
+    read_content,
+    sidecar,
+    sidecar_metadata,
+    stamped,
+    storable,
+)
+
+STYLE_SHAPE = (510, 256)  # a row for each length of text, in tokens
+MEAN_VOICE_PATH = Path(__file__).parent / "data" / "mean_voice.npz"
+
+_BYTES = 4 * STYLE_SHAPE[0] * STYLE_SHAPE[1]
+_REMEDY = "Give a Kokoro .bin preset, or a file that `voiceclone enroll` wrote for Kokoro."
+
+
+def read_voice(path: Path) -> tuple[Voice, Metadata]:
+    content = read_content(path)
+    metadata = sidecar_metadata(path)  # first: a newer format may differ in the rest
+    if b'"style_ttl"' in content:
+        raise InputError(
+            f"{path} is a Supertonic voice, which Kokoro cannot use. Name the Supertonic model"
+            " that it was made for with --model."
+        )
+    if len(content) != _BYTES:
+        raise InputError(
+            f"{path} has {len(content):,} bytes, and a Kokoro voice has {_BYTES:,}. {_REMEDY}"
+        )
+    style = np.frombuffer(content, "<f4").astype(np.float32).reshape(STYLE_SHAPE)
+    if not np.isfinite(style).all():
+        raise InputError(f"{path} holds a value that is not a finite number. {_REMEDY}")
+    return {"style": style}, metadata
+
+
+def write_voice(path: Path, voice: Voice, metadata: Metadata) -> None:
+    style = storable(voice["style"], STYLE_SHAPE)
+    with replacing(path) as scratch:  # nested, so that a full disk replaces neither file
+        scratch.write_bytes(style.tobytes())
+        write_bytes(sidecar(path), f"{json.dumps(stamped(metadata), indent=2)}\n".encode())
+
+
+def mean_voice() -> Voice:
+    """The mean of the makers' English presets: a place to start when they are not at hand."""
+    with np.load(MEAN_VOICE_PATH) as factors:
+        return {"style": factors["weights"] @ factors["basis"]}

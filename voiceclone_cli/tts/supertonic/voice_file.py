@@ -1,0 +1,65 @@
+"""Supertonic's voice files: the makers' JSON, with our metadata inside theirs."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import write_bytes
+from voiceclone_cli.ops.types import Array
+from voiceclone_cli.tts.voice import (
+    Metadata,
+    Voice,
+    embedded_metadata,
+    parse_json,
+    read_content,
+    stamped,
+    storable,
+)
+
+STYLE_SHAPES = {"style_ttl": (1, 50, 256), "style_dp": (1, 8, 16)}
+
+_LARGEST = float(np.finfo(np.float32).max)
+_REMEDY = "Give a Supertonic preset, or a file that `voiceclone enroll` wrote for Supertonic."
+
+
+def read_voice(path: Path) -> tuple[Voice, Metadata]:
+    content = read_content(path)
+    try:
+        document = parse_json(path, content)
+    except InputError as error:
+        if path.suffix.lower() != ".bin":
+            raise
+        raise InputError(
+            f"{path} looks like a Kokoro voice; Supertonic's are JSON. Use it with --model kokoro."
+        ) from error
+    metadata = embedded_metadata(path, document)  # first: a newer format may differ in the rest
+    return {name: _style(path, name, document.get(name)) for name in STYLE_SHAPES}, metadata
+
+
+def write_voice(path: Path, voice: Voice, metadata: Metadata) -> None:
+    document: dict[str, Any] = {
+        name: {"data": storable(voice[name], shape).tolist(), "dims": shape, "type": "float32"}
+        for name, shape in STYLE_SHAPES.items()
+    }
+    document["metadata"] = {"voiceclone": stamped(metadata)}
+    write_bytes(path, json.dumps(document).encode())
+
+
+def _style(path: Path, name: str, entry: Any) -> Array:
+    shape = STYLE_SHAPES[name]
+    if not isinstance(entry, dict) or "data" not in entry:
+        raise InputError(f"{path} has no `{name}` with `data` in it. {_REMEDY}")
+    if entry.get("dims") != list(shape):
+        raise InputError(f"{path}: the `dims` of `{name}` must be {list(shape)}. {_REMEDY}")
+
+    # As objects, so that NumPy neither reads "1" or true as a number nor trips on ragged rows.
+    values = np.array(entry["data"], dtype=object)
+    if values.shape not in (shape, shape[1:], (math.prod(shape),)):
+        raise InputError(f"{path}: the `data` of `{name}` does not match its `dims`. {_REMEDY}")
+    if not all(type(value) in (int, float) and abs(value) <= _LARGEST for value in values.flat):
+        raise InputError(f"{path}: `{name}` holds a value that is not a finite number. {_REMEDY}")
+    return values.astype(np.float32).reshape(shape)

@@ -1,0 +1,104 @@
+"""A voice, and what the voice files of all models have in common."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.ops.types import Array
+
+Voice = dict[str, Array]  # float32 style tensors, by name
+Metadata = dict[str, Any]  # how the voice was made; empty for a preset
+
+FORMAT = 1  # of our metadata
+MOST_BYTES = 8 << 20  # real voice files hold 0.3 to 0.5 MB
+
+
+def stored_model(path: Path) -> str | None:
+    """The model that a voice file of either kind says it was made for."""
+    if sidecar(path).is_file():
+        metadata = sidecar_metadata(path)
+    else:
+        try:
+            document = parse_json(path, read_content(path))
+        except InputError:
+            return None  # a Kokoro preset, or a bad file that the model's reader will explain
+        metadata = embedded_metadata(path, document)
+    model = metadata.get("model")
+    return model if isinstance(model, str) else None
+
+
+def read_content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+    if len(content) > MOST_BYTES:
+        raise InputError(
+            f"{path} is too large for a voice file (over {MOST_BYTES >> 20} MB). Check the path."
+        )
+    if content.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path} is a Git LFS pointer. Run `git lfs pull` to fetch the voice.")
+    return content
+
+
+def parse_json(path: Path, content: bytes) -> dict[str, Any]:
+    remedy = "Copy it again, or enroll the voice anew."
+    try:
+        document = json.loads(content)
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply for a voice file. {remedy}") from error
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON ({error}). {remedy}") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{path} does not hold a JSON object. {remedy}")
+    return document
+
+
+def sidecar(path: Path) -> Path:
+    """Where the metadata goes when the voice's own format has no room for it."""
+    return path.parent / f"{path.name}.json"
+
+
+def sidecar_metadata(path: Path) -> Metadata:
+    beside = sidecar(path)
+    if not beside.is_file():
+        return {}
+    return _understood(beside, parse_json(beside, read_content(beside)))
+
+
+def embedded_metadata(path: Path, document: dict[str, Any]) -> Metadata:
+    makers = document.get("metadata")
+    if not isinstance(makers, dict) or "voiceclone" not in makers:
+        return {}
+    return _understood(path, makers["voiceclone"])
+
+
+def stamped(metadata: Metadata) -> Metadata:
+    """`metadata` with our format number, and null for NaN, which other JSON readers refuse."""
+    return json.loads(json.dumps({**metadata, "format": FORMAT}), parse_constant=lambda _: None)
+
+
+def storable(style: Array, shape: tuple[int, ...]) -> Array:
+    """Keep a style that could not be read back from replacing a good file."""
+    if style.shape != shape or not np.isfinite(style).all():
+        raise VoicecloneError(f"The voice was not saved: it is not {list(shape)} finite numbers.")
+    return style.astype("<f4")
+
+
+def _understood(path: Path, metadata: Any) -> Metadata:
+    number = metadata.get("format") if isinstance(metadata, dict) else None
+    if type(number) is not int or number < 1:
+        raise InputError(
+            f"{path} holds voiceclone metadata without a valid `format` number. Remove the"
+            " metadata and name the model with --model, or enroll the voice anew."
+        )
+    if number > FORMAT:
+        raise InputError(
+            f"{path} was written by a newer voiceclone (format {number}; this one reads up to"
+            f" {FORMAT}). Upgrade voiceclone."
+        )
+    return metadata
