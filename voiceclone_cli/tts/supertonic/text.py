@@ -1,0 +1,114 @@
+"""Supertonic's text rules: from what a user types to the character ids that the model reads."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.ops.types import Array
+from voiceclone_cli.tts.sentences import split_text
+from voiceclone_cli.tts.unspeakable import has_words, nothing_to_speak, warn_of_unknown
+
+MOST_IDS = 1000  # the length of the vector estimator's table of positions
+
+_LANGUAGES = {
+    1: "en",
+    2: "en ko es pt fr",
+    3: "en ko ja ar bg cs da de el es et fi fr hi hr hu id it lt lv nl pl pt ro ru sk sl sv tr uk"
+    " vi na",  # na: any other language
+}
+_CHUNK_CHARACTERS = 300
+_KOREAN_CHUNK_CHARACTERS = 120  # each is a whole syllable
+
+_EMOJI = re.compile(
+    "[\u2600-\u27bf\U0001f1e6-\U0001f1ff\U0001f300-\U0001f64f\U0001f680-\U0001faff]"
+)
+# The makers list a few more, which NFKD or the emoji rule has removed by this point.
+_PLAIN_MARKS = str.maketrans(
+    dict.fromkeys("–—", "-")
+    | dict.fromkeys("“”", '"')
+    | dict.fromkeys("‘’`", "'")
+    | dict.fromkeys("_[]|/#←→", " ")
+    | dict.fromkeys("©\\", "")
+    | {"@": " at "}
+)
+_STAND_INS = {"\N{HYPHEN}": "-", "\N{MINUS SIGN}": "-"}  # only version 3 knows these
+_CLOSING_MARKS = tuple(".!?;:,'\")]}…。」』】〉》›»")
+
+
+class TextRules:
+    """`indexer` maps a code point to its id, or to -1 where the model does not know it."""
+
+    def __init__(self, indexer: list[int], version: int) -> None:
+        self.languages: tuple[str, ...] = tuple(_LANGUAGES[version].split())
+        self._ids = {chr(point): index for point, index in enumerate(indexer) if index >= 0}
+        self._tags_language = version > 1
+
+    def chunks(self, text: str, lang: str) -> list[str]:
+        """The pieces to speak one at a time. `ids` accepts each without another warning."""
+        self._check_language(lang)
+        most = _KOREAN_CHUNK_CHARACTERS if lang == "ko" else _CHUNK_CHARACTERS
+        chunks = list(self._split(self._without_unknown(text), lang, most))
+        if not chunks:
+            raise nothing_to_speak()
+        return chunks
+
+    def ids(self, text: str, lang: str) -> Array:
+        """One chunk as int64 [T]."""
+        self._check_language(lang)
+        normalised = _normalise(self._without_unknown(text))
+        if not has_words(normalised):
+            raise nothing_to_speak()
+        tagged = self._tagged(normalised, lang)
+        if len(tagged) > MOST_IDS:
+            raise InputError(
+                f"The text has {len(tagged)} characters, and the model reads at most {MOST_IDS}"
+                " at a time. Split it into chunks."
+            )
+        return np.array([self._ids[character] for character in tagged], dtype=np.int64)
+
+    def _check_language(self, lang: str) -> None:
+        if lang not in self.languages:
+            raise InputError(
+                f"This model does not speak {lang!r}. Choose from: {', '.join(self.languages)}."
+            )
+
+    def _without_unknown(self, text: str) -> str:
+        """A letter whose accent is unknown loses only the accent."""
+        unknown: set[str] = set()
+        known_parts = {}
+        for character in set(text):
+            parts = _respell(character)
+            if lost := {part for part in parts if part not in self._ids and not part.isspace()}:
+                known_parts[ord(character)] = "".join(
+                    _STAND_INS.get(part, "") if part in lost else part for part in parts
+                )
+                unknown |= lost - _STAND_INS.keys()
+        warn_of_unknown(unknown)
+        return text.translate(known_parts)
+
+    def _split(self, text: str, lang: str, most: int) -> Iterator[str]:
+        for chunk in split_text(text, most):
+            normalised = _normalise(chunk)
+            if len(self._tagged(normalised, lang)) > MOST_IDS:  # one ligature can be 18 letters
+                yield from self._split(chunk, lang, most // 2)
+            elif has_words(normalised):
+                yield chunk
+
+    def _tagged(self, text: str, lang: str) -> str:
+        return f"<{lang}>{text}</{lang}>" if self._tags_language else text
+
+
+def _respell(text: str) -> str:
+    """The rules that act on single characters."""
+    return _EMOJI.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_MARKS)
+
+
+def _normalise(text: str) -> str:
+    text = _respell(text).replace("e.g.,", "for example, ").replace("i.e.,", "that is, ")
+    text = re.sub(r" (?=[,.!?;:'])", "", text)
+    text = re.sub(r"""(["'])\1+""", r"\1", text)
+    text = " ".join(text.split())
+    return text if text.endswith(_CLOSING_MARKS) else f"{text}."
