@@ -1,0 +1,25 @@
+"""The sentences that enrollment has a model speak."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+PROMPTS_PATH = Path(__file__).with_name("prompts.toml")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    phonemes: str  # in Kokoro's alphabet; stored, so that enrollment needs no espeak
+
+
+@dataclass(frozen=True)
+class Prompts:
+    fitting: tuple[Prompt, ...]  # short, since a step's cost grows with their length
+    validation: tuple[Prompt, ...]  # never fitted; they choose which voice is kept
+    preview: tuple[Prompt, ...]  # neither fitted nor used to choose; they score the result
+
+
+def load_prompts() -> Prompts:
+    return msgspec.toml.decode(PROMPTS_PATH.read_bytes(), type=Prompts)
