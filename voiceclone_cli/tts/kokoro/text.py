@@ -21,7 +21,7 @@ MOST_TOKENS = 510  # a voice has a style for each length up to this
 
 _CHUNK_CHARACTERS = 250
 _CHUNK_TOKENS = 300  # a little above what a chunk of plain words comes to; numbers come to more
-_WHOLE_CLAUSE = 600  # of IPA letters. Somewhat past this, espeak silently cuts a clause short
+_WHOLE_CLAUSE = 600  # IPA letters; at about twice this, espeak silently cuts a clause short
 
 _PLAIN_MARKS = str.maketrans("‘’[]{}«»–。、\u2010\u2011\u2212", "''()()“”—.,---")
 _LIGATURES_AND_WIDE_FORMS = re.compile("[\ufb00-\uffef]")

@@ -41,12 +41,16 @@ def read_voice(path: Path) -> tuple[Voice, Metadata]:
 
 
 def write_voice(path: Path, voice: Voice, metadata: Metadata) -> None:
-    document: dict[str, Any] = {
+    document = style_entries(voice) | {"metadata": {"voiceclone": stamped(metadata)}}
+    write_bytes(path, json.dumps(document).encode())
+
+
+def style_entries(voice: Voice) -> dict[str, Any]:
+    """All that the makers' runtimes read of a voice file."""
+    return {
         name: {"data": storable(voice[name], shape).tolist(), "dims": shape, "type": "float32"}
         for name, shape in STYLE_SHAPES.items()
     }
-    document["metadata"] = {"voiceclone": stamped(metadata)}
-    write_bytes(path, json.dumps(document).encode())
 
 
 def _style(path: Path, name: str, entry: Any) -> Array:
