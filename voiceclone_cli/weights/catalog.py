@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-import msgspec
 import platformdirs
 
 from voiceclone_cli.config import Source, suggestion
@@ -17,7 +16,7 @@ from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.weights import hub
 from voiceclone_cli.weights.model_file import sha256_of
-from voiceclone_cli.weights.published import layout_of, release_of
+from voiceclone_cli.weights.published import layout_of, release_of, tts_version
 
 logger = logging.getLogger(__name__)
 
@@ -128,17 +127,9 @@ def _find_in_sdk_cache(source: Source) -> Path | None:
         folders.insert(0, Path(chosen).expanduser())
     for folder in folders:
         complete = all((folder / file).is_file() for file in layout.files)
-        if complete and _tts_version(folder) == release.tts_version:
+        if complete and tts_version(folder) == release.tts_version:
             return folder
     return None
-
-
-def _tts_version(folder: Path) -> object:
-    try:
-        settings = msgspec.json.decode((folder / "onnx" / "tts.json").read_bytes(), type=dict)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return None
-    return settings.get("tts_version")
 
 
 def _archive_path(source: Source) -> Path:

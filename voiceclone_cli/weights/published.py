@@ -58,3 +58,12 @@ def layout_of(source: Source) -> Layout:
             ' or `kind = "supertonic"` or `"kokoro"`.'
         )
     return Layout([source.file])
+
+
+def tts_version(folder: Path) -> object:
+    """The version that a Supertonic folder states, or None."""
+    try:
+        settings = msgspec.json.decode((folder / "onnx" / "tts.json").read_bytes(), type=dict)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+    return settings.get("tts_version")

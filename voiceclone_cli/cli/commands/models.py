@@ -1,0 +1,107 @@
+"""`voiceclone models`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from voiceclone_cli.cli.console import print_error, print_json, stdout
+from voiceclone_cli.cli.options import ConfigFile, Json
+
+if TYPE_CHECKING:
+    from voiceclone_cli.api.models import ModelEntry
+
+models = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+
+@models.callback()
+def _group() -> None:
+    """List, download and verify models and speaker encoders.
+
+    \b
+    Example:
+      voiceclone models list
+      voiceclone models download kokoro
+    """
+
+
+@models.command("list")
+def list_(config: ConfigFile = None, json: Json = False) -> None:
+    """Show what is installed, where, and under which licence.
+
+    \b
+    Example:
+      voiceclone models list --json
+    """
+    from voiceclone_cli.api.models import list_models
+
+    _print_entries(list_models(config=config), json)
+
+
+@models.command()
+def download(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="As in `models list`.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace what is installed.")] = False,
+    config: ConfigFile = None,
+    json: Json = False,
+) -> None:
+    """State each model's licence, then fetch it.
+
+    \b
+    Example:
+      voiceclone models download supertonic-3 campplus
+    """
+    from voiceclone_cli.api.models import download_models
+
+    _print_entries(download_models(names, force=force, config=config), json)
+
+
+@models.command()
+def check(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME_OR_PATH]...", help="Default: all that is installed."),
+    ] = None,
+    config: ConfigFile = None,
+    json: Json = False,
+) -> None:
+    """Compare files with their published SHA-256.
+
+    Exits with 1 if one differs or is missing.
+
+    \b
+    Example:
+      voiceclone models check kokoro
+    """
+    from voiceclone_cli.api.models import check_models
+
+    checks = check_models(names or (), config=config)
+    if json:
+        print_json(checks)
+    elif not checks:
+        stdout.print("No model is installed, so nothing was checked.")
+    else:
+        for model in checks:
+            built_in = model.passed and not model.files
+            stdout.print(f"{model.name}: built in, no files" if built_in else model.name)
+            for file in model.files:
+                stdout.print(f"  {file.status:<13}  {file.path}")
+    problems = [problem for model in checks for problem in model.problems]
+    for problem in problems:
+        print_error(problem)
+    if problems:
+        raise typer.Exit(1)
+
+
+def _print_entries(entries: "list[ModelEntry]", json: bool) -> None:
+    if json:
+        print_json(entries)
+        return
+    # Plain columns: a drawn table would fold the paths, which people copy.
+    width = max(len(entry.name) for entry in entries)
+    for entry in entries:
+        licence = entry.licence or "licence not stated"
+        stdout.print(
+            f"{entry.name:<{width}}  {entry.kind or '':<10}  {entry.status:<13}  {licence}"
+        )
+        if entry.path:
+            stdout.print(f"{'':<{width}}  {entry.path}")
