@@ -1,6 +1,6 @@
 """Joining differentiable pieces."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 
 from voiceclone_cli.ops.types import Array, Op, Pullback, Unary
 
@@ -27,20 +27,3 @@ def backward(*pullbacks: Pullback) -> Pullback:
 
 def identity(grad: Array) -> Array:
     return grad
-
-
-def one_per_input(joint: Callable[[Array], Sequence[Array]], count: int) -> list[Pullback]:
-    """Split a pullback that finds all its inputs' gradients together, yet run it only once."""
-    asked_for: Array | None = None
-    waiting: dict[int, Array] = {}
-
-    def part(index: int) -> Pullback:
-        def pullback(grad: Array) -> Array:
-            nonlocal asked_for, waiting
-            if grad is not asked_for or index not in waiting:
-                asked_for, waiting = grad, dict(enumerate(joint(grad)))
-            return waiting.pop(index)
-
-        return pullback
-
-    return [part(index) for index in range(count)]

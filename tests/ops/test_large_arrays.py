@@ -1,0 +1,94 @@
+"""Arrays big enough to be cut into blocks and shared among threads, in both memory orders."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import ndtr
+
+from tests.support import assert_pullback, distance
+from voiceclone_cli.ops.activations import gelu, leaky_relu, snake
+from voiceclone_cli.ops.arithmetic import multiply
+from voiceclone_cli.ops.linear import FeedForward, Linear, product
+from voiceclone_cli.ops.normal_cdf import exact_normal_cdf, fast_normal_cdf
+from voiceclone_cli.ops.norms import standardize
+from voiceclone_cli.ops.threads import current_threads, spread, using_threads
+
+GAIN = np.linspace(0.5, 2, 96)[:, None]
+
+
+def standardized(x, axis):
+    return (x - x.mean(axis, keepdims=True)) / np.sqrt(x.var(axis, keepdims=True) + 1e-3)
+
+
+OPS = {
+    "gelu": (gelu, lambda x: x * ndtr(x)),
+    "leaky": (lambda x: leaky_relu(x, 0.1), lambda x: np.where(x < 0, 0.1 * x, x)),
+    "steep": (lambda x: leaky_relu(x, 3.0), lambda x: np.where(x < 0, 3 * x, x)),
+    "snake": (lambda x: snake(x, GAIN, 1 / GAIN), lambda x: x + np.sin(GAIN * x) ** 2 / GAIN),
+    "over time": (lambda x: standardize(x, 2, 1e-3), lambda x: standardized(x, 2)),
+    "over channels": (lambda x: standardize(x, 1, 1e-3), lambda x: standardized(x, 1)),
+}
+
+
+@pytest.fixture(params=["time-major", "channel-major"])
+def x(request, rng):
+    x = rng.standard_normal((1, 3001, 96)).swapaxes(1, 2)
+    return x if request.param == "time-major" else x.copy()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("name", OPS)
+def test_blocks_change_neither_values_nor_memory_order(name, threads, x):
+    op, formula = OPS[name]
+    with using_threads(threads):
+        y, pullback = op(x)
+        assert distance(y, formula(x)) < 1e-14
+        assert y.strides[1:] == x.strides[1:]
+        assert_pullback(formula, x, pullback, step=1e-7)
+
+
+def test_a_broadcast_factor_gets_the_sum_over_every_block(x):
+    with using_threads(2):
+        assert_pullback(lambda gain: gain * x, GAIN, multiply(GAIN, x)[1])
+
+
+@given(rows=st.integers(1, 900), columns=st.integers(1, 900), threads=st.integers(1, 4))
+def test_a_shared_product_equals_a_whole_one(rows, columns, threads):
+    rng = np.random.default_rng(rows)
+    x, matrix = rng.standard_normal((rows, 200)), rng.standard_normal((200, columns))
+    with using_threads(threads):
+        assert distance(product(x, matrix), x @ matrix) < 1e-14
+
+
+def test_feed_forward_equals_its_three_layers(rng):
+    w1, w2 = rng.standard_normal((100, 701)) / 10, rng.standard_normal((701, 100))
+    b1, b2, x = rng.standard_normal(701), rng.standard_normal(100), rng.standard_normal((200, 100))
+
+    def formula(x):
+        hidden = x @ w1 + b1
+        return hidden * ndtr(hidden) @ w2 + b2
+
+    with using_threads(3):
+        y, pullback = FeedForward(Linear(w1, b1), Linear(w2, b2))(x)
+        assert distance(y, formula(x)) < 1e-14
+        assert_pullback(formula, x, pullback)
+
+
+def test_the_fast_normal_cdf_is_exact_to_float32():
+    x = np.concatenate([np.linspace(-12, 12, 200_001), [-1e30, -1e4, 1e4, 1e30]], dtype=np.float32)
+    fast, exact = np.empty_like(x), np.empty(len(x))
+    fast_normal_cdf(x, fast)
+    exact_normal_cdf(x.astype(float), exact)
+    assert np.abs(fast - exact).max() < 2 * np.finfo(np.float32).eps
+
+
+def test_work_inside_spread_does_not_spread_again():
+    with using_threads(3):
+        assert spread(lambda i: (i, current_threads()), range(7)) == [(i, 1) for i in range(7)]
+        assert current_threads() == 3
+
+
+def test_an_error_in_any_thread_reaches_the_caller():
+    with using_threads(2), pytest.raises(ZeroDivisionError):
+        spread(lambda i: 1 / (i - 5), range(9))

@@ -1,0 +1,99 @@
+"""Activation functions."""
+
+import math
+
+import numpy as np
+
+from voiceclone_cli.ops.blocks import elementwise
+from voiceclone_cli.ops.normal_cdf import normal_cdf
+from voiceclone_cli.ops.types import Array, Unary
+
+
+def relu(x: Array) -> Unary:
+    positive = x > 0
+    return np.maximum(x, 0), lambda grad: grad * positive
+
+
+def leaky_relu(x: Array, slope: float) -> Unary:
+    positive = x > 0
+    # np.where stumbles over unpredictable signs; a maximum does not branch.
+    pick = np.maximum if slope <= 1 else np.minimum
+
+    def forward(x: Array, out: Array) -> None:
+        np.multiply(x, slope, out=out)
+        pick(x, out, out=out)
+
+    def backward(grad: Array, positive: Array, out: Array) -> None:
+        out[...] = positive
+        out *= 1 - slope
+        out += slope
+        out *= grad
+
+    return elementwise(forward, x), lambda grad: elementwise(backward, grad, positive)
+
+
+def prelu(x: Array, slopes: Array) -> Unary:
+    if slopes.size == 1:
+        return leaky_relu(x, slopes.item())
+    gain = np.where(x > 0, 1, slopes)
+    return x * gain, lambda grad: grad * gain
+
+
+def gelu(x: Array) -> Unary:
+    """The erf form, not the tanh approximation."""
+    cdf = elementwise(normal_cdf, x)
+
+    def backward(grad: Array, x: Array, cdf: Array, out: Array) -> None:
+        np.multiply(x, x, out=out)
+        out *= -0.5
+        np.exp(out, out=out)
+        out *= x
+        out *= 1 / math.sqrt(2 * math.pi)
+        out += cdf
+        out *= grad
+
+    return elementwise(np.multiply, x, cdf), lambda grad: elementwise(backward, grad, x, cdf)
+
+
+def snake(x: Array, frequency: Array, depth: Array) -> Unary:
+    """x + depth sin^2(frequency x)."""
+
+    def forward(x: Array, frequency: Array, depth: Array, out: Array) -> None:
+        np.multiply(x, frequency, out=out)
+        np.sin(out, out=out)
+        out *= out
+        out *= depth
+        out += x
+
+    def backward(grad: Array, x: Array, frequency: Array, depth: Array, out: Array) -> None:
+        np.multiply(x, 2 * frequency, out=out)
+        np.sin(out, out=out)
+        out *= depth * frequency
+        out += 1
+        out *= grad
+
+    return (
+        elementwise(forward, x, frequency, depth),
+        lambda grad: elementwise(backward, grad, x, frequency, depth),
+    )
+
+
+def tanh(x: Array) -> Unary:
+    y = np.tanh(x)
+    return y, lambda grad: grad * (1 - y * y)
+
+
+def sigmoid(x: Array) -> Unary:
+    with np.errstate(over="ignore"):
+        y = 1 / (1 + np.exp(-x))
+    return y, lambda grad: grad * y * (1 - y)
+
+
+def softplus(x: Array) -> Unary:
+    return np.logaddexp(x, 0), lambda grad: grad * sigmoid(x)[0]
+
+
+def softmax(x: Array, axis: int = -1) -> Unary:
+    y = np.exp(x - x.max(axis, keepdims=True))
+    y /= y.sum(axis, keepdims=True)
+    return y, lambda grad: y * (grad - (grad * y).sum(axis, keepdims=True))

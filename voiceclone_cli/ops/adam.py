@@ -1,0 +1,31 @@
+"""The Adam optimiser."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclone_cli.ops.types import Array
+
+
+@dataclass(frozen=True)
+class Adam:
+    """The optimiser's whole state. A step makes a new one, so an interrupted step harms nothing."""
+
+    mean: Array
+    mean_square: Array
+    steps: int = 0
+
+    @classmethod
+    def start(cls, parameters: Array) -> "Adam":
+        return cls(np.zeros_like(parameters), np.zeros_like(parameters))
+
+    def step(
+        self, gradient: Array, betas: tuple[float, float] = (0.9, 0.999)
+    ) -> tuple[Array, "Adam"]:
+        """The direction to subtract, times the learning rate, and the next state."""
+        first, second = betas
+        steps = self.steps + 1
+        mean = first * self.mean + (1 - first) * gradient
+        mean_square = second * self.mean_square + (1 - second) * gradient**2
+        spread = np.sqrt(mean_square / (1 - second**steps))
+        return mean / (1 - first**steps) / (spread + 1e-8), Adam(mean, mean_square, steps)

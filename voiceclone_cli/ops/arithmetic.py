@@ -1,0 +1,65 @@
+"""Ops of two arrays, which broadcast."""
+
+import numpy as np
+
+from voiceclone_cli.ops.blocks import BLOCK, elementwise, sum_to
+from voiceclone_cli.ops.types import Array, Binary, Unary
+
+
+def add(a: Array, b: Array) -> Binary:
+    shape_a, shape_b = a.shape, b.shape
+    return (
+        _apply(np.add, a, b),
+        lambda grad: sum_to(shape_a, grad),
+        lambda grad: sum_to(shape_b, grad),
+    )
+
+
+def subtract(a: Array, b: Array) -> Binary:
+    shape_a, shape_b = a.shape, b.shape
+    return (
+        _apply(np.subtract, a, b),
+        lambda grad: sum_to(shape_a, grad),
+        lambda grad: -sum_to(shape_b, grad),
+    )
+
+
+def multiply(a: Array, b: Array) -> Binary:
+    shape_a, shape_b = a.shape, b.shape
+    return (
+        _apply(np.multiply, a, b),
+        lambda grad: sum_to(shape_a, grad, b),
+        lambda grad: sum_to(shape_b, grad, a),
+    )
+
+
+def divide(a: Array, b: Array) -> Binary:
+    shape_a, quotient = a.shape, _apply(np.divide, a, b)
+    return (
+        quotient,
+        lambda grad: sum_to(shape_a, _apply(np.divide, grad, b)),
+        lambda grad: -sum_to(b.shape, grad, quotient) / b,
+    )
+
+
+def power(x: Array, exponent: Array) -> Unary:
+    """The exponent is a constant, and the result has the type of `x`."""
+    if x.dtype.kind == "f":
+        exponent = exponent.astype(x.dtype)
+    return (
+        (x**exponent).astype(x.dtype, copy=False),
+        lambda grad: sum_to(x.shape, grad, exponent * x ** (exponent - 1)),
+    )
+
+
+def where(condition: Array, a: Array, b: Array) -> Binary:
+    shape_a, shape_b = a.shape, b.shape
+    return (
+        np.where(condition, a, b),
+        lambda grad: sum_to(shape_a, np.where(condition, grad, 0)),
+        lambda grad: sum_to(shape_b, np.where(condition, 0, grad)),
+    )
+
+
+def _apply(ufunc: np.ufunc, a: Array, b: Array) -> Array:
+    return ufunc(a, b) if max(a.size, b.size) <= BLOCK else elementwise(ufunc, a, b)

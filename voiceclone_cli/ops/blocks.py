@@ -1,0 +1,66 @@
+"""Elementwise work on large arrays: in blocks that stay in cache, spread over the threads."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from voiceclone_cli.ops.threads import spans, spread
+from voiceclone_cli.ops.types import Array
+
+Shape = tuple[int, ...]
+
+# 256 kB of float32. Smaller blocks fit the cache better, but threads then queue for the GIL.
+BLOCK = 65536
+
+
+def elementwise(kernel: Callable[..., Any], *operands: Array) -> Array:
+    """The array that `kernel(*operands, out=...)` fills, in the largest operand's memory order."""
+    shape = np.broadcast(*operands).shape
+    out = np.empty_like(max(operands, key=np.size), np.result_type(*operands), shape=shape)
+    if out.size <= BLOCK:
+        kernel(*operands, out=out)
+    else:
+        over_blocks(lambda part, *parts: kernel(*parts, out=part), out, *operands)
+    return out
+
+
+def over_blocks(
+    kernel: Callable[..., Any], lead: Array, *others: Array, axis: int | None = None
+) -> list[Any]:
+    """Call `kernel` on matching blocks of arrays that broadcast to `lead`; return its results.
+
+    The cuts go across `axis`: by default, the long axis that is outermost in memory.
+    """
+    from_end = (outer_axis(lead) if axis is None else axis % lead.ndim) - lead.ndim
+    length = lead.shape[from_end]
+
+    def block(array: Array, span: slice) -> Array:
+        if array.ndim < -from_end or array.shape[from_end] != length:
+            return array
+        return array[(..., span) + (slice(None),) * (-from_end - 1)]
+
+    return spread(
+        lambda span: kernel(*(block(array, span) for array in (lead, *others))),
+        spans(length, BLOCK * length // max(lead.size, 1)),
+    )
+
+
+def outer_axis(x: Array) -> int:
+    return max(range(x.ndim), key=lambda axis: (x.shape[axis] > 1, abs(x.strides[axis])))
+
+
+def sum_to(shape: Shape, x: Array, factor: Array | None = None) -> Array:
+    """Sum `x`, or `x * factor`, down to `shape`: the adjoint of broadcasting up from it."""
+    if x.shape == shape:
+        return x if factor is None else elementwise(np.multiply, x, factor)
+    kept = (1,) * (x.ndim - len(shape)) + shape
+    axes = tuple(axis for axis, size in enumerate(kept) if size == 1)
+
+    def partial_sum(part: Array, *factors: Array) -> Array:
+        return (part * factors[0] if factors else part).sum(axes, keepdims=True)
+
+    operands = (x,) if factor is None else (x, factor)
+    if x.size <= BLOCK or outer_axis(x) not in axes:
+        return partial_sum(*operands).reshape(shape)
+    return np.sum(over_blocks(partial_sum, *operands), axis=0).reshape(shape)

@@ -1,0 +1,171 @@
+"""Convolution and its transpose, on channels-last data, by the fastest kernel that fits.
+
+Weights come in PyTorch's and ONNX's layouts. They are frozen, so a pullback keeps no activations.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from voiceclone_cli.ops.conv_blocks import BlockKernel, correlate
+from voiceclone_cli.ops.conv_depthwise import DepthwiseKernel
+from voiceclone_cli.ops.conv_narrow import NarrowKernel
+from voiceclone_cli.ops.conv_plain import PlainKernel
+from voiceclone_cli.ops.conv_tiled import TiledKernel, transform_for
+from voiceclone_cli.ops.linear import Linear
+from voiceclone_cli.ops.shapes import pad
+from voiceclone_cli.ops.types import Array, Unary
+
+PerAxis = int | Sequence[int]
+Padding = int | Sequence[tuple[int, int]]
+
+# Measured break-even points of the tiled transform.
+_FEWEST_TILES = 24
+_FEWEST_PRODUCTS_SAVED = 97  # for each output value: channels x (kernel - 1)
+
+
+class Conv:
+    """[..., *positions, inputs] -> [..., *positions, outputs], with zero padding.
+
+    `weight` is [outputs, inputs / groups, *kernel]. `padding` is one width for every side, or a
+    (before, after) pair for each axis.
+    """
+
+    def __init__(
+        self,
+        weight: Array,
+        bias: Array | None = None,
+        *,
+        stride: PerAxis = 1,
+        dilation: PerAxis = 1,
+        padding: Padding = 0,
+        groups: int = 1,
+    ) -> None:
+        self.plain = _plain_kernel(weight, stride, dilation, groups)
+        self.bias = bias
+        self.padding = _pairs(padding, weight.ndim - 2)
+
+    def __call__(self, x: Array) -> Unary:
+        if self.pointwise is not None:
+            return self.pointwise(x)
+        shape, item_axes = x.shape, len(self.padding) + 1
+        batch = x.reshape(-1, *shape[-item_axes:])
+        kernels = self._tuned_for(shape[-2])
+        y, pullback = self._by_blocks(batch, *kernels) if kernels else self._by_windows(batch)
+        batched = y.shape
+        return (
+            y.reshape(*shape[:-item_axes], *y.shape[1:]),
+            lambda grad: pullback(grad.reshape(batched)).reshape(shape),
+        )
+
+    @cached_property
+    def pointwise(self) -> Linear | None:
+        """The dense layer that this is, if it is one."""
+        taps, unpadded = self.plain.taps, not np.any(self.padding)
+        if unpadded and {*taps.shape[:-2], *self.plain.strides} == {1}:
+            return Linear(taps.reshape(taps.shape[-2:]), self.bias)
+        return None
+
+    def _by_windows(self, x: Array) -> Unary:
+        padded, pull_pad = pad(x, [(0, 0), *self.padding])
+        y, positions = self.plain.apply(padded), padded.shape[1:-1]
+        if self.bias is not None:
+            y += self.bias
+        return y, lambda grad: pull_pad(self.plain.adjoint(grad, positions))
+
+    def _by_blocks(self, x: Array, kernel: BlockKernel, adjoint: BlockKernel) -> Unary:
+        [(left, right)], length = self.padding, x.shape[1]
+        y = correlate(kernel, x, left, left + length + right - kernel.reach, self.bias)
+        return y, lambda grad: correlate(adjoint, grad, kernel.reach - left, length)
+
+    def _tuned_for(self, length: int) -> tuple[BlockKernel, BlockKernel] | None:
+        """A tuned kernel and its adjoint, unless the plain one is best for this input."""
+        if self.plain.strides != (1,):
+            return None
+        groups, kernel, inputs, outputs = self.plain.taps.shape
+        if groups > 1:
+            return self._tuned if inputs == outputs == 1 else None
+        return self._tuned if length >= _FEWEST_TILES * len(transform_for(kernel).outputs) else None
+
+    @cached_property
+    def _tuned(self) -> tuple[BlockKernel, BlockKernel]:
+        taps, [dilation] = self.plain.taps, self.plain.dilations
+        groups, size, inputs, outputs = taps.shape
+        channels = 2 * inputs * outputs / (inputs + outputs)
+        kernel: BlockKernel
+        if groups > 1:
+            kernel = DepthwiseKernel(taps[:, :, 0, 0].T, dilation)
+        elif channels * (size - 1) >= _FEWEST_PRODUCTS_SAVED:
+            kernel = TiledKernel.of(taps[0], dilation)
+        else:
+            kernel = NarrowKernel(taps[0], dilation)
+        return kernel, kernel.adjoint()
+
+
+class ConvTranspose:
+    """[..., time, inputs] -> [..., about stride x time, outputs].
+
+    `weight` is [inputs, outputs / groups, kernel]. `padding` is trimmed from the result's ends.
+
+    Output sample t stride + r needs only taps r, r + stride, ... So this is an ordinary
+    convolution whose output channels are the `stride` phases, and time-major rows of that
+    convolution are already the upsampled signal.
+    """
+
+    def __init__(
+        self,
+        weight: Array,
+        bias: Array | None = None,
+        *,
+        stride: int = 1,
+        padding: Padding = 0,
+        output_padding: int = 0,
+        groups: int = 1,
+    ) -> None:
+        inputs, group_outputs, kernel = weight.shape
+        [(self.skipped, dropped)] = _pairs(padding, 1)
+        self.extra = kernel - stride - self.skipped - dropped + output_padding
+        self.stride, self.groups = stride, groups
+
+        depth = -(-kernel // stride)
+        taps = np.pad(weight, ((0, 0), (0, 0), (0, depth * stride - kernel)))
+        taps = taps.reshape(groups, inputs // groups, group_outputs, depth, stride)
+        taps = taps[..., ::-1, :].transpose(0, 4, 2, 1, 3)  # [group, phase, output, input, depth]
+        if bias is not None:
+            bias = np.tile(bias.reshape(groups, 1, -1), (1, stride, 1)).ravel()
+        self.phases = Conv(
+            taps.reshape(-1, inputs // groups, depth),
+            bias,
+            padding=[(depth - 1, depth - 1 + -(-output_padding // stride))],
+            groups=groups,
+        )
+
+    def __call__(self, x: Array) -> Unary:
+        phases, pull_phases = self.phases(x)
+        *batch, frames, _ = shape = phases.shape
+        y = phases.reshape(*batch, frames, self.groups, self.stride, -1).swapaxes(-2, -3)
+        y = y.reshape(*batch, frames * self.stride, -1)
+        surplus = y.shape[-2] - self.skipped - (x.shape[-2] * self.stride + self.extra)
+        y, pull_trim = pad(y, [(0, 0)] * len(batch) + [(-self.skipped, -surplus)])
+
+        def pullback(grad: Array) -> Array:
+            grad = pull_trim(grad).reshape(*batch, frames, self.stride, self.groups, -1)
+            return pull_phases(grad.swapaxes(-2, -3).reshape(shape))
+
+        return y, pullback
+
+
+def _plain_kernel(weight: Array, stride: PerAxis, dilation: PerAxis, groups: int) -> PlainKernel:
+    rank = weight.ndim - 2
+    grouped = weight.reshape(groups, -1, *weight.shape[1:])
+    taps = np.ascontiguousarray(np.moveaxis(grouped, (1, 2), (-1, -2)))
+    return PlainKernel(taps, _per_axis(stride, rank), _per_axis(dilation, rank))
+
+
+def _per_axis(value: PerAxis, rank: int) -> tuple[int, ...]:
+    return (value,) * rank if isinstance(value, int) else tuple(value)
+
+
+def _pairs(padding: Padding, rank: int) -> list[tuple[int, int]]:
+    return [(padding, padding)] * rank if isinstance(padding, int) else list(padding)

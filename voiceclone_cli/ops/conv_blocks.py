@@ -1,0 +1,63 @@
+"""Running a tuned convolution kernel over a time-major signal, block by block."""
+
+from typing import Protocol
+
+import numpy as np
+
+from voiceclone_cli.ops.threads import spans, spread
+from voiceclone_cli.ops.types import Array
+
+
+class BlockKernel(Protocol):
+    """A stride-1 correlation over time."""
+
+    @property
+    def reach(self) -> int:
+        """How many more rows go in than come out."""
+
+    @property
+    def outputs(self) -> int: ...
+
+    @property
+    def row_multiple(self) -> int:
+        """What the number of output rows in a block must be a multiple of."""
+
+    @property
+    def block_rows(self) -> int: ...
+
+    def run(self, rows: Array, out: Array) -> None:
+        """Fill `out` [n, outputs] from `rows` [n + reach, inputs]. Both are contiguous."""
+
+    def adjoint(self) -> "BlockKernel":
+        """The kernel flipped in time, with inputs and outputs exchanged."""
+
+
+def correlate(
+    kernel: BlockKernel, x: Array, left: int, length: int, bias: Array | None = None
+) -> Array:
+    """`length` rows of output for each [time, channels] signal in `x`, after `left` zero rows."""
+    multiple = kernel.row_multiple
+    groups = -(-length // multiple)
+    y = np.empty((len(x), groups * multiple, kernel.outputs), x.dtype)
+
+    def run(piece: tuple[int, slice]) -> None:
+        item, span = piece
+        start, stop = span.start * multiple, span.stop * multiple
+        out = y[item, start:stop]
+        kernel.run(_rows(x[item], start - left, stop - left + kernel.reach), out)
+        if bias is not None:
+            out += bias
+
+    blocks = spans(groups, kernel.block_rows // multiple)
+    spread(run, [(item, span) for item in range(len(x)) for span in blocks])
+    return y[:, :length]
+
+
+def _rows(x: Array, start: int, stop: int) -> Array:
+    """x[start:stop], contiguous, with zeros for the rows outside `x`."""
+    if start >= 0 and stop <= len(x):
+        return np.ascontiguousarray(x[start:stop])
+    rows = np.zeros((stop - start, x.shape[1]), x.dtype)
+    inside, skipped = x[max(start, 0) : max(stop, 0)], max(-start, 0)
+    rows[skipped : skipped + len(inside)] = inside
+    return rows

@@ -1,0 +1,92 @@
+"""Matrix products."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclone_cli.ops.activations import gelu
+from voiceclone_cli.ops.blocks import sum_to
+from voiceclone_cli.ops.compose import chain
+from voiceclone_cli.ops.threads import current_threads, spans, spread
+from voiceclone_cli.ops.types import Array, Binary, Pullback, Unary
+
+# Below this many multiplications, waking a thread costs more than it saves.
+_WORTH_A_THREAD = 8_000_000
+
+
+def product(x: Array, matrix: Array) -> Array:
+    """[..., n] @ [n, m] as one BLAS call a thread."""
+    rows = x.reshape(-1, x.shape[-1])
+    out = np.empty((len(rows), matrix.shape[1]), np.result_type(x, matrix))
+    # Every thread repacks the operand that it does not get a share of, so share the larger one.
+    if len(rows) > matrix.shape[1]:
+        shares = _shares(len(rows), len(rows) * matrix.size)
+        spread(lambda span: np.matmul(rows[span], matrix, out=out[span]), shares)
+    else:
+        shares = _shares(matrix.shape[1], len(rows) * matrix.size)
+        spread(lambda span: np.matmul(rows, matrix[:, span], out=out[:, span]), shares)
+    return out.reshape(*x.shape[:-1], matrix.shape[1])
+
+
+def matmul(a: Array, b: Array) -> Binary:
+    """NumPy's rules: leading axes broadcast, and a vector is a row on the left, a column right."""
+    y = product(a, b) if b.ndim == 2 and a.size else a @ b
+    left, right = np.atleast_2d(a), b[:, None] if b.ndim == 1 else b
+    shape_a, shape_b, shape_left, shape_right = a.shape, b.shape, left.shape, right.shape
+    stacked = (*np.broadcast_shapes(left.shape[:-2], right.shape[:-2]), left.shape[-2], -1)
+
+    def pull_a(grad: Array) -> Array:
+        multiply = product if right.ndim == 2 else np.matmul
+        return sum_to(shape_left, multiply(grad.reshape(stacked), right.mT)).reshape(shape_a)
+
+    def pull_b(grad: Array) -> Array:
+        return sum_to(shape_right, left.mT @ grad.reshape(stacked)).reshape(shape_b)
+
+    return y, pull_a, pull_b
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A dense layer on the last axis; on time-major data, a 1x1 convolution."""
+
+    weight: Array  # [inputs, outputs]
+    bias: Array | None = None
+
+    def __call__(self, x: Array) -> Unary:
+        y = product(x, self.weight)
+        if self.bias is not None:
+            y += self.bias
+        return y, lambda grad: product(grad, self.weight.T)
+
+
+@dataclass(frozen=True)
+class FeedForward:
+    """Linear, GELU, linear. Each thread takes a share of the hidden units through all three."""
+
+    expand: Linear
+    contract: Linear
+
+    def __call__(self, x: Array) -> Unary:
+        def through(units: slice) -> Unary:
+            bias = None if self.expand.bias is None else self.expand.bias[units]
+            expand = Linear(self.expand.weight[:, units], bias)
+            return chain(x, (expand, gelu, Linear(self.contract.weight[units])))
+
+        hidden = len(self.contract.weight)
+        parts = spread(through, _shares(hidden, 2 * x.size * hidden))
+        y = _accumulate([part for part, _ in parts])
+        pullbacks: list[Pullback] = [pullback for _, pullback in parts]
+        if self.contract.bias is not None:
+            y += self.contract.bias
+        return y, lambda grad: _accumulate(spread(lambda pull: pull(grad), pullbacks))
+
+
+def _shares(length: int, multiplications: int) -> list[slice]:
+    count = min(current_threads(), multiplications // _WORTH_A_THREAD)
+    return spans(length, -(-length // count)) if count > 1 else [slice(None)]
+
+
+def _accumulate(parts: list[Array]) -> Array:
+    for part in parts[1:]:
+        parts[0] += part
+    return parts[0]

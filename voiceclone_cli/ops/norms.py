@@ -1,0 +1,62 @@
+"""Normalisation."""
+
+import numpy as np
+
+from voiceclone_cli.ops.blocks import elementwise, over_blocks, sum_to
+from voiceclone_cli.ops.types import Array, Unary
+
+
+def affine(x: Array, scale: Array, shift: Array) -> Unary:
+    """x scale + shift, for constants that broadcast to `x`."""
+
+    def forward(x: Array, scale: Array, shift: Array, out: Array) -> None:
+        np.multiply(x, scale, out=out)
+        out += shift
+
+    return elementwise(forward, x, scale, shift), lambda grad: elementwise(np.multiply, grad, scale)
+
+
+def batch_norm_affine(
+    gain: Array, bias: Array, mean: Array, variance: Array, epsilon: float
+) -> tuple[Array, Array]:
+    """The scale and shift that a batch norm with stored statistics amounts to."""
+    scale = gain / np.sqrt(variance + epsilon)
+    return scale, bias - mean * scale
+
+
+def standardize(x: Array, axis: int, epsilon: float) -> Unary:
+    """Zero mean and unit variance along one axis: over time, this is an instance norm."""
+    count = x.shape[axis]
+    reduced = tuple(1 if i == axis % x.ndim else size for i, size in enumerate(x.shape))
+    y = elementwise(np.subtract, x, sum_to(reduced, x) / count)
+    scale = 1 / np.sqrt(sum_to(reduced, y, y) / count + epsilon)
+    over_blocks(lambda y, scale: np.multiply(y, scale, out=y), y, scale)
+
+    def backward(
+        grad: Array, y: Array, mean: Array, along: Array, scale: Array, out: Array
+    ) -> None:
+        np.multiply(y, along, out=out)
+        out += mean
+        np.subtract(grad, out, out=out)
+        out *= scale
+
+    def pullback(grad: Array) -> Array:
+        # A shift of x, or a stretch along y, leaves y as it is: take both out of the gradient.
+        mean, along = sum_to(reduced, grad) / count, sum_to(reduced, grad, y) / count
+        return elementwise(backward, grad, y, mean, along, scale)
+
+    return y, pullback
+
+
+def layer_norm(x: Array, gain: Array, bias: Array, epsilon: float) -> Unary:
+    """Over the last axis."""
+    standard, pull_standard = standardize(x, -1, epsilon)
+    y, pull_affine = affine(standard, gain, bias)
+    return y, lambda grad: pull_standard(pull_affine(grad))
+
+
+def unit_length(x: Array) -> Unary:
+    """Scale the last axis to length 1."""
+    length = np.linalg.norm(x, axis=-1, keepdims=True)
+    y = x / length
+    return y, lambda grad: (grad - y * (grad * y).sum(-1, keepdims=True)) / length

@@ -1,0 +1,47 @@
+"""Sums and averages."""
+
+import math
+
+import numpy as np
+
+from voiceclone_cli.ops.types import Array, Unary
+
+Axes = tuple[int, ...] | None
+
+
+def total(x: Array, axes: Axes = None, keepdims: bool = False) -> Unary:
+    y = x.sum(axes, dtype=x.dtype, keepdims=True)
+    shape, kept = x.shape, y.shape
+    return (
+        y if keepdims else y.squeeze(_every_axis(x) if axes is None else axes),
+        lambda grad: np.broadcast_to(grad.reshape(kept), shape),
+    )
+
+
+def mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Unary:
+    count = math.prod(x.shape[axis] for axis in (_every_axis(x) if axes is None else axes))
+    y, pullback = total(x, axes, keepdims)
+    return (y / count).astype(x.dtype, copy=False), lambda grad: pullback(grad / count)
+
+
+def running_sum(x: Array, axis: int) -> Unary:
+    return x.cumsum(axis, x.dtype), lambda grad: np.flip(np.flip(grad, axis).cumsum(axis), axis)
+
+
+def average_pool(x: Array, axis: int, size: int, stride: int, ceil: bool = False) -> Unary:
+    """With `ceil`, a short last window is kept, and averaged over its real length."""
+    length = x.shape[axis]
+    last_start = min(length - size + stride - 1, length - 1) if ceil else length - size
+    starts = np.arange(0, max(last_start, 0) + 1, stride)
+    offsets = np.arange(length)[:, None] - starts
+    windows = ((offsets >= 0) & (offsets < size)).astype(x.dtype)  # [length, outputs]
+    windows /= windows.sum(0)
+
+    def along_axis(array: Array, matrix: Array) -> Array:
+        return (matrix @ array.swapaxes(axis, -2)).swapaxes(axis, -2)
+
+    return along_axis(x, windows.T), lambda grad: along_axis(grad, windows)
+
+
+def _every_axis(x: Array) -> tuple[int, ...]:
+    return tuple(range(x.ndim))

@@ -1,0 +1,138 @@
+"""Ops that move values without changing them. Results keep their input's memory order."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any, Literal
+
+import numpy as np
+
+from voiceclone_cli.ops.blocks import sum_to
+from voiceclone_cli.ops.compose import backward
+from voiceclone_cli.ops.types import Array, Pullback, Unary
+
+PadMode = Literal["constant", "edge", "reflect", "wrap"]
+
+
+def reshape(x: Array, shape: Sequence[int]) -> Unary:
+    original = x.shape
+    return x.reshape(shape), lambda grad: grad.reshape(original)
+
+
+def transpose(x: Array, order: Sequence[int]) -> Unary:
+    return x.transpose(order), lambda grad: grad.transpose(sorted(order, key=order.__getitem__))
+
+
+def broadcast(x: Array, shape: Sequence[int]) -> Unary:
+    original = x.shape
+    y = np.broadcast_to(x, np.broadcast_shapes(original, tuple(shape)))
+    return y, lambda grad: sum_to(original, grad)
+
+
+def tile(x: Array, repeats: Sequence[int]) -> Unary:
+    interleaved = [size for pair in zip(repeats, x.shape, strict=True) for size in pair]
+    copies = tuple(range(0, len(interleaved), 2))
+    return np.tile(x, repeats), lambda grad: grad.reshape(interleaved).sum(copies)
+
+
+def crop(x: Array, window: tuple[slice, ...]) -> Unary:
+    shape = x.shape
+
+    def pullback(grad: Array) -> Array:
+        whole = np.zeros_like(grad, shape=shape)
+        whole[window] = grad
+        return whole
+
+    return x[window], pullback
+
+
+def concatenate(parts: Sequence[Array], axis: int) -> tuple[Array, *tuple[Pullback, ...]]:
+    y = np.concatenate(parts, axis)
+    axis %= y.ndim
+    bounds = accumulate((part.shape[axis] for part in parts), initial=0)
+
+    def pullback(span: slice) -> Pullback:
+        return lambda grad: grad[along(axis, span)]
+
+    return y, *(pullback(slice(*bound)) for bound in pairwise(bounds))
+
+
+def gather(x: Array, indices: Array, axis: int) -> Unary:
+    shape, picked = x.shape, along(axis % x.ndim, indices)
+
+    def pullback(grad: Array) -> Array:
+        whole = np.zeros(shape, grad.dtype)
+        np.add.at(whole, picked, grad)
+        return whole
+
+    return x[picked], pullback
+
+
+def scatter(x: Array, indices: Array, updates: Array) -> tuple[Array, Pullback, Pullback]:
+    """`x` with `updates` written at `indices`, whose last axis holds distinct coordinates."""
+    places = tuple(np.moveaxis(indices, -1, 0))
+
+    def overwritten(array: Array, values: Array | int) -> Array:
+        array = array.copy()
+        array[places] = values
+        return array
+
+    return overwritten(x, updates), lambda grad: overwritten(grad, 0), lambda grad: grad[places]
+
+
+def pad(
+    x: Array, widths: Sequence[tuple[int, int]], mode: PadMode = "constant", value: float = 0
+) -> Unary:
+    """`widths` has a (before, after) pair for each axis; a negative width trims."""
+    pullbacks = []
+    for axis, (before, after) in enumerate(widths):
+        if min(before, after) < 0:
+            kept = slice(max(-before, 0), x.shape[axis] - max(-after, 0))
+            x, pullback = crop(x, (slice(None),) * axis + (kept,))
+            pullbacks.append(pullback)
+        if max(before, after) > 0:
+            x, pullback = _pad_axis(x, axis, max(before, 0), max(after, 0), mode, value)
+            pullbacks.append(pullback)
+    return x, backward(*pullbacks)
+
+
+def along(axis: int, index: slice | Array | int) -> Any:
+    """An index that applies to one axis."""
+    return (*(slice(None),) * axis, index)
+
+
+def _pad_axis(x: Array, axis: int, before: int, after: int, mode: PadMode, value: float) -> Unary:
+    length = x.shape[axis]
+    y = np.empty_like(x, shape=(*x.shape[:axis], before + length + after, *x.shape[axis + 1 :]))
+    middle, head, tail = (
+        along(axis, span)
+        for span in (slice(before, before + length), slice(before), slice(before + length, None))
+    )
+    y[middle] = x
+
+    if mode == "constant":
+        y[head] = y[tail] = value
+        return y, lambda grad: grad[middle]
+
+    if mode == "edge":
+        first, last = along(axis, slice(1)), along(axis, slice(-1, None))
+        y[head], y[tail] = x[first], x[last]
+
+        def pull_edges(grad: Array) -> Array:
+            inner = grad[middle].copy("K")
+            inner[first] += grad[head].sum(axis, keepdims=True)
+            inner[last] += grad[tail].sum(axis, keepdims=True)
+            return inner
+
+        return y, pull_edges
+
+    origins = np.pad(np.arange(length), (before, after), mode)
+    of_head, of_tail = along(axis, origins[:before]), along(axis, origins[before + length :])
+    y[head], y[tail] = x[of_head], x[of_tail]
+
+    def pull_copies(grad: Array) -> Array:
+        inner = grad[middle].copy("K")
+        np.add.at(inner, of_head, grad[head])
+        np.add.at(inner, of_tail, grad[tail])
+        return inner
+
+    return y, pull_copies
