@@ -123,6 +123,21 @@ def test_the_data_decides_the_length_not_the_header(tmp_path, monkeypatch, claim
         read_audio(path)
 
 
+@pytest.mark.parametrize("fault", ["joined", "no stated length"])
+def test_an_mp3_is_never_read_only_in_part(tmp_path, monkeypatch, rng, fault):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    dense_then_sparse = np.concatenate([0.2 * rng.standard_normal(9600), vowel(seconds=6)])
+    path = saved(tmp_path / "a.mp3", dense_then_sparse, 48000, "MPEG_LAYER_III", "MP3")
+    content = path.read_bytes()
+    path.write_bytes(content + b"APETAGEX" + bytes(5000))
+    assert read_audio(path).seconds == 6.2
+
+    second_frame = content.index(b"\xff\xfb", content.index(b"Xing") + 160)
+    path.write_bytes(content * 2 if fault == "joined" else content[second_frame:])
+    with pytest.raises(InputError, match="ffmpeg -i"):
+        read_audio(path)
+
+
 def test_without_ffmpeg_an_m4a_gets_the_command_that_converts_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     path = tmp_path / "voice memo.m4a"

@@ -3,11 +3,13 @@
 import errno
 import logging
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +31,8 @@ MAX_SAMPLES = MAX_SECONDS * 48_000  # 691 MB as float32; higher rates get less t
 MIN_RATE, MAX_RATE = 4_000, 768_000
 _MAX_AMPLITUDE = 2.0**32  # some programs fill float files with values on an integer's scale
 _BLOCK = 1 << 15
+# Perhaps a closing tag, then an opening tag or a frame's sync bits, then more than a last frame.
+_MORE_MP3 = re.compile(rb"(TAG.{125})?(ID3|\xff[\xe0-\xff]).{2000}", re.DOTALL)
 
 _PCM = {16: "PCM_16", 24: "PCM_24"}
 # Extension -> container, and its encoding at each depth. The lossy ones have no depth.
@@ -65,8 +69,12 @@ def read_audio(path: Path) -> Sound:
         return _decode(path, name=path)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    except soundfile.LibsndfileError:
+    except (soundfile.LibsndfileError, _PartlyReadError):
         return _decode_with_ffmpeg(path)
+
+
+class _PartlyReadError(Exception):
+    """libsndfile stops before the end of this file."""
 
 
 class _Recording(soundfile.SoundFile):  # type: ignore[misc]
@@ -94,6 +102,8 @@ def _decode(path: Path, name: Path) -> Sound:
     # Two passes, so that nothing is allocated on a header's word, and only ever one channel.
     with _open(path) as recording:
         length, mixdown = _survey(recording, name)
+        if recording.format == "MP3" and length == recording.frames and _mp3_goes_on(path):
+            raise _PartlyReadError
     samples, filled = np.zeros(length, np.float32), 0
     with _open(path) as recording:
         for block in recording.all_blocks():
@@ -133,6 +143,16 @@ def _survey(recording: _Recording, name: Path) -> tuple[int, Mixdown]:
     if dead := channels - np.count_nonzero(mixdown.weights):
         logger.info("%s: left out %d nearly silent channel(s) of %d.", name, dead, channels)
     return length, mixdown
+
+
+def _mp3_goes_on(path: Path) -> bool:
+    """libsndfile stops at a guessed length in joined MP3s, and in VBR ones that state none."""
+    with path.open("rb", buffering=0) as file, suppress(soundfile.LibsndfileError):
+        with _Recording(os.dup(file.fileno())) as recording:
+            for _ in recording.all_blocks():
+                pass
+        return _MORE_MP3.match(file.read(4096)) is not None
+    return False
 
 
 def _decode_with_ffmpeg(path: Path) -> Sound:
