@@ -86,8 +86,10 @@ def pad(
     pullbacks = []
     for axis, (before, after) in enumerate(widths):
         if min(before, after) < 0:
-            kept = slice(max(-before, 0), x.shape[axis] - max(-after, 0))
-            x, pullback = crop(x, (slice(None),) * axis + (kept,))
+            total = before + x.shape[axis] + after
+            kept = slice(max(-before, 0), max(x.shape[axis] + min(after, 0), 0))
+            x, pullback = crop(x, along(axis, kept))
+            before, after = min(before, total), min(after, total)  # a trim may reach the padding
             pullbacks.append(pullback)
         if max(before, after) > 0:
             x, pullback = _pad_axis(x, axis, max(before, 0), max(after, 0), mode, value)

@@ -1,0 +1,150 @@
+"""An ONNX network that runs forward and backward in NumPy."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike
+from voiceclone_cli.graph.fusion import fuse
+from voiceclone_cli.graph.plan import Instruction, downstream, make_plan, upstream
+from voiceclone_cli.graph.program import Step, as_tensor, compile_program
+from voiceclone_cli.graph.rule import UnsupportedError
+from voiceclone_cli.ops.arithmetic import add
+from voiceclone_cli.ops.threads import using_threads
+from voiceclone_cli.ops.types import Array, Pullback
+from voiceclone_cli.weights.onnx_file import OnnxFile, read_onnx
+
+Tensors = dict[str, Array]
+GraphPullback = Callable[[Mapping[str, ArrayLike]], Tensors]
+Tape = list[tuple[str, list[tuple[str, Pullback]]]]  # each output, with (input, pullback) pairs
+
+
+def load_graph(
+    path: PathLike, dtype: DTypeLike = np.float32, threads: int | None = None
+) -> "Graph":
+    """Read an ONNX file. An operator or attribute that we lack is refused here, by name."""
+    return Graph(read_onnx(Path(path)), dtype, threads)
+
+
+class Graph:
+    """Tensors go by their ONNX names. An inner tensor given as an input replaces what makes it."""
+
+    def __init__(
+        self, file: OnnxFile, dtype: DTypeLike = np.float32, threads: int | None = None
+    ) -> None:
+        program = compile_program(file, dtype)
+        if program.refusals:
+            raise InputError(
+                f"{file.label} needs what voiceclone lacks:"
+                f" {', '.join(sorted(set(program.refusals.values())))}. If the model is quantised"
+                " or optimised for one runtime, use its plain float32 export."
+            )
+        self.inputs, self.outputs = list(file.inputs), file.outputs
+        self._label, self._dtype, self._threads = file.label, np.dtype(dtype), threads
+        self._steps = program.steps
+        # Layers hold their own copies of their weights.
+        read = upstream(program.steps, [*program.steps, *file.outputs])
+        self._constants = {name: value for name, value in program.constants.items() if name in read}
+        self._plans: dict[tuple[frozenset[str], ...], list[Instruction]] = {}
+
+    def __call__(
+        self, inputs: Mapping[str, ArrayLike], outputs: Iterable[str] | None = None
+    ) -> Tensors:
+        return self.vjp(inputs, (), outputs)[0]
+
+    def vjp(
+        self,
+        inputs: Mapping[str, ArrayLike],
+        wrt: Iterable[str],
+        outputs: Iterable[str] | None = None,
+    ) -> tuple[Tensors, GraphPullback]:
+        """The outputs, and a function from their gradients to those of the inputs in `wrt`."""
+        wrt, outputs = list(wrt), list(self.outputs if outputs is None else outputs)
+        plan = self._plan(frozenset(inputs), frozenset(outputs), frozenset(wrt))
+        values = self._constants | {name: as_tensor(x, self._dtype) for name, x in inputs.items()}
+        wrt_shapes = {name: values[name].shape for name in wrt}
+
+        tape: Tape = []
+        with using_threads(self._threads):
+            for instruction in plan:
+                step = instruction.step
+                values[instruction.output], *pullbacks = step.run(values, self._dtype)
+                if instruction.differentiated:
+                    kept = [(step.inputs[i], pullbacks[i]) for i in instruction.differentiated]
+                    tape.append((instruction.output, kept))
+                for name in instruction.released:
+                    del values[name]
+        results = {name: values[name] for name in outputs}
+        output_shapes = {name: value.shape for name, value in results.items()}
+
+        def pullback(output_gradients: Mapping[str, ArrayLike]) -> Tensors:
+            grads = {name: np.asarray(g, self._dtype) for name, g in output_gradients.items()}
+            for name, grad in grads.items():
+                if grad.shape != output_shapes.get(name):
+                    raise InputError(
+                        f"A gradient of shape {grad.shape} was given for '{name}', but the outputs"
+                        f" of {self._label} were {output_shapes}."
+                    )
+            with using_threads(self._threads):
+                _run_backward(tape, grads)
+            return {
+                name: np.array(grads[name]) if name in grads else np.zeros(shape, self._dtype)
+                for name, shape in wrt_shapes.items()
+            }
+
+        return results, pullback
+
+    def precompute(
+        self,
+        inputs: Mapping[str, ArrayLike],
+        varying: Iterable[str],
+        outputs: Iterable[str] | None = None,
+    ) -> Tensors:
+        """Evaluate all that does not depend on the tensors in `varying`.
+
+        Pass the result as inputs, together with those tensors, and only the rest is computed.
+        """
+        varying, outputs = set(varying), set(self.outputs if outputs is None else outputs)
+        steps = self._fused_steps(frozenset({*inputs, *varying}))
+        changing = downstream(steps, varying)
+        remaining = {name: step for name, step in steps.items() if name in changing}
+        return self(inputs, upstream(remaining, outputs) - changing - self._constants.keys())
+
+    def _plan(
+        self, given: frozenset[str], outputs: frozenset[str], wrt: frozenset[str]
+    ) -> list[Instruction]:
+        if (given, outputs, wrt) not in self._plans:
+            known = {*self.inputs, *self._steps, *self._constants}
+            if unknown := (given | outputs) - known:
+                raise InputError(f"{self._label} has no tensor named {_listed(unknown)}.")
+            steps = self._fused_steps(given)
+            leaves = upstream(steps, outputs) - steps.keys() - self._constants.keys()
+            if missing := (leaves | wrt) - given:
+                raise InputError(f"{self._label} needs a value for {_listed(missing)}.")
+            try:
+                self._plans[given, outputs, wrt] = make_plan(steps, outputs, wrt)
+            except UnsupportedError as error:
+                raise InputError(f"{self._label} cannot be differentiated: {error}.") from error
+        return self._plans[given, outputs, wrt]
+
+    def _fused_steps(self, given: frozenset[str]) -> dict[str, Step]:
+        return fuse(
+            {name: step for name, step in self._steps.items() if name not in given},
+            {name: value for name, value in self._constants.items() if name not in given},
+        )
+
+
+def _run_backward(tape: Tape, grads: Tensors) -> None:
+    for output, pullbacks in reversed(tape):
+        if output in grads:
+            grad = grads.pop(output)
+            for name, pullback in pullbacks:
+                part = np.asarray(pullback(grad))
+                grads[name] = add(grads[name], part)[0] if name in grads else part
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"'{name}'" for name in sorted(names))
