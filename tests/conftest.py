@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from tests.models import campplus, kokoro_folder, tiny_model  # noqa: F401
 from tests.support import SHARED
 from voiceclone_cli import config
 from voiceclone_cli.cli.app import main

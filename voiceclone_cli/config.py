@@ -25,6 +25,7 @@ PositiveCount = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(ge=0, le=1e6)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Decay = Annotated[float, Meta(ge=0, lt=1)]
+Speed = Annotated[float, Meta(ge=0.5, le=2)]
 Names = Annotated[list[str], Meta(min_length=1)]
 
 
@@ -35,6 +36,15 @@ class AudioSettings(Struct, frozen=True):
 class EnrollSettings(Struct, frozen=True):
     models: Names
     speaker_encoders: Names
+    seed: Count
+    reference_seconds: Annotated[float, Meta(ge=3, le=600)]
+
+
+class SaySettings(Struct, frozen=True):
+    voices: list[str]
+    lang: str
+    flow_steps: PositiveCount
+    pause_seconds: Annotated[float, Meta(ge=0, le=10)]
     seed: Count
 
 
@@ -49,6 +59,21 @@ class Recipe(Struct, frozen=True):
 
     steps: Count
     learning_rate: Amount
+    final_rate: Fraction
+    betas: tuple[Decay, Decay]
+    largest_gradient: Amount
+    prompts: PositiveCount
+    check_every: PositiveCount
+    patience: PositiveCount
+    start_presets: PositiveCount
+    room_noise: Amount
+    spectral_weight: Amount
+    guard_weight: Amount
+    offset_weight: Amount
+    prosody_steps: Count
+    prosody_rate: Amount
+    flow_steps: PositiveCount
+    speed: Speed
 
 
 class Source(Struct, frozen=True):
@@ -70,6 +95,7 @@ class Config(Struct, frozen=True):
     threads: Count
     audio: AudioSettings
     enroll: EnrollSettings
+    say: SaySettings
     vocode: VocodeSettings
     recipes: dict[str, Recipe]
     models: dict[str, Source]

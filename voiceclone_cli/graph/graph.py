@@ -18,6 +18,7 @@ from voiceclone_cli.ops.types import Array, Pullback
 from voiceclone_cli.weights.onnx_file import OnnxFile, read_onnx
 
 Tensors = dict[str, Array]
+Names = frozenset[str]
 GraphPullback = Callable[[Mapping[str, ArrayLike]], Tensors]
 Tape = list[tuple[str, list[tuple[str, Pullback]]]]  # each output, with (input, pullback) pairs
 
@@ -48,7 +49,8 @@ class Graph:
         # Layers hold their own copies of their weights.
         read = upstream(program.steps, [*program.steps, *file.outputs])
         self._constants = {name: value for name, value in program.constants.items() if name in read}
-        self._plans: dict[tuple[frozenset[str], ...], list[Instruction]] = {}
+        self._plans: dict[tuple[Names, ...], list[Instruction]] = {}
+        self._frontiers: dict[tuple[Names, ...], list[str]] = {}
 
     def __call__(
         self, inputs: Mapping[str, ArrayLike], outputs: Iterable[str] | None = None
@@ -107,19 +109,21 @@ class Graph:
 
         Pass the result as inputs, together with those tensors, and only the rest is computed.
         """
-        varying, outputs = set(varying), set(self.outputs if outputs is None else outputs)
-        steps = self._fused_steps(frozenset({*inputs, *varying}))
-        changing = downstream(steps, varying)
-        remaining = {name: step for name, step in steps.items() if name in changing}
-        return self(inputs, upstream(remaining, outputs) - changing - self._constants.keys())
+        outputs = self.outputs if outputs is None else outputs
+        return self(
+            inputs, self._frontier(frozenset(inputs), frozenset(varying), frozenset(outputs))
+        )
 
-    def _plan(
-        self, given: frozenset[str], outputs: frozenset[str], wrt: frozenset[str]
-    ) -> list[Instruction]:
+    def require_tensors(self, names: Iterable[str]) -> None:
+        if unknown := set(names) - {*self.inputs, *self._steps, *self._constants}:
+            raise InputError(
+                f"{self._label} has no tensor named {_listed(unknown)}. Check that it is the right"
+                " export of the model."
+            )
+
+    def _plan(self, given: Names, outputs: Names, wrt: Names) -> list[Instruction]:
         if (given, outputs, wrt) not in self._plans:
-            known = {*self.inputs, *self._steps, *self._constants}
-            if unknown := (given | outputs) - known:
-                raise InputError(f"{self._label} has no tensor named {_listed(unknown)}.")
+            self.require_tensors(given | outputs)
             steps = self._fused_steps(given)
             leaves = upstream(steps, outputs) - steps.keys() - self._constants.keys()
             if missing := (leaves | wrt) - given:
@@ -130,7 +134,17 @@ class Graph:
                 raise InputError(f"{self._label} cannot be differentiated: {error}.") from error
         return self._plans[given, outputs, wrt]
 
-    def _fused_steps(self, given: frozenset[str]) -> dict[str, Step]:
+    def _frontier(self, given: Names, varying: Names, outputs: Names) -> list[str]:
+        """The last tensors that do not depend on `varying`."""
+        if (given, varying, outputs) not in self._frontiers:
+            steps = self._fused_steps(given | varying)
+            changing = downstream(steps, varying)
+            remaining = {name: step for name, step in steps.items() if name in changing}
+            frontier = upstream(remaining, outputs) - changing - self._constants.keys()
+            self._frontiers[given, varying, outputs] = sorted(frontier)
+        return self._frontiers[given, varying, outputs]
+
+    def _fused_steps(self, given: Names) -> dict[str, Step]:
         return fuse(
             {name: step for name, step in self._steps.items() if name not in given},
             {name: value for name, value in self._constants.items() if name not in given},

@@ -12,6 +12,7 @@ PROMPTS_PATH = Path(__file__).with_name("prompts.toml")
 class Prompt:
     text: str
     phonemes: str  # in Kokoro's alphabet; stored, so that enrollment needs no espeak
+    lang: str = "en"
 
 
 @dataclass(frozen=True)

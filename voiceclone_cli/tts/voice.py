@@ -30,6 +30,14 @@ def stored_model(path: Path) -> str | None:
     return model if isinstance(model, str) else None
 
 
+def refuse_other_model(path: Path, metadata: Metadata, name: str) -> None:
+    if (made_for := metadata.get("model", name)) != name:
+        raise InputError(
+            f"{path} was made for {made_for}, and would be gibberish in {name}. Use --model"
+            f" {made_for}, or enroll the voice again for {name}."
+        )
+
+
 def read_content(path: Path) -> bytes:
     try:
         with path.open("rb") as file:

@@ -1,0 +1,40 @@
+"""Fixtures that give text-to-speech models."""
+
+import pytest
+
+from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
+from voiceclone_cli.config import load_config
+from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.tts.loading import open_model
+from voiceclone_cli.weights.catalog import locate
+
+
+def opened(name_or_path, config=None):
+    settings = load_config(config)
+    return open_model(locate(name_or_path, settings.models), settings)
+
+
+def released(name):
+    """The folder of a model's real weights. Skips the test where they cannot be had."""
+    try:
+        return locate(name, load_config().models).path
+    except InputError:
+        raise
+    except VoicecloneError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a miniature Supertonic 3."""
+    return build_tiny_supertonic(tmp_path_factory.mktemp("tiny-supertonic"))
+
+
+@pytest.fixture(scope="session")
+def kokoro_folder():
+    return released("kokoro")
+
+
+@pytest.fixture(scope="session")
+def campplus(shared):
+    return shared / "encoders" / "campplus_zh_en_advanced.onnx"

@@ -1,0 +1,75 @@
+"""What enrollment and speech need from a text-to-speech model.
+
+A voice has two parts that can be fitted. Its timbre decides how it sounds. Its prosody decides how
+long a sentence takes and, in a model with a pitch curve, how high it is.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.config import Recipe
+from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.voice import Metadata, Voice
+
+Part = Literal["timbre", "prosody"]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How a prompt would be spoken, found without making its audio."""
+
+    seconds: float
+    pitch: Array  # in hertz over time; empty for a model that has no pitch curve
+    pullback: Callable[[float, Array], Array]  # (d seconds, d pitch) -> d prosody
+
+
+class Chain(Protocol):
+    """The model in NumPy, for its gradients."""
+
+    def synthesize(self, prompt: Prompt, voice: Voice) -> Unary:
+        """The waveform, and its pullback to the timbre."""
+
+    def deliver(self, prompt: Prompt, voice: Voice) -> Delivery: ...
+
+    def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
+        """Each network's relative distance from onnxruntime, given identical inputs."""
+
+
+class VoiceModel(Protocol):
+    """The model as onnxruntime plays it, and its voice files."""
+
+    name: str  # tells versions apart
+    recipe: Recipe
+    sample_rate: int
+    voice_suffix: str
+    files: list[Path]  # all that its audio depends on
+
+    def presets(self, folder: Path | None = None) -> dict[str, Voice]:
+        """The voices in `folder`, or else the model's own. Never empty."""
+
+    def read_voice(self, path: Path) -> tuple[Voice, Metadata]:
+        """Refuses a voice that was made for another model."""
+
+    def write_voice(self, path: Path, voice: Voice, metadata: Metadata) -> None: ...
+
+    def prompts(self, text: str, lang: str) -> list[Prompt]:
+        """A user's text, in pieces that can be spoken one at a time."""
+
+    def render(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound: ...
+
+    def chain(self, dtype: DTypeLike = np.float32) -> Chain: ...
+
+    def blend(self, voices: Sequence[Voice]) -> Voice: ...
+
+    def part(self, voice: Voice, part: Part) -> Array:
+        """That part's numbers, in the shape of its gradient."""
+
+    def moved(self, voice: Voice, part: Part, change: Array) -> Voice:
+        """The valid voice nearest to `voice` with `change` added to that part."""

@@ -1,0 +1,90 @@
+"""Kokoro in NumPy: prosody -> durations and pitch -> harmonic source; timbre -> waveform.
+
+The source is the phase of a 20-point STFT of a sine. In unvoiced frames that phase is rounding
+noise, the vocoder reacts to it, and its gradient is NaN. So onnxruntime computes the source from
+our pitch curve, as it will when the voice is played, and here it is a constant.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voiceclone_cli.graph.graph import Graph, Tensors
+from voiceclone_cli.graph.runtime import Session, relative_error
+from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.tts.interface import Delivery
+from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, style_row
+from voiceclone_cli.tts.kokoro.text import Tokenizer
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.weights.onnx_file import read_onnx
+
+# Inner tensors of the onnx-community export.
+TIMBRE = "/decoder/Slice_output_0"
+PROSODY = "/encoder/Slice_output_0"
+DURATIONS = "/encoder/Div_output_0"  # [1, tokens], before rounding
+PITCH = "/encoder/Squeeze_output_0"  # [1, 2 x the sum of the durations], in hertz
+SOURCE = "/decoder/decoder/generator/Concat_3_output_0"
+WAVEFORM = "waveform"
+
+SECONDS_PER_DURATION = 600 / SAMPLE_RATE
+
+
+class KokoroChain:
+    def __init__(
+        self, path: Path, tokenizer: Tokenizer, speed: float, dtype: DTypeLike, threads: int | None
+    ) -> None:
+        file = read_onnx(path)
+        self.graph = Graph(file, dtype, threads)
+        self.graph.require_tensors([TIMBRE, PROSODY, DURATIONS, PITCH, SOURCE, WAVEFORM])
+        self._source = Session.of_part(file, PITCH, SOURCE)
+        self._path, self._tokenizer, self._speed, self._threads = path, tokenizer, speed, threads
+        self._encoded: dict[Prompt, Tensors] = {}
+
+    def inputs(self, prompt: Prompt, voice: Voice) -> Tensors:
+        """The graph's inputs, with the text encoders' work done once for each prompt."""
+        ids = self._tokenizer.ids(prompt.phonemes)
+        if prompt not in self._encoded:
+            text = {"input_ids": ids[None], "speed": np.array([self._speed])}
+            self._encoded[prompt] = self.graph.precompute(text, [TIMBRE, PROSODY])
+        row = style_row(voice, ids)
+        style = {TIMBRE: row[:, COLUMNS["timbre"]], PROSODY: row[:, COLUMNS["prosody"]]}
+        return self._encoded[prompt] | style
+
+    def synthesize(self, prompt: Prompt, voice: Voice) -> Unary:
+        inputs = self.inputs(prompt, voice)
+        timbre = {TIMBRE: inputs.pop(TIMBRE)}
+        planned = self.graph.precompute(inputs, [TIMBRE, SOURCE], [WAVEFORM, PITCH])
+        source = self._source({PITCH: planned[PITCH]})
+        outputs, pullback = self.graph.vjp(planned | source | timbre, [TIMBRE])
+        return outputs[WAVEFORM][0], lambda grad: pullback({WAVEFORM: grad[None]})[TIMBRE][0]
+
+    def deliver(self, prompt: Prompt, voice: Voice) -> Delivery:
+        outputs, pull = self.graph.vjp(self.inputs(prompt, voice), [PROSODY], [DURATIONS, PITCH])
+        weights = np.zeros_like(outputs[DURATIONS])
+        weights[:, 1:-2] = SECONDS_PER_DURATION  # the end marks and the full stop are silence
+
+        def pullback(d_seconds: float, d_pitch: Array) -> Array:
+            return pull({DURATIONS: d_seconds * weights, PITCH: d_pitch[None]})[PROSODY][0]
+
+        return Delivery(float(np.vdot(weights, outputs[DURATIONS])), outputs[PITCH][0], pullback)
+
+    def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
+        ids = self._tokenizer.ids(prompt.phonemes)
+        feed = {
+            "input_ids": ids[None],
+            "style": style_row(voice, ids),
+            "speed": np.array([self._speed]),
+        }
+        expected = Session.open(self._path, self._threads, also=[DURATIONS, PITCH, SOURCE])(feed)
+
+        inputs = self.inputs(prompt, voice)
+        ours = self.graph(inputs, [DURATIONS])
+        # Theirs go in from here on: a duration near a half could round the other way.
+        injected = {name: expected[name] for name in (DURATIONS, SOURCE)}
+        ours |= self.graph(inputs | injected, [PITCH, WAVEFORM])
+        networks = {"duration predictor": DURATIONS, "pitch predictor": PITCH, "decoder": WAVEFORM}
+        return {
+            label: relative_error(ours[name], expected[name]) for label, name in networks.items()
+        }

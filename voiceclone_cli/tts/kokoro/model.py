@@ -1,0 +1,87 @@
+"""Kokoro, played by onnxruntime."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.config import Config
+from voiceclone_cli.graph.runtime import Session
+from voiceclone_cli.ops.types import Array
+from voiceclone_cli.tts.interface import Part
+from voiceclone_cli.tts.kokoro import voice_file
+from voiceclone_cli.tts.kokoro.chain import KokoroChain
+from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, style_row
+from voiceclone_cli.tts.kokoro.text import Tokenizer, phoneme_chunks
+from voiceclone_cli.tts.presets import read_presets
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.voice import Metadata, Voice, refuse_other_model
+from voiceclone_cli.weights.model_file import require_model_file
+
+logger = logging.getLogger(__name__)
+
+
+class Kokoro:
+    name = "kokoro"
+    sample_rate = SAMPLE_RATE
+    voice_suffix = ".bin"
+
+    def __init__(
+        self, folder: Path, weights: Path, alias: str, config: Config, threads: int | None
+    ) -> None:
+        self.recipe = config.recipe("kokoro", self.name, alias)
+        self.files = [require_model_file(weights), require_model_file(folder / "tokenizer.json")]
+        self._tokenizer = Tokenizer(folder / "tokenizer.json")
+        self._weights, self._preset_folder, self._threads = weights, folder / "voices", threads
+
+    def presets(self, folder: Path | None = None) -> dict[str, Voice]:
+        if folder is None and not any(self._preset_folder.glob("*.bin")):
+            logger.info(
+                "This copy of Kokoro has no presets, so their mean stands in. If you have the"
+                " makers' voices folder, name it with --presets."
+            )
+            return {"mean": voice_file.mean_voice()}
+        return read_presets(folder or self._preset_folder, self.voice_suffix, self.read_voice)
+
+    def read_voice(self, path: Path) -> tuple[Voice, Metadata]:
+        voice, metadata = voice_file.read_voice(path)
+        refuse_other_model(path, metadata, self.name)
+        return voice, metadata
+
+    def write_voice(self, path: Path, voice: Voice, metadata: Metadata) -> None:
+        voice_file.write_voice(path, voice, metadata)
+
+    def prompts(self, text: str, lang: str) -> list[Prompt]:
+        return [Prompt("", chunk, lang) for chunk in phoneme_chunks(text, lang)]
+
+    def render(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
+        ids = self._tokenizer.ids(prompt.phonemes)
+        inputs = {
+            "input_ids": ids[None],
+            "style": style_row(voice, ids),
+            "speed": np.array([speed or self.recipe.speed]),
+        }
+        return Sound(self._session(inputs)["waveform"][0], SAMPLE_RATE)
+
+    def chain(self, dtype: DTypeLike = np.float32) -> KokoroChain:
+        return KokoroChain(self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads)
+
+    def blend(self, voices: Sequence[Voice]) -> Voice:
+        return {"style": np.mean([voice["style"] for voice in voices], axis=0)}
+
+    def part(self, voice: Voice, part: Part) -> Array:
+        return voice["style"][:, COLUMNS[part]].mean(axis=0)
+
+    def moved(self, voice: Voice, part: Part, change: Array) -> Voice:
+        """One offset serves every row, so texts of lengths that were never fitted move too."""
+        style = voice["style"].copy()
+        style[:, COLUMNS[part]] += change
+        return {"style": style}
+
+    @cached_property
+    def _session(self) -> Session:
+        return Session.open(self._weights, self._threads)

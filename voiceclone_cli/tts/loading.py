@@ -1,0 +1,31 @@
+"""Opening whichever text-to-speech model a folder holds."""
+
+from pathlib import Path
+
+from voiceclone_cli.config import Config
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.kokoro.model import Kokoro
+from voiceclone_cli.tts.supertonic.model import Supertonic
+from voiceclone_cli.weights.catalog import Located
+
+
+def open_model(located: Located, config: Config, threads: int | None = None) -> VoiceModel:
+    """Quick: the networks are loaded when first used."""
+    if located.path is not None and located.source.kind != "vocoder":
+        folder = _release_folder(located.path)
+        if any((folder / "onnx" / name).exists() for name in ("tts.json", "vector_estimator.onnx")):
+            return Supertonic(folder, located.name, config, threads)
+        if any((folder / name).exists() for name in ("tokenizer.json", "onnx/model.onnx")):
+            weights = located.path if located.path.is_file() else folder / "onnx" / "model.onnx"
+            return Kokoro(folder, weights, located.name, config, threads)
+    raise InputError(
+        f"{located.path or located.name} is not a text-to-speech model. Give a Supertonic folder"
+        " (with onnx/tts.json) or a Kokoro folder (with onnx/model.onnx and tokenizer.json)."
+    )
+
+
+def _release_folder(path: Path) -> Path:
+    """People also name the `onnx` folder, or a file in it."""
+    folder = path.absolute().parent if path.is_file() else path.absolute()
+    return folder.parent if folder.name == "onnx" else folder

@@ -1,0 +1,32 @@
+"""Reading a folder of voices."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.tts.voice import Metadata, Voice
+
+logger = logging.getLogger(__name__)
+
+
+def read_presets(
+    folder: Path, suffix: str, read_voice: Callable[[Path], tuple[Voice, Metadata]]
+) -> dict[str, Voice]:
+    """By name. A file that is no voice costs a warning, unless there is nothing else."""
+    presets, faults = {}, []
+    for path in sorted(folder.glob(f"*{suffix}")):
+        try:
+            presets[path.stem] = read_voice(path)[0]
+        except InputError as error:
+            faults.append(error)
+    if faults and not presets:
+        raise faults[0]
+    if not presets:
+        raise InputError(
+            f"{folder} holds no {suffix} voice files. Name the folder of the model's presets with"
+            " --presets."
+        )
+    for fault in faults:
+        logger.warning("Skipping a preset: %s", fault)
+    return presets

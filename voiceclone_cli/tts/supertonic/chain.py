@@ -1,0 +1,119 @@
+"""Supertonic in NumPy: style -> text encoder -> vector estimator x N -> vocoder, and back."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voiceclone_cli.config import Recipe
+from voiceclone_cli.graph.graph import Tensors, load_graph
+from voiceclone_cli.graph.runtime import Session, relative_error
+from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.tts.interface import Delivery
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, starting_noise, text_inputs
+from voiceclone_cli.tts.supertonic.text import TextRules
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.vocoders.supertonic_file import load_supertonic_vocoder
+
+_FLOW_VARIABLES = ("noisy_latent", "text_emb", "style_ttl")
+
+
+class SupertonicChain:
+    def __init__(
+        self,
+        networks: Mapping[str, Path],
+        sessions: Callable[[], Mapping[str, Session]],
+        rules: TextRules,
+        recipe: Recipe,
+        seed: int,
+        dtype: DTypeLike,
+        threads: int | None,
+    ) -> None:
+        self.duration_predictor = load_graph(networks["duration_predictor"], dtype, threads)
+        self.text_encoder = load_graph(networks["text_encoder"], dtype, threads)
+        self.vector_estimator = load_graph(networks["vector_estimator"], dtype, threads)
+        self.vocoder = load_supertonic_vocoder(networks["vocoder"], dtype, threads)
+        self._sessions, self._rules, self._recipe, self._seed = sessions, rules, recipe, seed
+        self._encoded: dict[bytes, Tensors] = {}
+
+    def synthesize(self, prompt: Prompt, voice: Voice) -> Unary:
+        ids = self._rules.ids(prompt.text, prompt.lang)
+        noise = starting_noise(ids, self.deliver(prompt, voice).seconds, self._seed)
+        return self.style_to_waveform(ids, voice["style_ttl"], noise, self._recipe.flow_steps)
+
+    def style_to_waveform(self, ids: Array, style: Array, noise: Array, steps: int) -> Unary:
+        text_emb, pull_text = self.encode_text(ids, style)
+        latent, pull_flow = self.flow(noise, text_emb, style, steps)
+        wav, pull_vocoder = self.vocoder.vjp(latent[0])
+
+        def pullback(d_wav: Array) -> Array:
+            (d_latent,) = pull_vocoder(d_wav)
+            _, d_text_emb, d_style = pull_flow(d_latent[None])
+            return d_style + pull_text(d_text_emb)
+
+        return wav, pullback
+
+    def encode_text(self, ids: Array, style: Array) -> Unary:
+        """The style enters only the last two attentions; the rest is done once for each text."""
+        if (key := ids.tobytes()) not in self._encoded:
+            self._encoded[key] = self.text_encoder.precompute(text_inputs(ids), ["style_ttl"])
+        inputs = self._encoded[key] | {"style_ttl": style}
+        outputs, pullback = self.text_encoder.vjp(inputs, ["style_ttl"])
+        return outputs["text_emb"], lambda grad: pullback({"text_emb": grad})["style_ttl"]
+
+    def flow(
+        self, noise: Array, text_emb: Array, style: Array, steps: int
+    ) -> tuple[Array, Callable[[Array], tuple[Array, Array, Array]]]:
+        """Euler steps from noise to a latent. The pullback reaches all three arrays."""
+        latent, pullbacks = noise, []
+        for step in flow_inputs(noise, np.ones_like(text_emb[:, :1]), steps):
+            inputs = step | dict(zip(_FLOW_VARIABLES, (latent, text_emb, style), strict=True))
+            outputs, pull_step = self.vector_estimator.vjp(inputs, _FLOW_VARIABLES)
+            latent = outputs["denoised_latent"]
+            pullbacks.append(pull_step)
+
+        def pullback(d_latent: Array) -> tuple[Array, Array, Array]:
+            d_text_emb, d_style = np.zeros_like(text_emb), np.zeros(style.shape, text_emb.dtype)
+            for pull_step in reversed(pullbacks):
+                grads = pull_step({"denoised_latent": d_latent})
+                d_latent = grads["noisy_latent"]
+                d_text_emb += grads["text_emb"]
+                d_style += grads["style_ttl"]
+            return d_latent, d_text_emb, d_style
+
+        return latent, pullback
+
+    def deliver(self, prompt: Prompt, voice: Voice) -> Delivery:
+        text, speed = text_inputs(self._rules.ids(prompt.text, prompt.lang)), self._recipe.speed
+        inputs = text | {"style_dp": voice["style_dp"]}
+        outputs, pullback = self.duration_predictor.vjp(inputs, ["style_dp"])
+        return Delivery(
+            outputs["duration"].item() / speed,
+            np.zeros(0),
+            lambda d_seconds, _: pullback({"duration": [d_seconds / speed]})["style_dp"],
+        )
+
+    def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
+        errors = {}
+
+        def compared(name: str, ours: Callable[[Tensors], Tensors], inputs: Tensors) -> Array:
+            [(output, expected)] = self._sessions()[name](inputs).items()
+            errors[name] = relative_error(ours(inputs)[output], expected)
+            return expected
+
+        def vocode(inputs: Tensors) -> Tensors:
+            return {"wav_tts": self.vocoder(inputs["latent"][0])[None]}
+
+        ids = self._rules.ids(prompt.text, prompt.lang)
+        text, style = text_inputs(ids), {"style_ttl": voice["style_ttl"]}
+        pace = {"style_dp": voice["style_dp"]}
+        seconds = compared("duration_predictor", self.duration_predictor, text | pace).item()
+        text_emb = compared("text_encoder", self.text_encoder, text | style)
+        noise = starting_noise(ids, seconds, self._seed)
+        [step] = flow_inputs(noise, text["text_mask"], 1)  # one whole step hides no error
+        inputs = step | style | {"noisy_latent": noise, "text_emb": text_emb}
+        latent = compared("vector_estimator", self.vector_estimator, inputs)
+        compared("vocoder", vocode, {"latent": latent})
+        return errors

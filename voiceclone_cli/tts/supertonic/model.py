@@ -1,0 +1,142 @@
+"""Supertonic, played by onnxruntime."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.config import Config
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.graph.runtime import Session
+from voiceclone_cli.ops.norms import unit_length
+from voiceclone_cli.ops.types import Array
+from voiceclone_cli.tts.interface import Part
+from voiceclone_cli.tts.presets import read_presets
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.supertonic import voice_file
+from voiceclone_cli.tts.supertonic.chain import SupertonicChain
+from voiceclone_cli.tts.supertonic.synthesis import (
+    SAMPLE_RATE,
+    flow_inputs,
+    starting_noise,
+    text_inputs,
+)
+from voiceclone_cli.tts.supertonic.text import TextRules
+from voiceclone_cli.tts.voice import Metadata, Voice, refuse_other_model
+from voiceclone_cli.weights.model_file import require_model_file
+from voiceclone_cli.weights.published import tts_version
+
+_NETWORKS = ("duration_predictor", "text_encoder", "vector_estimator", "vocoder")
+_VERSIONS = {"v1.5": 1, "v1.6": 2, "v1.7": 3}  # how tts.json names each release
+_STYLES: dict[Part, str] = {"timbre": "style_ttl", "prosody": "style_dp"}
+# A preset's cosine to the mean preset is over 0.89 in its own version, and under 0.02 in another.
+_LEAST_COSINE = 0.2
+
+
+class Supertonic:
+    sample_rate = SAMPLE_RATE
+    voice_suffix = ".json"
+
+    def __init__(self, folder: Path, alias: str, config: Config, threads: int | None) -> None:
+        version = _version(folder)
+        self.name = f"supertonic-{version}"
+        self.recipe = config.recipe("supertonic", self.name, alias)
+        self._networks = {n: require_model_file(folder / "onnx" / f"{n}.onnx") for n in _NETWORKS}
+        indexer = folder / "onnx" / "unicode_indexer.json"
+        self.files = [*self._networks.values(), indexer]
+        self._rules = TextRules(_read_indexer(indexer), version)
+        self._preset_folder, self._say, self._threads = folder / "voice_styles", config.say, threads
+
+    def presets(self, folder: Path | None = None) -> dict[str, Voice]:
+        if folder is None:
+            return self._own_presets
+        return read_presets(folder, self.voice_suffix, self.read_voice)
+
+    def read_voice(self, path: Path) -> tuple[Voice, Metadata]:
+        voice, metadata = voice_file.read_voice(path)
+        refuse_other_model(path, metadata, self.name)
+        # Other tools' files do not name their version, but the versions' styles are unrelated.
+        if "model" not in metadata and any(self._preset_folder.glob("*.json")):
+            style = voice["style_ttl"].ravel()
+            typical = self.blend(list(self._own_presets.values()))["style_ttl"].ravel()
+            if style @ typical <= _LEAST_COSINE * np.linalg.norm(style) * np.linalg.norm(typical):
+                raise InputError(
+                    f"{path} is unlike every {self.name} preset, so it was made for another version"
+                    " of Supertonic. Name that version with --model."
+                )
+        return voice, metadata
+
+    def write_voice(self, path: Path, voice: Voice, metadata: Metadata) -> None:
+        voice_file.write_voice(path, voice, metadata)
+
+    def prompts(self, text: str, lang: str) -> list[Prompt]:
+        return [Prompt(chunk, "", lang) for chunk in self._rules.chunks(text, lang)]
+
+    def render(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
+        run, ids = self._sessions, self._rules.ids(prompt.text, prompt.lang)
+        text, style = text_inputs(ids), {"style_ttl": voice["style_ttl"]}
+        duration = run["duration_predictor"](text | {"style_dp": voice["style_dp"]})["duration"]
+        seconds = duration.item() / (speed or self.recipe.speed)
+        conditions = style | run["text_encoder"](text | style)
+        latent = starting_noise(ids, seconds, self._say.seed)
+        for step in flow_inputs(latent, text["text_mask"], self._say.flow_steps):
+            inputs = step | conditions | {"noisy_latent": latent}
+            latent = run["vector_estimator"](inputs)["denoised_latent"]
+        wav = run["vocoder"]({"latent": latent})["wav_tts"]
+        return Sound(wav[0, : max(round(seconds * SAMPLE_RATE), 1)], SAMPLE_RATE)
+
+    def chain(self, dtype: DTypeLike = np.float32) -> SupertonicChain:
+        return SupertonicChain(
+            self._networks,
+            lambda: self._sessions,
+            self._rules,
+            self.recipe,
+            self._say.seed,
+            dtype,
+            self._threads,
+        )
+
+    def blend(self, voices: Sequence[Voice]) -> Voice:
+        return {
+            name: unit_length(np.mean([voice[name] for voice in voices], axis=0))[0]
+            for name in _STYLES.values()
+        }
+
+    def part(self, voice: Voice, part: Part) -> Array:
+        return voice[_STYLES[part]]
+
+    def moved(self, voice: Voice, part: Part, change: Array) -> Voice:
+        """Every row of every preset has length 1."""
+        return voice | {_STYLES[part]: unit_length(self.part(voice, part) + change)[0]}
+
+    @cached_property
+    def _own_presets(self) -> dict[str, Voice]:
+        return read_presets(self._preset_folder, self.voice_suffix, voice_file.read_voice)
+
+    @cached_property
+    def _sessions(self) -> dict[str, Session]:
+        return {name: Session.open(path, self._threads) for name, path in self._networks.items()}
+
+
+def _version(folder: Path) -> int:
+    path = require_model_file(folder / "onnx" / "tts.json")
+    stated = tts_version(folder)
+    if (version := _VERSIONS.get(str(stated).rpartition(".")[0])) is None:
+        raise InputError(
+            f"{path} states tts_version {stated}, which is not Supertonic 1, 2 or 3. Use the"
+            " tts.json of one of those releases."
+        )
+    return version
+
+
+def _read_indexer(path: Path) -> list[int]:
+    try:
+        return msgspec.json.decode(require_model_file(path).read_bytes(), type=list[int])
+    except msgspec.DecodeError as error:
+        raise InputError(
+            f"{path} is not a list of character ids ({error}). Download the model again."
+        ) from error
