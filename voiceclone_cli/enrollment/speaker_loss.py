@@ -1,0 +1,46 @@
+"""What a speaker loss is, and what every one of them listens to."""
+
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from voiceclone_cli.audio.fbank import RATE
+from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.speech import drop_silence, set_level
+from voiceclone_cli.ops.compose import chain
+from voiceclone_cli.ops.types import Array, Unary
+
+SHORTEST_SAMPLES = RATE // 2
+
+
+class SpeakerLoss(Protocol):
+    """Speech comes as `comparable` makes it. An embedding sums up a speaker, whatever is said."""
+
+    name: str
+    meaning: str  # what its similarity is, for people
+    files: list[Path]
+
+    def embed(self, speech: Array) -> Array: ...
+
+    def embed_with_pullback(self, speech: Array) -> Unary: ...
+
+    def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
+        """The loss, about 1 for a stranger, and its gradient with respect to `embedding`."""
+
+    def similarity(self, embedding: Array, target: Array) -> float:
+        """1 for equal embeddings, and lower for less alike."""
+
+    def errors_against_runtime(self, speech: Array) -> dict[str, float]: ...
+
+
+def comparable(x: Array) -> Unary:
+    """16 kHz audio without its silence, at a fixed level."""
+    return chain(x, (partial(drop_silence, rate=RATE), set_level))
+
+
+def speech_of(sound: Sound) -> Array:
+    """`comparable` for a finished sound, repeated if it is too short for an encoder."""
+    speech, _ = comparable(sound.at(RATE).samples)
+    return np.resize(speech, max(len(speech), SHORTEST_SAMPLES))
