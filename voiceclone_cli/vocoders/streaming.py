@@ -1,0 +1,90 @@
+"""Long input in chunks. Each is computed with all the frames that can reach it, so the seams
+are exact and need no crossfade."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from voiceclone_cli.ops.threads import spans, spread, thread_count, using_threads
+from voiceclone_cli.ops.types import Array
+from voiceclone_cli.vocoders.supertonic import SupertonicVocoder
+
+Renderer = Callable[[slice], Array]  # a stretch of frames to its samples, right but for its ends
+
+LONGEST_PASS = 2048  # frames; plain calls are chunked beyond this, to bound their memory
+_SILENCE = np.zeros(2**16, np.float32)
+
+
+def with_context(
+    chunk: slice, context: tuple[int, int], frames: int, hop: int
+) -> tuple[slice, slice]:
+    """The frames to compute for a chunk, and the chunk's own samples among those that result."""
+    first = max(chunk.start - context[0], 0)
+    window = slice(first, min(chunk.stop + context[1], frames))
+    return window, slice((chunk.start - first) * hop, (chunk.stop - first) * hop)
+
+
+def stream(
+    render: Renderer,
+    frames: int,
+    *,
+    hop: int,
+    context: tuple[int, int],
+    chunk_frames: int,
+    threads: int | None,
+) -> Iterator[Array]:
+    """`render` of all the frames, piece by piece. `context` is frames before, and after."""
+
+    def own_samples(chunk: slice) -> Array:
+        window, own = with_context(chunk, context, frames, hop)
+        return render(window)[own]
+
+    with using_threads(threads):
+        chunks = spans(frames, chunk_frames)
+    at_once = thread_count(threads)
+    for first in range(0, len(chunks), at_once):
+        with using_threads(threads):  # left before yielding, as the caller's code runs then
+            pieces = spread(own_samples, chunks[first : first + at_once])
+        yield from pieces
+
+
+def stream_latent(vocoder: SupertonicVocoder, latent: Array, chunk_frames: int) -> Iterator[Array]:
+    """`chunk_frames` counts frames of 512 samples, as for a mel. Only the past is context."""
+    return stream(
+        lambda frames: vocoder(latent[:, frames]),
+        latent.shape[1],
+        hop=vocoder.hop,
+        context=(vocoder.context_frames, 0),
+        chunk_frames=-(-chunk_frames // vocoder.factor),
+        threads=vocoder.threads,
+    )
+
+
+def splice(starts: Sequence[int], parts: Iterable[Iterable[Array]]) -> Iterator[Array]:
+    """Streams laid at their starting samples, with silence between and overlaps crossfaded."""
+    position = 0
+    overhang = _SILENCE[:0]  # what earlier parts have to say from `position` on
+    for start, following, part in zip(starts, [*starts[1:], None], parts, strict=True):
+        while position < start:
+            yield (gap := _SILENCE[: start - position])
+            position += len(gap)
+        held = [_SILENCE[:0]]
+        for piece in _crossfade(overhang, part):
+            due = len(piece) if following is None else min(len(piece), following - position)
+            yield piece[:due]
+            position += due
+            if due < len(piece):
+                held.append(piece[due:])
+        overhang = np.concatenate(held)
+
+
+def _crossfade(leaving: Array, entering: Iterable[Array]) -> Iterator[Array]:
+    rise = np.linspace(0, 1, len(leaving), dtype=leaving.dtype)
+    done = 0
+    for piece in entering:
+        shared = slice(done, done + len(piece))
+        count = len(leaving[shared])
+        yield leaving[shared] + rise[shared] * (piece[:count] - leaving[shared])
+        yield piece[count:]
+        done += len(piece)
+    yield leaving[done:]
