@@ -1,0 +1,171 @@
+import json
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.nsf_support import toy_input, toy_model
+from tests.support import SAMPLES
+from voiceclone_cli.api.vocode import vocode
+from voiceclone_cli.audio.f0 import fill_unvoiced
+from voiceclone_cli.audio.files import SYNTHETIC_TAG, read_audio
+from voiceclone_cli.audio.pitch import median_pitch
+from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
+from voiceclone_cli.vocoders.loading import load_vocoder
+
+MEL, F0 = toy_input(20)
+
+
+@pytest.fixture
+def model(tmp_path):
+    """A toy model, with mel.npy and f0.npy beside it."""
+    np.save(tmp_path / "mel.npy", MEL)
+    np.save(tmp_path / "f0.npy", F0)
+    return toy_model(tmp_path)
+
+
+@pytest.fixture
+def recording(tmp_path):
+    samples, rate = soundfile.read(SAMPLES / "ref.wav", frames=30_000)
+    soundfile.write(tmp_path / "take.wav", samples, rate)
+    return tmp_path / "take.wav"
+
+
+def assert_holds(path, expected):
+    np.testing.assert_allclose(soundfile.read(path)[0], expected, 0, 1e-4)
+
+
+def test_the_samples_are_the_analysis_of_the_recording(cli):
+    result = json.loads(cli("analyze", SAMPLES / "ref.wav", "-o", "new", "--json").out)
+    assert result["frames"] == len(np.load(SAMPLES / "mel.npy"))
+    # Compared as magnitudes, since the top bands hold only the resampler's rounding.
+    mel, sample = (np.exp(np.load(path)) for path in (result["mel"], SAMPLES / "mel.npy"))
+    np.testing.assert_allclose(mel, sample, 1e-3, 1e-5)
+    assert np.isclose(np.load(result["f0"]), np.load(SAMPLES / "f0.npy"), 1e-3).mean() > 0.99
+
+
+def test_a_fresh_install_vocodes_the_samples(cli):
+    run = cli("vocode", SAMPLES / "mel.npy", "--f0", SAMPLES / "f0.npy")
+    assert run.code == 0
+    assert "by source-filter" in run.out
+    for stream in (run.out, run.err):
+        assert "non-commercial" in stream
+        assert "voiceclone models download pc-nsf-hifigan" in stream
+    with soundfile.SoundFile("mel.vocoded.wav") as audio:
+        assert (audio.frames, audio.samplerate) == (512 * len(np.load(SAMPLES / "f0.npy")), 44_100)
+        assert audio.comment == SYNTHETIC_TAG
+
+
+def test_a_path_in_the_config_brings_in_the_neural_model(cli, model, tmp_path):
+    (tmp_path / "my.toml").write_text('[models.pc-nsf-hifigan]\npath = "model.ckpt"')
+    run = cli("vocode", "mel.npy", "--f0", "f0.npy", "--config", "my.toml", "--json")
+    assert (json.loads(run.out)["vocoder"], run.err) == ("pc-nsf-hifigan", "")
+    assert_holds("mel.vocoded.wav", load_vocoder(model)(MEL, fill_unvoiced(F0)))
+
+
+def test_a_model_that_is_asked_for_by_name_is_not_passed_over(cli, model):
+    run = cli("vocode", "mel.npy", "--f0", "f0.npy", "--model", "pc-nsf-hifigan")
+    assert run.code != 0
+    assert "voiceclone models download pc-nsf-hifigan" in run.err
+
+
+def test_keep_unvoiced_and_shift(cli, model):
+    options = ("--keep-unvoiced", "--shift", -12, "--chunk-frames", 7, "-o", "low.flac")
+    assert cli("vocode", "mel.npy", "--f0", "f0.npy", "--model", model, *options).code == 0
+    assert_holds("low.flac", load_vocoder(model)(MEL, F0 / 2))
+
+
+def test_a_recording_is_shifted(cli, recording, tmp_path):
+    assert cli("vocode", recording, "--shift", 4).code == 0
+    before, after = (
+        median_pitch(read_audio(p)) for p in (recording, tmp_path / "take.vocoded.wav")
+    )
+    assert 12 * np.log2(after / before) == pytest.approx(4, abs=0.5)
+
+
+def test_the_older_model_warns_of_a_shift(cli, model, tmp_path):
+    toy_model(tmp_path, harmonic=True)
+    run = cli("vocode", "mel.npy", "--f0", "f0.npy", "--model", model, "--shift", 2)
+    assert run.code == 0
+    assert "not trained to change" in run.err
+
+
+def test_diffsinger_segments_sit_at_their_offsets(cli, shared):
+    oracles = shared / "oracles" / "nsf-hifigan"
+    cli("vocode", oracles / "mel/two_segments.mel.pt", "--model", oracles / "mini", "-o", "x.wav")
+    vocoder, speech = load_vocoder(oracles / "mini"), np.load(oracles / "mel" / "speech.npz")
+    expected = np.zeros(44_100 + 40 * 512)
+    for start, frames in ((11_025, slice(0, 40)), (44_100, slice(60, 100))):
+        expected[start:][: 40 * 512] = vocoder(speech["mel"][frames], speech["f0_interp"][frames])
+    assert_holds("x.wav", expected)
+
+
+def test_a_supertonic_latent(cli, tmp_path, rng):
+    folder = build_tiny_supertonic(tmp_path / "supertonic")
+    vocoder = load_vocoder(folder / "onnx" / "vocoder.onnx")
+    latent = 0.3 * rng.standard_normal((vocoder.latent_channels, 9))
+    for layout in (latent[None], latent.T):
+        np.save("latent.npy", layout)
+        assert cli("vocode", "latent.npy", "--model", folder).code == 0
+        assert_holds("latent.vocoded.wav", vocoder(latent).clip(-1, 1))
+    assert "no --f0 or --shift" in cli("vocode", "latent.npy", "--model", folder, "--shift", 1).err
+    assert "--model FOLDER" in cli("vocode", "latent.npy").err
+
+
+def test_progress_reaches_the_total(model, tmp_path):
+    heard = []
+    result = vocode(
+        tmp_path / "mel.npy",
+        tmp_path / "x.wav",
+        f0=tmp_path / "f0.npy",
+        model=model,
+        progress=lambda *counts: heard.append(counts),
+    )
+    assert heard[-1] == (result.samples, result.samples) == (20 * 512, 20 * 512)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("vocode mel.npy", "Add --f0"),
+        ("vocode absent.npy", "absent.npy cannot be read"),
+        ("vocode mel.npy --f0 absent.csv", "absent.csv cannot be read"),
+        ("vocode mel.npy --f0 mel.npy", "one row of Hz"),
+        ("vocode mel.npy --f0 high.npy --model model.ckpt", "ceiling of 2756.25 Hz"),
+        ("vocode mel.npy --f0 f0.npy --shift nan", "semitones"),
+        ("vocode mel.npy --f0 f0.npy --chunk-frames 0", "chunk_frames"),
+        ("vocode mel.npy --f0 f0.npy --model absent.ckpt", "absent.ckpt"),
+        ("vocode text.npy", "not a NumPy"),
+        ("vocode blip.wav", "shorter than one frame"),
+        ("vocode blip.wav -o blip.wav", "also an input"),
+        ("analyze blip.wav --refine 3", "needs a backward pass"),
+        ("analyze blip.wav -o mel.npy", "cannot be written"),
+    ],
+)
+def test_bad_input_is_named_and_writes_nothing(cli, model, tmp_path, arguments, message):
+    np.save("high.npy", 20 * F0)
+    soundfile.write("blip.wav", np.zeros(100), 44_100)
+    (tmp_path / "text.npy").write_text("1 2 3")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    run = cli(*arguments.split())
+    assert run.code == 2
+    assert message in run.err.splitlines()[-1]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_refining_brings_the_audio_closer(cli, shared, recording):
+    model = shared / "oracles" / "nsf-hifigan" / "mini"
+    target = read_audio(recording).at(44_100).samples
+
+    def gap(*options):
+        result = json.loads(cli("analyze", recording, "--json", *options).out)
+        wav = load_vocoder(model)(np.load("mel.npy"), fill_unvoiced(np.load("f0.npy")))
+        spectra = [
+            np.fft.rfft(x[: len(wav)].reshape(-1, 512) * np.hanning(512)) for x in (wav, target)
+        ]
+        ours, theirs = np.log(np.abs(spectra) + 1e-3)
+        return np.abs(ours - theirs).mean(), result["refinement"]
+
+    (plain, _), (refined, report) = gap(), gap("--refine", 4, "--model", model)
+    assert refined < plain
+    assert report["distance_after"] < report["distance_before"]

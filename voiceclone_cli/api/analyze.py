@@ -1,0 +1,106 @@
+"""A recording to the mel and f0 that a vocoder takes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from voiceclone_cli.audio.analysis import analyze_recording
+from voiceclone_cli.audio.f0 import fill_unvoiced
+from voiceclone_cli.audio.mel import OPENVPI
+from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike, check_output, replacing
+from voiceclone_cli.vocoders.loading import open_vocoder
+from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
+from voiceclone_cli.vocoders.nsf_hifigan import NsfHifigan
+from voiceclone_cli.vocoders.refine import refine_mel
+from voiceclone_cli.weights.array_files import npy_bytes
+from voiceclone_cli.weights.catalog import choose
+
+
+@dataclass(frozen=True)
+class Refinement:
+    model: str
+    steps: int
+    distance_before: float  # mean gap between log spectra, in nepers
+    distance_after: float
+
+
+@dataclass(frozen=True)
+class Analyzed:
+    mel: Path
+    f0: Path
+    frames: int
+    seconds: float
+    voiced_share: float
+    median_f0: float | None
+    refinement: Refinement | None
+
+
+def analyze(
+    audio: PathLike,
+    output: PathLike = ".",
+    *,
+    model: PathLike | None = None,
+    refine: int = 0,
+    config: ConfigLike = None,
+    threads: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Analyzed:
+    """Write `mel.npy` [T, 128] and `f0.npy` [T], 0 where unvoiced, into the folder `output`.
+
+    `model` sets the mel's format, and `refine` steps of descent fit the mel to that vocoder.
+    `progress` hears the steps done and their total.
+    """
+    settings = load_config(config)
+    threads = threads or settings.threads
+    mel_path, f0_path = Path(output, "mel.npy"), Path(output, "f0.npy")
+    if refine < 0:
+        raise InputError("--refine takes a number of steps, which cannot be negative.")
+
+    form, vocoder, name = OPENVPI, None, ""
+    if model is not None or refine:
+        located, _ = choose(model, settings.vocode.models, settings.models)
+        vocoder, name = open_vocoder(located, threads), located.name
+        if not isinstance(vocoder, MelVocoder):
+            raise InputError(f"{name} takes a latent, not a mel. Name an NSF-HiFiGAN with --model.")
+        if refine and not isinstance(vocoder, NsfHifigan):
+            raise InputError(
+                f"--refine needs a backward pass, and {name} has none. Name an NSF-HiFiGAN with"
+                " --model, or run `voiceclone models download pc-nsf-hifigan`."
+            )
+        form = vocoder.mel_format
+    for path in (mel_path, f0_path):
+        check_output(path, [Path(audio)])
+
+    samples, mel, f0 = analyze_recording(Path(audio), form, threads)
+    f0, refinement = f0.astype(np.float32), None
+    if refine and isinstance(vocoder, NsfHifigan):
+        refined = refine_mel(
+            vocoder,
+            mel,
+            fill_unvoiced(f0),
+            samples,
+            refine,
+            settings.vocode.seed,
+            lambda step: progress(step, refine) if progress else None,
+        )
+        mel = refined.mel
+        refinement = Refinement(name, refine, refined.distance_before, refined.distance_after)
+
+    # Both are written before either is put in place, so that a full disk leaves no odd pair.
+    with replacing(mel_path) as mel_scratch, replacing(f0_path) as f0_scratch:
+        for scratch, array in ((mel_scratch, mel), (f0_scratch, f0)):
+            scratch.write_bytes(npy_bytes(array))
+    voiced = f0[f0 > 0]
+    return Analyzed(
+        mel_path,
+        f0_path,
+        len(mel),
+        len(mel) * form.hop / form.sample_rate,
+        len(voiced) / len(f0),
+        float(np.median(voiced)) if len(voiced) else None,
+        refinement,
+    )

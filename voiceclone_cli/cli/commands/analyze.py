@@ -1,0 +1,62 @@
+"""`voiceclone analyze`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from voiceclone_cli.cli.console import print_json, progress_bar, stdout
+from voiceclone_cli.cli.options import ConfigFile, Json, Threads
+
+
+def analyze(
+    audio: Annotated[Path, typer.Argument(help="A recording.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
+    ] = Path(),
+    refine: Annotated[
+        int,
+        typer.Option(
+            metavar="STEPS", min=0, help="Adjust the mel until the vocoder's audio is closer."
+        ),
+    ] = 0,
+    model: Annotated[
+        str | None, typer.Option(metavar="M", help="The NSF-HiFiGAN that the mel is for.")
+    ] = None,
+    config: ConfigFile = None,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Write a recording's mel.npy and f0.npy, ready for `vocode`.
+
+    \b
+    Example:
+      voiceclone analyze song.wav -o song
+      voiceclone analyze song.wav --refine 50 --model pc-nsf-hifigan
+    """
+    from voiceclone_cli.api.analyze import analyze as run
+
+    with progress_bar() as bar:
+        task = bar.add_task("Refining" if refine else "Analysing", total=None)
+        result = run(
+            audio,
+            output,
+            model=model,
+            refine=refine,
+            config=config,
+            threads=threads,
+            progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+    if json:
+        print_json(result)
+        return
+    pitch = f", median f0 {result.median_f0:.0f} Hz" if result.median_f0 else ""
+    stdout.print(
+        f"Wrote {result.mel} and {result.f0}: {result.frames} frames, {result.seconds:.2f} s,"
+        f" {result.voiced_share:.0%} voiced{pitch}."
+    )
+    if refined := result.refinement:
+        stdout.print(
+            f"Refined for {refined.model} in {refined.steps} steps: spectral distance"
+            f" {refined.distance_before:.3f} to {refined.distance_after:.3f}."
+        )
