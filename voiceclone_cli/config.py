@@ -70,8 +70,6 @@ class Recipe(Struct, frozen=True):
     spectral_weight: Amount
     guard_weight: Amount
     offset_weight: Amount
-    prosody_steps: Count
-    prosody_rate: Amount
     flow_steps: PositiveCount
     speed: Speed
 

@@ -1,5 +1,6 @@
 """Output files that appear whole or not at all, and never replace an input."""
 
+import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -51,8 +52,13 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return decode_text(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def decode_text(content: bytes, origin: object) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        raise InputError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from error

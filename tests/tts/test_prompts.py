@@ -10,7 +10,7 @@ AMERICAN_PHONEMES = "pbtdkɡfvθðszʃʒhʧʤmnŋlɹwjT" + "iɪɛæɑɔʊuʌəɜ
 
 def test_stored_phonemes_are_current():
     """If not, run scripts/phonemize_prompts.py."""
-    for prompt in EVERY:
+    for prompt in (*EVERY, PROMPTS.tuning, PROMPTS.probe):
         assert prompt.phonemes == phonemize(prompt.text, "en")
 
 

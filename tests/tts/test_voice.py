@@ -6,7 +6,7 @@ import pytest
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
-from voiceclone_cli.tts.voice import MOST_BYTES, sidecar, stored_model
+from voiceclone_cli.tts.voice import MOST_BYTES, sidecar, stored_metadata
 
 KINDS = {
     "kokoro": (kokoro, "my voice é.bin", {"style": kokoro.STYLE_SHAPE}),
@@ -30,7 +30,7 @@ def test_a_voice_and_its_metadata_come_back_exactly(kind):
     for name, style in voice.items():
         np.testing.assert_array_equal(read[name], style, strict=True)
     assert read_metadata == {**metadata, "format": 1}
-    assert stored_model(path) == "some-model"
+    assert stored_metadata(path)["model"] == "some-model"
 
 
 def test_a_figure_that_is_not_a_number_is_stored_as_null(kind):
@@ -55,7 +55,7 @@ def test_an_unknown_format_is_refused(kind, number, message):
     module.write_voice(path, voice, {})
     holder = sidecar(path) if module is kokoro else path
     holder.write_text(holder.read_text().replace('"format": 1', f'"format": {number}'))
-    for read in (module.read_voice, stored_model):
+    for read in (module.read_voice, stored_metadata):
         with pytest.raises(InputError, match=message):
             read(path)
 
@@ -92,4 +92,4 @@ def test_each_reader_recognises_the_other_models_voice(kind):
 def test_presets_name_no_model(tmp_path):
     (tmp_path / "af.bin").write_bytes(kokoro.mean_voice()["style"].tobytes())
     (tmp_path / "F1.json").write_text(json.dumps({"metadata": {"source_file": "F1.wav"}}))
-    assert [stored_model(tmp_path / name) for name in ("af.bin", "F1.json", "M1")] == [None] * 3
+    assert [stored_metadata(tmp_path / name) for name in ("af.bin", "F1.json", "M1")] == [{}] * 3

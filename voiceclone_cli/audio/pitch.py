@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.speech import speech_mask
 from voiceclone_cli.ops.threads import current_threads, using_threads
 from voiceclone_cli.ops.types import Array
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 RATE = 16_000
 VOICED_CONFIDENCE = 0.5  # SwiftF0 is calibrated to this
+LEAST_VOICED_SHARE = 0.1  # of what is not silence; noise has stray voiced frames
 PEAK = 0.5  # it takes anything faint for silence, so every recording is brought to one level
 
 
@@ -36,9 +38,12 @@ def track_pitch(sound: Sound, threads: int | None = None) -> PitchTrack:
 
 
 def median_pitch(sound: Sound, threads: int | None = None) -> float | None:
-    """In hertz, over the voiced frames. None if there are none."""
+    """In hertz, over the voiced frames. None if they are too few to be a voice."""
     hertz = track_pitch(sound, threads).hertz
-    return float(np.median(hertz[hertz > 0])) if hertz.any() else None
+    audible = speech_mask(sound.samples, sound.rate).mean() if hertz.any() else 1
+    if np.mean(hertz > 0) < LEAST_VOICED_SHARE * audible:
+        return None
+    return float(np.median(hertz[hertz > 0]))
 
 
 @cache

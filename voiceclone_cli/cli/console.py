@@ -1,6 +1,7 @@
 """Results go to standard output; progress, notices and warnings to standard error."""
 
 import logging
+from collections.abc import Iterable, Sequence
 
 import msgspec
 from rich.console import Console
@@ -12,6 +13,7 @@ from rich.progress import (
     TextColumn,
     TimeRemainingColumn,
 )
+from rich.table import Table
 from rich.text import Text
 
 # Without markup, a file called "[red].wav" is printed as it is named.
@@ -48,3 +50,22 @@ class NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
         stderr.print(Text.assemble((label, "yellow"), record.getMessage()))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """The first column is a label; the others are figures."""
+    table = Table(box=None, pad_edge=False)
+    for index, title in enumerate(header):
+        table.add_column(title, justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    stdout.print(table, soft_wrap=False)
+
+
+def print_passed_over(reasons: Iterable[str]) -> None:
+    for reason in reasons:
+        stdout.print(f"Passed over: {reason}")
+
+
+def figure(value: float | None, form: str) -> str:
+    return "-" if value is None else form.format(value)

@@ -16,3 +16,15 @@ Threads = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+SpeechModel = Annotated[
+    str | None,
+    typer.Option("--model", metavar="M", help="A text-to-speech model's name or folder."),
+]
+SpeakerEncoder = Annotated[
+    str | None,
+    typer.Option("--speaker-encoder", metavar="E", help="A speaker encoder's name or ONNX file."),
+]
+Presets = Annotated[
+    Path | None,
+    typer.Option("--presets", metavar="DIR", help="A folder of voices, in place of the model's."),
+]

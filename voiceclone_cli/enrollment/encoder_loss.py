@@ -12,12 +12,14 @@ from voiceclone_cli.graph.graph import Graph, load_graph
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.norms import unit_length
 from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.weights.model_file import sha256_of
 
 
 class EncoderLoss:
     """Any ONNX network from Kaldi filterbanks [batch, frames, 80] to one embedding."""
 
     meaning = "cosine between speaker embeddings"
+    same_speaker = 0.45
 
     def __init__(
         self,
@@ -37,6 +39,7 @@ class EncoderLoss:
             )
         [self._input], self._output = self._session.inputs, self._session.outputs[-1]
         self.front_end = front_end or self._stated_front_end()
+        self.digest = f"{sha256_of(path)} {self.front_end}"
 
     def embed(self, speech: Array) -> Array:
         features, _ = fbank(speech, self.front_end)

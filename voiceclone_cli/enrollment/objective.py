@@ -48,3 +48,13 @@ class Objective:
 
         d_speech = pull_level(d_heard) + self.guard_weight * d_penalty
         return total, pull_resample(pull_silence(d_speech)), similarities[0]
+
+    def score(self, samples: Array) -> tuple[float, float]:
+        """The loss and the similarity of finished 16 kHz audio, with no noise added."""
+        speech, _ = drop_silence(samples, RATE)
+        heard, _ = set_level(speech)
+        embeddings = [term.loss.embed(heard) for term in self.terms]
+        total = self.guard_weight * loudness_guard(speech)[0]
+        for term, embedding in zip(self.terms, embeddings, strict=True):
+            total += term.weight * term.loss.distance(embedding, term.target)[0]
+        return total, self.terms[0].loss.similarity(embeddings[0], self.terms[0].target)

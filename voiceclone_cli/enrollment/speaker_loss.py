@@ -20,7 +20,9 @@ class SpeakerLoss(Protocol):
 
     name: str
     meaning: str  # what its similarity is, for people
+    same_speaker: float  # two recordings of one person rarely score below this
     files: list[Path]
+    digest: str  # changes whenever its embeddings would
 
     def embed(self, speech: Array) -> Array: ...
 

@@ -20,8 +20,9 @@ _CEPSTRUM = (
 
 
 class SpectralLoss:
-    name = "spectral"
+    name = digest = "spectral"
     meaning = "closeness of the average spectrum; much weaker than a speaker encoder"
+    same_speaker = 0.5
 
     def __init__(self) -> None:
         self.files: list[Path] = []

@@ -1,5 +1,6 @@
 """Opening whichever text-to-speech model a folder holds."""
 
+import os
 from pathlib import Path
 
 from voiceclone_cli.config import Config
@@ -7,6 +8,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.kokoro.model import Kokoro
 from voiceclone_cli.tts.supertonic.model import Supertonic
+from voiceclone_cli.tts.voice import stored_metadata
 from voiceclone_cli.weights.catalog import Located
 
 
@@ -23,6 +25,19 @@ def open_model(located: Located, config: Config, threads: int | None = None) -> 
         f"{located.path or located.name} is not a text-to-speech model. Give a Supertonic folder"
         " (with onnx/tts.json) or a Kokoro folder (with onnx/model.onnx and tokenizer.json)."
     )
+
+
+def model_for_voice(path: Path, config: Config) -> str | None:
+    """The name or path of the model that a voice file asks for, if it tells."""
+    metadata = stored_metadata(path)
+    for name in (metadata.get("model_source"), metadata.get("model")):
+        if isinstance(name, str) and (name in config.models or _is_installed_at(name)):
+            return name
+    return Kokoro.name if path.suffix.lower() == Kokoro.voice_suffix else None
+
+
+def _is_installed_at(path: str) -> bool:
+    return os.path.isabs(path) and os.path.exists(path)  # noqa: PTH110, PTH117  (these never raise)
 
 
 def _release_folder(path: Path) -> Path:

@@ -20,6 +20,8 @@ class Prompts:
     fitting: tuple[Prompt, ...]  # short, since a step's cost grows with their length
     validation: tuple[Prompt, ...]  # never fitted; they choose which voice is kept
     preview: tuple[Prompt, ...]  # neither fitted nor used to choose; they score the result
+    tuning: Prompt  # pitch and pace are set on it
+    probe: Prompt  # the least that exercises a whole model
 
 
 def load_prompts() -> Prompts:

@@ -1,5 +1,6 @@
 """A voice, and what the voice files of all models have in common."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -16,18 +17,15 @@ FORMAT = 1  # of our metadata
 MOST_BYTES = 8 << 20  # real voice files hold 0.3 to 0.5 MB
 
 
-def stored_model(path: Path) -> str | None:
-    """The model that a voice file of either kind says it was made for."""
+def stored_metadata(path: Path) -> Metadata:
+    """The metadata of a voice file of either kind."""
     if sidecar(path).is_file():
-        metadata = sidecar_metadata(path)
-    else:
-        try:
-            document = parse_json(path, read_content(path))
-        except InputError:
-            return None  # a Kokoro preset, or a bad file that the model's reader will explain
-        metadata = embedded_metadata(path, document)
-    model = metadata.get("model")
-    return model if isinstance(model, str) else None
+        return sidecar_metadata(path)
+    try:
+        document = parse_json(path, read_content(path))
+    except InputError:
+        return {}  # a Kokoro preset, or a bad file that the model's reader will explain
+    return embedded_metadata(path, document)
 
 
 def refuse_other_model(path: Path, metadata: Metadata, name: str) -> None:
@@ -110,3 +108,7 @@ def _understood(path: Path, metadata: Any) -> Metadata:
             f" {FORMAT}). Upgrade voiceclone."
         )
     return metadata
+
+
+def voice_digest(voice: Voice) -> str:
+    return hashlib.sha256(b"".join(voice[name].tobytes() for name in sorted(voice))).hexdigest()

@@ -9,7 +9,7 @@ from supertonic.loader import load_voice_style_from_json_file
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, read_voice, write_voice
-from voiceclone_cli.tts.voice import stored_model
+from voiceclone_cli.tts.voice import stored_metadata
 
 VOICE = {
     name: np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
@@ -123,7 +123,7 @@ def test_any_json_anywhere_gives_a_sound_voice_or_our_error(path, place, value):
     }
     path.write_text(json.dumps(document(np.zeros_like) | changes[place]))
     with suppress(InputError):
-        assert isinstance(stored_model(path), str | None)
+        assert isinstance(stored_metadata(path), dict)
         voice, metadata = read_voice(path)
         assert voice["style_dp"].shape == (1, 8, 16)
         assert np.isfinite(voice["style_dp"]).all()

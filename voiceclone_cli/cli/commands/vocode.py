@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from voiceclone_cli.cli.console import print_json, progress_bar, stdout
+from voiceclone_cli.cli.console import print_json, print_passed_over, progress_bar, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads
 
 
@@ -83,5 +83,4 @@ def vocode(
         f"Wrote {result.output}: {result.seconds:.2f} s at {result.sample_rate} Hz,"
         f" by {result.vocoder}."
     )
-    for reason in result.passed_over:
-        stdout.print(f"Passed over: {reason}")
+    print_passed_over(result.passed_over)

@@ -1,0 +1,88 @@
+"""Enrollment into the twins, and into real weights where they can be had."""
+
+import json
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.models import opened, released
+from tests.support import SAMPLES
+from voiceclone_cli.api.enroll import enroll
+from voiceclone_cli.api.say import say
+from voiceclone_cli.audio.files import read_audio
+from voiceclone_cli.enrollment.speaker_loss import speech_of
+from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
+from voiceclone_cli.tts.prompts import load_prompts
+
+
+@pytest.mark.parametrize("twin", ["v2-small", "v3-small"])
+def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, tmp_path, twin):
+    from supertonic import TTS
+
+    folder, config = shared / "oracles/supertonic" / twin, tmp_path / "trial.toml"
+    config.write_text("say.flow_steps = 5\n[recipes.supertonic]\nlearning_rate = 2e-3")
+    model, loss, prompts = opened(folder, config), SpectralLoss(), load_prompts().fitting[:5]
+    presets = model.presets()
+    spoken = np.concatenate([model.render(prompt, presets["M3"]).samples for prompt in prompts])
+    soundfile.write(tmp_path / "goal.wav", spoken, 44_100, "FLOAT")
+    (tmp_path / "start").mkdir()
+    model.write_voice(tmp_path / "start/F1.json", presets["F1"], {})
+
+    result = enroll(
+        tmp_path / "goal.wav",
+        tmp_path / "voice.json",
+        model=folder,
+        speaker_encoder="spectral",
+        presets=tmp_path / "start",
+        steps=90,
+        config=config,
+    )
+
+    def fitted_loss(voice):
+        target = loss.embed(speech_of(read_audio(tmp_path / "goal.wav")))
+        sounds = (model.render(prompt, voice) for prompt in prompts)
+        return np.mean([loss.distance(loss.embed(speech_of(s)), target)[0] for s in sounds])
+
+    print(fitted_loss(model.read_voice(result.voice)[0]), fitted_loss(presets["F1"]), result)
+    assert fitted_loss(model.read_voice(result.voice)[0]) < fitted_loss(presets["F1"]) / 2
+
+    sdk = TTS(model.name, model_dir=folder, auto_download=False)
+    wav, _ = sdk.synthesize("Hello.", sdk.get_voice_style_from_path(result.voice), lang="en")
+    assert np.isfinite(wav).all()
+    assert wav.std() > 0.01
+
+
+@pytest.mark.kokoro
+def test_kokoro_nears_the_sample_in_a_few_steps_and_speaks_with_the_result(
+    kokoro_folder, campplus, tmp_path
+):
+    result = enroll(
+        SAMPLES / "ref.wav", tmp_path / "v.bin", model="kokoro", speaker_encoder=campplus, steps=6
+    )
+    assert result.after.similarity > result.before.similarity + 0.1
+    assert result.after.pitch == pytest.approx(result.reference.pitch, rel=0.1)
+    assert result.voice.stat().st_size == 510 * 256 * 4
+    assert json.loads((tmp_path / "v.bin.json").read_text())["model"] == "kokoro"
+
+    spoken = say("Good evening.", tmp_path / "s.wav", voice=result.voice)
+    assert spoken.model == "kokoro"
+    assert 0.5 < spoken.seconds < 3
+
+
+@pytest.mark.released
+@pytest.mark.parametrize("name", ["supertonic-3", "supertonic-2", "supertonic-1"])
+def test_released_supertonic_agrees_with_onnxruntime_and_enrolls(name, tmp_path):
+    model = opened(released(name))
+    errors = model.chain().errors_against_runtime(load_prompts().fitting[0], model.presets()["F1"])
+    assert max(errors.values()) < 1e-3
+
+    result = enroll(
+        SAMPLES / "ref.wav",
+        tmp_path / "v.json",
+        model=name,
+        speaker_encoder="spectral",
+        steps=15,
+        keep_pace=True,
+    )
+    assert result.after.similarity > result.before.similarity

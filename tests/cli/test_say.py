@@ -1,0 +1,83 @@
+import io
+import json
+import sys
+
+import pytest
+import soundfile
+
+from tests.support import SAMPLES
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
+
+
+@pytest.fixture
+def say(cli, tiny_model):
+    return lambda text, *more: cli("say", text, "--model", tiny_model, *more)
+
+
+def seconds(run):
+    assert run.code == 0, run.err
+    return json.loads(run.out)["seconds"]
+
+
+def test_it_writes_marked_speech_in_the_default_preset(say, tmp_path):
+    assert "as M1" in say("Hello there.").out
+    with soundfile.SoundFile(tmp_path / "speech.wav") as file:
+        assert (file.samplerate, file.subtype) == (44_100, "PCM_16")
+        assert "ynthetic" in file.comment
+        assert file.read().std() > 0.01
+
+
+def test_speed_divides_the_length(say):
+    slow, fast = (seconds(say("Hello there.", "--speed", x, "--json")) for x in (0.8, 1.6))
+    assert slow == pytest.approx(2 * fast, rel=1e-3)
+
+
+def test_paragraphs_from_standard_input_are_joined_by_a_pause(say, monkeypatch):
+    one = seconds(say("Hello there.", "--json"))
+    typed = "\ufeffHello there.\r\n\r\nHello there.\r\n".encode()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
+    assert seconds(say("-", "--json")) == pytest.approx(2 * one + 0.3)
+
+
+def test_an_unknown_character_costs_only_a_warning(say):
+    run = say("Hello Ω there.", "--json")
+    assert "warning" in run.err
+    assert seconds(run) == seconds(say("Hello there.", "--json"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((" ",), "empty"),
+        (("word " * 30_000,), "limit is 100,000"),
+        (("Hi.", "--voice", "M9"), "neither a file nor a preset"),
+        (("Hi.", "--voice", "lost.json"), "lost.json is not a file"),
+        (("Hi.", "--voice", "other.bin"), "--model kokoro"),
+        (("Hi.", "--lang", "xx"), "does not speak 'xx'"),
+        (("Hi.", "--speed", "0"), "speed"),
+    ],
+)
+def test_bad_input_is_refused(say, tmp_path, arguments, message):
+    write_voice(tmp_path / "other.bin", mean_voice(), {"model": "kokoro"})
+    run = say(*arguments)
+    assert run.code == 2
+    assert message in run.err
+    assert not (tmp_path / "speech.wav").exists()
+
+
+def test_compare_tells_a_speaker_from_a_stranger(cli, shared, campplus):
+    first, again = sorted((shared / "speech/1998").iterdir())[:2]
+    stranger = next((shared / "speech/3005").iterdir())
+    for encoder, gap in ((campplus, 0.5), ("spectral", 0.2)):
+        run = cli("compare", first, again, stranger, "--speaker-encoder", encoder, "--json")
+        itself, same, other = json.loads(run.out)["recordings"]
+        assert itself["similarity"] == pytest.approx(1)
+        assert same["similarity"] > other["similarity"] + gap
+        assert abs(same["semitones"]) < 1.5
+        assert other["semitones"] < -10
+
+
+def test_compare_prints_a_table_and_labels_the_weak_loss(cli):
+    run = cli("compare", SAMPLES / "ref.wav", SAMPLES / "ref.wav", "--speaker-encoder", "spectral")
+    assert run.out.count("1.00") == 2
+    assert "weaker" in run.out

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from tests.support import SAMPLES, assert_pullback
+from voiceclone_cli.audio.files import read_audio
+from voiceclone_cli.audio.speech import room_noise
+from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
+from voiceclone_cli.enrollment.guards import loudness_guard
+from voiceclone_cli.enrollment.objective import Objective, Term
+from voiceclone_cli.enrollment.reference import read_reference
+from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
+from voiceclone_cli.errors import InputError
+
+
+def test_the_whole_loss_has_an_exact_gradient(campplus, rng):
+    sample = read_audio(SAMPLES / "ref.wav")
+    wav = 5 * sample.at(24_000).samples[:36_000].astype(float) + 1e-3 * rng.standard_normal(36_000)
+    terms = [
+        Term(EncoderLoss("campplus", campplus, dtype=np.float64), rng.standard_normal(192)),
+        Term(SpectralLoss(), rng.standard_normal(60) / 10, 0.3),
+    ]
+    objective = Objective(terms, 0.5, room_noise(sample.at(16_000).samples, 16_000))
+
+    def run(wav):
+        return objective(wav, 24_000, np.random.default_rng(0))
+
+    assert_pullback(lambda x: run(x)[0], wav, lambda grad: grad * run(wav)[1], 1e-5, step=1e-10)
+
+
+def test_the_guard_spares_ordinary_speech_and_punishes_loudness_and_spikes(rng):
+    usual = 0.07 * rng.standard_normal(4000)
+    spiky = usual * (np.arange(4000) % 25 == 0) * 5
+    assert loudness_guard(usual)[0] == 0
+    for bad in (4 * usual, usual / 4, spiky):
+        penalty, gradient = loudness_guard(bad)
+        assert penalty > 1
+        assert_pullback(lambda x: loudness_guard(x)[0], bad, gradient.__mul__)
+
+
+def test_an_encoder_with_another_front_end_is_refused(shared):
+    with pytest.raises(InputError, match="not filterbanks"):
+        EncoderLoss("ge2e", shared / "encoders/ge2e_resemblyzer.onnx")
+
+
+def test_clips_of_two_people_draw_a_warning_and_clips_of_one_do_not(shared, campplus, caplog):
+    loss, hers = EncoderLoss("campplus", campplus), sorted((shared / "speech/533").iterdir())
+    read_reference(hers, 60, 1).warn_of_strangers(loss)
+    assert not caplog.messages
+    read_reference([hers[0], next((shared / "speech/1998").iterdir())], 60, 1).warn_of_strangers(
+        loss
+    )
+    assert "different people" in caplog.text
+
+
+def test_a_short_reference_draws_a_warning(tmp_path, caplog):
+    import soundfile
+
+    samples, rate = soundfile.read(SAMPLES / "ref.wav")
+    soundfile.write(tmp_path / "short.wav", samples[: 2 * rate], rate)
+    read_reference([tmp_path / "short.wav"], 60, 1)
+    assert "weak likeness" in caplog.text

@@ -1,0 +1,3 @@
+from voiceclone_cli.cli.app import main
+
+main()

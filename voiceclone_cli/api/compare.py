@@ -1,0 +1,59 @@
+"""How alike the speakers of some recordings are."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from voiceclone_cli.audio.pitch import median_pitch
+from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.enrollment.losses import choose_loss
+from voiceclone_cli.enrollment.reference import read_clip
+from voiceclone_cli.enrollment.speaker_loss import speech_of
+from voiceclone_cli.files import PathLike
+from voiceclone_cli.ops.threads import using_threads
+
+_SHORTEST_SECONDS = 0.5  # a short sentence can be compared, though not enrolled
+
+
+@dataclass(frozen=True)
+class Likeness:
+    file: Path
+    similarity: float  # to the first recording
+    pitch: float | None  # median, in hertz
+    semitones: float | None  # above the first recording
+
+
+@dataclass(frozen=True)
+class Comparison:
+    speaker_encoder: str
+    meaning: str
+    recordings: list[Likeness]
+    passed_over: list[str]
+
+
+def compare(
+    recordings: Sequence[PathLike],
+    *,
+    speaker_encoder: PathLike | None = None,
+    config: ConfigLike = None,
+    threads: int | None = None,
+) -> Comparison:
+    """Measure every recording against the first."""
+    settings = load_config(config)
+    threads, most_seconds = threads or settings.threads, settings.enroll.reference_seconds
+    with using_threads(threads):
+        clips = [read_clip(Path(path), most_seconds, _SHORTEST_SECONDS) for path in recordings]
+        loss, passed_over = choose_loss(speaker_encoder, settings, threads)
+        embeddings = [loss.embed(speech_of(clip.sound)) for clip in clips]
+        pitches = [median_pitch(clip.sound) for clip in clips]
+    rows = [
+        Likeness(
+            clip.path,
+            loss.similarity(embedding, embeddings[0]),
+            pitch,
+            12 * math.log2(pitch / pitches[0]) if pitch and pitches[0] else None,
+        )
+        for clip, embedding, pitch in zip(clips, embeddings, pitches, strict=True)
+    ]
+    return Comparison(loss.name, loss.meaning, rows, passed_over)

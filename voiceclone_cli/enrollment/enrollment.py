@@ -1,0 +1,122 @@
+"""One enrollment, from a reference and a model to a fitted state."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from voiceclone_cli.audio.fbank import RATE
+from voiceclone_cli.audio.speech import room_noise
+from voiceclone_cli.enrollment.fit import Fit
+from voiceclone_cli.enrollment.hearing import Hearing, hear, rate_by_transcript
+from voiceclone_cli.enrollment.objective import Objective, Term
+from voiceclone_cli.enrollment.reference import Reference
+from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, speech_of
+from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
+from voiceclone_cli.enrollment.start import nearest_presets
+from voiceclone_cli.enrollment.state import State
+from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.prompts import Prompt, Prompts
+from voiceclone_cli.tts.voice import Voice, voice_digest
+from voiceclone_cli.weights.catalog import content_digest
+
+LARGEST_RUNTIME_ERROR = 1e-2
+
+
+@dataclass(frozen=True, eq=False)
+class Enrollment:
+    reference: Reference
+    model: VoiceModel
+    loss: SpeakerLoss
+    presets: dict[str, Voice]
+    prompts: Prompts
+    transcript: list[Prompt]
+    keep_pace: bool
+    seed: int
+
+    @cached_property
+    def inputs(self) -> dict[str, str]:
+        """A digest of each thing that the result depends on."""
+        settings = (self.model.recipe, self.prompts, self.transcript, self.keep_pace, self.seed)
+        return {
+            "recordings": self.reference.digest,
+            "model": content_digest(self.model.files),
+            "speaker encoder": self.loss.digest,
+            "presets": _digest([voice_digest(voice) for voice in self.presets.values()]),
+            "settings": _digest(settings),
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        return _digest(self.inputs)
+
+    @cached_property
+    def objective(self) -> Objective:
+        recipe, reference = self.model.recipe, self.reference
+        terms = [Term(self.loss, reference.embedding(self.loss))]
+        if recipe.spectral_weight and not self._is_spectral:
+            spectral = SpectralLoss()
+            terms.append(Term(spectral, reference.embedding(spectral), recipe.spectral_weight))
+        noise = room_noise(reference.sound.samples, RATE)
+        noise = replace(noise, spectrum=noise.spectrum * recipe.room_noise)
+        return Objective(terms, recipe.guard_weight, noise if recipe.room_noise else None)
+
+    @cached_property
+    def fit(self) -> Fit:
+        # The spectral loss is easily met by a voice that no longer speaks, so it is held nearer.
+        offset_weight = self.model.recipe.offset_weight if self._is_spectral else 0
+        chain, pitch = self.model.chain(), self.reference.pitch
+        return Fit(self.model, chain, self.objective, self.prompts, pitch, offset_weight, self.seed)
+
+    def verify(self) -> None:
+        """Stop unless our forward passes agree with onnxruntime's on these very files."""
+        voice = next(iter(self.presets.values()))
+        errors = self.fit.chain.errors_against_runtime(self.prompts.probe, voice)
+        errors |= self.loss.errors_against_runtime(speech_of(self.reference.sound)[: 3 * RATE])
+        for network, error in errors.items():
+            if not error <= LARGEST_RUNTIME_ERROR:
+                raise VoicecloneError(
+                    f"The {network} gives other results in NumPy than in onnxruntime (relative"
+                    f" error {error:.1e}), so its gradients cannot be trusted. Check the files with"
+                    " `voiceclone models check`, or go on regardless with --no-verify."
+                )
+
+    def begin(self, report: Callable[[int, int], None]) -> State:
+        """`report` hears how many presets have been scored, and their total."""
+        setup = f"{self.inputs['model']} {self.inputs['speaker encoder']}"
+        term, prompt = self.objective.terms[0], self.prompts.fitting[0]
+        names = nearest_presets(
+            self.model, self.presets, term, self.reference.pitch, prompt, setup, report
+        )
+        start = self.model.blend([self.presets[name] for name in names])
+        return self.fit.begin(start, names, self._syllable_rate(start))
+
+    def preview(self, voice: Voice) -> Hearing:
+        return hear(self.model, voice, self.prompts.preview, self.objective)
+
+    @property
+    def _is_spectral(self) -> bool:
+        return isinstance(self.loss, SpectralLoss)
+
+    def _syllable_rate(self, start: Voice) -> float | None:
+        if self.keep_pace or self.reference.syllable_rate is None:
+            return None
+        if not self.transcript:
+            return self.reference.syllable_rate
+        own_rate = hear(
+            self.model, start, self.prompts.validation, self.objective
+        ).traits.syllable_rate
+        seconds = sum(clip.whole_speaking_seconds for clip in self.reference.clips)
+        return own_rate and rate_by_transcript(
+            self.model, start, self.transcript, seconds, own_rate
+        )
+
+
+def checkpoint_path(output: Path) -> Path:
+    return output.with_name(f"{output.name}.checkpoint")
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()

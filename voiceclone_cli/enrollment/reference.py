@@ -1,0 +1,106 @@
+"""The recordings of the person whose voice is wanted."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from voiceclone_cli.audio.fbank import RATE
+from voiceclone_cli.audio.files import Sound, read_audio
+from voiceclone_cli.audio.pace import count_syllables, speaking_seconds
+from voiceclone_cli.audio.pitch import median_pitch
+from voiceclone_cli.audio.quality import best_speech, faults
+from voiceclone_cli.audio.speech import LEVEL, speech_mask
+from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, speech_of
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.ops.types import Array
+
+logger = logging.getLogger(__name__)
+
+_SHORTEST_CLIP_SECONDS = 1.5
+_ENOUGH_SPEECH_SECONDS = 3
+_SILENT_RMS = 10 ** (-70 / 20)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    path: Path
+    sound: Sound  # at 16 kHz and one level, pauses included; only the best of a long recording
+    speech_seconds: float  # of `sound`
+    whole_speaking_seconds: float  # of the whole recording, which is what a transcript covers
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    clips: list[Clip]
+    sound: Sound  # the clips, joined
+    pitch: float | None
+    syllable_rate: float | None  # for each second of speaking
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.sound.samples.tobytes()).hexdigest()
+
+    def embedding(self, loss: SpeakerLoss) -> Array:
+        """The clips' mean, weighted by their speech."""
+        embeddings = [loss.embed(speech_of(clip.sound)) for clip in self.clips]
+        weights = np.array([clip.speech_seconds for clip in self.clips], np.float32)
+        return np.average(embeddings, axis=0, weights=weights)
+
+    def warn_of_strangers(self, loss: SpeakerLoss) -> None:
+        if len(self.clips) < 2:
+            return
+        longest, *others = sorted(self.clips, key=lambda clip: -clip.speech_seconds)
+        anchor = loss.embed(speech_of(longest.sound))
+        for clip in others:
+            similarity = loss.similarity(loss.embed(speech_of(clip.sound)), anchor)
+            if similarity < loss.same_speaker:
+                logger.warning(
+                    "%s and %s seem to be different people (similarity %.2f). The voice will be a"
+                    " mix; give one person's clips, or use --each.",
+                    clip.path,
+                    longest.path,
+                    similarity,
+                )
+
+
+def read_reference(paths: Sequence[Path], most_seconds: float, threads: int | None) -> Reference:
+    """Refuses what cannot be enrolled, and warns of what will spoil the voice."""
+    if not paths:
+        raise InputError("No recording was given. Name at least one.")
+    share = max(most_seconds / len(paths), _ENOUGH_SPEECH_SECONDS)
+    clips = [read_clip(path, share, _SHORTEST_CLIP_SECONDS) for path in paths]
+    if (seconds := sum(clip.speech_seconds for clip in clips)) < _ENOUGH_SPEECH_SECONDS:
+        logger.warning(
+            "There is only %.1f s of speech in %s, so expect a weak likeness. 10 s is better.",
+            seconds,
+            ", ".join(map(str, paths)),
+        )
+    sound = Sound(np.concatenate([clip.sound.samples for clip in clips]), RATE)
+    if (pitch := median_pitch(sound, threads)) is None:
+        logger.warning("No voiced speech was found, so pitch and pace are not fitted.")
+        return Reference(clips, sound, None, None)
+    speaking = speaking_seconds(sound.samples)
+    rate = count_syllables(sound.samples) / speaking if speaking else 0
+    return Reference(clips, sound, pitch, rate or None)
+
+
+def read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
+    recording = read_audio(path)
+    if recording.seconds < least_seconds:
+        raise InputError(
+            f"{path} lasts {recording.seconds:.2f} s, and at least {least_seconds} s are"
+            " needed. Give about 10 s of speech."
+        )
+    whole = recording.at(RATE)
+    samples = best_speech(whole, most_seconds).samples
+    speech = samples[speech_mask(samples, RATE)]
+    if len(speech) < least_seconds * RATE / 2 or speech.std() < _SILENT_RMS:
+        raise InputError(f"{path} is silent, or nearly. Check the microphone and record it again.")
+    for fault in faults(recording):
+        logger.warning("%s: %s", path, fault)
+    levelled = Sound(samples * (LEVEL / speech.std()), RATE)
+    return Clip(path, levelled, len(speech) / RATE, speaking_seconds(whole.samples))
