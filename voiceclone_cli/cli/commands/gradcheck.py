@@ -1,0 +1,130 @@
+"""`voiceclone gradcheck`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from voiceclone_cli.cli.console import print_error, print_json, progress_bar, stdout
+from voiceclone_cli.cli.options import ConfigFile, Json, Threads
+
+if TYPE_CHECKING:
+    from voiceclone_cli.api.gradcheck import GradcheckReport
+    from voiceclone_cli.checks.differences import Finding
+
+_ROW = "{:<16} {:>5} {:>7} {:>7} {:>7}  {:<24} {}"
+
+
+def gradcheck(
+    component: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="What to check; repeatable. Default: everything."),
+    ] = None,
+    list_: Annotated[bool, typer.Option("--list", help="Describe the components.")] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="M", help="Check this model's, vocoder's or encoder's real weights."),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Chooses the weights and test points.")
+    ] = None,
+    step: Annotated[
+        float | None, typer.Option(metavar="H", help="Replaces every component's own step.")
+    ] = None,
+    atol: Annotated[float | None, typer.Option(metavar="X", help="Absolute tolerance.")] = None,
+    rtol: Annotated[float | None, typer.Option(metavar="X", help="Relative tolerance.")] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write each component's arrays there, to test a port."),
+    ] = None,
+    config: ConfigFile = None,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Compare analytic gradients with central differences, in float64.
+
+    Needs no model file. Exits with 1 if a check fails.
+
+    \b
+    Example:
+      voiceclone gradcheck --component convnext
+      voiceclone gradcheck --model kokoro
+      voiceclone gradcheck --export oracle
+    """
+    from voiceclone_cli.api.gradcheck import gradcheck as run
+    from voiceclone_cli.api.gradcheck import list_components
+
+    if list_:
+        _print_list(list_components(model, config=config), json)
+        return
+    with progress_bar() as bar:
+        task = bar.add_task("Loading", total=None)
+        report = run(
+            component or (),
+            model=model,
+            seed=seed,
+            step=step,
+            atol=atol,
+            rtol=rtol,
+            export=export,
+            config=config,
+            threads=threads,
+            progress=lambda name, done, total: bar.update(
+                task, description=f"Checking {name}", completed=done, total=total
+            ),
+        )
+    if json:
+        print_json(report)
+    else:
+        _print_report(report)
+    for verdict in report.components:
+        if not verdict.passed:
+            print_error(f"{verdict.component}, {_explained(verdict.worst)}")
+    if not report.passed:
+        raise typer.Exit(1)
+
+
+def _print_list(descriptions: dict[str, str], json: bool) -> None:
+    if json:
+        print_json(descriptions)
+        return
+    for name, description in descriptions.items():
+        stdout.print(f"{name:<16}  {description}")
+
+
+def _print_report(report: "GradcheckReport") -> None:
+    if report.parity:
+        stdout.print(f"{'network':<20} {'against onnxruntime':>19} {'limit':>7}  verdict")
+        for each in report.parity:
+            figures = f"{each.error:>19.1e} {each.limit:>7.0e}"
+            stdout.print(f"{each.network:<20} {figures}  {_verdict(each.passed)}")
+        stdout.print()
+    stdout.print(
+        _ROW.format("component", "count", "step", "max abs", "max rel", "worst", "verdict")
+    )
+    for row in report.components:
+        errors = (f"{error:.1e}" for error in (row.max_absolute, row.max_relative))
+        step = f"{row.step:.2e}".replace(".00e", "e")
+        worst = f"{row.worst.case} {row.worst.worst}"
+        stdout.print(
+            _ROW.format(row.component, row.count, step, *errors, worst, _verdict(row.passed))
+        )
+    passes = [each.passed for each in report.parity] + [row.passed for row in report.components]
+    stdout.print(
+        f"\n{sum(passes)} of {len(passes)} passed. Seed {report.seed}, float64,"
+        f" tolerance {report.atol:g} + {report.rtol:g} |numeric|."
+    )
+    if report.exported:
+        stdout.print(f"Exported to {report.exported[0].parent}, one .npz for each component.")
+
+
+def _verdict(passed: bool) -> str:
+    return "PASS" if passed else "FAIL"
+
+
+def _explained(finding: "Finding") -> str:
+    place = f"case {finding.case}, {finding.worst}"
+    if not finding.count:
+        return f"{place}."
+    hint = " The numeric slope depends on the step: try another." if finding.depends_on_step else ""
+    return f"{place}: analytic {finding.analytic:.8g}, numeric {finding.numeric:.8g}.{hint}"
