@@ -1,0 +1,148 @@
+"""Which ops of a backward pass ggml has, and which we have."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from voiceclone_cli.checks.components.onnx_rules import RULE_COMPONENTS
+from voiceclone_cli.checks.differences import Verdict
+from voiceclone_cli.checks.ggml import Ggml, StatedRow, Support, load_ggml
+from voiceclone_cli.checks.registry import COMPONENTS
+from voiceclone_cli.config import ConfigLike, load_config, suggestion
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike
+
+EVERY_PATH = "all"
+
+# OK: we have it. PASS and FAIL: we have it, and it has just been checked.
+Ours = Literal["OK", "MISSING", "PASS", "FAIL"]
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class PathRow(StatedRow):
+    numpy: Ours
+
+
+@dataclass(frozen=True)
+class PathTable:
+    path: str
+    title: str
+    source: str
+    rows: list[PathRow]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class GraphRow:
+    op: str
+    count: int
+    ggml_ops: list[str]
+    ggml: Support
+    numpy: Ours
+    lacking: list[str]
+
+
+@dataclass(frozen=True)
+class GraphTable:
+    file: Path
+    wrt: list[str]
+    unreached: list[str]  # those of `wrt` that no gradient reaches
+    rows: list[GraphRow]
+    lacking_off_path: list[str]  # the forward pass needs these too
+    differentiable: bool  # by voiceclone
+
+
+@dataclass(frozen=True)
+class GapMatrix:
+    ggml_source: str
+    ggml_revision: str
+    paths: list[PathTable]
+    graph: GraphTable | None
+    failed: list[str]  # the components that `verify` found wrong
+
+
+def gap_matrix(
+    path: str | None = None,
+    *,
+    onnx: PathLike | None = None,
+    wrt: Sequence[str] = (),
+    verify: bool = False,
+    config: ConfigLike = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> GapMatrix:
+    """The table of a named path, of "all" of them, or of the graph in the file `onnx`.
+
+    With `verify`, the checks behind our column are run, and `progress` is as in `gradcheck`.
+    """
+    settings, ggml = load_config(config), load_ggml()
+    if onnx is not None and path is not None:
+        raise InputError("--path and --onnx each choose the table. Give one of them.")
+    if onnx is None and wrt:
+        raise InputError("--wrt names an input of a graph. Add --onnx FILE.")
+    verdicts: dict[str, Verdict] = {}
+
+    def checked(names: Iterable[str]) -> list[Verdict]:
+        """Verdicts on the named components, if they are wanted. Each is checked only once."""
+        names = [name for name in names if verify and name in COMPONENTS]
+        if new := [name for name in names if name not in verdicts]:
+            from voiceclone_cli.api.gradcheck import gradcheck
+
+            report = gradcheck(new, config=settings, threads=threads, progress=progress)
+            verdicts.update((verdict.component, verdict) for verdict in report.components)
+        return [verdicts[name] for name in names]
+
+    graph = None if onnx is None else _graph_table(Path(onnx), wrt, ggml, checked)
+    paths = [] if graph else [_path_table(name, ggml, checked) for name in _path_names(path, ggml)]
+    failed = [name for name, verdict in verdicts.items() if not verdict.passed]
+    return GapMatrix(ggml.source, ggml.revision, paths, graph, failed)
+
+
+_Checker = Callable[[Iterable[str]], list[Verdict]]
+
+
+def _path_names(path: str | None, ggml: Ggml) -> list[str]:
+    names = list(ggml.paths)
+    if path is None or path == EVERY_PATH:
+        return names if path else names[:1]
+    if path not in names:
+        raise InputError(f"There is no path '{path}'. {suggestion(path, [*names, EVERY_PATH])}")
+    return [path]
+
+
+def _path_table(name: str, ggml: Ggml, checked: _Checker) -> PathTable:
+    stated, rows = ggml.paths[name], []
+    for row in stated.rows:
+        have = all(component in COMPONENTS for component in row.components)
+        results = [verdict.passed for verdict in checked(row.components)]
+        rows.append(PathRow(**vars(row), numpy=_ours(have, results)))
+    return PathTable(name, stated.title, stated.source, rows, stated.notes)
+
+
+def _graph_table(file: Path, wrt: Sequence[str], ggml: Ggml, checked: _Checker) -> GraphTable:
+    from voiceclone_cli.checks.onnx_survey import survey
+    from voiceclone_cli.weights.onnx_file import read_onnx
+
+    found = survey(read_onnx(file), wrt)
+    findings = [finding for verdict in checked(RULE_COMPONENTS) for finding in verdict.findings]
+    rows = []
+    for op, count in found.counts.items():
+        results = [finding.passed for finding in findings if finding.case.partition("-")[0] == op]
+        lacking = found.lacking.get(op, [])
+        ours = _ours(not lacking, results)
+        rows.append(GraphRow(op, count, ggml.onnx.get(op, []), ggml.support(op), ours, lacking))
+    is_whole = not found.lacking_elsewhere and all(row.numpy in ("OK", "PASS") for row in rows)
+    differentiable = is_whole and found.unreached != found.wrt
+    return GraphTable(
+        file, found.wrt, found.unreached, rows, found.lacking_elsewhere, differentiable
+    )
+
+
+def _ours(have: bool, results: list[bool]) -> Ours:
+    if not have:
+        return "MISSING"
+    if not results:
+        return "OK"
+    return "PASS" if all(results) else "FAIL"
