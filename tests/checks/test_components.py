@@ -9,9 +9,8 @@ import pytest
 
 import voiceclone_cli
 from voiceclone_cli.checks.case import Draw
-from voiceclone_cli.checks.components.onnx_rules import RULE_COMPONENTS
 from voiceclone_cli.checks.differences import Contract, check_component
-from voiceclone_cli.checks.registry import COMPONENTS
+from voiceclone_cli.checks.registry import COMPONENTS, RULE_COMPONENTS
 from voiceclone_cli.graph import program
 from voiceclone_cli.ops import conv
 from voiceclone_cli.ops.activations import gelu, snake

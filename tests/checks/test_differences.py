@@ -18,7 +18,7 @@ def verdict_on(name, seed=0):
 
 
 def verdict_of(op, x, contract=None):
-    component = Component("planted", "", lambda draw: [Case("case", op, {"x": x})])
+    component = Component("planted", lambda draw: [Case("case", op, {"x": x})])
     return check_component(component, contract or Contract(), 0)[0]
 
 
@@ -131,7 +131,7 @@ def test_a_point_beside_a_kink_is_drawn_again():
     def cases(draw):
         return [Case("relu", activations.relu, {"x": np.array([next(points)])})]
 
-    verdict, [point] = check_component(Component("kinked", "", cases), Contract(), 0)
+    verdict, [point] = check_component(Component("kinked", cases), Contract(), 0)
     assert (verdict.passed, verdict.redraws, verdict.step) == (True, 1, 1e-4)
     assert point.case.inputs["x"] == 1
 

@@ -75,7 +75,7 @@ def test_it_imports_nothing_slow():
 import sys
 from voiceclone_cli.cli.app import app
 app(["gap-matrix"], standalone_mode=False)
-sys.exit(str({"scipy", "onnx", "onnxruntime", "huggingface_hub"} & sys.modules.keys()))
+sys.exit(str({"numpy", "scipy", "onnx", "onnxruntime", "huggingface_hub"} & sys.modules.keys()))
 """
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "GELU_ERF" in run.stdout

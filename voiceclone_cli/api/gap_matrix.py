@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from voiceclone_cli.checks.components.onnx_rules import RULE_COMPONENTS
-from voiceclone_cli.checks.differences import Verdict
 from voiceclone_cli.checks.ggml import Ggml, StatedRow, Support, load_ggml
-from voiceclone_cli.checks.registry import COMPONENTS
+from voiceclone_cli.checks.registry import COMPONENTS, RULE_COMPONENTS
 from voiceclone_cli.config import ConfigLike, load_config, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
+
+if TYPE_CHECKING:
+    from voiceclone_cli.checks.differences import Verdict
 
 EVERY_PATH = "all"
 
@@ -84,7 +85,7 @@ def gap_matrix(
         raise InputError("--wrt names an input of a graph. Add --onnx FILE.")
     verdicts: dict[str, Verdict] = {}
 
-    def checked(names: Iterable[str]) -> list[Verdict]:
+    def checked(names: Iterable[str]) -> list["Verdict"]:
         """Verdicts on the named components, if they are wanted. Each is checked only once."""
         names = [name for name in names if verify and name in COMPONENTS]
         if new := [name for name in names if name not in verdicts]:
@@ -100,7 +101,7 @@ def gap_matrix(
     return GapMatrix(ggml.source, ggml.revision, paths, graph, failed)
 
 
-_Checker = Callable[[Iterable[str]], list[Verdict]]
+_Checker = Callable[[Iterable[str]], list["Verdict"]]
 
 
 def _path_names(path: str | None, ggml: Ggml) -> list[str]:

@@ -82,23 +82,12 @@ Cases = Iterable[Case]
 @dataclass(frozen=True)
 class Component:
     name: str
-    description: str
-    cases: Callable[[Draw], Cases]
+    cases: Callable[[Draw], Cases]  # its docstring describes the component
     step: float | None = None  # where the contract's is too coarse
     directions: int = 16  # for each input that is too large to check by coordinate
     most_coordinates: int = 512
     most_draws: int = 8
 
-
-COMPONENTS: dict[str, Component] = {}
-
-
-def component(name: str, **options: Any) -> Callable[[Callable[[Draw], Cases]], Component]:
-    """Register a function that draws cases. Its docstring's first line describes it."""
-
-    def register(cases: Callable[[Draw], Cases]) -> Component:
-        description = (cases.__doc__ or "").partition("\n")[0]
-        COMPONENTS[name] = Component(name, description, cases, **options)
-        return COMPONENTS[name]
-
-    return register
+    @property
+    def description(self) -> str:
+        return self.cases.__doc__ or ""

@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclone_cli.audio.fbank import RATE
 from voiceclone_cli.checks.case import Cases, Component, Draw
-from voiceclone_cli.checks.components.enrollment import speaker_loss_cases
+from voiceclone_cli.checks.components.enrollment import cases_of_loss
 from voiceclone_cli.checks.components.nsf import generator_case
 from voiceclone_cli.checks.components.supertonic import vocoder_case
 from voiceclone_cli.checks.voice_cases import loss_case, prosody_case, spectral_objective
@@ -103,7 +103,7 @@ def _speaker_encoder(located: Located, path: Path, threads: int | None) -> Subje
 
     def encoder(draw: Draw) -> Cases:
         """Speech to embedding, and embedding to loss."""
-        return speaker_loss_cases(loss, draw, {})
+        return cases_of_loss(loss, draw, {})
 
     return Subject(
         located.name, _components(encoder), lambda: loss.errors_against_runtime(Draw(0)(RATE) / 10)
@@ -169,13 +169,7 @@ def _packed_graph(place: Path) -> Path | bytes | None:
 def _components(*functions: Callable[[Draw], Cases], step: float = STEP) -> dict[str, Component]:
     return {
         cases.__name__: Component(
-            cases.__name__,
-            cases.__doc__ or "",
-            cases,
-            step,
-            DIRECTIONS,
-            most_coordinates=0,
-            most_draws=3,
+            cases.__name__, cases, step, DIRECTIONS, most_coordinates=0, most_draws=3
         )
         for cases in functions
     }

@@ -1,27 +1,89 @@
-"""Every component. Importing this must stay quick: no scipy, onnx or onnxruntime."""
+"""Every component. Knowing their names costs no import, not even NumPy's."""
 
-from collections.abc import Iterable, Mapping
+import importlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
-# isort: off
-from voiceclone_cli.checks.components import (  # noqa: F401  (fill COMPONENTS, in this order)
-    supertonic,
-    nsf,
-    convolutions,
-    ops,
-    onnx_rules,
-    audio,
-    enrollment,
-)
-
-# isort: on
-from voiceclone_cli.checks.case import COMPONENTS, Component
 from voiceclone_cli.config import suggestion
 from voiceclone_cli.errors import InputError
 
-__all__ = ["COMPONENTS", "select"]
+if TYPE_CHECKING:
+    from voiceclone_cli.checks.case import Component
+
+RULE_COMPONENTS = ("onnx-math", "onnx-shapes", "onnx-layers")
+
+# By module of `components`. There, "layer-norm" is the function `layer_norm_cases`.
+_NAMES = {
+    "supertonic": (
+        "denorm",
+        "latent-unpack",
+        "conv1d-causal",
+        "depthwise-causal",
+        "layer-norm",
+        "gelu",
+        "pointwise",
+        "convnext",
+        "batch-norm",
+        "leaky-relu",
+        "vocoder",
+    ),
+    "nsf": ("resblock", "sine-source", "harmonic-source", "nsf-hifigan"),
+    "convolutions": ("conv1d", "conv1d-narrow", "conv1d-tiled", "conv2d", "conv-transpose"),
+    "ops": (
+        "arithmetic",
+        "elementary",
+        "activations",
+        "norms",
+        "matmul",
+        "reductions",
+        "shapes",
+        "pad",
+        "indexing",
+        "lstm",
+        "large-arrays",
+    ),
+    "onnx_rules": (*RULE_COMPONENTS, "onnx-graph"),
+    "audio": ("spectrum", "resample", "fbank", "speech", "refine-loss"),
+    "enrollment": (
+        "spectral-loss",
+        "encoder-loss",
+        "loudness-guard",
+        "prosody-measures",
+        "objective",
+        "enroll",
+    ),
+}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "refine-loss": {"step": 1e-6},  # the log of a nearly empty bin is sharply curved
+    "enroll": {"directions": 8},
+}
 
 
-def select(names: Iterable[str], among: Mapping[str, Component]) -> list[Component]:
+class _Registry(Mapping[str, "Component"]):
+    def __init__(self) -> None:
+        self._modules = {name: module for module, names in _NAMES.items() for name in names}
+
+    def __getitem__(self, name: str) -> "Component":
+        from voiceclone_cli.checks.case import Component
+
+        module = importlib.import_module(f"{__package__}.components.{self._modules[name]}")
+        cases = getattr(module, f"{name.replace('-', '_')}_cases")
+        return Component(name, cases, **_OPTIONS.get(name, {}))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._modules
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._modules)
+
+    def __len__(self) -> int:
+        return len(self._modules)
+
+
+COMPONENTS: Mapping[str, "Component"] = _Registry()
+
+
+def select(names: Iterable[str], among: Mapping[str, "Component"]) -> list["Component"]:
     """The named components, each once; or all of them if none is named."""
     chosen = list(dict.fromkeys(names) or among)
     for name in chosen:

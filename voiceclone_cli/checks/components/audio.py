@@ -6,45 +6,40 @@ import numpy as np
 
 from voiceclone_cli.audio import fbank, frames, speech
 from voiceclone_cli.audio.resample import resample
-from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call, component
+from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.components import nsf
 from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.vocoders.refine import mel_gradient, spectral_distance
 
 
-@component("spectrum")
-def _spectrum(draw: Draw) -> Cases:
+def spectrum_cases(draw: Draw) -> Cases:
     """Overlapping frames, and their power spectra."""
     yield call(frames.frame, {"x": draw(30)}, size=8, hop=3)
     for label, size in [("even", 8), ("odd", 9)]:
         yield call(frames.power_spectrum, {"frames": draw(3, 7)}, label, fft_size=size)
 
 
-@component("resample")
-def _resample(draw: Draw) -> Cases:
+def resample_cases(draw: Draw) -> Cases:
     """Polyphase resampling, down and up."""
     for label, rate, length in [("44100", 44100, 2000), ("24000", 24000, 300), ("8000", 8000, 100)]:
         yield call(resample, {"x": draw(length)}, label, from_rate=rate, to_rate=fbank.RATE)
 
 
-@component("fbank")
-def _fbank(draw: Draw) -> Cases:
+def fbank_cases(draw: Draw) -> Cases:
     """Kaldi's log mel filterbank, with each bin's mean removed."""
     for front_end in get_args(fbank.FrontEnd):
         yield call(fbank.fbank, {"x": draw(1300)}, front_end, front_end=front_end)
 
 
-@component("speech")
-def _speech(draw: Draw) -> Cases:
+def speech_cases(draw: Draw) -> Cases:
     """Dropping silence, and setting the level."""
     pause = np.repeat([1, 1e-3, 1e-3, 1], 60)  # far from the threshold, where the mask would jump
     yield call(speech.drop_silence, {"x": draw(240) * pause}, "silence", rate=200)
     yield call(speech.set_level, {"x": draw(50) / 10}, "level")
 
 
-@component("refine-loss", step=1e-6)  # the log of a nearly empty bin is sharply curved
-def _refine_loss(draw: Draw) -> Cases:
+def refine_loss_cases(draw: Draw) -> Cases:
     """The spectral distance that refines a mel."""
-    from voiceclone_cli.vocoders.refine import mel_gradient, spectral_distance
 
     def distance(wav: Array, recording: Array) -> Unary:
         return as_op(spectral_distance)(wav, recording)

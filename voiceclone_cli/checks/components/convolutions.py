@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from voiceclone_cli.checks.case import Case, Cases, Draw, component, layer
+from voiceclone_cli.checks.case import Case, Cases, Draw, layer
 from voiceclone_cli.ops.conv import Conv, ConvTranspose
 
 
-@component("conv1d")
-def _conv1d(draw: Draw) -> Cases:
+def conv1d_cases(draw: Draw) -> Cases:
     """Convolution over time: padded, dilated, strided, grouped."""
     yield _conv(draw, "same", (9, 4), (5, 4, 3), padding=1)
     yield _conv(draw, "dilated", (2, 11, 4), (5, 4, 3), dilation=3, padding=[(4, 1)])
@@ -17,29 +16,25 @@ def _conv1d(draw: Draw) -> Cases:
     yield _conv(draw, "pointwise", (9, 4), (5, 4, 1))
 
 
-@component("conv1d-narrow")
-def _conv1d_narrow(draw: Draw) -> Cases:
+def conv1d_narrow_cases(draw: Draw) -> Cases:
     """The kernel for long signals of few channels."""
     yield _conv(draw, "kernel-3", (170, 3), (2, 3, 3), dilation=3, padding=[(4, 2)])
     yield _conv(draw, "kernel-7", (450, 8), (1, 8, 7), padding=3)
 
 
-@component("conv1d-tiled")
-def _conv1d_tiled(draw: Draw) -> Cases:
+def conv1d_tiled_cases(draw: Draw) -> Cases:
     """The transform kernels for long, wide signals."""
     yield _conv(draw, "polynomial", (170, 50), (52, 50, 3), dilation=3, padding=[(4, 2)])
     yield _conv(draw, "fourier", (450, 18), (17, 18, 7), dilation=5, padding=15)
     yield _conv(draw, "two-blocks", (2, 15000, 11), (12, 11, 11), padding=5)
 
 
-@component("conv2d")
-def _conv2d(draw: Draw) -> Cases:
+def conv2d_cases(draw: Draw) -> Cases:
     """Convolution over two axes, as in speaker encoders."""
     yield _conv(draw, "strided", (7, 5, 2), (4, 2, 3, 2), stride=(2, 1), padding=[(1, 1), (0, 2)])
 
 
-@component("conv-transpose")
-def _conv_transpose(draw: Draw) -> Cases:
+def conv_transpose_cases(draw: Draw) -> Cases:
     """Transposed convolution, which upsamples in HiFi-GAN."""
 
     def case(label: str, outputs: int, kernel: int, groups: int = 1, **settings: Any) -> Case:

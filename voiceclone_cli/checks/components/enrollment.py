@@ -4,54 +4,54 @@ import json
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from voiceclone_cli.audio.fbank import BINS, RATE
 from voiceclone_cli.audio.speech import RoomNoise
-from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call, component
+from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call
+from voiceclone_cli.checks.graph_builder import GraphBuilder
+from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
+from voiceclone_cli.checks.voice_cases import loss_case, loss_op, prosody_case, spectral_objective
 from voiceclone_cli.config import load_config
+from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
+from voiceclone_cli.enrollment.guards import loudness_guard
+from voiceclone_cli.enrollment.objective import Objective, Term
+from voiceclone_cli.enrollment.prosody import _measures
+from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, comparable
+from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
 from voiceclone_cli.ops.types import Array
-
-if TYPE_CHECKING:
-    from voiceclone_cli.enrollment.objective import Objective
-    from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss
+from voiceclone_cli.tts.interface import Delivery
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.supertonic.model import Supertonic
+from voiceclone_cli.tts.supertonic.synthesis import starting_noise
+from voiceclone_cli.tts.supertonic.text import TextRules
 
 SAMPLES = RATE // 5
 
 
-@component("spectral-loss")
-def _spectral_loss(draw: Draw) -> Cases:
+def spectral_loss_cases(draw: Draw) -> Cases:
     """The speaker loss that needs no model."""
-    from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
-
-    yield from speaker_loss_cases(SpectralLoss(), draw, {})
+    yield from cases_of_loss(SpectralLoss(), draw, {})
 
 
-@component("encoder-loss")
-def _encoder_loss(draw: Draw) -> Cases:
+def encoder_loss_cases(draw: Draw) -> Cases:
     """Filterbank, a tiny ONNX speaker encoder, and the cosine."""
     loss, weights = _tiny_encoder(draw)
-    yield from speaker_loss_cases(loss, draw, weights)
+    yield from cases_of_loss(loss, draw, weights)
 
 
-@component("loudness-guard")
-def _loudness_guard(draw: Draw) -> Cases:
+def loudness_guard_cases(draw: Draw) -> Cases:
     """The penalties on a wrong level and on spikes."""
-    from voiceclone_cli.enrollment.guards import loudness_guard
-
     spiky = draw.nonzero(60) / 4
     spiky[7] = 4
     for label, speech in [("loud", draw(60)), ("quiet", draw(60) / 40), ("spiky", spiky)]:
         yield call(as_op(loudness_guard), {"speech": speech}, label)
 
 
-@component("prosody-measures")
-def _prosody_measures(draw: Draw) -> Cases:
+def prosody_measures_cases(draw: Draw) -> Cases:
     """Log length, and the mean log pitch of the middle half."""
-    from voiceclone_cli.enrollment.prosody import _measures
-    from voiceclone_cli.tts.interface import Delivery
 
     def measures(seconds: Array, pitch: Array) -> Any:
         delivery = Delivery(seconds.item(), pitch, pullback=lambda *_: np.zeros(0))
@@ -62,14 +62,8 @@ def _prosody_measures(draw: Draw) -> Cases:
     yield call(measures, {"seconds": draw.positive(1), "pitch": pitch})
 
 
-@component("objective")
-def _objective(draw: Draw) -> Cases:
+def objective_cases(draw: Draw) -> Cases:
     """Waveform to loss: silence, room noise, two losses, the guard."""
-    from voiceclone_cli.checks.voice_cases import loss_op
-    from voiceclone_cli.enrollment.objective import Objective, Term
-    from voiceclone_cli.enrollment.speaker_loss import comparable
-    from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
-
     (encoder, weights), spectral, rate = _tiny_encoder(draw), SpectralLoss(), 24000
     encoder_term = Term(encoder, draw(len(encoder.embed(draw(SAMPLES)))))
     spectral_term = Term(spectral, spectral.embed(draw(SAMPLES)), weight=0.3)
@@ -81,16 +75,8 @@ def _objective(draw: Draw) -> Cases:
     yield call(comparable, {"x": wav})
 
 
-@component("enroll", directions=8)
-def _enroll(draw: Draw) -> Cases:
+def enroll_cases(draw: Draw) -> Cases:
     """The whole chain from style to loss, on a tiny Supertonic."""
-    from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
-    from voiceclone_cli.checks.voice_cases import loss_case, prosody_case, spectral_objective
-    from voiceclone_cli.tts.prompts import Prompt
-    from voiceclone_cli.tts.supertonic.model import Supertonic
-    from voiceclone_cli.tts.supertonic.synthesis import starting_noise
-    from voiceclone_cli.tts.supertonic.text import TextRules
-
     config, prompt = load_config(), Prompt("Hi.", "")
     with tempfile.TemporaryDirectory() as scratch:
         folder = build_tiny_supertonic(Path(scratch), version=3, seed=draw.seed())
@@ -108,7 +94,7 @@ def _enroll(draw: Draw) -> Cases:
     yield loss_case(model, chain, prompt, voice, objective, constants | _constants_of(objective))
 
 
-def speaker_loss_cases(loss: "SpeakerLoss", draw: Draw, weights: dict[str, Array]) -> Cases:
+def cases_of_loss(loss: SpeakerLoss, draw: Draw, weights: dict[str, Array]) -> Cases:
     speech = draw(SAMPLES) / 4
     yield Case("embed", loss.embed_with_pullback, {"speech": speech}, weights)
     embedding = loss.embed_with_pullback(speech)[0]
@@ -117,7 +103,7 @@ def speaker_loss_cases(loss: "SpeakerLoss", draw: Draw, weights: dict[str, Array
     yield Case("distance", lambda x: distance(x, target), {"x": embedding}, {"target": target})
 
 
-def _constants_of(objective: "Objective") -> dict[str, Any]:
+def _constants_of(objective: Objective) -> dict[str, Any]:
     constants: dict[str, Any] = {"guard_weight": objective.guard_weight}
     for term in objective.terms:
         name = term.loss.name
@@ -125,10 +111,7 @@ def _constants_of(objective: "Objective") -> dict[str, Any]:
     return constants
 
 
-def _tiny_encoder(draw: Draw) -> tuple["SpeakerLoss", dict[str, Array]]:
-    from voiceclone_cli.checks.graph_builder import GraphBuilder
-    from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
-
+def _tiny_encoder(draw: Draw) -> tuple[SpeakerLoss, dict[str, Array]]:
     net = GraphBuilder()
     features = net.input("x", ["batch", "frames", BINS])
     hidden = net("Softplus", net("MatMul", features, 2 * draw.matrix(BINS, 12)))

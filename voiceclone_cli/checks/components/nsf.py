@@ -1,17 +1,18 @@
 """NSF-HiFiGAN, with either source. Weights are named as in its checkpoints."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from voiceclone_cli.checks.case import Case, Cases, Draw, call, component, separately
+from voiceclone_cli.checks.case import Case, Cases, Draw, call, separately
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.vocoders.hifigan import ResidualBlock
+from voiceclone_cli.vocoders.nsf_assembly import SINE_STAGE, assemble
+from voiceclone_cli.vocoders.nsf_hifigan import NsfHifigan
 from voiceclone_cli.vocoders.nsf_source import HarmonicSource, SineSource
-
-if TYPE_CHECKING:
-    from voiceclone_cli.vocoders.nsf_hifigan import NsfHifigan
+from voiceclone_cli.weights.nsf_files import NsfFile
+from voiceclone_cli.weights.nsf_settings import NsfSettings
 
 FRAMES, BINS, WIDTH, HARMONICS = 5, 6, 16, 9
 RATES, KERNELS, DILATIONS = [4, 2, 2], (3, 5), [1, 3]
@@ -20,8 +21,7 @@ SAMPLE_RATE = 4000
 UNVOICED = -1.0  # voicing switches at 0 Hz itself
 
 
-@component("resblock")
-def _resblock(draw: Draw) -> Cases:
+def resblock_cases(draw: Draw) -> Cases:
     """HiFi-GAN's residual block, at dilations 1, 3 and 5."""
     dilations, channels = [1, 3, 5], 4
     for kernel in (3, 7):
@@ -35,8 +35,7 @@ def _resblock(draw: Draw) -> Cases:
         yield Case(f"kernel-{kernel}", block, {"x": draw(12, channels)}, constants)
 
 
-@component("sine-source")
-def _sine_source(draw: Draw) -> Cases:
+def sine_source_cases(draw: Draw) -> Cases:
     """PC-NSF-HiFiGAN's gliding sine, from f0."""
 
     def source(f0: Array, hop: int, rate: float, start: int, stop: int) -> Any:
@@ -47,8 +46,7 @@ def _sine_source(draw: Draw) -> Cases:
     yield call(source, f0, "chunk", hop=64, rate=5512.5, start=30, stop=50)
 
 
-@component("harmonic-source")
-def _harmonic_source(draw: Draw) -> Cases:
+def harmonic_source_cases(draw: Draw) -> Cases:
     """The older NSF-HiFiGAN's nine harmonics and noise."""
 
     def source(f0: Array, hop: int, rate: float, weight: Array, bias: Array, **chance: Any) -> Any:
@@ -60,8 +58,7 @@ def _harmonic_source(draw: Draw) -> Cases:
     yield call(source, {"f0": f0}, hop=hop, rate=44100, **mixer, **_chance(draw, len(f0) * hop))
 
 
-@component("nsf-hifigan")
-def _nsf_hifigan(draw: Draw) -> Cases:
+def nsf_hifigan_cases(draw: Draw) -> Cases:
     """The whole generator, from mel and f0, with each source."""
     for label, has_sine in [("sine", True), ("harmonic", False)]:
         vocoder, constants = toy_vocoder(draw, has_sine)
@@ -72,7 +69,7 @@ def _nsf_hifigan(draw: Draw) -> Cases:
 
 def generator_case(
     label: str,
-    vocoder: "NsfHifigan",
+    vocoder: NsfHifigan,
     inputs: dict[str, Array],
     chance: dict[str, Any],
     constants: dict[str, Any],
@@ -83,12 +80,8 @@ def generator_case(
     return Case(label, op, inputs, constants | chance)
 
 
-def toy_vocoder(draw: Draw, has_sine: bool) -> tuple["NsfHifigan", dict[str, Any]]:
+def toy_vocoder(draw: Draw, has_sine: bool) -> tuple[NsfHifigan, dict[str, Any]]:
     """A generator built as a loaded one is, and the weights and settings that it was built of."""
-    from voiceclone_cli.vocoders.nsf_assembly import SINE_STAGE, assemble
-    from voiceclone_cli.weights.nsf_files import NsfFile
-    from voiceclone_cli.weights.nsf_settings import NsfSettings
-
     weights, channels = _layer(draw, "conv_pre", WIDTH, BINS, 7), WIDTH
     for stage, rate in enumerate(RATES):
         channels //= 2

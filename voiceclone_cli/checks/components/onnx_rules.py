@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from voiceclone_cli.checks.case import Case, Cases, Draw, component, separately
+from voiceclone_cli.checks.case import Case, Cases, Draw, separately
+from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.ops.types import Array
+from voiceclone_cli.weights.onnx_file import Node, OnnxFile, Port
 
 NodeSpec = tuple[str, Sequence[str], Sequence[str], dict[str, Any]]  # op, in, out, attributes
 
 OPSET = 19
-RULE_COMPONENTS = ("onnx-math", "onnx-shapes", "onnx-layers")
 
 
-@component("onnx-math")
-def _math(draw: Draw) -> Cases:
+def onnx_math_cases(draw: Draw) -> Cases:
     """ONNX arithmetic, activations and reductions."""
     x, a, b = draw.nonzero(2, 3, 4), draw(2, 1, 4), draw.nonzero(3, 1)
     for op in ("Add", "Sub", "Mul", "Div"):
@@ -43,8 +43,7 @@ def _math(draw: Draw) -> Cases:
     yield _node("CumSum", x, 1)
 
 
-@component("onnx-shapes")
-def _shapes(draw: Draw) -> Cases:
+def onnx_shapes_cases(draw: Draw) -> Cases:
     """ONNX operators that move values."""
     x = draw(2, 3, 4)
     yield _node("Identity", x)
@@ -66,8 +65,7 @@ def _shapes(draw: Draw) -> Cases:
     yield _node("Resize-linear", x, None, None, [2, 5, 3], mode="linear")
 
 
-@component("onnx-layers")
-def _layers(draw: Draw) -> Cases:
+def onnx_layers_cases(draw: Draw) -> Cases:
     """ONNX convolutions, norms, pooling, STFT and LSTM."""
     x, kernel = draw(2, 4, 7), draw.kernel(6, 2, 3)
     yield _node("Conv", x, kernel, draw(6), group=2, pads=(3, 1), dilations=(2,))
@@ -82,8 +80,7 @@ def _layers(draw: Draw) -> Cases:
         yield _node(label, *lstm, output=output, direction="bidirectional", hidden_size=4)
 
 
-@component("onnx-graph")
-def _graphs(draw: Draw) -> Cases:
+def onnx_graph_cases(draw: Draw) -> Cases:
     """Graphs that branch, and the patterns that are fused."""
     x = {"x": draw(1, 3, 6)}
     yield _graph(
@@ -137,9 +134,6 @@ def _graph(label: str, program: str, inputs: Mapping[str, Array], **weights: Any
 def _case(
     label: str, nodes: Sequence[NodeSpec], inputs: Mapping[str, Array], weights: Mapping[str, Any]
 ) -> Case:
-    from voiceclone_cli.graph.graph import Graph
-    from voiceclone_cli.weights.onnx_file import Node, OnnxFile, Port
-
     arrays = {name: np.asarray(value) for name, value in weights.items()}
     parsed = [Node(op, op, tuple(ins), tuple(outs), options) for op, ins, outs, options in nodes]
     ports = {name: Port(x.shape, is_float=True) for name, x in inputs.items()}

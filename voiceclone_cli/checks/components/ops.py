@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from voiceclone_cli.checks.case import Cases, Draw, call, component
+from voiceclone_cli.checks.case import Cases, Draw, call
 from voiceclone_cli.ops import activations, arithmetic, elementary, norms, reductions, shapes
 from voiceclone_cli.ops.blocks import BLOCK
 from voiceclone_cli.ops.interpolate import interpolate
@@ -13,8 +13,7 @@ from voiceclone_cli.ops.lstm import Lstm
 from voiceclone_cli.ops.types import Array
 
 
-@component("arithmetic")
-def _arithmetic(draw: Draw) -> Cases:
+def arithmetic_cases(draw: Draw) -> Cases:
     """Add, subtract, multiply, divide, power, where; broadcast."""
 
     def where(a: Array, b: Array, condition: Array) -> Any:
@@ -27,8 +26,7 @@ def _arithmetic(draw: Draw) -> Cases:
     yield call(arithmetic.power, {"x": draw.positive(3, 1)}, exponent=np.array([2, -1, 0.5]))
 
 
-@component("elementary")
-def _elementary(draw: Draw) -> Cases:
+def elementary_cases(draw: Draw) -> Cases:
     """Negate, exp, sin, cos, atan, erf, 1/x, sqrt, log, clip."""
     e = elementary
     for op in (e.negate, e.exp, e.sin, e.cos, e.atan, e.erf):
@@ -38,8 +36,7 @@ def _elementary(draw: Draw) -> Cases:
     yield call(e.clip, {"x": draw.nonzero(3, 4) * [0.2, 4, 0.2, 4]}, low=-1.0, high=0.5)
 
 
-@component("activations")
-def _activations(draw: Draw) -> Cases:
+def activations_cases(draw: Draw) -> Cases:
     """ReLU, tanh, sigmoid, softplus, softmax, snake."""
     x = {"x": 2 * draw.nonzero(3, 4)}
     for op in (activations.relu, activations.tanh, activations.sigmoid, activations.softplus):
@@ -48,15 +45,13 @@ def _activations(draw: Draw) -> Cases:
     yield call(activations.snake, x, frequency=draw.positive(4), depth=draw.positive(4))
 
 
-@component("norms")
-def _norms(draw: Draw) -> Cases:
+def norms_cases(draw: Draw) -> Cases:
     """Instance norm, and scaling to unit length."""
     yield call(norms.standardize, {"x": draw(2, 7, 3)}, axis=1, epsilon=1e-5)
     yield call(norms.unit_length, {"x": draw.nonzero(3, 5)})
 
 
-@component("matmul")
-def _matmul(draw: Draw) -> Cases:
+def matmul_cases(draw: Draw) -> Cases:
     """Matrix products of two inputs: stacked, or with vectors."""
     yield call(matmul, {"a": draw(2, 3, 4), "b": draw(4, 5)}, "matrix")
     yield call(matmul, {"a": draw(2, 1, 3, 4), "b": draw(3, 4, 5)}, "stacked")
@@ -64,8 +59,7 @@ def _matmul(draw: Draw) -> Cases:
     yield call(matmul, {"a": draw(2, 3, 4), "b": draw(4)}, "column")
 
 
-@component("reductions")
-def _reductions(draw: Draw) -> Cases:
+def reductions_cases(draw: Draw) -> Cases:
     """Sum, mean, running sum, average pooling."""
     x = {"x": draw(2, 3, 7)}
     yield call(reductions.total, x, axes=(0, 2), keepdims=False)
@@ -75,8 +69,7 @@ def _reductions(draw: Draw) -> Cases:
     yield call(reductions.average_pool, x, "pool-ceil", axis=2, size=3, stride=3, ceil=True)
 
 
-@component("shapes")
-def _shapes(draw: Draw) -> Cases:
+def shapes_cases(draw: Draw) -> Cases:
     """Reshape, transpose, broadcast, tile, crop, concatenate."""
 
     def crop(x: Array, window: list[tuple[int, int, int]]) -> Any:
@@ -94,16 +87,14 @@ def _shapes(draw: Draw) -> Cases:
     yield call(concatenate, {"a": draw(2, 1), "b": draw(2, 3), "c": draw(2, 2)}, axis=-1)
 
 
-@component("pad")
-def _pad(draw: Draw) -> Cases:
+def pad_cases(draw: Draw) -> Cases:
     """Padding and trimming: constant, edge, reflect, wrap."""
     for mode in get_args(shapes.PadMode):
         widths = [(2, 1), (-1, 3), (6, -2)]
         yield call(shapes.pad, {"x": draw(3, 4, 5)}, mode, widths=widths, mode=mode)
 
 
-@component("indexing")
-def _indexing(draw: Draw) -> Cases:
+def indexing_cases(draw: Draw) -> Cases:
     """Gather with repeats, scatter, linear interpolation."""
 
     def scatter(x: Array, updates: Array, indices: Array) -> Any:
@@ -115,8 +106,7 @@ def _indexing(draw: Draw) -> Cases:
     yield call(interpolate, x, positions=draw.between(-1, 5, 9), axis=1)
 
 
-@component("lstm")
-def _lstm(draw: Draw) -> Cases:
+def lstm_cases(draw: Draw) -> Cases:
     """One direction of an LSTM; gates in ONNX's order."""
 
     def lstm(x: Array, weight: Array, bias: Array, recurrent: Array, **state: Array) -> Any:
@@ -133,8 +123,7 @@ def _lstm(draw: Draw) -> Cases:
     )
 
 
-@component("large-arrays")
-def _large_arrays(draw: Draw) -> Cases:
+def large_arrays_cases(draw: Draw) -> Cases:
     """The blocked paths that ops take on large arrays."""
     x = draw.nonzero(BLOCK // 8 + 100, 8)
     yield call(arithmetic.multiply, {"a": x, "b": draw(8)})

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from voiceclone_cli.checks.case import Case, Cases, Draw, call, component, layer, separately
+from voiceclone_cli.checks.case import Case, Cases, Draw, call, layer, separately
 from voiceclone_cli.ops import activations, norms
 from voiceclone_cli.ops.conv import Conv
 from voiceclone_cli.ops.linear import Linear
@@ -25,69 +25,59 @@ KERNEL, DILATIONS = 3, (1, 2, 4)
 SLOPE, SCALE = 0.1, 1.7
 
 
-@component("denorm")
-def _denorm(draw: Draw) -> Cases:
+def denorm_cases(draw: Draw) -> Cases:
     """Latent denormalisation: x deviation / scale + mean."""
     yield layer("denorm", Denormalize, draw(FRAMES, LATENT_CHANNELS), **_denorm_constants(draw))
 
 
-@component("latent-unpack")
-def _latent_unpack(draw: Draw) -> Cases:
+def latent_unpack_cases(draw: Draw) -> Cases:
     """The permutation that upsamples the latent in time."""
     latent = draw(LATENT_CHANNELS * FACTOR, LATENT_FRAMES)
     yield call(unpack_latent, {"latent": latent}, "unpack", factor=FACTOR)
 
 
-@component("conv1d-causal")
-def _conv1d_causal(draw: Draw) -> Cases:
+def conv1d_causal_cases(draw: Draw) -> Cases:
     """Causal convolution that repeats the first frame."""
     for label, frames in [("conv", FRAMES), ("one-frame", 1)]:
         x = draw(frames, WIDTH)
         yield layer(label, _causal, x, **_conv_constants(draw, INNER, WIDTH))
 
 
-@component("depthwise-causal")
-def _depthwise_causal(draw: Draw) -> Cases:
+def depthwise_causal_cases(draw: Draw) -> Cases:
     """ConvNeXt's dilated, causal depthwise convolution."""
     for dilation in DILATIONS:
         constants = _depthwise_constants(draw, dilation)
         yield layer(f"dilation-{dilation}", _causal, draw(FRAMES, WIDTH), **constants)
 
 
-@component("layer-norm")
-def _layer_norm(draw: Draw) -> Cases:
+def layer_norm_cases(draw: Draw) -> Cases:
     """Layer norm over channels."""
     yield call(norms.layer_norm, {"x": draw(FRAMES, WIDTH)}, "norm", **_norm_constants(draw))
 
 
-@component("gelu")
-def _gelu(draw: Draw) -> Cases:
+def gelu_cases(draw: Draw) -> Cases:
     """GELU in its erf form."""
     yield call(activations.gelu, {"x": 2 * draw(FRAMES, INNER)})
 
 
-@component("pointwise")
-def _pointwise(draw: Draw) -> Cases:
+def pointwise_cases(draw: Draw) -> Cases:
     """A 1x1 convolution, which is a dense layer."""
     yield layer("linear", Linear, draw(FRAMES, WIDTH), **_linear_constants(draw, WIDTH, INNER))
 
 
-@component("convnext")
-def _convnext(draw: Draw) -> Cases:
+def convnext_cases(draw: Draw) -> Cases:
     """A whole ConvNeXt block, with one gamma per channel."""
     for dilation in DILATIONS:
         constants = _block_constants(draw, dilation)
         yield layer(f"dilation-{dilation}", _block, draw(FRAMES, WIDTH), **constants)
 
 
-@component("batch-norm")
-def _batch_norm(draw: Draw) -> Cases:
+def batch_norm_cases(draw: Draw) -> Cases:
     """Batch norm with stored statistics."""
     yield layer("norm", _stored_norm, draw(FRAMES, WIDTH), **_statistics(draw))
 
 
-@component("leaky-relu")
-def _leaky_relu(draw: Draw) -> Cases:
+def leaky_relu_cases(draw: Draw) -> Cases:
     """Leaky ReLU, and PReLU with one slope or one per channel."""
     x = {"x": draw.nonzero(FRAMES, INNER)}
     yield call(activations.leaky_relu, x, "leaky", slope=SLOPE)
@@ -96,8 +86,7 @@ def _leaky_relu(draw: Draw) -> Cases:
     yield call(activations.prelu, x, slopes=draw(INNER))
 
 
-@component("vocoder")
-def _vocoder(draw: Draw) -> Cases:
+def vocoder_cases(draw: Draw) -> Cases:
     """Supertonic's whole vocoder, from latent to waveform."""
     blocks = {f"blocks.{i}": _block_constants(draw, d) for i, d in enumerate(DILATIONS)}
     parts = {
