@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 
+from tests.enrolling import QUICK, Page, fail_on_call, press_ctrl_c, write_clip
 from tests.models import opened
 from tests.support import SAMPLES
 from voiceclone_cli.enrollment.fit import Fit
@@ -16,41 +19,12 @@ from voiceclone_cli.ops import activations
 from voiceclone_cli.tts.supertonic.voice_file import read_voice
 from voiceclone_cli.weights import hub
 
-QUICK = """
-[enroll]
-models = ["supertonic-3"]
-speaker_encoders = ["spectral"]
-[say]
-flow_steps = 2
-[models.supertonic-3]
-path = '{model}'
-steps = 6
-check_every = 2
-learning_rate = 1e-3
-flow_steps = 2
-"""
-
 
 @pytest.fixture
 def enroll(cli, tmp_path, tiny_model):
     shutil.copy(SAMPLES / "ref.wav", tmp_path)
     (tmp_path / "quick.toml").write_text(QUICK.format(model=tiny_model))
     return lambda *more, ref="ref.wav": cli("enroll", ref, "--config", "quick.toml", *more)
-
-
-def fail_on_call(monkeypatch, owner, method, number, effect):
-    original, calls = getattr(owner, method), []
-
-    def replacement(*arguments):
-        calls.append(None)
-        result = original(*arguments)
-        return effect(result) if len(calls) == number else result
-
-    monkeypatch.setattr(owner, method, replacement)
-
-
-def press_ctrl_c(_):
-    raise KeyboardInterrupt
 
 
 def names_in(folder):
@@ -211,6 +185,10 @@ def test_a_useless_recording_is_refused_before_any_download(
         (("--presets", "nowhere"), "holds no .json voice files"),
         (("--speaker-encoder", "ref.wav"), "not a whole ONNX model"),
         (("--transcript", "words.txt"), "words.txt cannot be read"),
+        (("--report", "ref.wav/page.html"), "cannot be written"),
+        (("--report", "ref.json"), "End its name in .html"),
+        (("--scheduler", "tcp://127.0.0.1:0"), "Use it with --each"),
+        (("--each", ".", "-o", "voices"), "REF is for one voice"),
     ],
 )
 def test_a_bad_option_is_refused_before_the_work(enroll, tmp_path, flags, message):
@@ -240,3 +218,26 @@ def test_a_run_that_only_makes_things_worse_keeps_its_start(enroll, tmp_path):
     config = tmp_path / "quick.toml"
     config.write_text(config.read_text().replace("1e-3", "0.05"))
     assert json.loads(enroll("--steps", 2, "--json").out)["best_step"] == 0
+
+
+def test_the_report_shows_the_run_that_it_came_from(enroll, tmp_path):
+    write_clip(tmp_path / "loud & clear.wav", gain=20)
+    run = enroll("--report", "pages/r.html", "--seed", 417, "--json", ref="loud & clear.wav")
+    result, page = json.loads(run.out), Page((tmp_path / "pages/r.html").read_bytes())
+    assert Path(result["report"]) == Path("pages/r.html")
+    assert "clipp" in result["warnings"][0]
+    scores = [f"{result[when]['similarity']:.2f}" for when in ("before", "after")]
+    assert {*result["warnings"], *scores, "loud & clear.wav", "417", "0.001"} <= set(page.texts)
+
+    recording, start, enrolled = (audio.read() for audio in page.sounds())
+    assert len(recording) == 4 * 16_000
+    np.testing.assert_array_equal(enrolled, soundfile.read(tmp_path / result["preview"])[0])
+    assert not np.array_equal(start, enrolled)
+
+
+def test_a_report_without_matplotlib_is_refused_before_the_work(enroll, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    run = enroll("--report", "r.html")
+    assert run.code == 1
+    assert 'pip install ".[plot]"' in run.err
+    assert not names_in(tmp_path)

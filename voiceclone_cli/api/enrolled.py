@@ -1,7 +1,8 @@
-"""The result of an enrollment."""
+"""The result of an enrollment, and of many."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Measures:
 class Enrolled:
     voice: Path
     preview: Path
+    report: Path | None
     model: str
     speaker_encoder: str
     meaning: str  # what that encoder's similarity is
@@ -26,3 +28,21 @@ class Enrolled:
     after: Measures
     passed_over: list[str]  # why defaults earlier in the config's lists were not used
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    source: Path  # a recording, or a folder of one person's
+    voice: Path
+    status: Literal["enrolled", "skipped", "failed"]
+    result: Enrolled | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    model: str
+    speaker_encoder: str
+    meaning: str
+    outcomes: list[Outcome]
+    passed_over: list[str]

@@ -1,6 +1,7 @@
 """Reading recordings as people have them, and writing audio that is marked as synthetic."""
 
 import errno
+import io
 import logging
 import os
 import re
@@ -188,9 +189,22 @@ def check_audio_output(path: Path, inputs: Iterable[Path], bits: int) -> None:
 
 def write_audio(path: Path, sound: Sound, bits: int) -> None:
     """Audio beyond +-1 is scaled down to fit; any other keeps its level."""
-    peak = np.abs(sound.samples).max(initial=0)
-    samples = sound.samples / peak if 1 < peak < np.inf else sound.samples
-    stream_audio(path, [samples], sound.rate, bits)
+    stream_audio(path, [_within_range(sound.samples)], sound.rate, bits)
+
+
+def flac_bytes(sound: Sound, synthetic: bool) -> bytes:
+    """A 16-bit file to embed in another. A person's own recording is not marked as synthetic."""
+    content = io.BytesIO()
+    with soundfile.SoundFile(content, "w", sound.rate, 1, _PCM[16], format="FLAC") as file:
+        if synthetic:
+            file.comment = SYNTHETIC_TAG
+        _write_block(file, _within_range(sound.samples), 16)
+    return content.getvalue()
+
+
+def _within_range(samples: Array) -> Array:
+    peak = np.abs(samples).max(initial=0)
+    return samples / peak if 1 < peak < np.inf else samples
 
 
 def stream_audio(path: Path, chunks: Iterable[Array], rate: int, bits: int) -> int:

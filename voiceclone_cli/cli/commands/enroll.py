@@ -1,10 +1,12 @@
 """`voiceclone enroll`"""
 
 import os
+from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.progress import Progress as Bar
 
 from voiceclone_cli.cli.console import (
     figure,
@@ -12,6 +14,7 @@ from voiceclone_cli.cli.console import (
     print_passed_over,
     print_table,
     progress_bar,
+    stderr,
     stdout,
 )
 from voiceclone_cli.cli.options import (
@@ -22,19 +25,26 @@ from voiceclone_cli.cli.options import (
     SpeechModel,
     Threads,
 )
+from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import read_text
 
 if TYPE_CHECKING:
-    from voiceclone_cli.api.enrolled import Enrolled
+    from voiceclone_cli.api.enrolled import Batch, Enrolled, Outcome
+    from voiceclone_cli.api.enrolling.run import Progress
 
 
 def enroll(
     recordings: Annotated[
-        list[Path], typer.Argument(metavar="REF...", help="Recordings of one person.")
-    ],
+        list[Path] | None, typer.Argument(metavar="REF...", help="Recordings of one person.")
+    ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Default: REF.json, or REF.bin."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Default: REF.json, or REF.bin. With --each, a folder.",
+        ),
     ] = None,
     model: SpeechModel = None,
     speaker_encoder: SpeakerEncoder = None,
@@ -55,6 +65,17 @@ def enroll(
     keep_pace: Annotated[
         bool, typer.Option("--keep-pace", help="Leave the starting voice's pace as it is.")
     ] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Write a page to judge by. It embeds REF."),
+    ] = None,
+    each: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Make a voice for each recording or subfolder of DIR."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run --each on your own Dask cluster.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue an interrupted run.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing voice.")] = False,
     no_verify: Annotated[
@@ -70,41 +91,86 @@ def enroll(
     Example:
       voiceclone enroll me.wav
       voiceclone enroll one.flac two.flac --model kokoro -o me.bin
+      voiceclone enroll me.wav --report me.html
+      voiceclone enroll --each recordings -o voices
     """
+    common: dict[str, Any] = {
+        "model": model,
+        "speaker_encoder": speaker_encoder,
+        "presets": presets,
+        "steps": steps,
+        "seed": seed,
+        "keep_pace": keep_pace,
+        "force": force,
+        "verify": not no_verify,
+        "config": config,
+        "threads": threads,
+    }
+    if each is not None:
+        for_one = {"REF": recordings, "--transcript": transcript, "--report": report}
+        if given := [name for name, value in for_one.items() if value]:
+            raise InputError(f"{given[0]} is for one voice. Leave it out, or leave out --each.")
+        if output is None:
+            raise InputError("--each needs a folder for the voices. Add -o OUTDIR.")
+        _enroll_each(each, output, json, scheduler=scheduler, **common)
+        return
+    if scheduler is not None:
+        raise InputError("--scheduler shares out many voices. Use it with --each DIR.")
+    if not recordings:
+        raise InputError("No recording was given. Name at least one, or use --each DIR.")
+
     with progress_bar() as bar:
-        stages = {"Starting": bar.add_task("Starting", total=None)}
-
-        def show(stage: str, done: int, total: int | None, similarity: float | None) -> None:
-            if stage not in stages:  # a new task, so that the time left is of this stage alone
-                bar.remove_task(stages.popitem()[1])
-                stages[stage] = bar.add_task(stage, total=total, completed=done)
-            label = stage if similarity is None else f"{stage}: similarity {similarity:.2f}"
-            bar.update(stages[stage], completed=done, description=label)
-
+        show = _stage_line(bar)
         from voiceclone_cli.api.enroll import enroll as run
 
         result = run(
             recordings,
             output,
-            model=model,
-            speaker_encoder=speaker_encoder,
-            presets=presets,
-            steps=steps,
-            seed=seed,
             transcript=_text_or_file(transcript),
             lang=lang,
-            keep_pace=keep_pace,
+            report=report,
             resume=resume,
-            force=force,
-            verify=not no_verify,
-            config=config,
-            threads=threads,
             progress=show,
+            **common,
         )
     if json:
         print_json(result)
     else:
         _print_summary(result)
+
+
+def _enroll_each(folder: Path, output: Path, json: bool, **options: Any) -> None:
+    with progress_bar() as bar:
+        voices = bar.add_task("Voices", total=None)
+        show = _stage_line(bar)
+
+        def count(outcome: "Outcome", done: int, total: int) -> None:
+            bar.update(voices, completed=done, total=total)
+            if outcome.status != "skipped":
+                stderr.print(f"{done}/{total} {outcome.status}: {outcome.source}")
+
+        from voiceclone_cli.api.enroll_each import enroll_each
+
+        batch = enroll_each(folder, output, progress=show, on_outcome=count, **options)
+    if json:
+        print_json(batch)
+    else:
+        _print_batch(batch, output)
+    if any(outcome.status == "failed" for outcome in batch.outcomes):
+        raise typer.Exit(1)
+
+
+def _stage_line(bar: Bar) -> "Progress":
+    stages = {"Starting": bar.add_task("Starting", total=None)}
+
+    def show(stage: str, done: int, total: int | None, similarity: float | None) -> None:
+        if stage not in stages:  # a new task, so that the time left is of this stage alone
+            bar.remove_task(stages.popitem()[1])
+            stages[stage] = bar.add_task(stage, total=total, completed=done)
+        label = stage if similarity is None else f"{stage}: similarity {similarity:.2f}"
+        bar.update(stages[stage], completed=done, description=label)
+
+    return show
 
 
 def _text_or_file(given: str | None) -> str | None:
@@ -135,4 +201,30 @@ def _print_summary(result: "Enrolled") -> None:
         f"Measured on sentences that were not fitted. Similarity by {result.speaker_encoder}:"
         f" {result.meaning}."
     )
+    if result.report:
+        stdout.print(f"Wrote {result.report}. It holds the recording, so share it with care.")
     print_passed_over(result.passed_over)
+
+
+def _print_batch(batch: "Batch", output: Path) -> None:
+    def row(outcome: "Outcome") -> tuple[str, ...]:
+        result = outcome.result
+        return (
+            outcome.voice.name,
+            outcome.status,
+            figure(result.before.similarity if result else None, "{:.2f}"),
+            figure(result.after.similarity if result else None, "{:.2f}"),
+            figure(len(result.warnings) if result else None, "{}"),
+        )
+
+    print_table(("Voice", "Status", "Before", "After", "Warnings"), map(row, batch.outcomes))
+    counts = Counter(outcome.status for outcome in batch.outcomes)
+    stdout.print(
+        f"{counts['enrolled']} enrolled, {counts['skipped']} skipped as finished,"
+        f" {counts['failed']} failed: {batch.model} voices, in {output}."
+        f" Similarity by {batch.speaker_encoder}: {batch.meaning}."
+    )
+    for outcome in batch.outcomes:
+        if outcome.error:
+            stdout.print(f"Failed: {outcome.voice.name}: {outcome.error}")
+    print_passed_over(batch.passed_over)

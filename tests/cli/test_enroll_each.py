@@ -1,0 +1,140 @@
+"""`enroll --each` on this machine."""
+
+import _thread
+import json
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.enrolling import QUICK, fail_on_call, write_clip
+from voiceclone_cli.enrollment.enrollment import Enrollment
+from voiceclone_cli.enrollment.fit import Fit
+from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.tts.voice import stored_metadata
+
+
+@pytest.fixture
+def each(cli, tmp_path, tiny_model):
+    write_clip(tmp_path / "in/ann.wav")
+    (tmp_path / "quick.toml").write_text(QUICK.format(model=tiny_model))
+    return lambda *more: cli("enroll", "--each", "in", "-o", "out", "--config", "quick.toml", *more)
+
+
+def statuses(run):
+    return {Path(row["voice"]).stem: row["status"] for row in json.loads(run.out)["outcomes"]}
+
+
+def test_it_carries_on_past_a_bad_recording_and_skips_what_is_finished(each, tmp_path):
+    (tmp_path / "in/bad.wav").write_text("These are only words.")
+    write_clip(tmp_path / "in/cy/1.wav", 1)
+    write_clip(tmp_path / "in/cy/2.flac", 4)
+    run = each("--steps", 0)
+    assert run.code == 1
+    assert run.err.count("owner has agreed") == 1
+    assert [line.split()[:2] for line in run.out.splitlines()[1:4]] == [
+        ["ann.json", "enrolled"],
+        ["bad.json", "failed"],
+        ["cy.json", "enrolled"],
+    ]
+    assert "bad.wav is not audio" in run.out
+    written = {path.name: path.stat().st_mtime_ns for path in (tmp_path / "out").iterdir()}
+    assert written.keys() == {"ann.json", "ann.preview.wav", "cy.json", "cy.preview.wav"}
+
+    write_clip(tmp_path / "in/bad.wav", 2)
+    run = each("--steps", 0, "--json")
+    assert (run.code, statuses(run)) == (0, {"ann": "skipped", "bad": "enrolled", "cy": "skipped"})
+    assert all((tmp_path / "out" / name).stat().st_mtime_ns == at for name, at in written.items())
+
+
+def test_ctrl_c_keeps_what_is_done_and_the_same_command_ends_as_an_unbroken_run(
+    each, cli, tmp_path, monkeypatch
+):
+    write_clip(tmp_path / "in/bo.wav", 3)
+    steps = ("--steps", 3)
+    closing, shutdown = threading.Event(), ThreadPoolExecutor.shutdown
+
+    def announce_shutdown(self, **options):
+        closing.set()
+        shutdown(self, **options)
+
+    def press_ctrl_c(state):
+        _thread.interrupt_main()
+        assert closing.wait(60)
+        return state
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ThreadPoolExecutor, "shutdown", announce_shutdown)
+        fail_on_call(patch, Fit, "step", 4, press_ctrl_c)
+        run = each(*steps)
+    assert run.code == 130
+    assert "1 of 2 voices" in run.err
+    assert not stored_metadata(tmp_path / "out/bo.json")["finished"]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Enrollment, "begin", lambda *_: pytest.fail("started again"))
+        assert statuses(each(*steps, "--json")) == {"ann": "skipped", "bo": "enrolled"}
+    cli("enroll", "in/bo.wav", "--config", "quick.toml", *steps)
+    assert (tmp_path / "out/bo.json").read_bytes() == (tmp_path / "bo.json").read_bytes()
+
+
+def test_what_cannot_be_resumed_is_redone_and_force_redoes_the_rest(each, tmp_path):
+    voice, checkpoint = tmp_path / "out/ann.json", tmp_path / "out/ann.json.checkpoint"
+    voice.parent.mkdir()
+    checkpoint.write_text("cut short")
+    assert statuses(each("--steps", 0, "--json")) == {"ann": "enrolled"}
+    assert not checkpoint.exists()
+
+    voice.write_text(voice.read_text().replace('"finished": true', '"finished": false'))
+    assert statuses(each("--steps", 0, "--json")) == {"ann": "enrolled"}
+    each("--steps", 0, "--seed", 5, "--force")
+    assert stored_metadata(voice)["seed"] == 5
+
+
+def test_a_file_that_is_not_ours_is_left_alone(each, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/ann.json").write_text("precious")
+    run = each()
+    assert (run.code, (tmp_path / "out/ann.json").read_text()) == (1, "precious")
+    assert "enroll did not write it" in run.out
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--model", "kokorro"), "Did you mean 'kokoro'?"),
+        (("--model", "broken"), "fetch it again"),
+        (("--presets", "nowhere"), "holds no .json voice files"),
+        (("--config", "in/ann.wav"), "not UTF-8"),
+        (("--each", "nowhere"), "cannot be listed"),
+        (("-o", "quick.toml"), "give -o a folder"),
+        (("-o", "quick.toml/out"), "cannot be written"),
+        (("--report", "r.html"), "--report is for one voice"),
+    ],
+)
+def test_a_fault_common_to_all_is_one_message_up_front(each, tmp_path, tiny_model, flags, message):
+    write_clip(tmp_path / "in/bo.wav")
+    vocoder = shutil.copytree(tiny_model, tmp_path / "broken") / "onnx/vocoder.onnx"
+    vocoder.write_bytes(b"\x08\x09\x3a\xff\xff\x01 cut short")
+    run = each(*flags)
+    assert (run.code, run.out, len(run.err.splitlines())) == (2, "", 1)
+    assert message in run.err
+
+
+def test_a_model_that_fails_its_check_ends_the_batch(each, tmp_path, monkeypatch):
+    def disagree(_):
+        raise VoicecloneError("The vocoder gives other results.")
+
+    write_clip(tmp_path / "in/bo.wav")
+    monkeypatch.setattr(Enrollment, "verify", disagree)
+    run = each()
+    assert (run.code, run.out, run.err.count("other results")) == (1, "", 1)
+
+
+@pytest.mark.parametrize(("flags", "message"), [((), "No recording"), (("--each", "."), "-o")])
+def test_the_command_says_what_it_lacks(cli, flags, message):
+    run = cli("enroll", *flags)
+    assert run.code == 2
+    assert message in run.err

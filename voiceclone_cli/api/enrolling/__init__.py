@@ -1,0 +1,1 @@
+"""The parts that `enroll` and `enroll_each` are made of."""

@@ -1,0 +1,1 @@
+"""One self-contained web page to judge an enrolled voice by."""

@@ -1,0 +1,36 @@
+"""What a report shows. Its strings are plain text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from voiceclone_cli.audio.files import Sound
+
+
+@dataclass(frozen=True)
+class Take:
+    sound: Sound
+    similarity: float | None  # to the recording
+    pitch: float | None  # median, in hertz
+    syllable_rate: float | None
+
+
+@dataclass(frozen=True)
+class Curve:
+    fitted: Sequence[float]  # the similarity on each step's prompt
+    checked: Mapping[int, float]  # step -> the similarity on sentences that are not fitted
+    kept_step: int
+
+
+@dataclass(frozen=True)
+class Report:
+    voice: str
+    model: str
+    encoder: str
+    meaning: str  # what the encoder's similarity is
+    same_speaker: float  # two recordings of one person rarely score below this
+    recording: Take
+    start: Take
+    enrolled: Take
+    curve: Curve
+    settings: Mapping[str, object]
+    warnings: Sequence[str]
