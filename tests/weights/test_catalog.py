@@ -162,7 +162,16 @@ def test_an_outage_is_an_error_that_names_what_is_installed(hub, sources, status
         hub.stop()
     with pytest.raises(VoicecloneError, match=r"could not be downloaded.*for kokoro") as raised:
         choose(None, DEFAULTS, sources)
-    assert raised.type is VoicecloneError
+    assert not isinstance(raised.value, UnavailableError | InputError)
+
+
+def test_offline_the_defaults_fall_back_as_they_did_online(hub, sources):
+    hub.publish(sources["kokoro"])
+    assert choose(None, DEFAULTS, sources)[0].name == "kokoro"
+    hub.stop()
+    located, [reason] = choose(None, DEFAULTS, sources)
+    assert located.name == "kokoro"
+    assert "refused it when it last answered" in reason
 
 
 def test_what_is_given_never_falls_back(sources):

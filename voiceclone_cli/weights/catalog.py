@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
@@ -99,7 +100,7 @@ def download(name: str, source: Source, force: bool = False) -> Located:
         if not force and not hub.find_cached(source) and (found := find(name, source)):
             return found
         logger.info("Fetching %s from %s.", name, source.repo)
-        return Located(name, source, hub.fetch(name, source, force))
+        return Located(name, source, _fetch_from_hub(name, source, force))
     if found := find(name, source):
         return found
     raise InputError(
@@ -116,6 +117,23 @@ def cache_folder() -> Path:
 def content_digest(paths: Iterable[Path]) -> str:
     """A hash of these files' contents, in order, whatever they are called."""
     return hashlib.sha256("".join(map(sha256_of, paths)).encode()).hexdigest()
+
+
+def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
+    """A refusal is remembered, so that a machine that fell back once does so offline too."""
+    address = f"{source.repo} {source.revision} {source.file}"
+    refused = cache_folder() / "refused" / hashlib.sha256(address.encode()).hexdigest()[:16]
+    try:
+        return hub.fetch(name, source, force)
+    except UnavailableError:
+        with suppress(OSError):
+            refused.parent.mkdir(parents=True, exist_ok=True)
+            refused.touch()
+        raise
+    except hub.OutageError as error:
+        if not refused.exists():
+            raise
+        raise UnavailableError(f"{error} The hub refused it when it last answered.") from error
 
 
 def _find_in_sdk_cache(source: Source) -> Path | None:

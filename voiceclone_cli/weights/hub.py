@@ -10,6 +10,10 @@ from voiceclone_cli.weights.published import is_folder, layout_of
 _REFUSALS = (403, 404)
 
 
+class OutageError(VoicecloneError):
+    """A download failed without the hub saying no."""
+
+
 def find_cached(source: Source) -> Path | None:
     """The model's file or folder, if the cache holds all of it. Never uses the network."""
     from huggingface_hub import try_to_load_from_cache
@@ -76,7 +80,7 @@ def _fetch_file(name: str, source: Source, file: str, force: bool) -> Path:
             if status == 401
             else "Check the network and the free disk space, and try again"
         )
-        raise VoicecloneError(
+        raise OutageError(
             f"{name} could not be downloaded from {repo}: {reason}. {remedy}, or {by_hand}."
         ) from error
 
