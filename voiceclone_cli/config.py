@@ -59,6 +59,7 @@ class Recipe(Struct, frozen=True):
 
     steps: Count
     learning_rate: Amount
+    warm_up: PositiveCount
     final_rate: Fraction
     betas: tuple[Decay, Decay]
     largest_gradient: Amount
@@ -66,6 +67,8 @@ class Recipe(Struct, frozen=True):
     check_every: PositiveCount
     patience: PositiveCount
     start_presets: PositiveCount
+    pooling: Decay
+    views: PositiveCount
     room_noise: Amount
     spectral_weight: Amount
     guard_weight: Amount

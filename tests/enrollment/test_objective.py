@@ -5,7 +5,7 @@ from tests.support import SAMPLES, assert_pullback
 from voiceclone_cli.audio.files import read_audio
 from voiceclone_cli.audio.speech import room_noise
 from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
-from voiceclone_cli.enrollment.guards import loudness_guard
+from voiceclone_cli.enrollment.guards import RoughnessGuard, loudness_guard
 from voiceclone_cli.enrollment.objective import Objective, Term
 from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
@@ -19,10 +19,12 @@ def test_the_whole_loss_has_an_exact_gradient(campplus, rng):
         Term(EncoderLoss("campplus", campplus, dtype=np.float64), rng.standard_normal(192)),
         Term(SpectralLoss(), rng.standard_normal(60) / 10, 0.3),
     ]
-    objective = Objective(terms, 0.5, room_noise(sample.at(16_000).samples, 16_000))
+    noise = room_noise(sample.at(16_000).samples, 16_000)
+    objective = Objective(terms, 0.5, noise, RoughnessGuard(200, -3), pooling=0.6)
+    earlier = [rng.standard_normal(192) / 14, rng.standard_normal(60) / 10]
 
     def run(wav):
-        return objective(wav, 24_000, np.random.default_rng(0))
+        return objective(wav, 24_000, np.random.default_rng(0), earlier)
 
     assert_pullback(lambda x: run(x)[0], wav, lambda grad: grad * run(wav)[1], 1e-5, step=1e-10)
 

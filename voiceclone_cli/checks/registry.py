@@ -43,11 +43,12 @@ _NAMES = {
         "large-arrays",
     ),
     "onnx_rules": (*RULE_COMPONENTS, "onnx-graph"),
-    "audio": ("spectrum", "resample", "fbank", "speech", "refine-loss"),
+    "audio": ("spectrum", "resample", "fbank", "speech", "periodicity", "refine-loss"),
     "enrollment": (
         "spectral-loss",
         "encoder-loss",
         "loudness-guard",
+        "roughness-guard",
         "prosody-measures",
         "objective",
         "enroll",

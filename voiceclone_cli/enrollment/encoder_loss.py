@@ -1,6 +1,6 @@
 """The cosine between a trained speaker encoder's embeddings."""
 
-from functools import cached_property
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,8 @@ from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.norms import unit_length
 from voiceclone_cli.ops.types import Array, Unary
 from voiceclone_cli.weights.model_file import sha256_of
+
+_JITTER = 0.3  # of the log energies; 1.3 dB
 
 
 class EncoderLoss:
@@ -38,6 +40,8 @@ class EncoderLoss:
                 " Give a 3D-Speaker or WeSpeaker encoder."
             )
         [self._input], self._output = self._session.inputs, self._session.outputs[-1]
+        self._loaded: Graph | None = None
+        self._loading = threading.Lock()
         self.front_end = front_end or self._stated_front_end()
         self.digest = f"{sha256_of(path)} {self.front_end}"
 
@@ -45,8 +49,10 @@ class EncoderLoss:
         features, _ = fbank(speech, self.front_end)
         return unit_length(self._session({self._input: features[None]})[self._output].ravel())[0]
 
-    def embed_with_pullback(self, speech: Array) -> Unary:
+    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Unary:
         features, pull_features = fbank(speech, self.front_end)
+        if rng is not None:
+            features = features + _JITTER * rng.standard_normal(features.shape, np.float32)
         outputs, pull_graph = self._graph.vjp({self._input: features[None]}, [self._input])
         shape = outputs[self._output].shape
         embedding, pull_unit = unit_length(outputs[self._output].ravel())
@@ -69,9 +75,12 @@ class EncoderLoss:
         ours, _ = self.embed_with_pullback(speech)
         return {"speaker encoder": relative_error(ours, self.embed(speech))}
 
-    @cached_property
+    @property
     def _graph(self) -> Graph:
-        return load_graph(self.files[0], self._dtype, self._threads)
+        """Loaded by whichever view needs it first; `compare` never does."""
+        with self._loading:
+            self._loaded = self._loaded or load_graph(self.files[0], self._dtype, self._threads)
+        return self._loaded
 
     def _stated_front_end(self) -> FrontEnd:
         """WeSpeaker's own exports call their input `feats`; sherpa-onnx's name their makers."""

@@ -61,7 +61,13 @@ class Enrollment:
             terms.append(Term(spectral, reference.embedding(spectral), recipe.spectral_weight))
         noise = room_noise(reference.sound.samples, RATE)
         noise = replace(noise, spectrum=noise.spectrum * recipe.room_noise)
-        return Objective(terms, recipe.guard_weight, noise if recipe.room_noise else None)
+        return Objective(
+            terms,
+            recipe.guard_weight,
+            noise if recipe.room_noise else None,
+            pooling=recipe.pooling,
+            views=recipe.views,
+        )
 
     @cached_property
     def fit(self) -> Fit:

@@ -7,9 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
+from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.config import Recipe
+from voiceclone_cli.enrollment.guards import RoughnessGuard
 from voiceclone_cli.enrollment.hearing import Traits, hear
 from voiceclone_cli.enrollment.objective import Objective
 from voiceclone_cli.enrollment.prosody import predict_prosody, shift_prosody
+from voiceclone_cli.enrollment.speaker_loss import speech_of
 from voiceclone_cli.enrollment.state import Check, History, State
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.interface import Chain, VoiceModel
@@ -47,7 +51,12 @@ class Fit:
             self.model, self.chain, prompt, start, slower, _ratio(self.pitch, pitch)
         )
         adam = Adam.start(self.model.part(voice, "timbre"))
-        return State(start, voice, voice, adam, History(tuple(presets), rate))
+        guard = None
+        if self.pitch:
+            wav, _ = self.chain.synthesize(prompt, voice)
+            speech = speech_of(Sound(wav, self.model.sample_rate))
+            guard = RoughnessGuard.at_the_level_of(speech, self.pitch)
+        return State(start, voice, voice, adam, History(tuple(presets), rate, guard))
 
     def is_finished(self, state: State) -> bool:
         return state.history.step >= self.model.recipe.steps or self.has_stalled(state)
@@ -70,7 +79,8 @@ class Fit:
         wav, pullback = self.chain.synthesize(fitted[step % len(fitted)], state.voice)
         _require_finite(wav, "the model's audio")
         rng = np.random.default_rng([self.seed, step])
-        loss, d_wav, similarity = self.objective(wav, self.model.sample_rate, rng)
+        objective = self._objective(state)
+        loss, d_wav, embeddings = objective(wav, self.model.sample_rate, rng, state.embeddings)
         _require_finite(loss, "the loss")
         offset = self.model.part(state.voice, "timbre") - self.model.part(state.start, "timbre")
         gradient = pullback(d_wav) + 2 * self.offset_weight * offset
@@ -79,13 +89,10 @@ class Fit:
         if length > recipe.largest_gradient:
             gradient *= recipe.largest_gradient / length
         direction, adam = state.adam.step(gradient, recipe.betas)
-        remaining = (1 + math.cos(math.pi * step / max(recipe.steps - 1, 1))) / 2
-        rate = recipe.learning_rate * (recipe.final_rate + (1 - recipe.final_rate) * remaining)
-        voice = self.model.moved(state.voice, "timbre", -rate * direction)
-        history = structs.replace(
-            state.history, similarities=(*state.history.similarities, similarity)
-        )
-        return replace(state, voice=voice, adam=adam, history=history)
+        voice = self.model.moved(state.voice, "timbre", -_learning_rate(recipe, step) * direction)
+        similarities = (*state.history.similarities, objective.similarity(embeddings))
+        history = structs.replace(state.history, similarities=similarities)
+        return replace(state, voice=voice, adam=adam, history=history, embeddings=embeddings)
 
     def scored(self, state: State) -> State:
         """`state`, with its latest voice among those that the best is chosen from."""
@@ -111,7 +118,7 @@ class Fit:
         return self._score(state, state.voice, state.history.step)
 
     def _score(self, state: State, voice: Voice, step: int) -> tuple[State, Traits]:
-        hearing = hear(self.model, voice, self.prompts.validation, self.objective)
+        hearing = hear(self.model, voice, self.prompts.validation, self._objective(state))
         misses = np.log(self._corrections(hearing.traits, state.history))
         check = Check(
             step, hearing.loss + _PROSODY_WEIGHT * float(misses @ misses), hearing.similarity
@@ -121,9 +128,18 @@ class Fit:
         best = voice if history.best is check else state.best
         return replace(state, best=best, history=history), hearing.traits
 
+    def _objective(self, state: State) -> Objective:
+        return replace(self.objective, roughness_guard=state.history.roughness_guard)
+
     def _corrections(self, traits: Traits, history: History) -> tuple[float, float]:
         """How much slower and how much higher the voice should be."""
         return _ratio(traits.syllable_rate, history.syllable_rate), _ratio(self.pitch, traits.pitch)
+
+
+def _learning_rate(recipe: Recipe, step: int) -> float:
+    remaining = (1 + math.cos(math.pi * step / max(recipe.steps - 1, 1))) / 2
+    decay = recipe.final_rate + (1 - recipe.final_rate) * remaining
+    return recipe.learning_rate * decay * min((step + 1) / recipe.warm_up, 1)
 
 
 def _ratio(numerator: float | None, denominator: float | None) -> float:

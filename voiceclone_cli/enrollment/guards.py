@@ -1,17 +1,25 @@
 """Penalties that keep a voice playable.
 
-Speaker losses ignore the level, and left alone they can drive a voice to spikes and gibberish.
+Speaker losses ignore the level and barely hear the harmonics. Left alone, they can drive a voice to
+spikes, gibberish or a creak.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
+from voiceclone_cli.audio.frames import frame
+from voiceclone_cli.audio.periodicity import periodicity
 from voiceclone_cli.ops.types import Array
 
 _USUAL_RMS = 0.07
 _LEVEL_SLACK = 0.3  # in ln(RMS)
 _MOST_LOG_KURTOSIS = 2.3
+_RUMBLE_FRAME = 640  # its window passes what is below 20 Hz
+_MOST_RUMBLE = 0.02  # as a share of the power
+_RUMBLE_WEIGHT = 0.1
+_ROUGHNESS_WEIGHT = 0.5
 
 
 def loudness_guard(speech: Array) -> tuple[float, Array]:
@@ -25,3 +33,35 @@ def loudness_guard(speech: Array) -> tuple[float, Array]:
     d_level = speech / (len(speech) * power)
     d_spiky = 4 * (speech * square / (len(speech) * fourth) - d_level)
     return off_level**2 + spiky**2, 2 * (off_level * d_level + spiky * d_spiky)
+
+
+def rumble_guard(speech: Array) -> tuple[float, Array]:
+    """The penalty for power below any pitch. A filterbank cannot hear it, but a vocoder that is
+    being driven off its range puts it out."""
+    frames, unframe = frame(speech, _RUMBLE_FRAME, _RUMBLE_FRAME // 2)
+    window = (np.hanning(_RUMBLE_FRAME) / np.hanning(_RUMBLE_FRAME).sum()).astype(speech.dtype)
+    drift = frames @ window
+    rumble, power = float(np.mean(drift**2)) + 1e-20, float(np.mean(speech**2)) + 1e-20
+    excess = max(math.log(rumble / power / _MOST_RUMBLE), 0)
+    d_log_share = unframe(np.outer(drift, window)) / (len(drift) * rumble) - speech / (
+        len(speech) * power
+    )
+    return _RUMBLE_WEIGHT * excess**2, 4 * _RUMBLE_WEIGHT * excess * d_log_share
+
+
+@dataclass(frozen=True)
+class RoughnessGuard:
+    """Keeps vowels as periodic as they began. A voice that creaks is also heard as lower."""
+
+    pitch: float
+    limit: float  # of ln(the share of noise)
+
+    @classmethod
+    def at_the_level_of(cls, speech: Array, pitch: float) -> "RoughnessGuard":
+        return cls(pitch, float(periodicity(speech, pitch)[0][0]))
+
+    def __call__(self, speech: Array) -> tuple[float, Array]:
+        (roughness, _), pullback = periodicity(speech, self.pitch)
+        excess = max(float(roughness) - self.limit, 0)
+        slopes = np.array([2 * _ROUGHNESS_WEIGHT * excess, 0], speech.dtype)
+        return _ROUGHNESS_WEIGHT * excess**2, pullback(slopes)

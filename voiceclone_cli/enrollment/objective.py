@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclone_cli.audio.fbank import RATE
+from voiceclone_cli.audio.fbank import HOP, RATE
 from voiceclone_cli.audio.resample import resample
 from voiceclone_cli.audio.speech import LEVEL, RoomNoise, drop_silence, set_level
-from voiceclone_cli.enrollment.guards import loudness_guard
+from voiceclone_cli.enrollment.guards import RoughnessGuard, loudness_guard, rumble_guard
 from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.ops.compose import backward
+from voiceclone_cli.ops.shapes import crop
+from voiceclone_cli.ops.threads import spread
+from voiceclone_cli.ops.types import Array, Unary
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,35 +29,65 @@ class Objective:
     guard_weight: float
     # With the recording's background added for it, the voice has no reason to imitate that.
     noise: RoomNoise | None = None
+    roughness_guard: RoughnessGuard | None = None
+    # One short sentence says as much of its words as of its speaker, so its embedding is pooled
+    # with those of earlier steps. This is their share.
+    pooling: float = 0
+    # An encoder's gradient is jagged, and mostly noise. It costs little beside the synthesis, so
+    # it is averaged over this many views of the audio.
+    views: int = 1
 
     def __call__(
-        self, wav: Array, rate: int, rng: np.random.Generator
-    ) -> tuple[float, Array, float]:
-        """The loss, its gradient with respect to `wav`, and the similarity."""
+        self, wav: Array, rate: int, rng: np.random.Generator, earlier: Sequence[Array] = ()
+    ) -> tuple[float, Array, list[Array]]:
+        """The loss, its gradient with respect to `wav`, and each term's pooled embedding."""
         resampled, pull_resample = resample(wav, rate, RATE)
         speech, pull_silence = drop_silence(resampled, RATE)
-        penalty, d_penalty = loudness_guard(speech)
+        total, d_speech = self._guards(speech)
         heard, pull_level = set_level(speech)
-        if self.noise is not None:
-            heard = heard + LEVEL * self.noise.sample(len(heard), rng)
 
-        total, d_heard, similarities = self.guard_weight * penalty, np.zeros_like(heard), []
-        for term in self.terms:
-            embedding, pull_embedding = term.loss.embed_with_pullback(heard)
+        d_heard, embeddings = np.zeros_like(heard), []
+        own_share = 1 - self.pooling if earlier else 1
+        for index, term in enumerate(self.terms):
+            embedding, pull_embedding = self._embed(term.loss, heard, rng)
+            if earlier:
+                embedding = own_share * embedding + self.pooling * earlier[index]
             distance, d_embedding = term.loss.distance(embedding, term.target)
-            total += term.weight * distance
+            total += term.weight * distance / own_share  # pooling is not to weaken the gradient
             d_heard += pull_embedding(term.weight * d_embedding)
-            similarities.append(term.loss.similarity(embedding, term.target))
-
-        d_speech = pull_level(d_heard) + self.guard_weight * d_penalty
-        return total, pull_resample(pull_silence(d_speech)), similarities[0]
+            embeddings.append(embedding)
+        return total, pull_resample(pull_silence(d_speech + pull_level(d_heard))), embeddings
 
     def score(self, samples: Array) -> tuple[float, float]:
         """The loss and the similarity of finished 16 kHz audio, with no noise added."""
         speech, _ = drop_silence(samples, RATE)
         heard, _ = set_level(speech)
         embeddings = [term.loss.embed(heard) for term in self.terms]
-        total = self.guard_weight * loudness_guard(speech)[0]
+        total, _ = self._guards(speech)
         for term, embedding in zip(self.terms, embeddings, strict=True):
             total += term.weight * term.loss.distance(embedding, term.target)[0]
-        return total, self.terms[0].loss.similarity(embeddings[0], self.terms[0].target)
+        return total, self.similarity(embeddings)
+
+    def similarity(self, embeddings: Sequence[Array]) -> float:
+        return self.terms[0].loss.similarity(embeddings[0], self.terms[0].target)
+
+    def _embed(self, loss: SpeakerLoss, heard: Array, rng: np.random.Generator) -> Unary:
+        """The mean embedding of several disturbed copies."""
+
+        def view(rng: np.random.Generator) -> Unary:
+            speech, pull_crop = crop(heard, (slice(rng.integers(2 * HOP), None),))
+            if self.noise is not None:
+                speech = speech + LEVEL * self.noise.sample(len(speech), rng)
+            embedding, pull_embedding = loss.embed_with_pullback(speech, rng)
+            return embedding, backward(pull_crop, pull_embedding)
+
+        embeddings, pullbacks = zip(*spread(view, rng.spawn(self.views)), strict=True)
+        return (
+            np.mean(embeddings, axis=0),
+            lambda grad: np.mean(spread(lambda pull: pull(grad), pullbacks), axis=0),
+        )
+
+    def _guards(self, speech: Array) -> tuple[float, Array]:
+        guards = filter(None, (loudness_guard, rumble_guard, self.roughness_guard))
+        penalties, gradients = zip(*(guard(speech) for guard in guards), strict=True)
+        return self.guard_weight * sum(penalties), self.guard_weight * np.sum(gradients, axis=0)

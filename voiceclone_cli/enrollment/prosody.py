@@ -22,7 +22,9 @@ _LOWEST_VOICED_HERTZ = 55
 
 def predict_prosody(chain: Chain, prompt: Prompt, voice: Voice) -> tuple[float, float | None]:
     """The seconds that the prompt would take, and its typical pitch if the model knows it."""
-    seconds, *pitch = (math.exp(value) for value, _, _ in _measures(chain.deliver(prompt, voice)))
+    seconds, *pitch = (
+        math.exp(value) for value, _, _ in log_measures(chain.deliver(prompt, voice))
+    )
     return seconds, pitch[0] if pitch else None
 
 
@@ -34,7 +36,7 @@ def shift_prosody(
     best, least_miss = voice, math.inf
     for _ in range(_MOST_STEPS):
         delivery = chain.deliver(prompt, voice)
-        measures = _measures(delivery)
+        measures = log_measures(delivery)
         values = np.array([value for value, _, _ in measures])
         if goal is None:
             goal = values + np.log([slower, higher])[: len(values)]
@@ -53,7 +55,7 @@ def shift_prosody(
     return best
 
 
-def _measures(delivery: Delivery) -> Sequence[tuple[float, float, Array]]:
+def log_measures(delivery: Delivery) -> Sequence[tuple[float, float, Array]]:
     """ln(seconds), then ln(pitch) if there is any: each with its slopes in seconds and pitch."""
     pitch = delivery.pitch
     length = math.log(delivery.seconds), 1 / delivery.seconds, np.zeros_like(pitch)

@@ -26,7 +26,8 @@ class SpeakerLoss(Protocol):
 
     def embed(self, speech: Array) -> Array: ...
 
-    def embed_with_pullback(self, speech: Array) -> Unary: ...
+    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Unary:
+        """With `rng`, a loss whose gradient is jagged may jitter its features."""
 
     def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
         """The loss, about 1 for a stranger, and its gradient with respect to `embedding`."""

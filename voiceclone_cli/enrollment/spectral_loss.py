@@ -30,7 +30,7 @@ class SpectralLoss:
     def embed(self, speech: Array) -> Array:
         return self.embed_with_pullback(speech)[0]
 
-    def embed_with_pullback(self, speech: Array) -> Unary:
+    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Unary:
         energies, pull_energies = log_mel_energies(speech, "3d-speaker")
         transform = _CEPSTRUM.astype(speech.dtype)
         cepstra = energies @ transform  # [frames, 30]

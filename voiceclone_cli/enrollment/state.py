@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +10,11 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from voiceclone_cli.enrollment.guards import RoughnessGuard
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import write_bytes
 from voiceclone_cli.ops.adam import Adam
+from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.voice import Voice
 
 FORMAT = 1
@@ -31,7 +33,8 @@ class Check(Struct, frozen=True):
 class History(Struct, frozen=True):
     presets: tuple[str, ...]  # that the start was blended from
     syllable_rate: float | None  # the goal; None leaves the pace alone
-    similarities: tuple[float, ...] = ()  # on each step's prompt
+    roughness_guard: RoughnessGuard | None
+    similarities: tuple[float, ...] = ()  # on each step's prompt, pooled with those before
     checks: tuple[Check, ...] = ()
 
     @property
@@ -52,6 +55,7 @@ class State:
     best: Voice
     adam: Adam
     history: History
+    embeddings: Sequence[Array] = ()  # pooled over the latest steps, one for each term of the loss
 
 
 class _Header(Struct):
@@ -64,6 +68,7 @@ def save_checkpoint(path: Path, state: State, inputs: Mapping[str, str]) -> None
     """`inputs` has a digest of each thing that the run depends on."""
     header = msgspec.json.encode(_Header(FORMAT, dict(inputs), state.history))
     arrays = {f"{role}/{n}": style for role in _VOICES for n, style in getattr(state, role).items()}
+    arrays |= {f"embeddings/{index}": array for index, array in enumerate(state.embeddings)}
     np.savez(
         content := io.BytesIO(),
         header=np.frombuffer(header, np.uint8),
@@ -99,12 +104,12 @@ def load_checkpoint(path: Path, inputs: Mapping[str, str]) -> State:
             f"{path} belongs to a run that differs in its {', '.join(changed)}. Repeat that run's"
             f" command to resume it. {_REMEDY}"
         )
-    start, voice, best = (
+    start, voice, best, embeddings = (
         {
             key.partition("/")[2]: array
             for key, array in arrays.items()
             if key.startswith(f"{role}/")
         }
-        for role in _VOICES
+        for role in (*_VOICES, "embeddings")
     )
-    return State(start, voice, best, adam, header.history)
+    return State(start, voice, best, adam, header.history, list(embeddings.values()))

@@ -25,7 +25,7 @@ def test_with_the_source_injected_the_waveform_is_within_60_db(chain):
 
 
 def test_synthesis_is_as_near_the_player_as_its_source_allows(model, chain):
-    wav, pullback = chain.synthesize(PROMPT, mean_voice())
+    wav, pullback = chain.waveform(chain.inputs(PROMPT, mean_voice()))
     # Moving the style by 1e-5 changes onnxruntime's own output by 23 dB; a source computed in
     # NumPy is 9 dB off.
     assert distance(wav, model.render(PROMPT, mean_voice()).samples) < 10 ** (-15 / 20)
@@ -33,4 +33,4 @@ def test_synthesis_is_as_near_the_player_as_its_source_allows(model, chain):
     assert (gradient.shape, gradient.dtype) == ((128,), np.float32)
 
     quieter = model.moved(mean_voice(), "timbre", -0.05 * gradient / np.linalg.norm(gradient))
-    assert np.linalg.norm(chain.synthesize(PROMPT, quieter)[0]) < np.linalg.norm(wav)
+    assert np.linalg.norm(chain.waveform(chain.inputs(PROMPT, quieter))[0]) < np.linalg.norm(wav)

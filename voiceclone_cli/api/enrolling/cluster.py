@@ -42,7 +42,7 @@ class _Parcel:
 
 
 @dataclass(frozen=True)
-class _Delivery:
+class _Answer:
     result: dict[str, Any]  # the fields of `Enrolled` that are not paths
     files: list[bytes | None]  # as `_products` lists them
 
@@ -86,10 +86,10 @@ class Cluster:
         with self._staying_in_touch():
             return max(len(self._client.nthreads()), 1)
 
-    def submit(self, job: Job) -> Future[_Delivery]:
+    def submit(self, job: Job) -> Future[_Answer]:
         return self._submit(_enroll_on_worker, self._options, _pack(job))
 
-    def collect(self, job: Job, done: Future[_Delivery]) -> Enrolled:
+    def collect(self, job: Job, done: Future[_Answer]) -> Enrolled:
         try:
             with self._staying_in_touch():
                 delivery = done.result()
@@ -181,7 +181,7 @@ def _inspect_worker(options: Options, wanted_version: str) -> tuple[Equipment, s
         return Equipment.of(toolkit), toolkit.located.name, warnings
 
 
-def _enroll_on_worker(options: Options, parcel: _Parcel) -> _Delivery:
+def _enroll_on_worker(options: Options, parcel: _Parcel) -> _Answer:
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="voiceclone-") as folder:
         try:
             toolkit = _open_on_worker(options)
@@ -206,7 +206,7 @@ def _enroll_on_worker(options: Options, parcel: _Parcel) -> _Delivery:
         except JobError as error:
             raise JobError(as_client_says(str(error))) from error
         fields = {key: value for key, value in vars(result).items() if not isinstance(value, Path)}
-        return _Delivery(
+        return _Answer(
             fields | {"warnings": list(map(as_client_says, result.warnings))},
             [path.read_bytes() if path.exists() else None for path in _products(job.outputs)],
         )

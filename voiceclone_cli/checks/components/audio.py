@@ -5,6 +5,7 @@ from typing import get_args
 import numpy as np
 
 from voiceclone_cli.audio import fbank, frames, speech
+from voiceclone_cli.audio.periodicity import periodicity
 from voiceclone_cli.audio.resample import resample
 from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.components import nsf
@@ -36,6 +37,17 @@ def speech_cases(draw: Draw) -> Cases:
     pause = np.repeat([1, 1e-3, 1e-3, 1], 60)  # far from the threshold, where the mask would jump
     yield call(speech.drop_silence, {"x": draw(240) * pause}, "silence", rate=200)
     yield call(speech.set_level, {"x": draw(50) / 10}, "level")
+
+
+def periodicity_cases(draw: Draw) -> Cases:
+    """The share of noise in vowels, and their pitch."""
+    yield call(periodicity, {"x": rough_vowel(draw)}, near=230)
+
+
+def rough_vowel(draw: Draw) -> Array:
+    """250 Hz. It swells, so that no two frames tie in loudness."""
+    time = np.arange(1500) / fbank.RATE
+    return (np.sin(2 * np.pi * 250 * time) + draw(len(time)) / 3) * np.exp(20 * time) / 10
 
 
 def refine_loss_cases(draw: Draw) -> Cases:

@@ -11,14 +11,15 @@ import numpy as np
 from voiceclone_cli.audio.fbank import BINS, RATE
 from voiceclone_cli.audio.speech import RoomNoise
 from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call
+from voiceclone_cli.checks.components.audio import rough_vowel
 from voiceclone_cli.checks.graph_builder import GraphBuilder
 from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
 from voiceclone_cli.checks.voice_cases import loss_case, loss_op, prosody_case, spectral_objective
 from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
-from voiceclone_cli.enrollment.guards import loudness_guard
+from voiceclone_cli.enrollment.guards import RoughnessGuard, loudness_guard, rumble_guard
 from voiceclone_cli.enrollment.objective import Objective, Term
-from voiceclone_cli.enrollment.prosody import _measures
+from voiceclone_cli.enrollment.prosody import log_measures
 from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, comparable
 from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
 from voiceclone_cli.ops.types import Array
@@ -43,11 +44,17 @@ def encoder_loss_cases(draw: Draw) -> Cases:
 
 
 def loudness_guard_cases(draw: Draw) -> Cases:
-    """The penalties on a wrong level and on spikes."""
+    """The penalties on a wrong level, on spikes and on rumble."""
     spiky = draw.nonzero(60) / 4
     spiky[7] = 4
     for label, speech in [("loud", draw(60)), ("quiet", draw(60) / 40), ("spiky", spiky)]:
         yield call(as_op(loudness_guard), {"speech": speech}, label)
+    yield call(as_op(rumble_guard), {"speech": draw(1500) + 0.5}, "rumble")
+
+
+def roughness_guard_cases(draw: Draw) -> Cases:
+    """The penalty on vowels that lose their periodicity."""
+    yield call(as_op(RoughnessGuard(pitch=230, limit=-3)), {"speech": rough_vowel(draw)})
 
 
 def prosody_measures_cases(draw: Draw) -> Cases:
@@ -55,7 +62,7 @@ def prosody_measures_cases(draw: Draw) -> Cases:
 
     def measures(seconds: Array, pitch: Array) -> Any:
         delivery = Delivery(seconds.item(), pitch, pullback=lambda *_: np.zeros(0))
-        values, by_seconds, by_pitch = map(np.array, zip(*_measures(delivery), strict=True))
+        values, by_seconds, by_pitch = map(np.array, zip(*log_measures(delivery), strict=True))
         return values, lambda grad: grad @ by_seconds[:, None], lambda grad: grad @ by_pitch
 
     pitch = draw.rng.permutation(np.arange(0.0, 300, 12)) + draw.between(0, 4, 25)  # no near ties
@@ -68,7 +75,7 @@ def objective_cases(draw: Draw) -> Cases:
     encoder_term = Term(encoder, draw(len(encoder.embed(draw(SAMPLES)))))
     spectral_term = Term(spectral, spectral.embed(draw(SAMPLES)), weight=0.3)
     noise = RoomNoise(draw.positive(9) / 10)
-    objective = Objective([encoder_term, spectral_term], guard_weight=0.5, noise=noise)
+    objective = Objective([encoder_term, spectral_term], guard_weight=0.5, noise=noise, views=2)
     wav = draw(rate // 2) * np.repeat([0.2, 2e-4], rate // 4)
     constants = weights | _constants_of(objective) | {"rate": rate, "room": noise.spectrum}
     yield Case("objective", loss_op(objective, rate), {"wav": wav}, constants)

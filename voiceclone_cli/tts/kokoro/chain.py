@@ -29,6 +29,7 @@ SOURCE = "/decoder/decoder/generator/Concat_3_output_0"
 WAVEFORM = "waveform"
 
 SECONDS_PER_DURATION = 600 / SAMPLE_RATE
+_LONGEST_DURATIONS = {0: 4, -3: 8, -2: 2}  # of the start mark, the last phoneme and the full stop
 
 
 class KokoroChain:
@@ -53,9 +54,20 @@ class KokoroChain:
         return self._encoded[prompt] | style
 
     def synthesize(self, prompt: Prompt, voice: Voice) -> Unary:
+        """With less silence at the ends, which would be a third of a short prompt.
+
+        That saves time, and gives the instance norms the statistics that longer speech has.
+        """
         inputs = self.inputs(prompt, voice)
-        timbre = {TIMBRE: inputs.pop(TIMBRE)}
-        planned = self.graph.precompute(inputs, [TIMBRE, SOURCE], [WAVEFORM, PITCH])
+        durations = self.graph(inputs, [DURATIONS])[DURATIONS].copy()
+        for token, most in _LONGEST_DURATIONS.items():
+            durations[0, token] = min(durations[0, token], most)
+        return self.waveform(inputs | {DURATIONS: durations})
+
+    def waveform(self, inputs: Tensors) -> Unary:
+        timbre = {TIMBRE: inputs[TIMBRE]}
+        others = {name: value for name, value in inputs.items() if name != TIMBRE}
+        planned = self.graph.precompute(others, [TIMBRE, SOURCE], [WAVEFORM, PITCH])
         source = self._source({PITCH: planned[PITCH]})
         outputs, pullback = self.graph.vjp(planned | source | timbre, [TIMBRE])
         return outputs[WAVEFORM][0], lambda grad: pullback({WAVEFORM: grad[None]})[TIMBRE][0]

@@ -24,6 +24,8 @@ from voiceclone_cli.weights.model_file import require_model_file
 
 logger = logging.getLogger(__name__)
 
+_TYPICAL_TOKENS = 80  # a sentence of about 15 words
+
 
 class Kokoro:
     name = "kokoro"
@@ -71,7 +73,13 @@ class Kokoro:
         return KokoroChain(self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads)
 
     def blend(self, voices: Sequence[Voice]) -> Voice:
-        return {"style": np.mean([voice["style"] for voice in voices], axis=0)}
+        """Every row gets one timbre, so that what is fitted on short texts is what long ones use.
+
+        The prosody keeps its rows, which offset the model's habit of hurrying through long texts.
+        """
+        style = np.mean([voice["style"] for voice in voices], axis=0)
+        style[:, COLUMNS["timbre"]] = style[_TYPICAL_TOKENS, COLUMNS["timbre"]]
+        return {"style": style}
 
     def part(self, voice: Voice, part: Part) -> Array:
         return voice["style"][:, COLUMNS[part]].mean(axis=0)
