@@ -1,1 +1,41 @@
-"""Give a frozen text-to-speech model a new voice, on a CPU, without PyTorch."""
+"""Give a frozen text-to-speech model a new voice, on a CPU, without PyTorch.
+
+The names in `__all__` are the public API. Everything else may change between releases.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from voiceclone_cli.errors import InputError, VoicecloneError
+
+if TYPE_CHECKING:
+    from voiceclone_cli.api.analyze import analyze
+    from voiceclone_cli.api.enroll import enroll
+    from voiceclone_cli.api.enroll_each import enroll_each
+    from voiceclone_cli.api.gradcheck import gradcheck
+    from voiceclone_cli.api.say import say
+    from voiceclone_cli.api.vocode import vocode
+    from voiceclone_cli.graph.graph import load_graph
+    from voiceclone_cli.vocoders.loading import load_vocoder
+
+__all__ = [
+    "InputError",
+    "VoicecloneError",
+    "analyze",
+    "enroll",
+    "enroll_each",
+    "gradcheck",
+    "load_graph",
+    "load_vocoder",
+    "say",
+    "vocode",
+]
+
+_HOMES = {"load_graph": "graph.graph", "load_vocoder": "vocoders.loading"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line starts at once."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, f'api.{name}')}"), name)

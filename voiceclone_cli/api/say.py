@@ -1,5 +1,6 @@
 """Text to an audio file."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,12 +80,13 @@ def say(
 
 
 def _voice_file(voice: PathLike | None) -> Path | None:
-    """None for a preset, whose name is a bare word."""
+    """None for a preset. A file's ending may be left out, since it depends on the model."""
     if voice is None:
         return None
     path = Path(voice)
-    if path.is_file():
-        return path
+    for name in (str(path), f"{path}.json", f"{path}.bin"):
+        if os.path.isfile(name):  # noqa: PTH113  (this never raises)
+            return Path(name)
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path} is not a file. Give a voice file, or the name of a preset.")
     return None

@@ -1,25 +1,27 @@
 """The `voiceclone` program: its commands, and how failures become exit codes."""
 
-import importlib
 import logging
-import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli import commands
+from voiceclone_cli.cli.commands.analyze import analyze
+from voiceclone_cli.cli.commands.compare import compare
+from voiceclone_cli.cli.commands.enroll import enroll
+from voiceclone_cli.cli.commands.gap_matrix import gap_matrix
+from voiceclone_cli.cli.commands.gradcheck import gradcheck
+from voiceclone_cli.cli.commands.models import models
+from voiceclone_cli.cli.commands.say import say
+from voiceclone_cli.cli.commands.vocode import vocode
 from voiceclone_cli.cli.console import NoticeHandler, print_error
 from voiceclone_cli.errors import InputError, VoicecloneError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    _command = getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name)
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_module.name)
-    else:
-        app.command()(_command)
+for _command in (enroll, say, compare, vocode, analyze, gradcheck, gap_matrix):
+    app.command()(_command)
+app.add_typer(models, name="models")
 
 
 def _print_version(wanted: bool) -> None:
