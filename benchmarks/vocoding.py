@@ -7,16 +7,14 @@ Each exits with 1 if a target is missed. The memory check needs a POSIX system.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import parselmouth
+from measuring import SAMPLES, report, run_voiceclone
 from pystoi import stoi
 from whisper_judge import transcribe, word_errors
 
@@ -27,7 +25,6 @@ from voiceclone_cli.audio.files import Sound, read_audio
 from voiceclone_cli.audio.mel import OPENVPI
 from voiceclone_cli.ops.types import Array
 
-SAMPLES = Path(__file__).parent.parent / "samples"
 RATE = 16_000
 SHIFTS = (-12, -4, 4, 12)
 TRANSCRIBED_SHIFTS = (-4, 0, 4)
@@ -107,27 +104,12 @@ def memory(model: str, minutes: list[float], threads: int | None, scratch: Path)
             np.save(scratch / name, np.resize(sample, (frames, *sample.shape[1:])))
         arguments = [scratch / "mel.npy", "--f0", scratch / "f0.npy", "-o", scratch / "out.wav"]
         arguments += ["--model", model, *(["--threads", threads] if threads else [])]
-        started = time.perf_counter()
-        peaks.append(peak_megabytes(["vocode", *map(str, arguments)]))
-        line = f"{length:g} min: peak {peaks[-1]:.0f} MB, in {time.perf_counter() - started:.0f} s"
+        run = run_voiceclone("vocode", *arguments)
+        peaks.append(run.peak_megabytes)
+        line = f"{length:g} min: peak {peaks[-1]:.0f} MB, in {run.seconds:.0f} s"
         report(line, peaks[-1] < MAX_PEAK_MB)
     growth = peaks[-1] / peaks[0]
     return report(f"Growth: {growth:.3f} x", growth <= MAX_GROWTH) and max(peaks) < MAX_PEAK_MB
-
-
-def peak_megabytes(arguments: list[str]) -> float:
-    """The most resident memory of one run of the command line."""
-    program = "from voiceclone_cli.cli.app import main; main()"
-    child = subprocess.Popen([sys.executable, "-c", program, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit("voiceclone failed.")
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-
-
-def report(line: str, met: bool) -> bool:
-    print(f"{'ok    ' if met else 'MISSED'} {line}", flush=True)
-    return bool(met)
 
 
 def main() -> None:
@@ -143,7 +125,7 @@ def main() -> None:
         check.add_argument("--threads", type=int)
 
     options = vars(parser.parse_args())
-    run: Callable[..., bool] = {"quality": quality, "memory": memory}[options.pop("check")]
+    run = dict[str, Callable[..., bool]](quality=quality, memory=memory)[options.pop("check")]
     with tempfile.TemporaryDirectory() as scratch:
         sys.exit(not run(**options, scratch=Path(scratch)))
 

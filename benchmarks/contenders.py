@@ -1,0 +1,229 @@
+"""Each piece of work that speed.py times, as we do it and as its peer does.
+
+    python benchmarks/contenders.py NAME MODELS THREADS RESULT.npz
+
+A contender loads its model and returns the work as a function, which returns arrays to compare.
+Each runs in a process of its own, so that it has the memory and the threads to itself.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from measuring import CAMPPLUS, SAMPLES, SHARED
+
+from voiceclone_cli.ops.types import Array
+
+Work = Callable[[], list[Array]]
+
+REPEATS = 3
+FLOW_STEPS = 5
+SENTENCE = "<en>The young judge chose a blue shirt and left.</en>"
+
+
+def mel_and_f0(seconds: float) -> tuple[Array, Array]:
+    frames = round(seconds * 44_100 / 512)
+    mel, f0 = np.load(SAMPLES / "mel.npy"), np.load(SAMPLES / "f0.npy")
+    return np.resize(mel, (frames, 128)), np.resize(f0[f0 > 0], frames)
+
+
+def noise(*shape: int) -> Array:
+    return np.random.default_rng(0).standard_normal(shape, np.float32)
+
+
+def latent(seconds: float) -> Array:
+    return noise(1, 144, int(np.ceil(seconds * 44_100 / 3072)))
+
+
+def onnxruntime_work(path: Path, threads: int, **inputs: Array) -> Work:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    return lambda: [session.run(None, inputs)[0][0]]
+
+
+def torch_with_tools(threads: int) -> Any:
+    import torch
+
+    torch.set_num_threads(threads)
+    sys.path += [str(SHARED / "tools"), str(SHARED / "tools" / "supertonic_twin")]
+    return torch
+
+
+def nsf_forward(models: Path, threads: int, seconds: float = 20) -> Work:
+    from voiceclone_cli import load_vocoder
+    from voiceclone_cli.config import load_config
+
+    vocoder: Any = load_vocoder(models / "nsf/model.ckpt", threads=threads)
+    stream = partial(vocoder.stream, *mel_and_f0(seconds), load_config().vocode.chunk_frames, 0)
+    return lambda: [np.concatenate(list(stream()))]
+
+
+def nsf_forward_peer(models: Path, threads: int) -> Work:
+    mel, f0 = mel_and_f0(20)
+    return onnxruntime_work(models / "nsf/model.onnx", threads, mel=mel[None], f0=f0[None])
+
+
+def nsf_backward(models: Path, threads: int) -> Work:
+    from voiceclone_cli import load_vocoder
+
+    vocoder: Any = load_vocoder(models / "nsf/model.ckpt", threads=threads)
+    inputs = mel_and_f0(3)
+
+    def work() -> list[Array]:
+        wav, pullback = vocoder.vjp(*inputs)
+        return [wav, *pullback(noise(len(wav)))]
+
+    return work
+
+
+def nsf_backward_peer(models: Path, threads: int) -> Work:
+    torch = torch_with_tools(threads)
+    import make_nsf
+
+    model = make_nsf.load(models / "nsf")
+    inputs = [torch.tensor(x[None], requires_grad=True) for x in mel_and_f0(3)]
+
+    def work() -> list[Array]:
+        wav = model(*inputs)
+        grads = torch.autograd.grad(wav, inputs, torch.tensor(noise(*wav.shape)))
+        return [x.detach().numpy()[0] for x in (wav, *grads)]
+
+    return work
+
+
+def vocoder_forward(models: Path, threads: int) -> Work:
+    from voiceclone_cli import load_vocoder
+
+    vocoder: Any = load_vocoder(models / "supertonic-3", threads=threads)
+    x = latent(20)[0]
+    return lambda: [vocoder(x)]
+
+
+def vocoder_forward_peer(models: Path, threads: int) -> Work:
+    return onnxruntime_work(models / "supertonic-3/onnx/vocoder.onnx", threads, latent=latent(20))
+
+
+def supertonic_inputs(folder: Path) -> tuple[Array, Array, Array]:
+    import json
+
+    indexer = json.loads((folder / "onnx/unicode_indexer.json").read_bytes())
+    style = json.loads((folder / "voice_styles/F1.json").read_bytes())["style_ttl"]["data"]
+    return np.array([indexer[ord(c)] for c in SENTENCE]), np.array(style, np.float32), latent(3)
+
+
+def opened(name: str | Path, threads: int) -> Any:
+    from voiceclone_cli.config import load_config
+    from voiceclone_cli.tts.loading import open_model
+    from voiceclone_cli.weights.catalog import locate
+
+    return open_model(locate(name, load_config().models), load_config(), threads)
+
+
+def supertonic_backward(version: int, models: Path, threads: int) -> Work:
+    folder = models / f"supertonic-{version}"
+    chain, inputs = opened(folder, threads).chain(), supertonic_inputs(folder)
+
+    def work() -> list[Array]:
+        wav, pullback = chain.style_to_waveform(*inputs, FLOW_STEPS)
+        return [wav, pullback(noise(len(wav)))]
+
+    return work
+
+
+def supertonic_backward_peer(version: int, models: Path, threads: int) -> Work:
+    torch = torch_with_tools(1)  # the twin's weights depend on the order of its sums
+    import graphs
+    import make_twin
+
+    folder = models / f"supertonic-{version}"
+    model = make_twin.make_model(make_twin.Release.read(folder), version, "full", 0)
+    networks = graphs.make_graphs(model, version)
+    torch.set_num_threads(threads)
+    ids, style, start = map(torch.tensor, supertonic_inputs(folder))
+    style.requires_grad_()
+
+    def work() -> list[Array]:
+        text = networks["text_encoder"](ids[None], style, torch.ones(1, 1, len(ids)))
+        flowed = graphs.flow(networks["vector_estimator"], start, text, style, FLOW_STEPS)
+        wav = networks["vocoder"](flowed)[0]
+        (grad,) = torch.autograd.grad(wav, style, torch.tensor(noise(len(wav))))
+        return [wav.detach().numpy(), grad.numpy()]
+
+    return work
+
+
+def kokoro_step(models: Path, threads: int) -> Work:
+    """Synthesis, the loss under CAM++, the backward pass and Adam."""
+    from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
+    from voiceclone_cli.enrollment.enrollment import Enrollment
+    from voiceclone_cli.enrollment.reference import read_reference
+    from voiceclone_cli.ops.threads import using_threads
+    from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+    from voiceclone_cli.tts.prompts import load_prompts
+
+    reference, prompts = read_reference([SAMPLES / "ref.wav"], 60, threads), load_prompts()
+    loss, model = EncoderLoss("campplus", CAMPPLUS, threads=threads), opened("kokoro", threads)
+    fit = Enrollment(reference, model, loss, {}, prompts, [], True, 0).fit
+    state = replace(fit.begin(mean_voice(), [], None), voice=mean_voice())
+    chain: Any = fit.chain
+    wav = chain.waveform(chain.inputs(prompts.fitting[0], state.voice))[0]
+
+    def work() -> list[Array]:
+        with using_threads(threads):
+            fit.step(state)
+        return [wav]
+
+    return work
+
+
+def kokoro_step_peer(models: Path, threads: int) -> Work:
+    from voiceclone_cli.tts.kokoro.style import style_row
+    from voiceclone_cli.tts.kokoro.text import Tokenizer
+    from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+    from voiceclone_cli.tts.prompts import load_prompts
+
+    weights, tokenizer = opened("kokoro", threads).files
+    ids = Tokenizer(tokenizer).ids(load_prompts().fitting[0].phonemes)
+    style, speed = style_row(mean_voice(), ids), np.ones(1, np.float32)
+    return onnxruntime_work(weights, threads, input_ids=ids[None], style=style, speed=speed)
+
+
+CONTENDERS: dict[str, Callable[[Path, int], Work]] = {
+    "nsf-forward": nsf_forward,
+    "nsf-forward-peer": nsf_forward_peer,
+    "nsf-backward": nsf_backward,
+    "nsf-backward-peer": nsf_backward_peer,
+    "vocoder-forward": vocoder_forward,
+    "vocoder-forward-peer": vocoder_forward_peer,
+    "supertonic-2": partial(supertonic_backward, 2),
+    "supertonic-2-peer": partial(supertonic_backward_peer, 2),
+    "supertonic-3": partial(supertonic_backward, 3),
+    "supertonic-3-peer": partial(supertonic_backward_peer, 3),
+    "kokoro-step": kokoro_step,
+    "kokoro-step-peer": kokoro_step_peer,
+}
+
+
+def fastest(work: Work) -> tuple[float, list[Array]]:
+    """The best of several runs; the first also pays for whatever is prepared on first use."""
+    times = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        arrays = work()
+        times.append(time.perf_counter() - started)
+    return min(times), arrays
+
+
+if __name__ == "__main__":
+    name, folder, count, result = sys.argv[1:]
+    best, outputs = fastest(CONTENDERS[name](Path(folder), int(count)))
+    np.savez(result, *outputs)
+    print(best)

@@ -1,0 +1,158 @@
+"""How like real speakers enrolled Kokoro voices are, on new sentences, against unheard recordings.
+
+    python benchmarks/quality.py [--speakers 1998 2414] [-- OPTIONS FOR ENROLL]
+
+Each speaker of ../shared/speech is enrolled from their longest clip and scored against the other
+two by ../shared/tools/judge.py. GE2E is the judge: nothing in enrollment ever hears it. Needs the
+`benchmarks` extra. The voices are deleted: they are of real people, and for measurement only.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import parselmouth
+from measuring import CAMPPLUS, KOKORO_PRESETS, SHARED, Run, report, run_voiceclone
+from whisper_judge import transcribe, word_errors
+
+from voiceclone_cli import say
+from voiceclone_cli.audio.files import Sound, read_audio
+from voiceclone_cli.config import load_config
+from voiceclone_cli.ops.types import Array
+from voiceclone_cli.tts.loading import open_model
+from voiceclone_cli.weights.catalog import locate
+
+RATE = 16_000
+SENTENCES = (
+    "When the rain finally stopped, we carried the old table out into the garden.",
+    "My sister believes that every journey should begin with a good breakfast.",
+    "The museum closes early on Sundays, so please remember to bring your ticket.",
+)
+SPEAKERS = sorted(path.name for path in (SHARED / "speech").glob("*/"))
+
+
+@dataclass(frozen=True)
+class Score:
+    campplus: float
+    ge2e: float
+    rank: int  # the right speaker's, under GE2E
+    wrong_words: int
+    words: int
+    semitones: float  # above the clip that was enrolled
+    harmonics_db: float  # harmonics-to-noise ratio, above the starting voice's
+    run: Run
+
+
+class Judges:
+    def __init__(self) -> None:
+        sys.path.append(str(SHARED / "tools"))
+        from judge import Judge
+
+        self.campplus = Judge(str(CAMPPLUS))
+        self.ge2e = Judge(str(SHARED / "encoders" / "ge2e_resemblyzer.onnx"))
+
+    @staticmethod
+    def similarity(judge: Any, sound: Sound, speaker: str) -> float:
+        embedding = judge(sound.at(RATE).samples)
+        unheard = [judge(read_audio(clip).at(RATE).samples) for clip in clips_of(speaker)[1:]]
+        return float(np.mean(np.stack(unheard) @ embedding))
+
+
+def clips_of(speaker: str) -> list[Path]:
+    """Longest first."""
+    return sorted(
+        (SHARED / "speech" / speaker).glob("*.flac"), key=lambda p: -read_audio(p).seconds
+    )
+
+
+def praat(sound: Sound) -> tuple[float, float]:
+    """Median pitch, and median harmonics-to-noise ratio over the voiced frames."""
+    signal = parselmouth.Sound(sound.samples.astype(float), sound.rate)
+    pitch: Array = signal.to_pitch_ac(pitch_floor=50, pitch_ceiling=900).selected_array["frequency"]
+    harmonicity = signal.to_harmonicity_cc().values[0]
+    return float(np.median(pitch[pitch > 0])), float(np.median(harmonicity[harmonicity > -200]))
+
+
+def spoken(voice: Path) -> Sound:
+    output = voice.with_suffix(".wav")
+    return read_audio(say("\n\n".join(SENTENCES), output, voice=voice, model="kokoro").output)
+
+
+def starting_voice(names: list[str], path: Path) -> Path:
+    model = open_model(locate("kokoro", load_config().models), load_config())
+    presets = model.presets(KOKORO_PRESETS)
+    model.write_voice(path, model.blend([presets[name] for name in names]), {})
+    return path
+
+
+def enroll(speaker: str, options: list[str], scratch: Path) -> Run:
+    models = ("--model", "kokoro", "--speaker-encoder", CAMPPLUS, "--presets", KOKORO_PRESETS)
+    output = ("-o", scratch / f"{speaker}.bin", "--json")
+    return run_voiceclone("enroll", clips_of(speaker)[0], *models, *output, *options)
+
+
+def score(speaker: str, run: Run, judges: Judges, scratch: Path) -> Score:
+    sound = spoken(scratch / f"{speaker}.bin")
+    start = spoken(starting_voice(json.loads(run.stdout)["presets"], scratch / "start.bin"))
+    ge2e = {other: judges.similarity(judges.ge2e, sound, other) for other in SPEAKERS}
+    pitch, harmonics = praat(sound)
+    return Score(
+        judges.similarity(judges.campplus, sound, speaker),
+        ge2e[speaker],
+        sum(value >= ge2e[speaker] for value in ge2e.values()),
+        *word_errors(" ".join(SENTENCES), transcribe(sound)),
+        12 * np.log2(pitch / praat(read_audio(clips_of(speaker)[0]))[0]),
+        harmonics - praat(start)[1],
+        run,
+    )
+
+
+def verdicts(scores: list[Score]) -> list[bool]:
+    campplus, ge2e = np.mean([(s.campplus, s.ge2e) for s in scores], axis=0)
+    firsts, in_tune = sum(s.rank == 1 for s in scores), sum(abs(s.semitones) <= 1 for s in scores)
+    errors = sum(s.wrong_words for s in scores) / sum(s.words for s in scores)
+    harmonics, seconds = min(s.harmonics_db for s in scores), max(s.run.seconds for s in scores)
+    peak, most = max(s.run.peak_megabytes for s in scores), 5 * len(scores) // 6
+    return [
+        report(f"CAM++, mean: {campplus:.3f}", campplus >= 0.58),
+        report(f"GE2E, mean: {ge2e:.3f}", ge2e >= 0.72),
+        report(f"Right speaker ranked first: {firsts} of {len(scores)}", firsts >= most),
+        report(f"Word errors: {errors:.1%}", errors <= 0.03),
+        report(f"Pitch within a semitone: {in_tune} of {len(scores)}", in_tune >= most),
+        report(f"Harmonics-to-noise ratio, worst change: {harmonics:+.1f} dB", harmonics >= -2),
+        report(f"Longest run: {seconds:.0f} s", seconds <= 600),
+        report(f"Most memory: {peak:.0f} MB", peak <= 3000),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--speakers", nargs="+", choices=SPEAKERS, default=SPEAKERS)
+    parser.add_argument("options", nargs="*", help="for `voiceclone enroll`, after --")
+    arguments = parser.parse_args()
+
+    scores = []
+    with tempfile.TemporaryDirectory() as folder:
+        # All enrollments come first: a child's peak memory starts from that of its parent.
+        runs = {name: enroll(name, arguments.options, Path(folder)) for name in arguments.speakers}
+        judges = Judges()
+        print("Speaker  CAM++   GE2E  Rank  Errors  Semitones  HNR dB  Seconds    MB")
+        for speaker, run in runs.items():
+            scores.append(s := score(speaker, run, judges, Path(folder)))
+            print(
+                f"{speaker:7} {s.campplus:6.3f} {s.ge2e:6.3f} {s.rank:5}"
+                f" {s.wrong_words:4}/{s.words}"
+                f" {s.semitones:+10.1f} {s.harmonics_db:+7.1f} {run.seconds:8.0f}"
+                f" {run.peak_megabytes:5.0f}",
+                flush=True,
+            )
+    sys.exit(not all(verdicts(scores)))
+
+
+if __name__ == "__main__":
+    main()

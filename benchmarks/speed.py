@@ -1,0 +1,143 @@
+"""Our speed and memory against onnxruntime's and PyTorch's, on full-size models.
+
+    python benchmarks/speed.py MODELS [--only NAME ...] [--threads 1 2]
+
+MODELS is a folder for the random-weight models, which are built if they are not there. Needs the
+`benchmarks` extra, ../shared and an idle machine. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from measuring import (
+    CAMPPLUS,
+    KOKORO_PRESETS,
+    SAMPLES,
+    SHARED,
+    report,
+    run_python,
+    run_voiceclone,
+)
+
+from voiceclone_cli.graph.runtime import relative_error
+
+
+@dataclass(frozen=True)
+class Race:
+    peer: str
+    least_speed: float  # as a multiple of the peer's
+    # Of each output. Float32 gradients differ by percents where a ReLU's input changes sign.
+    tolerances: tuple[float, ...]
+    most_memory: Callable[[float], float] = lambda peers: np.inf  # in MB, given the peer's
+
+
+RACES = {
+    "nsf-forward": Race("onnxruntime", 1.5, (1e-3,)),
+    "nsf-backward": Race("PyTorch", 1.5, (1e-3, 0.05, 0.05), lambda peers: peers / 2),
+    "vocoder-forward": Race("onnxruntime", 0.85, (1e-4,)),
+    "supertonic-2": Race("PyTorch", 1.3, (1e-3, 0.05), lambda peers: peers),
+    "supertonic-3": Race("PyTorch", 1.3, (1e-3, 0.05), lambda peers: peers),
+    # Kokoro's own output moves by 0.07 when its style moves by 1e-5.
+    "kokoro-step": Race("onnxruntime forward", 0.5, (0.18,), lambda peers: 2000),
+}
+
+FIRST_STEP = f"""
+import os, sys, voiceclone_cli
+def progress(stage, done, total, similarity):
+    if stage == "Fitting":
+        os._exit(0)
+voiceclone_cli.enroll({str(SAMPLES / "ref.wav")!r}, sys.argv[1], model="kokoro", force=True,
+    speaker_encoder={str(CAMPPLUS)!r}, presets={str(KOKORO_PRESETS)!r}, progress=progress)
+"""
+# 72 frames are enough to make every layer transform its weights.
+LOAD_NSF = """
+import sys, time, numpy, voiceclone_cli
+started = time.perf_counter()
+voiceclone_cli.load_vocoder(sys.argv[1])(numpy.zeros((72, 128)), numpy.zeros(72))
+print(time.perf_counter() - started)
+"""
+
+
+def build_models(models: Path) -> None:
+    tools = SHARED / "tools"
+    if not (models / "nsf/model.onnx").exists():
+        run_python(tools / "make_nsf.py", "full", models / "nsf")
+    for version in (2, 3):
+        if not ((folder := models / f"supertonic-{version}") / "golden.npz").exists():
+            release = SHARED / f"oracles/supertonic/v{version}-small"
+            options = ("--version", version, "--size", "full", "--release", release)
+            run_python(tools / "supertonic_twin/make_twin.py", *options, "--out", folder)
+
+
+def race(name: str, models: Path, threads: int, scratch: Path) -> bool:
+    def timed(contender: str) -> tuple[float, float, list[np.ndarray]]:
+        script, result = Path(__file__).with_name("contenders.py"), scratch / "result.npz"
+        run = run_python(script, contender, models, threads, result)
+        return float(run.stdout), run.peak_megabytes, list(np.load(result).values())
+
+    rules = RACES[name]
+    (ours, memory, outputs), (theirs, their_memory, expected) = timed(name), timed(f"{name}-peer")
+    errors = [relative_error(*pair) for pair in zip(outputs, expected, strict=True)]
+    return report(
+        f"{name}, {threads} thread(s): {theirs / ours:.2f} x {rules.peer} ({ours:.2f} s against"
+        f" {theirs:.2f}); {memory:.0f} MB against {their_memory:.0f}; outputs differ by"
+        f" {', '.join(f'{error:.0e}' for error in errors)}",
+        theirs / ours >= rules.least_speed
+        and memory <= rules.most_memory(their_memory)
+        and np.less_equal(errors, rules.tolerances).all(),
+    )
+
+
+def scaling(models: Path, scratch: Path) -> Iterator[bool]:
+    def vocode(seconds: int, threads: int) -> float:
+        from contenders import mel_and_f0
+
+        for name, array in zip(("mel.npy", "f0.npy"), mel_and_f0(seconds), strict=True):
+            np.save(scratch / name, array)
+        files = (scratch / "mel.npy", "--f0", scratch / "f0.npy", "-o", scratch / "out.wav")
+        options = ("--model", models / "nsf/model.ckpt", "--threads", threads)
+        return run_voiceclone("vocode", *files, *options).seconds
+
+    short, long, alone = vocode(12, 2), vocode(120, 2), vocode(120, 1)
+    yield report(f"vocode, 120 s: 2 threads are {alone / long:.2f} x 1", alone / long >= 1.7)
+    yield report(f"vocode: 120 s take {long / short:.1f} x as long as 12 s", long / short <= 11)
+
+
+def start_up(models: Path, scratch: Path) -> Iterator[bool]:
+    for command in ("--help", "gap-matrix"):
+        seconds = min(run_voiceclone(command).seconds for _ in range(3))
+        yield report(f"voiceclone {command}: {seconds:.2f} s", seconds < 0.5)
+    seconds = min(float(run_python("-c", LOAD_NSF, models / "nsf/model.ckpt").stdout) for _ in "12")
+    yield report(f"Loading the NSF checkpoint and running 72 frames: {seconds:.2f} s", seconds < 2)
+    seconds = [run_python("-c", FIRST_STEP, scratch / "voice.bin").seconds for _ in range(2)][-1]
+    yield report(
+        f"A second Kokoro enrollment reaches its first step: {seconds:.1f} s", seconds < 15
+    )
+
+
+def main() -> None:
+    extras = {"scaling": scaling, "start-up": start_up}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("models", type=Path)
+    parser.add_argument("--only", nargs="+", choices=[*RACES, *extras], default=[*RACES, *extras])
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    options = parser.parse_args()
+
+    build_models(options.models)
+    verdicts: list[bool] = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.only:
+            if name in extras:
+                verdicts += extras[name](options.models, Path(folder))
+            else:
+                verdicts += [race(name, options.models, n, Path(folder)) for n in options.threads]
+    sys.exit(not all(verdicts))
+
+
+if __name__ == "__main__":
+    main()
