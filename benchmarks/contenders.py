@@ -3,7 +3,8 @@
     python benchmarks/contenders.py NAME MODELS THREADS RESULT.npz
 
 A contender loads its model and returns the work as a function, which returns arrays to compare.
-Each runs in a process of its own, so that it has the memory and the threads to itself.
+Each runs in a process of its own, so that it has the memory and the threads to itself. It does the
+work once for each line of standard input, and prints the seconds taken.
 """
 
 import sys
@@ -21,7 +22,6 @@ from voiceclone_cli.ops.types import Array
 
 Work = Callable[[], list[Array]]
 
-REPEATS = 3
 FLOW_STEPS = 5
 SENTENCE = "<en>The young judge chose a blue shirt and left.</en>"
 
@@ -212,18 +212,11 @@ CONTENDERS: dict[str, Callable[[Path, int], Work]] = {
 }
 
 
-def fastest(work: Work) -> tuple[float, list[Array]]:
-    """The best of several runs; the first also pays for whatever is prepared on first use."""
-    times = []
-    for _ in range(REPEATS):
-        started = time.perf_counter()
-        arrays = work()
-        times.append(time.perf_counter() - started)
-    return min(times), arrays
-
-
 if __name__ == "__main__":
     name, folder, count, result = sys.argv[1:]
-    best, outputs = fastest(CONTENDERS[name](Path(folder), int(count)))
+    contender = CONTENDERS[name](Path(folder), int(count))
+    for _ in sys.stdin:
+        started = time.perf_counter()
+        outputs = contender()
+        print(time.perf_counter() - started, flush=True)
     np.savez(result, *outputs)
-    print(best)

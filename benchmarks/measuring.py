@@ -21,16 +21,34 @@ class Run:
     stdout: str
 
 
+class Child:
+    """A Python process whose peak memory is wanted."""
+
+    def __init__(self, *arguments: object) -> None:
+        self._command = [sys.executable, *map(str, arguments)]
+        self._started = time.perf_counter()
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe, text=True)
+        assert self._process.stdin and self._process.stdout
+        self._stdin, self._stdout = self._process.stdin, self._process.stdout
+
+    def ask(self) -> str:
+        """Send an empty line, and wait for one back."""
+        print(file=self._stdin, flush=True)
+        return self._stdout.readline() or self.finish().stdout
+
+    def finish(self) -> Run:
+        self._stdin.close()
+        stdout = self._stdout.read()
+        _, status, usage = os.wait4(self._process.pid, 0)
+        if status:
+            sys.exit(f"Failed: {' '.join(self._command)}")
+        megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        return Run(time.perf_counter() - self._started, megabytes, stdout)
+
+
 def run_python(*arguments: object) -> Run:
-    started = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-        stdout = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return Run(time.perf_counter() - started, megabytes, stdout)
+    return Child(*arguments).finish()
 
 
 def run_voiceclone(*arguments: object) -> Run:

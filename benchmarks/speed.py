@@ -19,6 +19,7 @@ from measuring import (
     KOKORO_PRESETS,
     SAMPLES,
     SHARED,
+    Child,
     report,
     run_python,
     run_voiceclone,
@@ -36,6 +37,7 @@ class Race:
     most_memory: Callable[[float], float] = lambda peers: np.inf  # in MB, given the peer's
 
 
+LEAST_ROUNDS, LEAST_SECONDS = 2, 20
 RACES = {
     "nsf-forward": Race("onnxruntime", 1.5, (1e-3,)),
     "nsf-backward": Race("PyTorch", 1.5, (1e-3, 0.05, 0.05), lambda peers: peers / 2),
@@ -54,11 +56,11 @@ def progress(stage, done, total, similarity):
 voiceclone_cli.enroll({str(SAMPLES / "ref.wav")!r}, sys.argv[1], model="kokoro", force=True,
     speaker_encoder={str(CAMPPLUS)!r}, presets={str(KOKORO_PRESETS)!r}, progress=progress)
 """
-# 72 frames are enough to make every layer transform its weights.
+# 128 frames are enough to make every layer transform its weights.
 LOAD_NSF = """
 import sys, time, numpy, voiceclone_cli
 started = time.perf_counter()
-voiceclone_cli.load_vocoder(sys.argv[1])(numpy.zeros((72, 128)), numpy.zeros(72))
+voiceclone_cli.load_vocoder(sys.argv[1])(numpy.zeros((128, 128)), numpy.zeros(128))
 print(time.perf_counter() - started)
 """
 
@@ -75,13 +77,20 @@ def build_models(models: Path) -> None:
 
 
 def race(name: str, models: Path, threads: int, scratch: Path) -> bool:
-    def timed(contender: str) -> tuple[float, float, list[np.ndarray]]:
-        script, result = Path(__file__).with_name("contenders.py"), scratch / "result.npz"
-        run = run_python(script, contender, models, threads, result)
-        return float(run.stdout), run.peak_megabytes, list(np.load(result).values())
+    """The two take turns, so that a slow spell of the machine hits both. The best times count."""
+    script, rules = Path(__file__).with_name("contenders.py"), RACES[name]
+    files = {contender: scratch / f"{contender}.npz" for contender in (name, f"{name}-peer")}
+    children: list[Child] = []
+    rounds: list[list[float]] = [[]]
+    for contender, file in files.items():  # one loads at a time
+        children.append(Child(script, contender, models, threads, file))
+        rounds[0].append(float(children[-1].ask()))
+    while len(rounds) < LEAST_ROUNDS or np.sum(rounds) < LEAST_SECONDS:
+        rounds.append([float(child.ask()) for child in children])
 
-    rules = RACES[name]
-    (ours, memory, outputs), (theirs, their_memory, expected) = timed(name), timed(f"{name}-peer")
+    ours, theirs = np.min(rounds, axis=0)
+    memory, their_memory = (child.finish().peak_megabytes for child in children)
+    outputs, expected = (np.load(file).values() for file in files.values())
     errors = [relative_error(*pair) for pair in zip(outputs, expected, strict=True)]
     return report(
         f"{name}, {threads} thread(s): {theirs / ours:.2f} x {rules.peer} ({ours:.2f} s against"
@@ -113,7 +122,7 @@ def start_up(models: Path, scratch: Path) -> Iterator[bool]:
         seconds = min(run_voiceclone(command).seconds for _ in range(3))
         yield report(f"voiceclone {command}: {seconds:.2f} s", seconds < 0.5)
     seconds = min(float(run_python("-c", LOAD_NSF, models / "nsf/model.ckpt").stdout) for _ in "12")
-    yield report(f"Loading the NSF checkpoint and running 72 frames: {seconds:.2f} s", seconds < 2)
+    yield report(f"Loading the NSF checkpoint and running 128 frames: {seconds:.2f} s", seconds < 2)
     seconds = [run_python("-c", FIRST_STEP, scratch / "voice.bin").seconds for _ in range(2)][-1]
     yield report(
         f"A second Kokoro enrollment reaches its first step: {seconds:.1f} s", seconds < 15

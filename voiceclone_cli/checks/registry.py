@@ -55,7 +55,9 @@ _NAMES = {
     ),
 }
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "refine-loss": {"step": 1e-6},  # the log of a nearly empty bin is sharply curved
+    # The log of a nearly empty bin is sharply curved.
+    "refine-loss": {"step": 1e-6},
+    "objective": {"step": 1e-6},
     "enroll": {"directions": 8},
 }
 

@@ -53,8 +53,8 @@ class Fit:
         adam = Adam.start(self.model.part(voice, "timbre"))
         guard = None
         if self.pitch:
-            wav, _ = self.chain.synthesize(prompt, voice)
-            speech = speech_of(Sound(wav, self.model.sample_rate))
+            wavs = [self.chain.synthesize(short, voice)[0] for short in self.prompts.fitting[:2]]
+            speech = speech_of(Sound(np.concatenate(wavs), self.model.sample_rate))
             guard = RoughnessGuard.at_the_level_of(speech, self.pitch)
         return State(start, voice, voice, adam, History(tuple(presets), rate, guard))
 

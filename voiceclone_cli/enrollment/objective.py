@@ -27,7 +27,8 @@ class Term:
 class Objective:
     terms: Sequence[Term]  # the first is the one whose similarity people see
     guard_weight: float
-    # With the recording's background added for it, the voice has no reason to imitate that.
+    # With the recording's background added for it, the voice has less reason to imitate that.
+    # Every other view goes without, as the voice will be heard.
     noise: RoomNoise | None = None
     roughness_guard: RoughnessGuard | None = None
     # One short sentence says as much of its words as of its speaker, so its embedding is pooled
@@ -74,14 +75,17 @@ class Objective:
     def _embed(self, loss: SpeakerLoss, heard: Array, rng: np.random.Generator) -> Unary:
         """The mean embedding of several disturbed copies."""
 
-        def view(rng: np.random.Generator) -> Unary:
+        rngs = rng.spawn(self.views)
+
+        def view(index: int) -> Unary:
+            rng = rngs[index]
             speech, pull_crop = crop(heard, (slice(rng.integers(2 * HOP), None),))
-            if self.noise is not None:
+            if self.noise is not None and index % 2 == 0:
                 speech = speech + LEVEL * self.noise.sample(len(speech), rng)
             embedding, pull_embedding = loss.embed_with_pullback(speech, rng)
             return embedding, backward(pull_crop, pull_embedding)
 
-        embeddings, pullbacks = zip(*spread(view, rng.spawn(self.views)), strict=True)
+        embeddings, pullbacks = zip(*spread(view, range(self.views)), strict=True)
         return (
             np.mean(embeddings, axis=0),
             lambda grad: np.mean(spread(lambda pull: pull(grad), pullbacks), axis=0),

@@ -109,10 +109,25 @@ class Graph:
 
         Pass the result as inputs, together with those tensors, and only the rest is computed.
         """
-        outputs = self.outputs if outputs is None else outputs
-        return self(
-            inputs, self._frontier(frozenset(inputs), frozenset(varying), frozenset(outputs))
+        return self.precompute_vjp(inputs, varying, (), outputs)[0]
+
+    def precompute_vjp(
+        self,
+        inputs: Mapping[str, ArrayLike],
+        varying: Iterable[str],
+        wrt: Iterable[str],
+        outputs: Iterable[str] | None = None,
+    ) -> tuple[Tensors, list[str], GraphPullback]:
+        """`precompute`, the names of the results that depend on `wrt`, and their pullback."""
+        given, wrt = frozenset(inputs), frozenset(wrt)
+        wanted = frozenset(self.outputs if outputs is None else outputs)
+        frontier = self._frontier(given, frozenset(varying), wanted)
+        tensors, pullback = self.vjp(inputs, wrt, frontier)
+        plan = self._plan(given, frozenset(frontier), wrt)
+        dependent = wrt.union(
+            instruction.output for instruction in plan if instruction.differentiated
         )
+        return tensors, [name for name in frontier if name in dependent], pullback
 
     def require_tensors(self, names: Iterable[str]) -> None:
         if unknown := set(names) - {*self.inputs, *self._steps, *self._constants}:

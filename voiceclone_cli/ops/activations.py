@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import elementwise
+from voiceclone_cli.ops.blocks import elementwise, over_blocks
 from voiceclone_cli.ops.normal_cdf import normal_cdf
 from voiceclone_cli.ops.types import Array, Unary
 
@@ -41,7 +41,11 @@ def prelu(x: Array, slopes: Array) -> Unary:
 
 def gelu(x: Array) -> Unary:
     """The erf form, not the tanh approximation."""
-    cdf = elementwise(normal_cdf, x)
+    y, cdf = np.empty_like(x), np.empty_like(x)
+
+    def forward(x: Array, cdf: Array, out: Array) -> None:
+        normal_cdf(x, cdf)
+        np.multiply(x, cdf, out=out)
 
     def backward(grad: Array, x: Array, cdf: Array, out: Array) -> None:
         np.multiply(x, x, out=out)
@@ -52,7 +56,8 @@ def gelu(x: Array) -> Unary:
         out += cdf
         out *= grad
 
-    return elementwise(np.multiply, x, cdf), lambda grad: elementwise(backward, grad, x, cdf)
+    over_blocks(forward, x, cdf, y)
+    return y, lambda grad: elementwise(backward, grad, x, cdf)
 
 
 def snake(x: Array, frequency: Array, depth: Array) -> Unary:

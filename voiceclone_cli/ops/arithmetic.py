@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import BLOCK, elementwise, sum_to
+from voiceclone_cli.ops.blocks import SMALL, elementwise, sum_to
 from voiceclone_cli.ops.types import Array, Binary, Unary
 
 
@@ -62,4 +62,4 @@ def where(condition: Array, a: Array, b: Array) -> Binary:
 
 
 def _apply(ufunc: np.ufunc, a: Array, b: Array) -> Array:
-    return ufunc(a, b) if max(a.size, b.size) <= BLOCK else elementwise(ufunc, a, b)
+    return ufunc(a, b) if max(a.size, b.size) <= SMALL else elementwise(ufunc, a, b)

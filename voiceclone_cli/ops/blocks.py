@@ -1,6 +1,7 @@
 """Elementwise work on large arrays: in blocks that stay in cache, spread over the threads."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,27 +13,30 @@ Shape = tuple[int, ...]
 
 # 256 kB of float32. Smaller blocks fit the cache better, but threads then queue for the GIL.
 BLOCK = 65536
+SMALL = 3 * BLOCK  # up to here, cutting costs more than it saves
+
+_size = attrgetter("size")
 
 
 def elementwise(kernel: Callable[..., Any], *operands: Array) -> Array:
     """The array that `kernel(*operands, out=...)` fills, in the largest operand's memory order."""
-    shape = np.broadcast(*operands).shape
-    out = np.empty_like(max(operands, key=np.size), np.result_type(*operands), shape=shape)
-    if out.size <= BLOCK:
+    shape, largest = np.broadcast(*operands).shape, max(operands, key=_size)
+    out = np.empty_like(largest, np.result_type(*operands), shape=shape)
+    if out.size <= SMALL:
         kernel(*operands, out=out)
     else:
         over_blocks(lambda part, *parts: kernel(*parts, out=part), out, *operands)
     return out
 
 
-def over_blocks(
-    kernel: Callable[..., Any], lead: Array, *others: Array, axis: int | None = None
-) -> list[Any]:
+def over_blocks(kernel: Callable[..., Any], lead: Array, *others: Array) -> list[Any]:
     """Call `kernel` on matching blocks of arrays that broadcast to `lead`; return its results.
 
-    The cuts go across `axis`: by default, the long axis that is outermost in memory.
+    The cuts go across the long axis that is outermost in memory.
     """
-    from_end = (outer_axis(lead) if axis is None else axis % lead.ndim) - lead.ndim
+    if lead.size <= SMALL:
+        return [kernel(lead, *others)]
+    from_end = outer_axis(lead) - lead.ndim
     length = lead.shape[from_end]
 
     def block(array: Array, span: slice) -> Array:
@@ -42,7 +46,7 @@ def over_blocks(
 
     return spread(
         lambda span: kernel(*(block(array, span) for array in (lead, *others))),
-        spans(length, BLOCK * length // max(lead.size, 1)),
+        spans(length, BLOCK * length // lead.size),
     )
 
 
@@ -55,12 +59,16 @@ def sum_to(shape: Shape, x: Array, factor: Array | None = None) -> Array:
     if x.shape == shape:
         return x if factor is None else elementwise(np.multiply, x, factor)
     kept = (1,) * (x.ndim - len(shape)) + shape
+    if kept == (*x.shape[:-1], 1) and x.strides[-1] == x.itemsize:  # BLAS sums rows faster
+        weights = np.ones(x.shape[-1], x.dtype) if factor is None else factor
+        if weights.shape[-1:] == x.shape[-1:]:
+            return np.vecdot(x, weights).reshape(shape)
     axes = tuple(axis for axis, size in enumerate(kept) if size == 1)
 
     def partial_sum(part: Array, *factors: Array) -> Array:
         return (part * factors[0] if factors else part).sum(axes, keepdims=True)
 
     operands = (x,) if factor is None else (x, factor)
-    if x.size <= BLOCK or outer_axis(x) not in axes:
+    if x.size <= SMALL or outer_axis(x) not in axes:
         return partial_sum(*operands).reshape(shape)
     return np.sum(over_blocks(partial_sum, *operands), axis=0).reshape(shape)

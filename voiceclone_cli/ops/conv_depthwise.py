@@ -1,7 +1,6 @@
 """Depthwise convolution over time, where there is no channel product to give to BLAS."""
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from voiceclone_cli.ops.types import Array
 
@@ -16,8 +15,9 @@ class DepthwiseKernel:
         self.block_rows = max(64, 131072 // self.outputs)
 
     def run(self, rows: Array, out: Array) -> None:
-        row, item = rows.strides
-        windows = as_strided(rows, (len(out), *self.taps.shape), (row, self.dilation * row, item))
+        shape, item = (len(out), *self.taps.shape), rows.itemsize
+        row = self.outputs * item
+        windows = np.ndarray(shape, rows.dtype, rows, strides=(row, self.dilation * row, item))
         np.einsum("tkc,kc->tc", windows, self.taps, out=out)
 
     def adjoint(self) -> "DepthwiseKernel":

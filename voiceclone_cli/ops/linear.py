@@ -1,17 +1,18 @@
 """Matrix products."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from voiceclone_cli.ops.activations import gelu
 from voiceclone_cli.ops.blocks import sum_to
 from voiceclone_cli.ops.compose import chain
-from voiceclone_cli.ops.threads import current_threads, spans, spread
+from voiceclone_cli.ops.threads import current_threads, spread
 from voiceclone_cli.ops.types import Array, Binary, Pullback, Unary
 
-# Below this many multiplications, waking a thread costs more than it saves.
-_WORTH_A_THREAD = 8_000_000
+_WAKING = 2_500_000  # multiplications that one thread gets done while another wakes
+_LANES = 16  # BLAS is fastest on whole vectors
 
 
 def product(x: Array, matrix: Array) -> Array:
@@ -82,8 +83,13 @@ class FeedForward:
 
 
 def _shares(length: int, multiplications: int) -> list[slice]:
-    count = min(current_threads(), multiplications // _WORTH_A_THREAD)
-    return spans(length, -(-length // count)) if count > 1 else [slice(None)]
+    """One for each thread. The caller's is larger, as it works on while the others wake."""
+    count = min(current_threads(), multiplications // _WAKING, length // _LANES)
+    if count <= 1:
+        return [slice(None)]
+    share = length * (1 - _WAKING / multiplications) / count
+    cuts = [_LANES * round((length - i * share) / _LANES) for i in range(count - 1, 0, -1)]
+    return [slice(*bounds) for bounds in pairwise([0, *cuts, length]) if bounds[0] < bounds[1]]
 
 
 def _accumulate(parts: list[Array]) -> Array:

@@ -29,7 +29,7 @@ def standardize(x: Array, axis: int, epsilon: float) -> Unary:
     count = x.shape[axis]
     reduced = tuple(1 if i == axis % x.ndim else size for i, size in enumerate(x.shape))
     y = elementwise(np.subtract, x, sum_to(reduced, x) / count)
-    scale = 1 / np.sqrt(sum_to(reduced, y, y) / count + epsilon)
+    scale = (sum_to(reduced, y, y) / count + epsilon) ** -0.5
     over_blocks(lambda y, scale: np.multiply(y, scale, out=y), y, scale)
 
     def backward(

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.ops.activations import leaky_relu
+from voiceclone_cli.ops.arithmetic import add
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv
 from voiceclone_cli.ops.linear import FeedForward, Linear
@@ -80,7 +81,7 @@ class ConvNext:
 
     def __call__(self, x: Array) -> Unary:
         branch, pull_branch = chain(x, (self.depthwise, self.norm, self.feed_forward))
-        return x + branch, lambda grad: grad + pull_branch(grad)
+        return add(x, branch)[0], lambda grad: add(grad, pull_branch(grad))[0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,15 +22,15 @@ def stages(chain, golden):
     inputs = {name: golden[name] for name in ("text_ids", "text_mask", "style_dp")}
     duration, pull_duration = chain.duration_predictor.vjp(inputs, ["style_dp"])
     text_emb, _ = chain.encode_text(ids, style)
-    latent, pull_flow = chain.flow(golden["noise"], text_emb, style, steps)
+    latent, pull_flow = chain.flow(golden["noise"], text_emb, style, steps, to_noise=True)
     (d_latent,) = chain.vocoder.vjp(latent[0])[1](golden["cotangent"][0])
-    d_noise, d_text_emb, _ = pull_flow(d_latent[None])
+    by_flow = pull_flow(d_latent[None])
     wav, pull_all = chain.style_to_waveform(ids, style, golden["noise"], steps)
     outputs = duration | {"text_emb": text_emb, "latent": latent, "wav": wav[None]}
     return outputs, {
         "grad_latent": d_latent[None],
-        "grad_noise": d_noise,
-        "grad_text_emb": d_text_emb,
+        "grad_noise": by_flow["noisy_latent"],
+        "grad_text_emb": by_flow["text_emb"],
         "grad_style_ttl": pull_all(golden["cotangent"][0]),
         "grad_style_dp": pull_duration({"duration": [1]})["style_dp"],
     }

@@ -18,14 +18,14 @@ def conv1d_cases(draw: Draw) -> Cases:
 
 def conv1d_narrow_cases(draw: Draw) -> Cases:
     """The kernel for long signals of few channels."""
-    yield _conv(draw, "kernel-3", (170, 3), (2, 3, 3), dilation=3, padding=[(4, 2)])
-    yield _conv(draw, "kernel-7", (450, 8), (1, 8, 7), padding=3)
+    yield _conv(draw, "kernel-3", (300, 3), (2, 3, 3), dilation=3, padding=[(4, 2)])
+    yield _conv(draw, "kernel-7", (800, 8), (1, 8, 7), padding=3)
 
 
 def conv1d_tiled_cases(draw: Draw) -> Cases:
     """The transform kernels for long, wide signals."""
-    yield _conv(draw, "polynomial", (170, 50), (52, 50, 3), dilation=3, padding=[(4, 2)])
-    yield _conv(draw, "fourier", (450, 18), (17, 18, 7), dilation=5, padding=15)
+    yield _conv(draw, "polynomial", (300, 50), (52, 50, 3), dilation=3, padding=[(4, 2)])
+    yield _conv(draw, "fourier", (800, 18), (17, 18, 7), dilation=5, padding=15)
     yield _conv(draw, "two-blocks", (2, 15000, 11), (12, 11, 11), padding=5)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclone_cli.checks.case import Cases, Draw, call
 from voiceclone_cli.ops import activations, arithmetic, elementary, norms, reductions, shapes
-from voiceclone_cli.ops.blocks import BLOCK
+from voiceclone_cli.ops.blocks import SMALL
 from voiceclone_cli.ops.interpolate import interpolate
 from voiceclone_cli.ops.linear import Linear, matmul
 from voiceclone_cli.ops.lstm import Lstm
@@ -125,7 +125,7 @@ def lstm_cases(draw: Draw) -> Cases:
 
 def large_arrays_cases(draw: Draw) -> Cases:
     """The blocked paths that ops take on large arrays."""
-    x = draw.nonzero(BLOCK // 8 + 100, 8)
+    x = draw.nonzero(SMALL // 8 + 100, 8)
     yield call(arithmetic.multiply, {"a": x, "b": draw(8)})
     yield call(norms.standardize, {"x": x}, axis=0, epsilon=1e-5)
     yield call(activations.snake, {"x": x}, frequency=draw.positive(8), depth=draw.positive(8))

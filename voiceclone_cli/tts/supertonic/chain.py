@@ -12,12 +12,15 @@ from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.types import Array, Unary
 from voiceclone_cli.tts.interface import Delivery
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, starting_noise, text_inputs
+from voiceclone_cli.tts.supertonic.synthesis import (
+    flow_inputs,
+    starting_noise,
+    step_inputs,
+    text_inputs,
+)
 from voiceclone_cli.tts.supertonic.text import TextRules
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.vocoders.supertonic_file import load_supertonic_vocoder
-
-_FLOW_VARIABLES = ("noisy_latent", "text_emb", "style_ttl")
 
 
 class SupertonicChain:
@@ -50,8 +53,8 @@ class SupertonicChain:
 
         def pullback(d_wav: Array) -> Array:
             (d_latent,) = pull_vocoder(d_wav)
-            _, d_text_emb, d_style = pull_flow(d_latent[None])
-            return d_style + pull_text(d_text_emb)
+            grads = pull_flow(d_latent[None])
+            return grads["style_ttl"] + pull_text(grads["text_emb"])
 
         return wav, pullback
 
@@ -64,24 +67,33 @@ class SupertonicChain:
         return outputs["text_emb"], lambda grad: pullback({"text_emb": grad})["style_ttl"]
 
     def flow(
-        self, noise: Array, text_emb: Array, style: Array, steps: int
-    ) -> tuple[Array, Callable[[Array], tuple[Array, Array, Array]]]:
-        """Euler steps from noise to a latent. The pullback reaches all three arrays."""
+        self, noise: Array, text_emb: Array, style: Array, steps: int, to_noise: bool = False
+    ) -> tuple[Array, Callable[[Array], Tensors]]:
+        """Euler steps from noise to a latent.
+
+        The pullback gives the gradients of `text_emb` and `style_ttl`; with `to_noise`, also that
+        of `noisy_latent`.
+        """
+        estimator, conditions = self.vector_estimator, {"text_emb": text_emb, "style_ttl": style}
+        constants = flow_inputs(noise, np.ones_like(text_emb[:, :1]), steps)
+        # The attentions' keys and values are the same in every step.
+        shared, conditioned, pull_shared = estimator.precompute_vjp(
+            constants | conditions, varying=step_inputs(noise, 0), wrt=conditions
+        )
         latent, pullbacks = noise, []
-        for step in flow_inputs(noise, np.ones_like(text_emb[:, :1]), steps):
-            inputs = step | dict(zip(_FLOW_VARIABLES, (latent, text_emb, style), strict=True))
-            outputs, pull_step = self.vector_estimator.vjp(inputs, _FLOW_VARIABLES)
+        for step in range(steps):
+            wrt = [*conditioned, "noisy_latent"] if step or to_noise else conditioned
+            outputs, pull_step = estimator.vjp(shared | step_inputs(latent, step), wrt)
             latent = outputs["denoised_latent"]
             pullbacks.append(pull_step)
 
-        def pullback(d_latent: Array) -> tuple[Array, Array, Array]:
-            d_text_emb, d_style = np.zeros_like(text_emb), np.zeros(style.shape, text_emb.dtype)
+        def pullback(d_latent: Array) -> Tensors:
+            d_shared: Tensors = {}
             for pull_step in reversed(pullbacks):
                 grads = pull_step({"denoised_latent": d_latent})
-                d_latent = grads["noisy_latent"]
-                d_text_emb += grads["text_emb"]
-                d_style += grads["style_ttl"]
-            return d_latent, d_text_emb, d_style
+                d_latent = grads.pop("noisy_latent", d_latent)
+                d_shared = {name: grad + d_shared.get(name, 0) for name, grad in grads.items()}
+            return pull_shared(d_shared) | ({"noisy_latent": d_latent} if to_noise else {})
 
         return latent, pullback
 
@@ -112,8 +124,8 @@ class SupertonicChain:
         seconds = compared("duration_predictor", self.duration_predictor, text | pace).item()
         text_emb = compared("text_encoder", self.text_encoder, text | style)
         noise = starting_noise(ids, seconds, self._seed)
-        [step] = flow_inputs(noise, text["text_mask"], 1)  # one whole step hides no error
-        inputs = step | style | {"noisy_latent": noise, "text_emb": text_emb}
+        whole_step = flow_inputs(noise, text["text_mask"], steps=1)  # a short one would hide errors
+        inputs = whole_step | step_inputs(noise, 0) | style | {"text_emb": text_emb}
         latent = compared("vector_estimator", self.vector_estimator, inputs)
         compared("vocoder", vocode, {"latent": latent})
         return errors

@@ -23,6 +23,7 @@ from voiceclone_cli.tts.supertonic.synthesis import (
     SAMPLE_RATE,
     flow_inputs,
     starting_noise,
+    step_inputs,
     text_inputs,
 )
 from voiceclone_cli.tts.supertonic.text import TextRules
@@ -81,11 +82,14 @@ class Supertonic:
         text, style = text_inputs(ids), {"style_ttl": voice["style_ttl"]}
         duration = run["duration_predictor"](text | {"style_dp": voice["style_dp"]})["duration"]
         seconds = duration.item() / (speed or self.recipe.speed)
-        conditions = style | run["text_encoder"](text | style)
-        latent = starting_noise(ids, seconds, self._say.seed)
-        for step in flow_inputs(latent, text["text_mask"], self._say.flow_steps):
-            inputs = step | conditions | {"noisy_latent": latent}
-            latent = run["vector_estimator"](inputs)["denoised_latent"]
+        latent, steps = starting_noise(ids, seconds, self._say.seed), self._say.flow_steps
+        fixed = (
+            flow_inputs(latent, text["text_mask"], steps)
+            | style
+            | run["text_encoder"](text | style)
+        )
+        for step in range(steps):
+            latent = run["vector_estimator"](fixed | step_inputs(latent, step))["denoised_latent"]
         wav = run["vocoder"]({"latent": latent})["wav_tts"]
         return Sound(wav[0, : max(round(seconds * SAMPLE_RATE), 1)], SAMPLE_RATE)
 

@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -25,12 +24,14 @@ def starting_noise(ids: Array, seconds: float, seed: int) -> Array:
     return rng.standard_normal((1, frames, LATENT_CHANNELS), np.float32).mT
 
 
-def flow_inputs(noise: Array, text_mask: Array, steps: int) -> Iterator[dict[str, Array]]:
-    """For each Euler step, the estimator's inputs that do not depend on the style."""
-    for step in range(steps):
-        yield {
-            "text_mask": text_mask,
-            "latent_mask": np.ones((1, 1, noise.shape[2]), np.float32),
-            "current_step": np.array([step], np.float32),
-            "total_step": np.array([steps], np.float32),
-        }
+def flow_inputs(noise: Array, text_mask: Array, steps: int) -> dict[str, Array]:
+    """The estimator's inputs that depend on neither the style nor the step."""
+    return {
+        "text_mask": text_mask,
+        "latent_mask": np.ones((1, 1, noise.shape[2]), np.float32),
+        "total_step": np.array([steps], np.float32),
+    }
+
+
+def step_inputs(latent: Array, step: int) -> dict[str, Array]:
+    return {"noisy_latent": latent, "current_step": np.array([step], np.float32)}

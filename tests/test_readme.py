@@ -1,0 +1,52 @@
+"""The README's commands work, and the docs point at what exists."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+import voiceclone_cli
+from tests.support import ROOT, SAMPLES
+from voiceclone_cli import config
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = ["enroll", "say", "compare", "vocode", "analyze", "gradcheck", "gap-matrix", "models"]
+
+
+def test_the_readme_commands_run(cli, tmp_path, tiny_model, monkeypatch):
+    """The user's own config puts a miniature in place of the default model."""
+    (tmp_path / "own.toml").write_text(
+        f"enroll.speaker_encoders = ['spectral']\n"
+        f"[models.supertonic-3]\npath = '{tiny_model}'\nsteps = 2"
+    )
+    monkeypatch.setattr(config, "user_config_path", lambda: tmp_path / "own.toml")
+    shutil.copytree(SAMPLES, tmp_path / "samples")
+    commands = re.findall(r"(?:^|&& )voiceclone (.*)", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    assert len(commands) >= 5
+    for command in commands:
+        run = cli(*shlex.split(command, comments=True))
+        assert run.code == 0, f"{command}: {run.err}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(cli, command):
+    assert re.search(rf"Example:\s+voiceclone {command}", cli(command, "--help").out)
+
+
+def test_version_and_completion(cli, monkeypatch):
+    assert re.fullmatch(r"voiceclone \d+\.\d+\.\d+\n", cli("--version").out)
+    monkeypatch.setenv("_VOICECLONE_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", "voiceclone enr")
+    monkeypatch.setenv("COMP_CWORD", "1")
+    assert cli().out.split() == ["enroll"]
+
+
+def test_the_public_names_are_there():
+    assert all(callable(getattr(voiceclone_cli, name)) for name in voiceclone_cli.__all__)
