@@ -185,15 +185,14 @@ def kokoro_step(models: Path, threads: int) -> Work:
 
 
 def kokoro_step_peer(models: Path, threads: int) -> Work:
-    from voiceclone_cli.tts.kokoro.style import style_row
+    from voiceclone_cli.tts.kokoro.style import model_inputs
     from voiceclone_cli.tts.kokoro.text import Tokenizer
     from voiceclone_cli.tts.kokoro.voice_file import mean_voice
     from voiceclone_cli.tts.prompts import load_prompts
 
     weights, tokenizer = opened("kokoro", threads).files
     ids = Tokenizer(tokenizer).ids(load_prompts().fitting[0].phonemes)
-    style, speed = style_row(mean_voice(), ids), np.ones(1, np.float32)
-    return onnxruntime_work(weights, threads, input_ids=ids[None], style=style, speed=speed)
+    return onnxruntime_work(weights, threads, **model_inputs(ids, mean_voice(), 1))
 
 
 CONTENDERS: dict[str, Callable[[Path, int], Work]] = {

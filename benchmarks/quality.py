@@ -1,6 +1,6 @@
 """How like real speakers enrolled Kokoro voices are, on new sentences, against unheard recordings.
 
-    python benchmarks/quality.py [--speakers 1998 2414] [-- OPTIONS FOR ENROLL]
+    python benchmarks/quality.py [--speakers 1998 2414] [--floor] [-- OPTIONS FOR ENROLL]
 
 Each speaker of ../shared/speech is enrolled from their longest clip and scored against the other
 two by ../shared/tools/judge.py. GE2E is the judge: nothing in enrollment ever hears it. Needs the
@@ -9,6 +9,7 @@ two by ../shared/tools/judge.py. GE2E is the judge: nothing in enrollment ever h
 
 import argparse
 import json
+import math
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -112,12 +113,29 @@ def score(speaker: str, run: Run, judges: Judges, scratch: Path) -> Score:
     )
 
 
+def floor_verdicts(scores: list[Score]) -> list[bool]:
+    """What every single voice must reach, even in 40 steps."""
+    campplus, ge2e = np.min([(s.campplus, s.ge2e) for s in scores], axis=0)
+    errors, seconds = (
+        max(s.wrong_words / s.words for s in scores),
+        max(s.run.seconds for s in scores),
+    )
+    peak = max(s.run.peak_megabytes for s in scores)
+    return [
+        report(f"CAM++, lowest: {campplus:.3f}", campplus >= 0.45),
+        report(f"GE2E, lowest: {ge2e:.3f}", ge2e >= 0.65),
+        report(f"Word errors, most: {errors:.1%}", errors <= 0.05),
+        report(f"Longest run: {seconds:.0f} s", seconds <= 360),
+        report(f"Most memory: {peak:.0f} MB", peak <= 3000),
+    ]
+
+
 def verdicts(scores: list[Score]) -> list[bool]:
     campplus, ge2e = np.mean([(s.campplus, s.ge2e) for s in scores], axis=0)
     firsts, in_tune = sum(s.rank == 1 for s in scores), sum(abs(s.semitones) <= 1 for s in scores)
     errors = sum(s.wrong_words for s in scores) / sum(s.words for s in scores)
     harmonics, seconds = min(s.harmonics_db for s in scores), max(s.run.seconds for s in scores)
-    peak, most = max(s.run.peak_megabytes for s in scores), 5 * len(scores) // 6
+    peak, most = max(s.run.peak_megabytes for s in scores), math.ceil(5 * len(scores) / 6)
     return [
         report(f"CAM++, mean: {campplus:.3f}", campplus >= 0.58),
         report(f"GE2E, mean: {ge2e:.3f}", ge2e >= 0.72),
@@ -133,6 +151,7 @@ def verdicts(scores: list[Score]) -> list[bool]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--speakers", nargs="+", choices=SPEAKERS, default=SPEAKERS)
+    parser.add_argument("--floor", action="store_true", help="hold each voice to the least figures")
     parser.add_argument("options", nargs="*", help="for `voiceclone enroll`, after --")
     arguments = parser.parse_args()
 
@@ -151,7 +170,7 @@ def main() -> None:
                 f" {run.peak_megabytes:5.0f}",
                 flush=True,
             )
-    sys.exit(not all(verdicts(scores)))
+    sys.exit(not all((floor_verdicts if arguments.floor else verdicts)(scores)))
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
         ("[models.kokoro]\nsteps = -1", "Expected int >= 0 for steps"),
         ("[models.kokoro]\nlearning_rate = nan", "for learning_rate"),
         ("[audio]\nbits = 12", "for audio.bits"),
+        ("[models.supertonic3]\nsteps = 1", "Did you mean 'supertonic-3'?"),
         ("models = 3", "for models"),
         ("threads = ", "is not valid TOML"),
         ("version = 2", "Upgrade voiceclone"),

@@ -1,6 +1,7 @@
 """Settings: the packaged defaults, under the user's own file, under `--config`."""
 
 import difflib
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -130,12 +131,15 @@ def load_config(config: ConfigLike = None) -> Config:
     if config is not None:
         packaged = PACKAGED / f"{config}.toml"
         paths.append(
-            packaged if packaged.is_file() and not Path(config).is_file() else Path(config)
+            packaged if os.path.isfile(packaged) and not os.path.isfile(config) else Path(config)
         )
 
     merged: Table = {}
     for path in paths:
-        merged = _merge(merged, _read(path))
+        table = _read(path)
+        if merged:
+            _refuse_new_names_without_a_source(table, merged, path)
+        merged = _merge(merged, table)
         # Checked after every file, so that a fault is laid at the right one's door.
         settings = _validate(merged, path)
     return settings
@@ -173,7 +177,7 @@ def _read(path: Path) -> Table:
     for group in ("models", "encoders"):
         for source in _subtables(table.get(group)).values():
             if isinstance(source.get("path"), str):
-                source["path"] = str(path.absolute().parent / Path(source["path"]).expanduser())
+                source["path"] = str(path.absolute().parent / os.path.expanduser(source["path"]))
     return table
 
 
@@ -219,6 +223,16 @@ def _refuse_unknown_keys(table: Table, path: Path) -> None:
     for group, keys in groups.items():
         for name, section in _subtables(table[group]).items():
             check(section, keys, f"{group}.{name}.")
+
+
+def _refuse_new_names_without_a_source(table: Table, earlier: Table, path: Path) -> None:
+    for group in ("models", "encoders"):
+        for name, source in _subtables(table.get(group)).items():
+            if name not in earlier[group] and not source.keys() & {"path", "repo", "url"}:
+                raise InputError(
+                    f"{path}: [{group}.{name}] is a new name, but has no `path`."
+                    f" {suggestion(name, earlier[group])}"
+                )
 
 
 def _plain(error: msgspec.ValidationError) -> str:

@@ -30,7 +30,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` if the block ends without error."""
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    scratch = path.with_name(f".{path.name[:50]}.{os.getpid()}.part")
     try:
         yield scratch
         with scratch.open("r+b") as written:

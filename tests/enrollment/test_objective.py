@@ -5,7 +5,7 @@ from tests.support import SAMPLES, assert_pullback
 from voiceclone_cli.audio.files import read_audio
 from voiceclone_cli.audio.speech import room_noise
 from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
-from voiceclone_cli.enrollment.guards import RoughnessGuard, loudness_guard
+from voiceclone_cli.enrollment.guards import LoudnessGuard, RoughnessGuard, rumble_guard
 from voiceclone_cli.enrollment.objective import Objective, Term
 from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
@@ -30,6 +30,7 @@ def test_the_whole_loss_has_an_exact_gradient(campplus, rng):
 
 
 def test_the_guard_spares_ordinary_speech_and_punishes_loudness_and_spikes(rng):
+    loudness_guard = LoudnessGuard()
     usual = 0.07 * rng.standard_normal(4000)
     spiky = usual * (np.arange(4000) % 25 == 0) * 5
     assert loudness_guard(usual)[0] == 0
@@ -37,6 +38,16 @@ def test_the_guard_spares_ordinary_speech_and_punishes_loudness_and_spikes(rng):
         penalty, gradient = loudness_guard(bad)
         assert penalty > 1
         assert_pullback(lambda x: loudness_guard(x)[0], bad, gradient.__mul__)
+        assert LoudnessGuard.allowing(bad)(bad)[0] == 0
+
+
+def test_an_offset_and_a_creak_are_punished(rng):
+    time = np.arange(16_000) / 16_000
+    vowel = np.sin(2 * np.pi * 120 * time) + 0.1 * rng.standard_normal(len(time))
+    guard = RoughnessGuard.at_the_level_of(vowel, 120)
+    assert rumble_guard(vowel)[0] == guard(vowel)[0] == 0
+    assert rumble_guard(vowel + 0.5)[0] > 0.5
+    assert guard(vowel + 0.5 * np.sin(2 * np.pi * 60 * time))[0] > 0.5
 
 
 def test_an_encoder_with_another_front_end_is_refused(shared):

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import distance
+from voiceclone_cli.ops.activations import leak
 from voiceclone_cli.ops.conv import Conv, ConvTranspose
 from voiceclone_cli.ops.conv_blocks import correlate
 from voiceclone_cli.ops.conv_depthwise import DepthwiseKernel
@@ -126,3 +127,15 @@ def test_two_dimensional_pullback_is_the_adjoint(strides, dilations, groups):
     )
     conv = Conv(weight, stride=strides, dilation=dilations, padding=[(1, 0), (2, 1)], groups=groups)
     assert_adjoint(x, *conv(x))
+
+
+@given(
+    size=st.sampled_from([1, 3, 7, 11]), dilation=small, width=st.integers(1, 60), length=lengths
+)
+def test_a_fused_convolution_equals_its_parts(size, dilation, width, length):
+    rng = np.random.default_rng(length)
+    weight, x = rng.standard_normal((width, width, size)), rng.standard_normal((length, width))
+    conv = Conv(
+        weight, rng.standard_normal(width), dilation=dilation, padding=dilation * (size // 2)
+    )
+    assert distance(conv.fused(leak(0.1), x, plus=x), conv(np.maximum(x, 0.1 * x))[0] + x) < 1e-12

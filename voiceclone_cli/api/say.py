@@ -85,7 +85,7 @@ def _voice_file(voice: PathLike | None) -> Path | None:
         return None
     path = Path(voice)
     for name in (str(path), f"{path}.json", f"{path}.bin"):
-        if os.path.isfile(name):  # noqa: PTH113  (this never raises)
+        if os.path.isfile(name):
             return Path(name)
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path} is not a file. Give a voice file, or the name of a preset.")

@@ -23,7 +23,11 @@ stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, std
 
 def print_json(result: object) -> None:
     """Print dataclasses, structs and plain values. Paths become strings."""
-    print(msgspec.json.format(msgspec.json.encode(result, enc_hook=str)).decode())
+    print(msgspec.json.format(msgspec.json.encode(result, enc_hook=_printable)).decode())
+
+
+def _printable(value: object) -> str:
+    return str(value).encode(errors="backslashreplace").decode()  # a path need not be UTF-8
 
 
 def print_error(message: object) -> None:

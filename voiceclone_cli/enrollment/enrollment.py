@@ -42,7 +42,7 @@ class Enrollment:
         settings = (self.model.recipe, self.prompts, self.transcript, self.keep_pace, self.seed)
         return {
             "recordings": self.reference.digest,
-            "model": content_digest(self.model.files),
+            "model": f"{content_digest(self.model.files)} {self.model.playback}",
             "speaker encoder": self.loss.digest,
             "presets": _digest([voice_digest(voice) for voice in self.presets.values()]),
             "settings": _digest(settings),

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
+from voiceclone_cli.audio.fbank import RATE
 from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.speech import drop_silence
 from voiceclone_cli.config import Recipe
-from voiceclone_cli.enrollment.guards import RoughnessGuard
+from voiceclone_cli.enrollment.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.enrollment.hearing import Traits, hear
 from voiceclone_cli.enrollment.objective import Objective
 from voiceclone_cli.enrollment.prosody import predict_prosody, shift_prosody
-from voiceclone_cli.enrollment.speaker_loss import speech_of
 from voiceclone_cli.enrollment.state import Check, History, State
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.interface import Chain, VoiceModel
@@ -51,12 +52,12 @@ class Fit:
             self.model, self.chain, prompt, start, slower, _ratio(self.pitch, pitch)
         )
         adam = Adam.start(self.model.part(voice, "timbre"))
-        guard = None
-        if self.pitch:
-            wavs = [self.chain.synthesize(short, voice)[0] for short in self.prompts.fitting[:2]]
-            speech = speech_of(Sound(np.concatenate(wavs), self.model.sample_rate))
-            guard = RoughnessGuard.at_the_level_of(speech, self.pitch)
-        return State(start, voice, voice, adam, History(tuple(presets), rate, guard))
+        wavs = [self.chain.synthesize(short, voice)[0] for short in self.prompts.fitting[:2]]
+        sound = Sound(np.concatenate(wavs), self.model.sample_rate)
+        speech, _ = drop_silence(sound.at(RATE).samples, RATE)
+        roughness = RoughnessGuard.at_the_level_of(speech, self.pitch) if self.pitch else None
+        history = History(tuple(presets), rate, LoudnessGuard.allowing(speech), roughness)
+        return State(start, voice, voice, adam, history)
 
     def is_finished(self, state: State) -> bool:
         return state.history.step >= self.model.recipe.steps or self.has_stalled(state)
@@ -129,7 +130,8 @@ class Fit:
         return replace(state, best=best, history=history), hearing.traits
 
     def _objective(self, state: State) -> Objective:
-        return replace(self.objective, roughness_guard=state.history.roughness_guard)
+        loudness, roughness = state.history.loudness_guard, state.history.roughness_guard
+        return replace(self.objective, loudness_guard=loudness, roughness_guard=roughness)
 
     def _corrections(self, traits: Traits, history: History) -> tuple[float, float]:
         """How much slower and how much higher the voice should be."""

@@ -1,17 +1,20 @@
 """Penalties that keep a voice playable.
 
-Speaker losses ignore the level and barely hear the harmonics. Left alone, they can drive a voice to
-spikes, gibberish or a creak.
+Speaker losses ignore the level and barely hear the harmonics. Left alone, they can drive a voice
+to spikes, gibberish or a creak.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from voiceclone_cli.audio.frames import frame
-from voiceclone_cli.audio.periodicity import periodicity
+from voiceclone_cli.audio.periodicity import roughness
 from voiceclone_cli.ops.types import Array
+
+Guard = Callable[[Array], tuple[float, Array]]  # speech -> a penalty and its gradient
 
 _USUAL_RMS = 0.07
 _LEVEL_SLACK = 0.3  # in ln(RMS)
@@ -22,17 +25,37 @@ _RUMBLE_WEIGHT = 0.1
 _ROUGHNESS_WEIGHT = 0.5
 
 
-def loudness_guard(speech: Array) -> tuple[float, Array]:
-    """The penalty for speech at the model's own level, and its gradient."""
-    square = speech * speech
-    power, fourth = float(square.mean()) + 1e-20, float(np.mean(square * square)) + 1e-40
-    level = math.log(power / _USUAL_RMS**2) / 2
-    off_level = math.copysign(max(abs(level) - _LEVEL_SLACK, 0), level)
-    spiky = max(math.log(fourth / power**2) - _MOST_LOG_KURTOSIS, 0)
+@dataclass(frozen=True)
+class LoudnessGuard:
+    """Limits on ln(RMS) and ln(kurtosis) of speech at the model's own level."""
 
-    d_level = speech / (len(speech) * power)
-    d_spiky = 4 * (speech * square / (len(speech) * fourth) - d_level)
-    return off_level**2 + spiky**2, 2 * (off_level * d_level + spiky * d_spiky)
+    quietest: float = math.log(_USUAL_RMS) - _LEVEL_SLACK
+    loudest: float = math.log(_USUAL_RMS) + _LEVEL_SLACK
+    spikiest: float = _MOST_LOG_KURTOSIS
+
+    @classmethod
+    def allowing(cls, speech: Array) -> "LoudnessGuard":
+        """The usual limits, widened so that a model is not punished for its own habits."""
+        (power, fourth), usual = _moments(speech), cls()
+        level, spikes = math.log(power) / 2, math.log(fourth / power**2)
+        return cls(
+            min(usual.quietest, level), max(usual.loudest, level), max(usual.spikiest, spikes)
+        )
+
+    def __call__(self, speech: Array) -> tuple[float, Array]:
+        power, fourth = _moments(speech)
+        level = math.log(power) / 2
+        off_level = level - min(max(level, self.quietest), self.loudest)
+        spiky = max(math.log(fourth / power**2) - self.spikiest, 0)
+
+        d_level = speech / (len(speech) * power)
+        d_spiky = 4 * (speech * speech * speech / (len(speech) * fourth) - d_level)
+        return off_level**2 + spiky**2, 2 * (off_level * d_level + spiky * d_spiky)
+
+
+def _moments(speech: Array) -> tuple[float, float]:
+    square = speech * speech
+    return float(square.mean()) + 1e-20, float(np.mean(square * square)) + 1e-40
 
 
 def rumble_guard(speech: Array) -> tuple[float, Array]:
@@ -58,10 +81,10 @@ class RoughnessGuard:
 
     @classmethod
     def at_the_level_of(cls, speech: Array, pitch: float) -> "RoughnessGuard":
-        return cls(pitch, float(periodicity(speech, pitch)[0][0]))
+        return cls(pitch, float(roughness(speech, pitch)[0]))
 
     def __call__(self, speech: Array) -> tuple[float, Array]:
-        (roughness, _), pullback = periodicity(speech, self.pitch)
-        excess = max(float(roughness) - self.limit, 0)
-        slopes = np.array([2 * _ROUGHNESS_WEIGHT * excess, 0], speech.dtype)
-        return _ROUGHNESS_WEIGHT * excess**2, pullback(slopes)
+        measured, pullback = roughness(speech, self.pitch)
+        excess = max(float(measured) - self.limit, 0)
+        slope = np.array(2 * _ROUGHNESS_WEIGHT * excess, speech.dtype)
+        return _ROUGHNESS_WEIGHT * excess**2, pullback(slope)

@@ -1,14 +1,14 @@
 """The loss of a waveform, and its gradient."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from voiceclone_cli.audio.fbank import HOP, RATE
 from voiceclone_cli.audio.resample import resample
 from voiceclone_cli.audio.speech import LEVEL, RoomNoise, drop_silence, set_level
-from voiceclone_cli.enrollment.guards import RoughnessGuard, loudness_guard, rumble_guard
+from voiceclone_cli.enrollment.guards import Guard, LoudnessGuard, RoughnessGuard, rumble_guard
 from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss
 from voiceclone_cli.ops.compose import backward
 from voiceclone_cli.ops.shapes import crop
@@ -31,6 +31,7 @@ class Objective:
     # Every other view goes without, as the voice will be heard.
     noise: RoomNoise | None = None
     roughness_guard: RoughnessGuard | None = None
+    loudness_guard: LoudnessGuard = field(default_factory=LoudnessGuard)
     # One short sentence says as much of its words as of its speaker, so its embedding is pooled
     # with those of earlier steps. This is their share.
     pooling: float = 0
@@ -92,6 +93,8 @@ class Objective:
         )
 
     def _guards(self, speech: Array) -> tuple[float, Array]:
-        guards = filter(None, (loudness_guard, rumble_guard, self.roughness_guard))
+        guards: list[Guard] = [self.loudness_guard, rumble_guard]
+        if self.roughness_guard is not None:
+            guards.append(self.roughness_guard)
         penalties, gradients = zip(*(guard(speech) for guard in guards), strict=True)
         return self.guard_weight * sum(penalties), self.guard_weight * np.sum(gradients, axis=0)

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from voiceclone_cli.enrollment.guards import RoughnessGuard
+from voiceclone_cli.enrollment.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import write_bytes
 from voiceclone_cli.ops.adam import Adam
@@ -33,6 +33,7 @@ class Check(Struct, frozen=True):
 class History(Struct, frozen=True):
     presets: tuple[str, ...]  # that the start was blended from
     syllable_rate: float | None  # the goal; None leaves the pace alone
+    loudness_guard: LoudnessGuard
     roughness_guard: RoughnessGuard | None
     similarities: tuple[float, ...] = ()  # on each step's prompt, pooled with those before
     checks: tuple[Check, ...] = ()

@@ -108,6 +108,7 @@ class Graph:
         """Evaluate all that does not depend on the tensors in `varying`.
 
         Pass the result as inputs, together with those tensors, and only the rest is computed.
+        A varying tensor that is also in `inputs` must keep the shape that it has there.
         """
         return self.precompute_vjp(inputs, varying, (), outputs)[0]
 
@@ -153,7 +154,9 @@ class Graph:
         """The last tensors that do not depend on `varying`."""
         if (given, varying, outputs) not in self._frontiers:
             steps = self._fused_steps(given | varying)
-            changing = downstream(steps, varying)
+            changing = downstream(
+                steps, varying, lambda step: step.op != "Shape" or step.inputs[0] not in given
+            )
             remaining = {name: step for name, step in steps.items() if name in changing}
             frontier = upstream(remaining, outputs) - changing - self._constants.keys()
             self._frontiers[given, varying, outputs] = sorted(frontier)

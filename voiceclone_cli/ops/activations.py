@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclone_cli.ops.blocks import elementwise, over_blocks
 from voiceclone_cli.ops.normal_cdf import normal_cdf
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.ops.types import Array, Fill, Unary
 
 
 def relu(x: Array) -> Unary:
@@ -16,12 +16,6 @@ def relu(x: Array) -> Unary:
 
 def leaky_relu(x: Array, slope: float) -> Unary:
     positive = x > 0
-    # np.where stumbles over unpredictable signs; a maximum does not branch.
-    pick = np.maximum if slope <= 1 else np.minimum
-
-    def forward(x: Array, out: Array) -> None:
-        np.multiply(x, slope, out=out)
-        pick(x, out, out=out)
 
     def backward(grad: Array, positive: Array, out: Array) -> None:
         out[...] = positive
@@ -29,7 +23,19 @@ def leaky_relu(x: Array, slope: float) -> Unary:
         out += slope
         out *= grad
 
-    return elementwise(forward, x), lambda grad: elementwise(backward, grad, positive)
+    return elementwise(leak(slope), x), lambda grad: elementwise(backward, grad, positive)
+
+
+def leak(slope: float) -> Fill:
+    """The forward pass of `leaky_relu`."""
+    # np.where stumbles over unpredictable signs; a maximum does not branch.
+    pick = np.maximum if slope <= 1 else np.minimum
+
+    def fill(x: Array, out: Array) -> None:
+        np.multiply(x, slope, out=out)
+        pick(x, out, out=out)
+
+    return fill
 
 
 def prelu(x: Array, slopes: Array) -> Unary:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from voiceclone_cli.ops.blocks import elementwise
 from voiceclone_cli.ops.conv_blocks import BlockKernel, correlate
 from voiceclone_cli.ops.conv_depthwise import DepthwiseKernel
 from voiceclone_cli.ops.conv_narrow import NarrowKernel
@@ -15,7 +16,7 @@ from voiceclone_cli.ops.conv_plain import PlainKernel
 from voiceclone_cli.ops.conv_tiled import TiledKernel, transform_for
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.shapes import pad
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.ops.types import Array, Fill, Unary
 
 PerAxis = int | Sequence[int]
 Padding = int | Sequence[tuple[int, int]]
@@ -58,6 +59,15 @@ class Conv:
             y.reshape(*shape[:-item_axes], *y.shape[1:]),
             lambda grad: pullback(grad.reshape(batched)).reshape(shape),
         )
+
+    def fused(self, before: Fill, x: Array, plus: Array | None = None) -> Array:
+        """The convolution of `before` of [time, inputs], plus `plus`, with no array in between."""
+        if (kernels := self._tuned_for(len(x))) is None:
+            y, _ = self(elementwise(before, x))
+            return y if plus is None else y + plus
+        kernel, [(left, right)] = kernels[0], self.padding
+        length, added = left + len(x) + right - kernel.reach, None if plus is None else plus[None]
+        return correlate(kernel, x[None], left, length, self.bias, before, added)[0]
 
     @cached_property
     def pointwise(self) -> Linear | None:

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from voiceclone_cli.ops.threads import spans, spread
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.ops.types import Array, Fill
 
 
 class BlockKernel(Protocol):
@@ -33,31 +33,50 @@ class BlockKernel(Protocol):
 
 
 def correlate(
-    kernel: BlockKernel, x: Array, left: int, length: int, bias: Array | None = None
+    kernel: BlockKernel,
+    x: Array,
+    left: int,
+    length: int,
+    bias: Array | None = None,
+    before: Fill | None = None,
+    plus: Array | None = None,
 ) -> Array:
-    """`length` rows of output for each [time, channels] signal in `x`, after `left` zero rows."""
+    """`length` rows of output for each [time, channels] signal in `x`, after `left` zero rows.
+
+    `before` is applied to the input, and `bias` and `plus` are added to the output, a block at a
+    time, while that block is in cache.
+    """
     multiple = kernel.row_multiple
     groups = -(-length // multiple)
     y = np.empty((len(x), groups * multiple, kernel.outputs), x.dtype)
+    biases = None if bias is None else np.tile(bias, multiple)  # NumPy is slow on short rows
 
     def run(piece: tuple[int, slice]) -> None:
         item, span = piece
         start, stop = span.start * multiple, span.stop * multiple
         out = y[item, start:stop]
-        kernel.run(_rows(x[item], start - left, stop - left + kernel.reach), out)
-        if bias is not None:
-            out += bias
+        kernel.run(_rows(x[item], start - left, stop - left + kernel.reach, before), out)
+        if biases is not None:
+            wide = out.reshape(-1, len(biases))
+            wide += biases
+        if plus is not None:
+            out[: length - start] += plus[item, start:stop]
 
     blocks = spans(groups, kernel.block_rows // multiple)
     spread(run, [(item, span) for item in range(len(x)) for span in blocks])
     return y[:, :length]
 
 
-def _rows(x: Array, start: int, stop: int) -> Array:
+def _rows(x: Array, start: int, stop: int, before: Fill | None) -> Array:
     """x[start:stop], contiguous, with zeros for the rows outside `x`."""
-    if start >= 0 and stop <= len(x):
+    if start >= 0 and stop <= len(x) and before is None:
         return np.ascontiguousarray(x[start:stop])
-    rows = np.zeros((stop - start, x.shape[1]), x.dtype)
-    inside, skipped = x[max(start, 0) : max(stop, 0)], max(-start, 0)
-    rows[skipped : skipped + len(inside)] = inside
+    rows = np.empty((stop - start, x.shape[1]), x.dtype)
+    inside, first = x[max(start, 0) : max(stop, 0)], max(-start, 0)
+    last = first + len(inside)
+    rows[:first] = rows[last:] = 0
+    if before is None:
+        rows[first:last] = inside
+    else:
+        before(inside, rows[first:last])
     return rows

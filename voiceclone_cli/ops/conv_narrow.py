@@ -12,7 +12,7 @@ class NarrowKernel:
         self.dilation = dilation
         kernel, inputs, self.outputs = taps.shape
         self.reach = dilation * (kernel - 1)
-        self.row_multiple = 1
+        self.row_multiple = 16  # any would do; this many make a bias cheap to add
         self.block_rows = max(256, 262144 // (kernel * inputs))
 
     def run(self, rows: Array, out: Array) -> None:

@@ -49,7 +49,8 @@ class VoiceModel(Protocol):
     recipe: Recipe
     sample_rate: int
     voice_suffix: str
-    files: list[Path]  # all that its audio depends on
+    files: list[Path]
+    playback: str  # the settings that its audio depends on, beside those files
 
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         """The voices in `folder`, or else the model's own. Never empty."""

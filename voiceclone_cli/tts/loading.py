@@ -37,7 +37,7 @@ def model_for_voice(path: Path, config: Config) -> str | None:
 
 
 def _is_installed_at(path: str) -> bool:
-    return os.path.isabs(path) and os.path.exists(path)  # noqa: PTH110, PTH117  (these never raise)
+    return os.path.isabs(path) and os.path.exists(path)
 
 
 def _release_folder(path: Path) -> Path:

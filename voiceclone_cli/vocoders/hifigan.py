@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from voiceclone_cli.ops.activations import leaky_relu, tanh
+from voiceclone_cli.ops.activations import leak, leaky_relu, tanh
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv, ConvTranspose
 from voiceclone_cli.ops.types import Array, Op, Unary
@@ -18,7 +18,9 @@ from voiceclone_cli.ops.types import Array, Op, Unary
 Weights = tuple[Array, Array]  # a layer's weight, in PyTorch's layout, and its bias
 PairPullback = Callable[[Array], tuple[Array, Array]]
 
-activate = partial(leaky_relu, slope=0.1)
+_SLOPE = 0.1
+_LEAK = leak(_SLOPE)
+activate = partial(leaky_relu, slope=_SLOPE)
 activate_last = partial(leaky_relu, slope=0.01)  # upstream leaves this one at PyTorch's default
 
 
@@ -49,7 +51,7 @@ class ResidualBlock:
 
     def forward(self, x: Array) -> Array:
         for dilated, plain in self.steps:
-            x = x + _forward(x, (activate, dilated, activate, plain))
+            x = plain.fused(_LEAK, dilated.fused(_LEAK, x), plus=x)
         return x
 
     def __call__(self, x: Array) -> Unary:
@@ -181,10 +183,14 @@ def _forward(x: Array, ops: Iterable[Op]) -> Array:
 
 
 def _mean(parts: Iterable[Array]) -> Array:
-    total, count = np.zeros((), np.float32), 0
-    for part in parts:
-        total, count = total + part, count + 1
-    return total / count
+    """Summed into the first part, which must be the caller's own."""
+    remaining = iter(parts)
+    total, count = next(remaining), 1
+    for part in remaining:
+        total += part
+        count += 1
+    total /= count
+    return total
 
 
 def _reach(conv: Conv) -> int:

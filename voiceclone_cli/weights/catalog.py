@@ -59,7 +59,7 @@ def locate(name_or_path: PathLike, sources: Mapping[str, Source]) -> Located:
     """The files of a name in `sources`, downloaded from the hub if need be, or of a path."""
     name = os.fspath(name_or_path)
     # os.path.exists is False for a name that is too long or empty, where Path's is not.
-    exists = os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111
+    exists = os.path.exists(os.path.expanduser(name))
     if name not in sources or (exists and not isinstance(name_or_path, str)):
         if not exists:
             raise InputError(

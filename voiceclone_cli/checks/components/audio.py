@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 
 from voiceclone_cli.audio import fbank, frames, speech
-from voiceclone_cli.audio.periodicity import periodicity
+from voiceclone_cli.audio.periodicity import roughness
 from voiceclone_cli.audio.resample import resample
 from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.components import nsf
@@ -40,8 +40,8 @@ def speech_cases(draw: Draw) -> Cases:
 
 
 def periodicity_cases(draw: Draw) -> Cases:
-    """The share of noise in vowels, and their pitch."""
-    yield call(periodicity, {"x": rough_vowel(draw)}, near=230)
+    """The share of noise in vowels."""
+    yield call(roughness, {"x": rough_vowel(draw)}, near=230)
 
 
 def rough_vowel(draw: Draw) -> Array:

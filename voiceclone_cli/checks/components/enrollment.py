@@ -17,7 +17,7 @@ from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
 from voiceclone_cli.checks.voice_cases import loss_case, loss_op, prosody_case, spectral_objective
 from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
-from voiceclone_cli.enrollment.guards import RoughnessGuard, loudness_guard, rumble_guard
+from voiceclone_cli.enrollment.guards import LoudnessGuard, RoughnessGuard, rumble_guard
 from voiceclone_cli.enrollment.objective import Objective, Term
 from voiceclone_cli.enrollment.prosody import log_measures
 from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, comparable
@@ -48,7 +48,7 @@ def loudness_guard_cases(draw: Draw) -> Cases:
     spiky = draw.nonzero(60) / 4
     spiky[7] = 4
     for label, speech in [("loud", draw(60)), ("quiet", draw(60) / 40), ("spiky", spiky)]:
-        yield call(as_op(loudness_guard), {"speech": speech}, label)
+        yield call(as_op(LoudnessGuard()), {"speech": speech}, label)
     yield call(as_op(rumble_guard), {"speech": draw(1500) + 0.5}, "rumble")
 
 

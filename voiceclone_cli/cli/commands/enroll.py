@@ -174,7 +174,7 @@ def _stage_line(bar: Bar) -> "Progress":
 
 
 def _text_or_file(given: str | None) -> str | None:
-    if given and (os.path.isfile(given) or given.lower().endswith(".txt")):  # noqa: PTH113
+    if given and (os.path.isfile(given) or given.lower().endswith(".txt")):
         return read_text(Path(given))
     return given
 

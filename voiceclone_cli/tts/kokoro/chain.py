@@ -14,7 +14,7 @@ from voiceclone_cli.graph.graph import Graph, Tensors
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.types import Array, Unary
 from voiceclone_cli.tts.interface import Delivery
-from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, style_row
+from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
@@ -45,11 +45,10 @@ class KokoroChain:
 
     def inputs(self, prompt: Prompt, voice: Voice) -> Tensors:
         """The graph's inputs, with the text encoders' work done once for each prompt."""
-        ids = self._tokenizer.ids(prompt.phonemes)
+        text = model_inputs(self._tokenizer.ids(prompt.phonemes), voice, self._speed)
+        row = text.pop("style")
         if prompt not in self._encoded:
-            text = {"input_ids": ids[None], "speed": np.array([self._speed])}
             self._encoded[prompt] = self.graph.precompute(text, [TIMBRE, PROSODY])
-        row = style_row(voice, ids)
         style = {TIMBRE: row[:, COLUMNS["timbre"]], PROSODY: row[:, COLUMNS["prosody"]]}
         return self._encoded[prompt] | style
 
@@ -83,12 +82,7 @@ class KokoroChain:
         return Delivery(float(np.vdot(weights, outputs[DURATIONS])), outputs[PITCH][0], pullback)
 
     def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
-        ids = self._tokenizer.ids(prompt.phonemes)
-        feed = {
-            "input_ids": ids[None],
-            "style": style_row(voice, ids),
-            "speed": np.array([self._speed]),
-        }
+        feed = model_inputs(self._tokenizer.ids(prompt.phonemes), voice, self._speed)
         expected = Session.open(self._path, self._threads, also=[DURATIONS, PITCH, SOURCE])(feed)
 
         inputs = self.inputs(prompt, voice)

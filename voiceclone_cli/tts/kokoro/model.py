@@ -15,7 +15,7 @@ from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.kokoro import voice_file
 from voiceclone_cli.tts.kokoro.chain import KokoroChain
-from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, style_row
+from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer, phoneme_chunks
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
@@ -37,6 +37,7 @@ class Kokoro:
     ) -> None:
         self.recipe = config.recipe("kokoro", self.name, alias)
         self.files = [require_model_file(weights), require_model_file(folder / "tokenizer.json")]
+        self.playback = str(self.recipe.speed)
         self._tokenizer = Tokenizer(folder / "tokenizer.json")
         self._weights, self._preset_folder, self._threads = weights, folder / "voices", threads
 
@@ -62,11 +63,7 @@ class Kokoro:
 
     def render(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
         ids = self._tokenizer.ids(prompt.phonemes)
-        inputs = {
-            "input_ids": ids[None],
-            "style": style_row(voice, ids),
-            "speed": np.array([speed or self.recipe.speed]),
-        }
+        inputs = model_inputs(ids, voice, speed or self.recipe.speed)
         return Sound(self._session(inputs)["waveform"][0], SAMPLE_RATE)
 
     def chain(self, dtype: DTypeLike = np.float32) -> KokoroChain:

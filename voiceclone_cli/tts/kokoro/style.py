@@ -1,5 +1,7 @@
 """How Kokoro reads a voice."""
 
+import numpy as np
+
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.voice import Voice
@@ -8,7 +10,8 @@ SAMPLE_RATE = 24_000
 COLUMNS: dict[Part, slice] = {"timbre": slice(0, 128), "prosody": slice(128, 256)}
 
 
-def style_row(voice: Voice, ids: Array) -> Array:
-    """[1, 256]. A voice has a row for each number of tokens, not counting the two end marks."""
+def model_inputs(ids: Array, voice: Voice, speed: float) -> dict[str, Array]:
+    """A voice has a row for each number of tokens, not counting the two end marks."""
     rows = voice["style"]
-    return rows[None, min(len(ids) - 2, len(rows) - 1)]
+    style = rows[None, min(len(ids) - 2, len(rows) - 1)]
+    return {"input_ids": ids[None], "style": style, "speed": np.array([speed], np.float32)}

@@ -76,9 +76,10 @@ class SupertonicChain:
         """
         estimator, conditions = self.vector_estimator, {"text_emb": text_emb, "style_ttl": style}
         constants = flow_inputs(noise, np.ones_like(text_emb[:, :1]), steps)
+        first = step_inputs(noise, 0)
         # The attentions' keys and values are the same in every step.
         shared, conditioned, pull_shared = estimator.precompute_vjp(
-            constants | conditions, varying=step_inputs(noise, 0), wrt=conditions
+            constants | conditions | first, varying=first, wrt=conditions
         )
         latent, pullbacks = noise, []
         for step in range(steps):

@@ -1,5 +1,6 @@
 """Supertonic, played by onnxruntime."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -49,6 +50,7 @@ class Supertonic:
         self._networks = {n: require_model_file(folder / "onnx" / f"{n}.onnx") for n in _NETWORKS}
         indexer = folder / "onnx" / "unicode_indexer.json"
         self.files = [*self._networks.values(), indexer]
+        self.playback = f"{self.recipe.speed} {config.say.flow_steps} {config.say.seed}"
         self._rules = TextRules(_read_indexer(indexer), version)
         self._preset_folder, self._say, self._threads = folder / "voice_styles", config.say, threads
 
@@ -82,6 +84,8 @@ class Supertonic:
         text, style = text_inputs(ids), {"style_ttl": voice["style_ttl"]}
         duration = run["duration_predictor"](text | {"style_dp": voice["style_dp"]})["duration"]
         seconds = duration.item() / (speed or self.recipe.speed)
+        if not 0 < seconds < math.inf:
+            raise InputError("The voice's style_dp gives no usable duration. Enroll it again.")
         latent, steps = starting_noise(ids, seconds, self._say.seed), self._say.flow_steps
         fixed = (
             flow_inputs(latent, text["text_mask"], steps)
