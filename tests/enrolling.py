@@ -19,7 +19,7 @@ flow_steps = 2
 path = '{model}'
 steps = 6
 check_every = 2
-learning_rate = 1e-3
+learning_rate = 2e-4
 flow_steps = 2
 """
 

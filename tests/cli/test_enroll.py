@@ -78,7 +78,9 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
         run = enroll()
     assert run.code == 130
     assert "step 3 of 6" in run.err
-    assert read_voice(tmp_path / "ref.json")[1]["steps"] == 3
+    kept = read_voice(tmp_path / "ref.json")[1]
+    assert kept["steps"] in (2, 3)  # the check at step 2 changes the pace, and so the noise
+    assert not kept["finished"]
 
     assert "--resume" in enroll().err
     assert "differs in its settings" in enroll("--resume", "--seed", 1).err
@@ -103,7 +105,7 @@ def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_voice(
     enroll, tmp_path, monkeypatch
 ):
     fail_on_call(monkeypatch, Objective, "__call__", 4, lambda result: (np.nan, *result[1:]))
-    run = enroll()
+    run = enroll("--keep-pace")
     assert run.code == 1
     assert "non-finite" in run.err
     metadata = read_voice(tmp_path / "ref.json")[1]
@@ -112,7 +114,7 @@ def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_voice(
 
 def test_a_run_whose_score_stalls_ends_early_with_its_best_voice(enroll, tmp_path):
     config = tmp_path / "quick.toml"
-    config.write_text(config.read_text().replace("1e-3", "0") + "patience = 2\n")
+    config.write_text(config.read_text().replace("2e-4", "0") + "patience = 2\n")
     result = json.loads(enroll("--steps", 100, "--keep-pace", "--json").out)
     assert result["steps"] < 20
     assert result["best_step"] == result["steps"] - 4
@@ -216,7 +218,7 @@ def test_a_broken_model_gets_the_remedy(enroll, tiny_model, tmp_path, content, m
 
 def test_a_run_that_only_makes_things_worse_keeps_its_start(enroll, tmp_path):
     config = tmp_path / "quick.toml"
-    config.write_text(config.read_text().replace("1e-3", "0.05"))
+    config.write_text(config.read_text().replace("2e-4", "0.05"))
     assert json.loads(enroll("--steps", 2, "--json").out)["best_step"] == 0
 
 

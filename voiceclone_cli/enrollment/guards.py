@@ -23,6 +23,8 @@ _RUMBLE_FRAME = 640  # its window passes what is below 20 Hz
 _MOST_RUMBLE = 0.02  # as a share of the power
 _RUMBLE_WEIGHT = 0.1
 _ROUGHNESS_WEIGHT = 0.5
+# Sentences differ by about this much. Without it, the rougher half would keep smoothing the voice.
+_ROUGHNESS_SLACK = 0.15
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class RoughnessGuard:
 
     @classmethod
     def at_the_level_of(cls, speech: Array, pitch: float) -> "RoughnessGuard":
-        return cls(pitch, float(roughness(speech, pitch)[0]))
+        return cls(pitch, float(roughness(speech, pitch)[0]) + _ROUGHNESS_SLACK)
 
     def __call__(self, speech: Array) -> tuple[float, Array]:
         measured, pullback = roughness(speech, self.pitch)

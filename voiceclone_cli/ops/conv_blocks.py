@@ -1,5 +1,6 @@
 """Running a tuned convolution kernel over a time-major signal, block by block."""
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -48,7 +49,7 @@ def correlate(
     """
     multiple = kernel.row_multiple
     groups = -(-length // multiple)
-    y = np.empty((len(x), groups * multiple, kernel.outputs), x.dtype)
+    y = _allocate((len(x), groups * multiple, kernel.outputs), x)
     biases = None if bias is None else np.tile(bias, multiple)  # NumPy is slow on short rows
 
     def run(piece: tuple[int, slice]) -> None:
@@ -65,6 +66,17 @@ def correlate(
     blocks = spans(groups, kernel.block_rows // multiple)
     spread(run, [(item, span) for item in range(len(x)) for span in blocks])
     return y[:, :length]
+
+
+def _allocate(shape: tuple[int, ...], like: Array) -> Array:
+    """Rounded up to one of a few sizes.
+
+    A network's outputs differ by a few rows of padding. At their exact sizes, none would fit the
+    hole that the last one left, and the heap would creep up through a long stream.
+    """
+    size = math.prod(shape)
+    grain = 1 << max(size.bit_length() - 4, 0)
+    return np.empty(-(-size // grain) * grain, like.dtype)[:size].reshape(shape)
 
 
 def _rows(x: Array, start: int, stop: int, before: Fill | None) -> Array:
