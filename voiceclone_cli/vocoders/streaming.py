@@ -39,12 +39,12 @@ def stream(
         window, own = with_context(chunk, context, frames, hop)
         return render(window)[own]
 
-    with using_threads(threads):
-        chunks = spans(frames, chunk_frames)
-    at_once = thread_count(threads)
-    for first in range(0, len(chunks), at_once):
+    # Every round but the last has full chunks, so the memory needed is the same for any length.
+    at_once = thread_count(threads) * chunk_frames
+    for first in range(0, frames, at_once):
         with using_threads(threads):  # left before yielding, as the caller's code runs then
-            pieces = spread(own_samples, chunks[first : first + at_once])
+            shares = spans(min(at_once, frames - first), chunk_frames)
+            pieces = spread(own_samples, [slice(first + s.start, first + s.stop) for s in shares])
         yield from pieces
 
 
