@@ -229,7 +229,7 @@ def test_the_report_shows_the_run_that_it_came_from(enroll, tmp_path):
     assert Path(result["report"]) == Path("pages/r.html")
     assert "clipp" in result["warnings"][0]
     scores = [f"{result[when]['similarity']:.2f}" for when in ("before", "after")]
-    assert {*result["warnings"], *scores, "loud & clear.wav", "417", "0.001"} <= set(page.texts)
+    assert {*result["warnings"], *scores, "loud & clear.wav", "417", "0.0002"} <= set(page.texts)
 
     recording, start, enrolled = (audio.read() for audio in page.sounds())
     assert len(recording) == 4 * 16_000
