@@ -122,7 +122,10 @@ def burnpack_bytes(tensors, **changes):
         offsets = [len(data), len(data) + tensor.nbytes]
         entries[name] = {"dtype": "F32", "shape": tensor.shape, "data_offsets": offsets} | changes
         data += tensor.tobytes() + bytes(-tensor.nbytes % 256)
-    index = cbor2.dumps({"tensors": entries})
+    return burnpack_of(cbor2.dumps({"tensors": entries}), data)
+
+
+def burnpack_of(index, data):
     head = struct.pack("<4sHI", b"NRUB", 1, len(index)) + index
     return head + bytes(-len(head) % 256) + data
 

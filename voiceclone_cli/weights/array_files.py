@@ -53,6 +53,13 @@ def read_records(path: Path, names: tuple[str, ...]) -> list[Record]:
         return [{name: _parse_npy(archive.open(f"{name}.npy"), label) for name in present}]
 
 
+def read_npz(path: Path) -> Record:
+    """Every array of an .npz file."""
+    with open_binary(path) as stream:
+        archive = Archive(stream, label := str(path))
+        return {n.removesuffix(".npy"): _parse_npy(archive.open(n), label) for n in archive.names}
+
+
 def npy_bytes(array: Array) -> bytes:
     content = io.BytesIO()
     np.save(content, array, allow_pickle=False)

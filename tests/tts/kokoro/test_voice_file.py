@@ -1,9 +1,5 @@
-from contextlib import suppress
-
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.support import distance
 from voiceclone_cli.errors import InputError, VoicecloneError
@@ -47,18 +43,3 @@ def test_a_malformed_file_is_explained(tmp_path, content, message):
     (tmp_path / "voice.bin").write_bytes(content)
     with pytest.raises(InputError, match=rf"voice\.bin.*{message}"):
         read_voice(tmp_path / "voice.bin")
-
-
-@given(
-    start=st.binary(max_size=16),
-    cut=st.sampled_from([0, 0, 1, 1024]),
-    beside=st.binary() | st.just(b'{"format": 1}'),
-)
-def test_any_bytes_give_a_sound_voice_or_our_error(tmp_path_factory, start, cut, beside):
-    path = tmp_path_factory.getbasetemp() / "arbitrary.bin"
-    path.write_bytes(start + CONTENT[len(start) + cut :])
-    sidecar(path).write_bytes(beside)
-    with suppress(InputError):
-        voice, metadata = read_voice(path)
-        assert np.isfinite(voice["style"]).all()
-        assert (cut, metadata) == (0, {"format": 1})

@@ -1,28 +1,16 @@
 import json
-from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from supertonic.loader import load_voice_style_from_json_file
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, read_voice, write_voice
-from voiceclone_cli.tts.voice import stored_metadata
 
 VOICE = {
     name: np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
     for name, shape in STYLE_SHAPES.items()
 }
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(["data", "dims", "voiceclone", "format", "model"]), inner)
-    ),
-    max_leaves=10,
-)
 
 
 def document(layout=np.asarray):
@@ -102,29 +90,3 @@ def test_a_malformed_file_is_explained(path, text, message):
     path.write_text(text)
     with pytest.raises(InputError, match=message):
         read_voice(path)
-
-
-@given(content=st.binary())
-def test_arbitrary_bytes_are_refused(path, content):
-    path.write_bytes(content)
-    with pytest.raises(InputError):
-        read_voice(path)
-
-
-@given(place=st.sampled_from(["metadata", "voiceclone", "style_dp", "data", "value"]), value=JSON)
-def test_any_json_anywhere_gives_a_sound_voice_or_our_error(path, place, value):
-    style = document(np.ravel)["style_dp"]
-    changes = {
-        "metadata": {"metadata": value},
-        "voiceclone": {"metadata": {"voiceclone": value}},
-        "style_dp": {"style_dp": value},
-        "data": {"style_dp": style | {"data": value}},
-        "value": {"style_dp": style | {"data": [value, *style["data"][1:]]}},
-    }
-    path.write_text(json.dumps(document(np.zeros_like) | changes[place]))
-    with suppress(InputError):
-        assert isinstance(stored_metadata(path), dict)
-        voice, metadata = read_voice(path)
-        assert voice["style_dp"].shape == (1, 8, 16)
-        assert np.isfinite(voice["style_dp"]).all()
-        assert isinstance(metadata, dict)

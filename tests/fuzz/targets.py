@@ -1,0 +1,205 @@
+"""The parsers that we wrote: for each, its readers and the damaged files to try them on.
+
+A reader asserts what the rest of the program relies on in a file that was accepted.
+"""
+
+import io
+import json
+import pickle
+import re
+import struct
+import tempfile
+import zipfile
+from pathlib import Path
+from random import Random
+
+import cbor2
+import numpy as np
+
+from tests import nsf_support as nsf
+from tests.fuzz.damage import either, in_zip, of_bytes, of_cells, of_instructions, of_values
+from voiceclone_cli.audio.f0_files import read_f0
+from voiceclone_cli.audio.mel import OPENVPI
+from voiceclone_cli.audio.mel_files import read_mel
+from voiceclone_cli.config import load_config
+from voiceclone_cli.enrollment.guards import LoudnessGuard, RoughnessGuard
+from voiceclone_cli.enrollment.state import Check, History, State, load_checkpoint, save_checkpoint
+from voiceclone_cli.ops.adam import Adam
+from voiceclone_cli.tts.kokoro import voice_file as kokoro
+from voiceclone_cli.tts.loading import model_for_voice
+from voiceclone_cli.tts.supertonic import voice_file as supertonic
+from voiceclone_cli.tts.voice import sidecar
+from voiceclone_cli.vocoders.loading import load_vocoder
+from voiceclone_cli.weights.array_files import npy_bytes
+
+SETTINGS = load_config()
+TINY = {"width": 4, "kernels": (3,), "rates": (2, 2), "bins": 2, "steps": 1}
+TENSORS = nsf.toy_tensors(**TINY)
+CONFIG = {"hop_size": 4, "num_mels": 2, "upsample_rates": [2, 2], "resblock_dilation_sizes": [[1]]}
+MEL, F0 = nsf.toy_input(1)[0], np.array([220.0])
+INPUTS = {"recordings": "a", "model": "b"}
+METADATA = {"format": 1, "model": "kokoro", "model_source": "/absent", "finished": True}
+KOKORO = kokoro.mean_voice()["style"].astype("<f4").tobytes()
+
+
+def vocoder(path):
+    path.with_name("config.json").write_bytes(as_json(CONFIG))
+    model = load_vocoder(path, threads=1)
+    with np.errstate(all="ignore"):
+        assert len(model(np.zeros((2, model.mel_format.bins)), [220, 220])) == 2 * model.hop
+
+
+def mel(path):
+    for segment in read_mel(path, OPENVPI):
+        assert np.isfinite(segment.mel).all()
+
+
+def f0(path):
+    track = read_f0(path, 2, OPENVPI)
+    assert track.shape == (2,)
+    assert ((track >= 0) & (track < np.inf)).all()
+
+
+def enrollment(path):
+    state = load_checkpoint(path, INPUTS)
+    for voice in (state.start, state.voice, state.best):
+        assert {name: style.shape for name, style in voice.items()} == {"style": (2, 3)}
+    assert state.adam.mean.shape == state.adam.mean_square.shape
+
+
+def supertonic_voice(path):
+    assert isinstance(model_for_voice(path, SETTINGS), str | None)
+    voice, metadata = supertonic.read_voice(path)
+    assert {name: style.shape for name, style in voice.items()} == supertonic.STYLE_SHAPES
+    assert all(np.isfinite(style).all() for style in voice.values())
+    assert isinstance(metadata, dict)
+
+
+def kokoro_voice(path):
+    assert isinstance(model_for_voice(path, SETTINGS), str | None)
+    voice, metadata = kokoro.read_voice(path)
+    assert voice["style"].shape == kokoro.STYLE_SHAPE
+    assert np.isfinite(voice["style"]).all()
+    assert isinstance(metadata, dict)
+
+
+def kokoro_sidecar(path):
+    voice = path.with_name("voice.bin")
+    voice.write_bytes(KOKORO)
+    sidecar(voice).write_bytes(path.read_bytes())
+    kokoro_voice(voice)
+
+
+def as_json(document):
+    return json.dumps(document, separators=(",", ":")).encode()
+
+
+def members_of(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def of_json(document):
+    return either(of_bytes(as_json(document)), of_values(document, as_json))
+
+
+def of_torch_zip(root):
+    members = members_of(content := nsf.checkpoint_bytes(root))
+    body = members["any/data.pkl"]
+    inner = {"any/data.pkl": either(of_bytes(body), *[of_instructions(body)] * 2)}
+    return either(of_bytes(content), *[in_zip(members, **inner)] * 3)
+
+
+def of_torch_legacy(root):
+    content = nsf.checkpoint_bytes(root, legacy=True)
+    body = members_of(nsf.checkpoint_bytes(root))["any/data.pkl"]
+    inner = of_instructions(body)
+    return either(of_bytes(content), lambda *how: content.replace(body, inner(*how)))
+
+
+def of_burnpack():
+    content = nsf.burnpack_bytes(TENSORS)
+    end = 10 + struct.unpack_from("<I", content, 6)[0]
+    index, data = content[10:end], content[end + -end % 256 :]
+    inner = either(of_bytes(index), of_values(cbor2.loads(index), cbor2.dumps))
+    return either(of_bytes(content), *[lambda *how: nsf.burnpack_of(inner(*how), data)] * 3)
+
+
+def npy_of(header, data):
+    text = repr(header).replace("[", "(").replace("]", ",)").replace("(,)", "()").encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text + data
+
+
+def of_npy(array):
+    header = {"descr": array.dtype.str, "fortran_order": False, "shape": list(array.shape)}
+    in_header = of_values(header, lambda header: npy_of(header, array.tobytes()))
+    return either(of_bytes(npy_bytes(array)), in_header)
+
+
+def of_object_npy(array):
+    header = {"descr": "|O", "fortran_order": False, "shape": list(array.shape)}
+    inner = of_instructions(body := pickle.dumps(array, 3))
+    return either(of_bytes(npy_of(header, body)), lambda *how: npy_of(header, inner(*how)))
+
+
+def of_npz(**arrays):
+    members = {f"{name}.npy": npy_bytes(array) for name, array in arrays.items()}
+    inner = {f"{name}.npy": of_npy(array) for name, array in arrays.items()}
+    return either(of_bytes(nsf.zip_bytes(members, zipfile.ZIP_DEFLATED)), in_zip(members, **inner))
+
+
+def of_enrollment():
+    voice = {"style": np.ones((2, 3), np.float32)}
+    guards = LoudnessGuard(), RoughnessGuard(200.0, -2.0)
+    history = History(("F1",), 4.0, *guards, (0.5,), (Check(1, 0.5, 0.5),))
+    state = State(voice, voice, voice, Adam.start(voice["style"]), history, [np.ones(4)])
+    with tempfile.TemporaryDirectory() as folder:
+        save_checkpoint(path := Path(folder, "checkpoint"), state, INPUTS)
+        content = path.read_bytes()
+    arrays = dict(np.load(io.BytesIO(content)))
+    header = of_json(json.loads(arrays["header"].tobytes()))
+    inner = {"header.npy": lambda *how: npy_bytes(np.frombuffer(header(*how), np.uint8))}
+    return either(of_npz(**arrays), in_zip(members_of(content), **inner))
+
+
+def of_table(text):
+    return either(of_bytes(text.encode()), *[of_cells(*re.split(r"([;\t\r\n ])", text))] * 2)
+
+
+STATE = {"generator": nsf.with_weight_norm(TENSORS)}
+PACKAGE = {"model": nsf.checkpoint_bytes(STATE)}
+OLDER_ONNX = nsf.onnx_bytes(nsf.toy_tensors(harmonic=True, **TINY), dilations=[1])
+SUPERTONIC = {
+    "metadata": {"voiceclone": METADATA},
+    "style_dp": {"data": [0.5] * 128, "dims": [1, 8, 16]},
+    "style_ttl": {"data": [[[0] * 256] * 50], "dims": [1, 50, 256]},
+}
+TARGETS = {
+    "checkpoint/zip": (vocoder, of_torch_zip(STATE)),
+    "checkpoint/legacy": (vocoder, of_torch_legacy(STATE)),
+    "checkpoint/mel": (mel, of_torch_zip([{"offset": 0.5, "mel": MEL, "f0": F0}])),
+    "checkpoint/enrollment": (enrollment, of_enrollment()),
+    "burnpack": (vocoder, of_burnpack()),
+    "voice/supertonic": (supertonic_voice, of_json(SUPERTONIC)),
+    "voice/kokoro": (kokoro_voice, of_bytes(KOKORO)),
+    "voice/sidecar": (kokoro_sidecar, of_json(METADATA)),
+    "f0/table": (f0, of_table('take 1\r\ntime;"f0"\r\n0,00;220,5\r\n0,01;\r\n0,02;1.046,5\r\n')),
+    "f0/praat": (f0, of_table("Time_s F0_Hz\n0 --undefined--\n0.01 220.5\n")),
+    "f0/column": (f0, of_table(",0\n0,220.5\n1,nan\n")),
+    "f0/npy": (f0, of_npy(np.array([220.0, 0.0]))),
+    "f0/objects": (f0, of_object_npy(np.array([[220.0, 0.0], [1.0, 0.0]], object))),
+    "f0/npz": (mel, of_npz(f0=F0, mel=MEL)),
+    "package/json": (vocoder, in_zip(PACKAGE, **{"config.json": of_json(CONFIG)})),
+    "package/yaml": (vocoder, in_zip(PACKAGE, **{"vocoder.yaml": of_json(CONFIG)})),
+    "package/onnx": (vocoder, of_bytes(OLDER_ONNX)),
+}
+
+
+def read_damaged(target, seed, folder, edits=None):
+    """Write the file that `seed` picks to `folder`, which is emptied first, and read it."""
+    (reader, damage), random = TARGETS[target], Random(seed)
+    for earlier in folder.iterdir():
+        earlier.unlink()  # far quicker than writing over it
+    path = folder / "file"
+    path.write_bytes(damage(random, random.choice([1, 1, 1, 2, 3, 6]) if edits is None else edits))
+    reader(path)
