@@ -10,7 +10,8 @@ from huggingface_hub import hf_hub_download
 from phonemizer.backend import EspeakBackend
 from phonemizer.backend.espeak.wrapper import EspeakWrapper
 
-from voiceclone_cli.audio.files import Sound, write_audio
+from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.writing import write_audio
 from voiceclone_cli.ops.types import Array
 
 REPO = "rhasspy/piper-voices"

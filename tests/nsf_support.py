@@ -103,6 +103,17 @@ def zip_bytes(members, compression=zipfile.ZIP_STORED):
     return content.getvalue()
 
 
+def with_declared_size(content, size):
+    at = content.rindex(b"PK\x01\x02") + 24
+    return content[:at] + struct.pack("<I", size) + content[at + 4 :]
+
+
+def npy_of(header, data=b""):
+    """The header may say anything. Its lists are written as tuples."""
+    text = repr(header).replace("[", "(").replace("]", ",)").replace("(,)", "()").encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text + data
+
+
 def checkpoint_bytes(root, legacy=False, storages=()):
     storages = list(storages)
     body = b"\x80\x02" + pickled(root, storages) + b"."

@@ -1,8 +1,10 @@
 """Paths and measures that many tests use."""
 
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
@@ -25,3 +27,15 @@ def assert_pullback(function, x, gradient_of, tolerance=1e-6, step=1e-6):
     assert gradient.shape == x.shape
     miss = np.vdot(gradient, direction) - np.vdot(cotangent, change) / (2 * step)
     assert abs(miss) <= tolerance * np.linalg.norm(gradient) + 1e-9
+
+
+@contextmanager
+def full_disk(room):
+    """In this block, the system lets no file grow beyond `room` bytes."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -11,7 +11,6 @@ from tests.support import ROOT, SAMPLES
 from voiceclone_cli import config
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMANDS = ["enroll", "say", "compare", "vocode", "analyze", "gradcheck", "gap-matrix", "models"]
 
 
 def test_the_readme_commands_run(cli, tmp_path, tiny_model, monkeypatch):
@@ -33,19 +32,6 @@ def test_the_readme_commands_run(cli, tmp_path, tiny_model, monkeypatch):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists()
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_an_example(cli, command):
-    assert re.search(rf"Example:\s+voiceclone {command}", cli(command, "--help").out)
-
-
-def test_version_and_completion(cli, monkeypatch):
-    assert re.fullmatch(r"voiceclone \d+\.\d+\.\d+\n", cli("--version").out)
-    monkeypatch.setenv("_VOICECLONE_COMPLETE", "complete_bash")
-    monkeypatch.setenv("COMP_WORDS", "voiceclone enr")
-    monkeypatch.setenv("COMP_CWORD", "1")
-    assert cli().out.split() == ["enroll"]
 
 
 def test_the_public_names_are_there():

@@ -1,15 +1,19 @@
-"""Output files that appear whole or not at all, and never replace an input."""
+"""Input that is read within limits, and output that appears whole or not at all."""
 
 import io
 import os
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from voiceclone_cli.errors import InputError, VoicecloneError
 
 PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 2**20
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -30,7 +34,11 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` if the block ends without error."""
-    scratch = path.with_name(f".{path.name[:50]}.{os.getpid()}.part")
+    prefix = f".voiceclone-{zlib.crc32(os.fsencode(path.name)):08x}"
+    scratch = path.with_name(f"{prefix}.{os.getpid()}.part")
+    with suppress(OSError):
+        for orphan in path.parent.glob(f"{prefix}.*.part"):  # of a run that was killed
+            orphan.unlink()
     try:
         yield scratch
         with scratch.open("r+b") as written:
@@ -50,11 +58,31 @@ def write_bytes(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def read_text(path: Path) -> str:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report the system's refusal in this block as a fault of `path`."""
     try:
-        return decode_text(path.read_bytes(), path)
+        yield
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with reading(path), path.open("rb") as file:
+        return read_stream(file, path, limit)
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    return decode_text(read_bytes(path, limit), path)
+
+
+def read_stream(stream: IO[bytes], origin: object, limit: int = MAX_TEXT_BYTES) -> bytes:
+    content = stream.read(limit + 1)
+    if len(content) > limit:
+        raise InputError(
+            f"{origin} is too large: the limit is {limit:,} bytes. Check that it is the right file."
+        )
+    return content
 
 
 def decode_text(content: bytes, origin: object) -> str:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,12 @@ import soundfile
 
 from tests.enrolling import QUICK, Page, fail_on_call, press_ctrl_c, write_clip
 from tests.models import opened
-from tests.support import SAMPLES
+from tests.support import SAMPLES, full_disk
 from voiceclone_cli.enrollment.fit import Fit
 from voiceclone_cli.enrollment.objective import Objective
 from voiceclone_cli.graph.rule import RULES
 from voiceclone_cli.ops import activations
+from voiceclone_cli.tts.kokoro import voice_file as kokoro
 from voiceclone_cli.tts.supertonic.voice_file import read_voice
 from voiceclone_cli.weights import hub
 
@@ -72,6 +74,8 @@ def test_a_model_flag_beats_the_config_and_say_finds_that_model_again(enroll, cl
 
 
 def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_path, monkeypatch):
+    # A correction of pace would change the noise, and with it which step scores best.
+    enroll = partial(enroll, "--keep-pace")
     enroll("-o", "unbroken.json")
     with monkeypatch.context() as patch:
         fail_on_call(patch, Fit, "step", 4, press_ctrl_c)
@@ -79,8 +83,7 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
     assert run.code == 130
     assert "step 3 of 6" in run.err
     kept = read_voice(tmp_path / "ref.json")[1]
-    assert kept["steps"] in (2, 3)  # the check at step 2 changes the pace, and so the noise
-    assert not kept["finished"]
+    assert (kept["steps"], kept["finished"]) == (3, False)
 
     assert "--resume" in enroll().err
     assert "differs in its settings" in enroll("--resume", "--seed", 1).err
@@ -140,6 +143,34 @@ def test_an_existing_voice_is_replaced_only_with_force(enroll, tmp_path):
         run = enroll(*flags)
         assert (run.code, (tmp_path / "ref.json").read_text()) == (2, "precious")
         assert "--force" in run.err
+
+
+def test_only_the_voices_own_preview_is_replaced_without_force(enroll, tmp_path):
+    write_clip(preview := tmp_path / "ref.preview.wav")
+    theirs = preview.read_bytes()
+    assert "enroll did not write it" in enroll("--resume").err
+    assert preview.read_bytes() == theirs
+    assert enroll("--steps", 0, "--force").code == 0
+
+    (tmp_path / "ref.json").unlink()
+    kokoro.write_voice(tmp_path / "ref.bin", kokoro.mean_voice(), {})
+    assert "is the preview of ref.bin" in enroll().err
+    (tmp_path / "ref.bin").unlink()
+    assert enroll("--steps", 0).code == 0
+
+
+def test_a_full_disk_loses_neither_the_earlier_voice_nor_the_run(enroll, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, Fit, "step", 2, press_ctrl_c)
+        enroll()
+    earlier = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for flag in ("--resume", "--force"):
+        with full_disk(10_000):
+            run = enroll(flag)
+        assert run.code == 1
+        assert "Free some space" in run.err
+        assert {path: path.read_bytes() for path in tmp_path.iterdir()} == earlier
+    assert enroll("--resume").code == 0
 
 
 def test_presets_are_scored_once(enroll, tiny_model, tmp_path, monkeypatch):
@@ -214,6 +245,18 @@ def test_a_broken_model_gets_the_remedy(enroll, tiny_model, tmp_path, content, m
     run = enroll("--model", "broken")
     assert run.code == 2
     assert message in run.err
+
+
+@pytest.mark.parametrize("network", ["vector_estimator", "vocoder"])
+def test_a_quantised_model_speaks_but_is_not_enrolled(enroll, cli, tiny_model, tmp_path, network):
+    from onnxruntime.quantization import quantize_dynamic
+
+    path = shutil.copytree(tiny_model, tmp_path / "small") / f"onnx/{network}.onnx"
+    quantize_dynamic(path, path)
+    run = enroll("--model", "small")
+    assert run.code == 2
+    assert all(word in run.err for word in (path.name, "quantised", "float32"))
+    assert cli("say", "Hello.", "--model", "small").code == 0
 
 
 def test_a_run_that_only_makes_things_worse_keeps_its_start(enroll, tmp_path):

@@ -10,14 +10,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import dask
 import pytest
 import soundfile
 from distributed import Client, LocalCluster
 
 from tests.enrolling import QUICK, write_clip
 from tests.support import ROOT
-from voiceclone_cli.audio.files import SYNTHETIC_TAG
+from voiceclone_cli.api.enrolling import cluster
+from voiceclone_cli.audio.writing import SYNTHETIC_TAG
 
 HOST = "127.0.0.1"
 
@@ -31,8 +31,8 @@ def each(cli, tmp_path):
 
 @pytest.fixture
 def scheduler():
-    with LocalCluster(n_workers=0, host=HOST, dashboard_address=f"{HOST}:0") as cluster:
-        yield cluster
+    with LocalCluster(n_workers=0, host=HOST, dashboard_address=f"{HOST}:0") as local:
+        yield local
 
 
 @pytest.fixture
@@ -108,8 +108,9 @@ def test_no_voice_is_lost_when_a_worker_is_killed(each, cli, scheduler, workers,
         assert soundfile.SoundFile(row["result"]["preview"]).comment == SYNTHETIC_TAG
 
 
-def test_an_unreachable_scheduler_gets_one_line(each):
-    with socket.socket() as closed, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+def test_an_unreachable_scheduler_gets_one_line(each, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as closed:
         closed.bind((HOST, 0))
         run = each("--scheduler", f"tcp://{HOST}:{closed.getsockname()[1]}")
     assert (run.code, len(run.err.splitlines())) == (2, 1)

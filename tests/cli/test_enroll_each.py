@@ -93,11 +93,12 @@ def test_what_cannot_be_resumed_is_redone_and_force_redoes_the_rest(each, tmp_pa
     assert stored_metadata(voice)["seed"] == 5
 
 
-def test_a_file_that_is_not_ours_is_left_alone(each, tmp_path):
+@pytest.mark.parametrize("name", ["out/ann.json", "out/ann.preview.wav"])
+def test_a_file_that_is_not_ours_is_left_alone(each, tmp_path, name):
     (tmp_path / "out").mkdir()
-    (tmp_path / "out/ann.json").write_text("precious")
+    (tmp_path / name).write_text("precious")
     run = each()
-    assert (run.code, (tmp_path / "out/ann.json").read_text()) == (1, "precious")
+    assert (run.code, (tmp_path / name).read_text()) == (1, "precious")
     assert "enroll did not write it" in run.out
 
 

@@ -49,3 +49,4 @@ def test_no_file_is_half_written_and_resuming_ends_as_an_unbroken_run(tiny_model
 
     assert start(voice).wait() == 0
     assert voice.read_bytes() == (tmp_path / "unbroken.json").read_bytes()
+    assert not list(tmp_path.glob(".*"))

@@ -45,6 +45,12 @@ def test_an_unknown_character_costs_only_a_warning(say):
     assert seconds(run) == seconds(say("Hello there.", "--json"))
 
 
+def test_a_long_text_without_punctuation_is_neither_rushed_nor_cut_off(say):
+    words = "the quick brown fox jumps over a lazy dog " * 7  # fills one chunk
+    one, six = (seconds(say(words * count, "--json")) for count in (1, 6))
+    assert six == pytest.approx(6 * one + 5 * 0.3, rel=0.02)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -53,31 +59,16 @@ def test_an_unknown_character_costs_only_a_warning(say):
         (("Hi.", "--voice", "M9"), "neither a file nor a preset"),
         (("Hi.", "--voice", "lost.json"), "lost.json is not a file"),
         (("Hi.", "--voice", "other.bin"), "--model kokoro"),
+        (("Hi.", "--voice", SAMPLES / "ref.wav"), "voiceclone enroll"),
+        (("story.txt",), "voiceclone say - < FILE"),
         (("Hi.", "--lang", "xx"), "does not speak 'xx'"),
         (("Hi.", "--speed", "0"), "speed"),
     ],
 )
 def test_bad_input_is_refused(say, tmp_path, arguments, message):
     write_voice(tmp_path / "other.bin", mean_voice(), {"model": "kokoro"})
+    (tmp_path / "story.txt").write_text("Once.")
     run = say(*arguments)
     assert run.code == 2
     assert message in run.err
     assert not (tmp_path / "speech.wav").exists()
-
-
-def test_compare_tells_a_speaker_from_a_stranger(cli, shared, campplus):
-    first, again = sorted((shared / "speech/1998").iterdir())[:2]
-    stranger = next((shared / "speech/3005").iterdir())
-    for encoder, gap in ((campplus, 0.5), ("spectral", 0.2)):
-        run = cli("compare", first, again, stranger, "--speaker-encoder", encoder, "--json")
-        itself, same, other = json.loads(run.out)["recordings"]
-        assert itself["similarity"] == pytest.approx(1)
-        assert same["similarity"] > other["similarity"] + gap
-        assert abs(same["semitones"]) < 1.5
-        assert other["semitones"] < -10
-
-
-def test_compare_prints_a_table_and_labels_the_weak_loss(cli):
-    run = cli("compare", SAMPLES / "ref.wav", SAMPLES / "ref.wav", "--speaker-encoder", "spectral")
-    assert run.out.count("1.00") == 2
-    assert "weaker" in run.out

@@ -125,21 +125,16 @@ def of_burnpack():
     return either(of_bytes(content), *[lambda *how: nsf.burnpack_of(inner(*how), data)] * 3)
 
 
-def npy_of(header, data):
-    text = repr(header).replace("[", "(").replace("]", ",)").replace("(,)", "()").encode()
-    return b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text + data
-
-
 def of_npy(array):
     header = {"descr": array.dtype.str, "fortran_order": False, "shape": list(array.shape)}
-    in_header = of_values(header, lambda header: npy_of(header, array.tobytes()))
+    in_header = of_values(header, lambda header: nsf.npy_of(header, array.tobytes()))
     return either(of_bytes(npy_bytes(array)), in_header)
 
 
 def of_object_npy(array):
     header = {"descr": "|O", "fortran_order": False, "shape": list(array.shape)}
     inner = of_instructions(body := pickle.dumps(array, 3))
-    return either(of_bytes(npy_of(header, body)), lambda *how: npy_of(header, inner(*how)))
+    return either(of_bytes(nsf.npy_of(header, body)), lambda *how: nsf.npy_of(header, inner(*how)))
 
 
 def of_npz(**arrays):

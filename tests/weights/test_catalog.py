@@ -1,5 +1,6 @@
 import hashlib
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -165,13 +166,21 @@ def test_an_outage_is_an_error_that_names_what_is_installed(hub, sources, status
     assert not isinstance(raised.value, UnavailableError | InputError)
 
 
-def test_offline_the_defaults_fall_back_as_they_did_online(hub, sources):
+def test_offline_the_defaults_fall_back_at_once_as_they_did_online(hub, sources, monkeypatch):
     hub.publish(sources["kokoro"])
     assert choose(None, DEFAULTS, sources)[0].name == "kokoro"
     hub.stop()
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("waited to try again"))
     located, [reason] = choose(None, DEFAULTS, sources)
     assert located.name == "kokoro"
     assert "refused it when it last answered" in reason
+
+
+def test_a_model_that_was_refused_is_fetched_once_the_hub_serves_it(hub, sources):
+    hub.publish(sources["kokoro"])
+    choose(None, DEFAULTS, sources)
+    hub.publish(sources["supertonic-3"])
+    assert choose(None, DEFAULTS, sources)[0].name == "supertonic-3"
 
 
 def test_what_is_given_never_falls_back(sources):

@@ -6,7 +6,16 @@ import zipfile
 import numpy as np
 import pytest
 
-from tests.nsf_support import Raw, burnpack_bytes, call, checkpoint_bytes, tensor_of, zip_bytes
+from tests.nsf_support import (
+    Raw,
+    burnpack_bytes,
+    call,
+    checkpoint_bytes,
+    npy_of,
+    tensor_of,
+    with_declared_size,
+    zip_bytes,
+)
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.weights.array_files import UNNAMED, npy_bytes, read_records
 from voiceclone_cli.weights.bounded import Archive
@@ -86,11 +95,6 @@ def test_plain_data_and_arrays_unpickle_as_they_were(protocol):
     assert first.tolist() == second.tolist() == array.tolist()
 
 
-def with_declared_size(content, size):
-    at = content.rindex(b"PK\x01\x02") + 24
-    return content[:at] + struct.pack("<I", size) + content[at + 4 :]
-
-
 @pytest.mark.parametrize(("size", "message"), [(10, "damaged"), (2**31, "limit")])
 def test_a_zip_member_that_lies_is_refused(size, message):
     content = with_declared_size(zip_bytes({"a": bytes(10**6)}, zipfile.ZIP_DEFLATED), size)
@@ -123,9 +127,7 @@ def test_a_burnpack_header_is_checked(version, length, message):
 @pytest.mark.parametrize(("count", "message"), [(10**11, "limit"), (10**3, "ends early")])
 def test_an_npy_header_that_lies_is_refused(tmp_path, count, message):
     path = tmp_path / "x.npy"
-    with path.open("wb") as file:
-        header = {"descr": "<f4", "fortran_order": False, "shape": (count,)}
-        np.lib.format.write_array_header_1_0(file, header)
+    path.write_bytes(npy_of({"descr": "<f4", "fortran_order": False, "shape": [count]}))
     with pytest.raises(InputError, match=message):
         read_records(path, ())
 

@@ -14,9 +14,9 @@ from voiceclone_cli.api.enrolling.outputs import Outputs
 from voiceclone_cli.api.enrolling.run import Progress, no_progress
 from voiceclone_cli.api.enrolling.speakers import Speaker, find_speakers
 from voiceclone_cli.api.enrolling.toolkit import Options, remind_of_consent
-from voiceclone_cli.api.extras import require_extra
 from voiceclone_cli.config import ConfigLike, load_config
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.extras import require_extra
 from voiceclone_cli.files import PathLike, check_output
 
 logger = logging.getLogger(__name__)
@@ -127,4 +127,10 @@ def _outcomes(
 def _is_needed(job: Job) -> bool:
     with failing_alone():
         job.outputs.check_writable(job.recordings)
-        return not (job.resume and job.outputs.is_finished())
+        if not job.resume:
+            return True
+        if job.outputs.is_finished():
+            return False
+        if not job.outputs.checkpoint.exists():
+            job.outputs.refuse_to_replace_preview()
+        return True

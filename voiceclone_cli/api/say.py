@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.audio.files import Sound, check_audio_output, write_audio
+from voiceclone_cli.audio.files import AUDIO_SUFFIXES, Sound
+from voiceclone_cli.audio.writing import check_audio_output, write_audio
 from voiceclone_cli.config import Config, ConfigLike, load_config, overridden, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.tts.interface import VoiceModel
-from voiceclone_cli.tts.loading import model_for_voice, open_model
+from voiceclone_cli.tts.loading import VOICE_SUFFIXES, model_for_voice, open_model
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.weights.catalog import choose
 
@@ -84,9 +85,12 @@ def _voice_file(voice: PathLike | None) -> Path | None:
     if voice is None:
         return None
     path = Path(voice)
-    for name in (str(path), f"{path}.json", f"{path}.bin"):
-        if os.path.isfile(name):
-            return Path(name)
+    is_recording = path.suffix.lower() in AUDIO_SUFFIXES  # though --each may write me.wav.json
+    for ending in VOICE_SUFFIXES if is_recording else ("", *VOICE_SUFFIXES):
+        if os.path.isfile(f"{path}{ending}"):
+            return Path(f"{path}{ending}")
+    if is_recording:
+        raise InputError(f"{path} is a recording. Make a voice of it with `voiceclone enroll`.")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path} is not a file. Give a voice file, or the name of a preset.")
     return None

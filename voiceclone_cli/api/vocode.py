@@ -8,8 +8,8 @@ from pathlib import Path
 from voiceclone_cli.audio.analysis import analyze_recording
 from voiceclone_cli.audio.f0 import fill_unvoiced
 from voiceclone_cli.audio.f0_files import read_f0
-from voiceclone_cli.audio.files import check_audio_output, stream_audio
 from voiceclone_cli.audio.mel_files import MelBase, Segment, TimeAxis, read_latent, read_mel
+from voiceclone_cli.audio.writing import check_audio_output, stream_audio
 from voiceclone_cli.config import ConfigLike, load_config, overridden
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike

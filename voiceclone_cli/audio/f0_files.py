@@ -31,8 +31,7 @@ def read_f0(path: Path, frames: int, form: MelFormat) -> Array:
             raise InputError(f"{path} does not hold one array named 'f0'. Save the f0 as .npy.")
         return fit_f0(track, frames, label)
 
-    check_size(path.stat().st_size, label, MAX_TEXT_BYTES)
-    hertz, seconds = parse_f0_table(read_text(path), label)
+    hertz, seconds = parse_f0_table(read_text(path, MAX_TEXT_BYTES), label)
     if seconds is None:
         return fit_f0(hertz, frames, label)
     duration = frames * form.hop / form.sample_rate

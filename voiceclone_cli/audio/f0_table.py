@@ -12,6 +12,8 @@ import numpy as np
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.ops.types import Array
 
+MAX_ROWS = 1_000_000  # an hour at a step of 5 ms has 720,000
+
 # How pandas, R, Praat and spreadsheets write a missing value.
 _UNVOICED = {"", "nan", "na", "n/a", "#n/a", "null", "none", "--undefined--", "?"}
 _TIME = re.compile(r"time|^t\b|^sec")
@@ -73,9 +75,9 @@ def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | Non
 
 
 def _split(text: str, label: str) -> list[_Row]:
-    lines = [
-        (number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;")
-    ]
+    every_line = text.splitlines()
+    _check_count(len(every_line), label)
+    lines = [(number, line) for number, line in enumerate(every_line, 1) if line.strip(" \t,;")]
     delimiter = _delimiter([line for _, line in lines])
     rows = []
     for number, line in lines:
@@ -84,10 +86,19 @@ def _split(text: str, label: str) -> list[_Row]:
             cells = next(csv.reader([spaced], delimiter=delimiter, skipinitialspace=True), [])
         except csv.Error as error:
             raise InputError(f"{label}, line {number}: {error}. Save it as plain CSV.") from error
+        _check_count(len(cells), label)
         cells = [cell.strip().lower() for cell in cells]
         if cells and not _COMMENT.match(cells[0]):
             rows.append(_Row(number, cells))
     return rows
+
+
+def _check_count(count: int, label: str) -> None:
+    if count > MAX_ROWS:
+        raise InputError(
+            f"{label} has {count:,} rows or columns, and the limit is {MAX_ROWS:,}. Save the f0 at"
+            " a step of 5 ms or more."
+        )
 
 
 def _delimiter(lines: list[str]) -> str:

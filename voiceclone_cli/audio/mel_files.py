@@ -78,7 +78,7 @@ def read_latent(
     remedy = "For a mel, choose a mel vocoder with --model."
     latent = _time_major(latent, channels, time_axis, str(path), "latent channels", remedy)
     _check_length(len(latent) * frame_seconds, str(path))
-    return latent.T
+    return _finite(latent, str(path)).T
 
 
 def _segment(record: Record, label: str, form: MelFormat, time_axis: TimeAxis | None) -> Segment:
@@ -89,7 +89,10 @@ def _segment(record: Record, label: str, form: MelFormat, time_axis: TimeAxis | 
         time_axis = time_axis or "first"
     remedy = "Make the mel with `voiceclone analyze`; for a Supertonic latent, add --model FOLDER."
     mel = _time_major(record[name], form.bins, time_axis, label, "mel bins", remedy)
-    if name == "mel_origin" and len(mel) >= 4:
+    is_fine = name == "mel_origin" and len(mel) >= 4
+    _check_length(len(mel) / (4 if is_fine else 1) * form.hop / form.sample_rate, label)
+    mel = _finite(mel, label)
+    if is_fine:
         # hifisampler's hop is a quarter of ours; each of our frames lies between two of its.
         mel = mel[: len(mel) // 4 * 4].reshape(-1, 4, form.bins)[:, 1:3].mean(axis=1)
 
@@ -106,7 +109,7 @@ def _segment(record: Record, label: str, form: MelFormat, time_axis: TimeAxis | 
 def _time_major(
     array: Array, width: int, time_axis: TimeAxis | None, label: str, unit: str, remedy: str
 ) -> Array:
-    """[frames, width] in float32, from either order of axes and under any batch axes of one."""
+    """[frames, width], from either order of axes and under any batch axes of one."""
     shape = list(array.shape)
     while array.ndim > 2 and 1 in array.shape:
         array = array.squeeze(array.shape.index(1))
@@ -123,6 +126,11 @@ def _time_major(
         raise InputError(f"{label} has shape {shape}, but the model takes {width} {unit}. {remedy}")
     if not len(array):
         raise InputError(f"{label} has no frames. Save it again.")
+    return array
+
+
+def _finite(array: Array, label: str) -> Array:
+    """In float32, which may take four times the memory, so the length is checked first."""
     with np.errstate(over="ignore", invalid="ignore"):
         array = array.astype(np.float32, copy=False)
     if not np.isfinite([array.min(), array.max()]).all():

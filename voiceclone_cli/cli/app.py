@@ -1,5 +1,6 @@
 """The `voiceclone` program: its commands, and how failures become exit codes."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -52,12 +53,14 @@ def _program(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit 0 is success, 1 a failed check or run, 2 bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every file name
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger, handler = logging.getLogger("voiceclone_cli"), NoticeHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
         app(arguments, prog_name="voiceclone")
-    except VoicecloneError as error:
+    except (VoicecloneError, OSError) as error:  # such as a full disk behind standard output
         print_error(error)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except MemoryError:

@@ -1,7 +1,9 @@
 """Results go to standard output; progress, notices and warnings to standard error."""
 
+import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import msgspec
 from rich.console import Console
@@ -22,12 +24,17 @@ stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, std
 
 
 def print_json(result: object) -> None:
-    """Print dataclasses, structs and plain values. Paths become strings."""
-    print(msgspec.json.format(msgspec.json.encode(result, enc_hook=_printable)).decode())
+    """In ASCII, which any pipe and any path survive. Paths become strings, and NaN null."""
+    text = json.dumps(msgspec.to_builtins(result, enc_hook=str))
+    print(json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2))
 
 
-def _printable(value: object) -> str:
-    return str(value).encode(errors="backslashreplace").decode()  # a path need not be UTF-8
+def print_result(result: object, as_json: bool, summary: str, passed_over: Iterable[str]) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        stdout.print(summary)
+        print_passed_over(passed_over)
 
 
 def print_error(message: object) -> None:
@@ -46,6 +53,14 @@ def progress_bar() -> Progress:
         transient=True,
         disable=not stderr.is_terminal,
     )
+
+
+@contextmanager
+def counting(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar for one piece of work. Yields what to tell how much is done, and of how much."""
+    with progress_bar() as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 class NoticeHandler(logging.Handler):

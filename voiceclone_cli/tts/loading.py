@@ -11,6 +11,8 @@ from voiceclone_cli.tts.supertonic.model import Supertonic
 from voiceclone_cli.tts.voice import stored_metadata
 from voiceclone_cli.weights.catalog import Located
 
+VOICE_SUFFIXES = (Supertonic.voice_suffix, Kokoro.voice_suffix)
+
 
 def open_model(located: Located, config: Config, threads: int | None = None) -> VoiceModel:
     """Quick: the networks are loaded when first used."""

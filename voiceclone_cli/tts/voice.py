@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.files import read_bytes
 from voiceclone_cli.ops.types import Array
+from voiceclone_cli.weights.model_file import refuse_lfs_pointer
 
 Voice = dict[str, Array]  # float32 style tensors, by name
 Metadata = dict[str, Any]  # how the voice was made; empty for a preset
@@ -37,17 +39,8 @@ def refuse_other_model(path: Path, metadata: Metadata, name: str) -> None:
 
 
 def read_content(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    if len(content) > MOST_BYTES:
-        raise InputError(
-            f"{path} is too large for a voice file (over {MOST_BYTES >> 20} MB). Check the path."
-        )
-    if content.startswith(b"version https://git-lfs"):
-        raise InputError(f"{path} is a Git LFS pointer. Run `git lfs pull` to fetch the voice.")
+    content = read_bytes(path, MOST_BYTES)
+    refuse_lfs_pointer(path, content)
     return content
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import reading
 
 MAX_BYTES = 512 * 2**20  # held in memory from one file; the released vocoder is 57 MB
 MAX_VALUES = MAX_BYTES // 4
@@ -47,10 +48,8 @@ def parsing(label: str, kind: str) -> Iterator[None]:
 
 
 def open_binary(path: Path) -> IO[bytes]:
-    try:
+    with reading(path):
         return path.open("rb")
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
 
 
 def first_bytes(stream: IO[bytes]) -> bytes:

@@ -124,7 +124,9 @@ def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
     address = f"{source.repo} {source.revision} {source.file}"
     refused = cache_folder() / "refused" / hashlib.sha256(address.encode()).hexdigest()[:16]
     try:
-        return hub.fetch(name, source, force)
+        if refused.exists():
+            hub.ask_once(name, source)
+        fetched = hub.fetch(name, source, force)
     except UnavailableError:
         with suppress(OSError):
             refused.parent.mkdir(parents=True, exist_ok=True)
@@ -134,6 +136,9 @@ def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
         if not refused.exists():
             raise
         raise UnavailableError(f"{error} The hub refused it when it last answered.") from error
+    with suppress(OSError):
+        refused.unlink()
+    return fetched
 
 
 def _find_in_sdk_cache(source: Source) -> Path | None:

@@ -1,5 +1,7 @@
 """Models on the Hugging Face hub: finding them in its cache, and downloading them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from voiceclone_cli.config import Source
@@ -52,6 +54,16 @@ def fetch(name: str, source: Source, force: bool = False) -> Path:
     return _model_path(source, path)
 
 
+def ask_once(name: str, source: Source) -> None:
+    """Fail as `fetch` would, but without its half minute of retries where there is no network."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    file = layout_of(source).files[0]
+    url = hf_hub_url(str(source.repo), file, revision=source.revision)
+    with _explained(name, source, file):
+        get_hf_file_metadata(url, timeout=10)
+
+
 def _model_path(source: Source, last_file: Path) -> Path:
     depth = len(PurePosixPath(layout_of(source).files[-1]).parts)
     return last_file.parents[depth - 1] if is_folder(source) else last_file
@@ -61,8 +73,15 @@ def _fetch_file(name: str, source: Source, file: str, force: bool) -> Path:
     from huggingface_hub import hf_hub_download
 
     repo = str(source.repo)
-    try:
+    with _explained(name, source, file):
         return Path(hf_hub_download(repo, file, revision=source.revision, force_download=force))
+
+
+@contextmanager
+def _explained(name: str, source: Source, file: str) -> Iterator[None]:
+    repo = source.repo
+    try:
+        yield
     except Exception as error:  # its HTTP client's errors share no base with its own
         cause = error
         while _status(cause) is None and isinstance(cause.__cause__, Exception):

@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.ops.types import Array
+from voiceclone_cli.weights.bounded import open_binary, read_all
 from voiceclone_cli.weights.model_file import require_model_file
 
 if TYPE_CHECKING:
     import onnx
+
+MAX_ONNX_BYTES = 2**31  # protobuf's own limit
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ class OnnxFile:
 
 
 def read_onnx(path: Path) -> OnnxFile:
-    return parse_onnx(require_model_file(path).read_bytes(), str(path), path.parent)
+    with open_binary(require_model_file(path)) as stream:
+        return parse_onnx(read_all(stream, str(path), MAX_ONNX_BYTES), str(path), path.parent)
 
 
 def parse_onnx(content: bytes, label: str, folder: Path | None = None) -> OnnxFile:

@@ -64,6 +64,6 @@ def tts_version(folder: Path) -> object:
     """The version that a Supertonic folder states, or None."""
     try:
         settings = msgspec.json.decode((folder / "onnx" / "tts.json").read_bytes(), type=dict)
-    except (OSError, ValueError, msgspec.DecodeError):
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return None
     return settings.get("tts_version")

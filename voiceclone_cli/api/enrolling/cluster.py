@@ -1,56 +1,42 @@
 """Making voices on a Dask cluster that shares no disk with us: files travel as bytes."""
 
 import logging
-import tempfile
 import textwrap
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import dask
-from distributed import Client, KilledWorker, get_worker
+from distributed import Client, KilledWorker
 from distributed.utils import silence_logging_cmgr
 
 from voiceclone_cli.api.enrolled import Enrolled
-from voiceclone_cli.api.enrolling.jobs import Equipment, Job, JobError, failing_alone, run_job
-from voiceclone_cli.api.enrolling.outputs import Outputs
-from voiceclone_cli.api.enrolling.run import no_progress, working
-from voiceclone_cli.api.enrolling.toolkit import Options, Toolkit
+from voiceclone_cli.api.enrolling.jobs import Equipment, Job, JobError, failing_alone
+from voiceclone_cli.api.enrolling.toolkit import Options
+from voiceclone_cli.api.enrolling.worker import (
+    Answer,
+    Parcel,
+    enroll_on_worker,
+    inspect_worker,
+    products,
+)
 from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.files import replacing, write_bytes
-from voiceclone_cli.tts.voice import sidecar
+from voiceclone_cli.files import reading, replacing
 
 logger = logging.getLogger(__name__)
 
 _MOST_BYTES = 1 << 30  # of one voice's recordings, which the scheduler holds in memory
-# A worker takes one job at a time, on all its threads. Jobs side by side would each need a model's
-# memory, and would undo each other's limit on BLAS, which holds for the whole process.
-_ONE_AT_A_TIME = threading.Lock()
-
-
-@dataclass(frozen=True)
-class _Parcel:
-    """The paths are the client's, and serve only to word messages."""
-
-    recordings: dict[str, bytes]
-    voice: str
-
-
-@dataclass(frozen=True)
-class _Answer:
-    result: dict[str, Any]  # the fields of `Enrolled` that are not paths
-    files: list[bytes | None]  # as `_products` lists them
+_CONNECT_SECONDS = 5
 
 
 class _Client(Client):
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, **options: Any) -> None:
         try:
-            super().__init__(address, set_as_default=False)
+            super().__init__(address, set_as_default=False, **options)
         except BaseException:
             self.close()  # left open, it would hold up the program's exit for a minute
             raise
@@ -63,6 +49,8 @@ class Cluster:
         texts: dict[str, Any] = {k: str(v) for k, v in vars(options).items() if isinstance(v, Path)}
         options = replace(options, **texts)
         try:
+            # A short wait finds a wrong address; Dask's long one then bears with a busy scheduler.
+            _Client(address, timeout=_CONNECT_SECONDS).close()
             self._client = _Client(address)
         except (OSError, ValueError) as error:
             raise InputError(
@@ -86,10 +74,10 @@ class Cluster:
         with self._staying_in_touch():
             return max(len(self._client.nthreads()), 1)
 
-    def submit(self, job: Job) -> Future[_Answer]:
-        return self._submit(_enroll_on_worker, self._options, _pack(job))
+    def submit(self, job: Job) -> Future[Answer]:
+        return self._submit(enroll_on_worker, self._options, _pack(job))
 
-    def collect(self, job: Job, done: Future[_Answer]) -> Enrolled:
+    def collect(self, job: Job, done: Future[Answer]) -> Enrolled:
         try:
             with self._staying_in_touch():
                 delivery = done.result()
@@ -100,7 +88,7 @@ class Cluster:
         for warning in delivery.result["warnings"]:
             logger.warning("%s", warning)
         with failing_alone(), ExitStack() as together:  # a full disk replaces none of them
-            for path, content in zip(_products(job.outputs), delivery.files, strict=True):
+            for path, content in zip(products(job.outputs), delivery.files, strict=True):
                 if content is not None:
                     together.enter_context(replacing(path)).write_bytes(content)
         job.outputs.checkpoint.unlink(missing_ok=True)
@@ -113,7 +101,7 @@ class Cluster:
     def _inspect(self, options: Options) -> tuple[Equipment, str]:
         if not self._client.nthreads():
             logger.info("%s has no workers yet. Waiting for one.", self._address)
-        answer = self._submit(_inspect_worker, options, version("voiceclone-cli"))
+        answer = self._submit(inspect_worker, options, version("voiceclone-cli"))
         with self._staying_in_touch():
             error = answer.exception()
         if isinstance(error, VoicecloneError):
@@ -148,65 +136,14 @@ class Cluster:
             ) from error
 
 
-def _pack(job: Job) -> _Parcel:
-    try:
-        if sum(path.stat().st_size for path in job.recordings) > _MOST_BYTES:
-            raise JobError(
-                f"Its recordings exceed {_MOST_BYTES >> 30} GB, too much to send. A minute of"
-                " speech is enough."
-            )
-        return _Parcel(
-            {str(path): path.read_bytes() for path in job.recordings}, str(job.outputs.voice)
-        )
-    except OSError as error:
-        raise JobError(
-            f"{error.filename} cannot be read: {error.strerror}. Check the path."
-        ) from error
-
-
-def _products(outputs: Outputs) -> list[Path]:
-    return [outputs.voice, sidecar(outputs.voice), outputs.preview]
-
-
-def _open_on_worker(options: Options) -> Toolkit:
-    return Toolkit.open(replace(options, threads=options.threads or get_worker().state.nthreads))
-
-
-def _inspect_worker(options: Options, wanted_version: str) -> tuple[Equipment, str, list[str]]:
-    """Its equipment, the name that it found the model by, and its warnings."""
-    if (own := version("voiceclone-cli")) != wanted_version:
-        raise VoicecloneError(f"voiceclone {own} is installed. Install {wanted_version} there.")
-    with _ONE_AT_A_TIME, working(threads=1) as warnings:
-        toolkit = _open_on_worker(options)
-        return Equipment.of(toolkit), toolkit.located.name, warnings
-
-
-def _enroll_on_worker(options: Options, parcel: _Parcel) -> _Answer:
-    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="voiceclone-") as folder:
-        try:
-            toolkit = _open_on_worker(options)
-        except VoicecloneError as error:
-            raise type(error)(f"On the worker {get_worker().address}: {error}") from error
-        originals = [Path(name) for name in (*parcel.recordings, parcel.voice)]
-        *recordings, voice = copies = [
-            Path(folder, f"{index}-copy{path.suffix}") for index, path in enumerate(originals)
-        ]
-
-        def as_client_says(message: str) -> str:
-            for copy, original in zip(copies, originals, strict=True):
-                message = message.replace(str(copy.with_suffix("")), str(original.with_suffix("")))
-            return message
-
-        job = Job(recordings, Outputs(voice), resume=False)
-        try:
-            with failing_alone():
-                for path, content in zip(recordings, parcel.recordings.values(), strict=True):
-                    write_bytes(path, content)
-            result = run_job(toolkit, job, no_progress)
-        except JobError as error:
-            raise JobError(as_client_says(str(error))) from error
-        fields = {key: value for key, value in vars(result).items() if not isinstance(value, Path)}
-        return _Answer(
-            fields | {"warnings": list(map(as_client_says, result.warnings))},
-            [path.read_bytes() if path.exists() else None for path in _products(job.outputs)],
-        )
+def _pack(job: Job) -> Parcel:
+    recordings, room = {}, _MOST_BYTES
+    for path in job.recordings:
+        with failing_alone(), reading(path):
+            if (room := room - path.stat().st_size) < 0:
+                raise JobError(
+                    f"Its recordings exceed {_MOST_BYTES >> 30} GB, too much to send. A minute of"
+                    " speech is enough."
+                )
+            recordings[str(path)] = path.read_bytes()
+    return Parcel(recordings, str(job.outputs.voice))

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from voiceclone_cli.audio.writing import is_synthetic
 from voiceclone_cli.enrollment.enrollment import checkpoint_path
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike, check_output
 from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.loading import VOICE_SUFFIXES
 from voiceclone_cli.tts.voice import stored_metadata
 
 PREVIEW_SUFFIX = ".preview.wav"
@@ -55,6 +57,19 @@ class Outputs:
         )
         if self.voice.exists() and not is_ours:
             raise InputError(f"{self.voice} exists. Add --force to replace it, or use -o.")
+        if not is_ours:
+            self.refuse_to_replace_preview()
+
+    def refuse_to_replace_preview(self) -> None:
+        """Only an earlier preview of this very voice may go. me.json and me.bin share the name."""
+        if not self.preview.exists():
+            return
+        remedy = "Move it away, use -o, or add --force to replace it."
+        if not is_synthetic(self.preview):
+            raise InputError(f"{self.preview} exists, and enroll did not write it. {remedy}")
+        for suffix in set(VOICE_SUFFIXES) - {self.voice.suffix.lower()}:
+            if (other := self.voice.with_suffix(suffix)).exists() and stored_metadata(other):
+                raise InputError(f"{self.preview} is the preview of {other}. {remedy}")
 
     def is_finished(self) -> bool:
         """Refuses to answer for a file that no enrollment wrote, so that it is not replaced."""

@@ -7,11 +7,11 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from voiceclone_cli.api.enrolled import Enrolled
-from voiceclone_cli.api.extras import require_extra
 from voiceclone_cli.audio.files import Sound
 from voiceclone_cli.enrollment.enrollment import Enrollment
 from voiceclone_cli.enrollment.state import History
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.extras import require_extra
 from voiceclone_cli.files import check_output
 from voiceclone_cli.report.content import Curve, Report, Take
 

@@ -11,7 +11,7 @@ from voiceclone_cli.api.enrolling.outputs import Outputs
 from voiceclone_cli.api.enrolling.reporting import report_of
 from voiceclone_cli.api.enrolling.toolkit import Toolkit
 from voiceclone_cli.api.notices import collected_warnings
-from voiceclone_cli.audio.files import write_audio
+from voiceclone_cli.audio.writing import write_audio
 from voiceclone_cli.enrollment.enrollment import Enrollment
 from voiceclone_cli.enrollment.hearing import Hearing
 from voiceclone_cli.enrollment.state import State, save_checkpoint

@@ -10,14 +10,10 @@ from itertools import chain, count
 from pathlib import Path
 
 from voiceclone_cli.api.enrolling.outputs import PREVIEW_SUFFIX
+from voiceclone_cli.audio.files import AUDIO_SUFFIXES
 from voiceclone_cli.errors import InputError
 
 logger = logging.getLogger(__name__)
-
-_AUDIO_SUFFIXES = {
-    *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf"),
-    *(".m4a", ".mp4", ".aac", ".amr", ".3gp", ".webm", ".wma"),  # through ffmpeg
-}
 
 
 @dataclass(frozen=True)
@@ -53,12 +49,12 @@ def _is_wanted(path: Path, output: Path) -> bool:
 
 
 def _recordings(entry: Path, output: Path) -> Iterator[Path]:
-    if not entry.is_dir() and entry.suffix.lower() in _AUDIO_SUFFIXES:
+    if not entry.is_dir() and entry.suffix.lower() in AUDIO_SUFFIXES:
         yield entry
     for parent, folders, files in os.walk(entry):
         folders[:] = [name for name in folders if _is_wanted(Path(parent, name), output)]
         for path in (Path(parent, name) for name in files):
-            if path.suffix.lower() in _AUDIO_SUFFIXES and _is_wanted(path, output):
+            if path.suffix.lower() in AUDIO_SUFFIXES and _is_wanted(path, output):
                 yield path
 
 

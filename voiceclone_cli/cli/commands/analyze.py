@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import print_json, progress_bar, stdout
+from voiceclone_cli.cli.console import counting, print_json, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads
 
 
@@ -36,8 +36,7 @@ def analyze(
     """
     from voiceclone_cli.api.analyze import analyze as run
 
-    with progress_bar() as bar:
-        task = bar.add_task("Refining" if refine else "Analysing", total=None)
+    with counting("Refining" if refine else "Analysing") as progress:
         result = run(
             audio,
             output,
@@ -45,7 +44,7 @@ def analyze(
             refine=refine,
             config=config,
             threads=threads,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
+            progress=progress,
         )
     if json:
         print_json(result)

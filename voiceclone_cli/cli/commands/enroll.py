@@ -53,7 +53,7 @@ def enroll(
         int | None, typer.Option(metavar="N", min=0, help="At most this many steps.")
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="For the noise that fitting draws.")
+        int | None, typer.Option(metavar="N", min=0, help="For the loss's random disturbances.")
     ] = None,
     transcript: Annotated[
         str | None,

@@ -1,14 +1,16 @@
 """`voiceclone say`"""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import print_json, print_passed_over, progress_bar, stdout
+from voiceclone_cli.cli.console import counting, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
-from voiceclone_cli.files import decode_text
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import decode_text, read_stream
 
 
 def say(
@@ -38,13 +40,13 @@ def say(
       voiceclone say "Hello there." --voice me.json
       voiceclone say - --voice me.json -o story.flac < story.txt
     """
-    from voiceclone_cli.api.say import MOST_CHARACTERS
     from voiceclone_cli.api.say import say as run
 
     if text == "-":
-        text = decode_text(sys.stdin.buffer.read(8 * MOST_CHARACTERS), "Standard input")
-    with progress_bar() as bar:
-        task = bar.add_task("Speaking", total=None)
+        text = decode_text(read_stream(sys.stdin.buffer, "Standard input"), "Standard input")
+    elif text.lower().endswith(".txt") and os.path.isfile(text):
+        raise InputError(f"{text} is a file. To speak what it holds: voiceclone say - < FILE")
+    with counting("Speaking") as progress:
         result = run(
             text,
             output,
@@ -55,12 +57,7 @@ def say(
             speed=speed,
             config=config,
             threads=threads,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
+            progress=progress,
         )
-    if json:
-        print_json(result)
-        return
-    stdout.print(
-        f"Wrote {result.output}: {result.seconds:.2f} s, by {result.model} as {result.voice}."
-    )
-    print_passed_over(result.passed_over)
+    summary = f"Wrote {result.output}: {result.seconds:.2f} s, by {result.model} as {result.voice}."
+    print_result(result, json, summary, result.passed_over)

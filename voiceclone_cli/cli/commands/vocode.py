@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from voiceclone_cli.cli.console import print_json, print_passed_over, progress_bar, stdout
+from voiceclone_cli.cli.console import counting, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads
 
 
@@ -59,8 +59,7 @@ def vocode(
     """
     from voiceclone_cli.api.vocode import vocode as run
 
-    with progress_bar() as bar:
-        task = bar.add_task("Vocoding (samples)", total=None)
+    with counting("Vocoding (samples)") as progress:
         result = run(
             source,
             output,
@@ -74,13 +73,8 @@ def vocode(
             seed=seed,
             config=config,
             threads=threads,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
+            progress=progress,
         )
-    if json:
-        print_json(result)
-        return
-    stdout.print(
-        f"Wrote {result.output}: {result.seconds:.2f} s at {result.sample_rate} Hz,"
-        f" by {result.vocoder}."
-    )
-    print_passed_over(result.passed_over)
+    length = f"{result.seconds:.2f} s at {result.sample_rate} Hz"
+    summary = f"Wrote {result.output}: {length}, by {result.vocoder}."
+    print_result(result, json, summary, result.passed_over)

@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.extras import require_extra
 from voiceclone_cli.files import read_text
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.sentences import split_text
@@ -164,15 +165,12 @@ def _ipa(words: str) -> str:
 
 @functools.cache
 def _espeak() -> Any:
-    try:
-        import espeakng_loader
-        from phonemizer.backend import EspeakBackend
-        from phonemizer.backend.espeak.wrapper import EspeakWrapper
-    except ImportError as error:
-        raise VoicecloneError(
-            "Kokoro needs espeak-ng to read text. In your clone of voiceclone, run:"
-            ' pip install ".[kokoro]"'
-        ) from error
+    for package in ("espeakng_loader", "phonemizer"):
+        require_extra("kokoro", package, "Reading text with Kokoro")
+    import espeakng_loader
+    from phonemizer.backend import EspeakBackend
+    from phonemizer.backend.espeak.wrapper import EspeakWrapper
+
     EspeakWrapper.set_library(espeakng_loader.get_library_path())
     EspeakWrapper.set_data_path(espeakng_loader.get_data_path())
     quiet = logging.getLogger(f"{__name__}.espeak")

@@ -5,9 +5,9 @@ from importlib.util import find_spec
 from voiceclone_cli.errors import VoicecloneError
 
 
-def require_extra(extra: str, package: str, option: str) -> None:
+def require_extra(extra: str, package: str, purpose: str) -> None:
     if find_spec(package) is None:
         raise VoicecloneError(
-            f"{option} needs the package {package}. In your clone of voiceclone, run:"
+            f"{purpose} needs the package {package}. In your clone of voiceclone, run:"
             f' pip install ".[{extra}]"'
         )

@@ -1,0 +1,34 @@
+"""Once the models are cached, no command needs the hub."""
+
+import pytest
+
+from tests.hub_server import local_hub
+from tests.support import SAMPLES
+from voiceclone_cli.config import load_config
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch, tiny_model):
+    """It serves a miniature as the default model."""
+    with local_hub(tmp_path, monkeypatch) as server:
+        source = load_config().models["supertonic-3"]
+        for path in filter(lambda path: path.is_file(), tiny_model.rglob("*")):
+            file = path.relative_to(tiny_model).as_posix()
+            server.files[f"/{source.repo}/resolve/{source.revision}/{file}"] = path.read_bytes()
+        yield server
+
+
+def test_the_commands_ask_the_hub_nothing(cli, hub):
+    assert cli("models", "download", "supertonic-3").code == 0
+    hub.requests.clear()
+    hub.status = 503
+    for command in (
+        ("enroll", SAMPLES / "ref.wav", "--speaker-encoder", "spectral", "--steps", 1),
+        ("say", "Hello.", "--voice", "ref"),
+        ("analyze", "speech.wav"),
+        ("vocode", "mel.npy", "--f0", "f0.npy"),
+        ("models", "list"),
+    ):
+        run = cli(*command)
+        assert run.code == 0, run.err
+    assert not hub.requests
