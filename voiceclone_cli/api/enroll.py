@@ -1,6 +1,7 @@
 """Recordings to a voice file."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from voiceclone_cli.api.enrolling.toolkit import Options, Toolkit, remind_of_con
 from voiceclone_cli.config import ConfigLike, load_config
 from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.state import load_checkpoint
+from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike, check_output
 
 logger = logging.getLogger(__name__)
@@ -49,6 +51,10 @@ def enroll(
     )
     listed = recordings if isinstance(recordings, Sequence) else [recordings]
     paths = [Path(recordings)] if isinstance(recordings, str) else [Path(path) for path in listed]
+    for folder in filter(os.path.isdir, paths):
+        raise InputError(
+            f"{folder} is a folder. Name the recordings in it, or use --each for a voice from each."
+        )
     page = None if report is None else Path(report)
 
     with working(threads) as warnings:
