@@ -130,12 +130,18 @@ def test_two_dimensional_pullback_is_the_adjoint(strides, dilations, groups):
 
 
 @given(
-    size=st.sampled_from([1, 3, 7, 11]), dilation=small, width=st.integers(1, 60), length=lengths
+    size=st.sampled_from([1, 3, 7, 11]),
+    dilation=small,
+    lanes=small,
+    width=st.integers(1, 60),
+    length=lengths,
 )
-def test_a_fused_convolution_equals_its_parts(size, dilation, width, length):
+def test_a_fused_convolution_equals_its_parts(size, dilation, lanes, width, length):
     rng = np.random.default_rng(length)
-    weight, x = rng.standard_normal((width, width, size)), rng.standard_normal((length, width))
+    weight = rng.standard_normal((width, width, size))
+    x = rng.standard_normal((length, lanes, width))
     conv = Conv(
         weight, rng.standard_normal(width), dilation=dilation, padding=dilation * (size // 2)
     )
-    assert distance(conv.fused(leak(0.1), x, plus=x), conv(np.maximum(x, 0.1 * x))[0] + x) < 1e-12
+    separately, _ = conv(np.maximum(x, 0.1 * x).swapaxes(0, 1))
+    assert distance(conv.fused(leak(0.1), x, plus=x), separately.swapaxes(0, 1) + x) < 1e-12

@@ -61,13 +61,17 @@ class Conv:
         )
 
     def fused(self, before: Fill, x: Array, plus: Array | None = None) -> Array:
-        """The convolution of `before` of [time, inputs], plus `plus`, with no array in between."""
-        if (kernels := self._tuned_for(len(x))) is None:
-            y, _ = self(elementwise(before, x))
+        """The convolution of `before` of [time, lanes, inputs], plus `plus`, in one pass."""
+        time, lanes, _ = x.shape
+        if (kernels := self._tuned_for(time * lanes)) is None:
+            y = self(elementwise(before, x).swapaxes(0, 1))[0].swapaxes(0, 1)
             return y if plus is None else y + plus
-        kernel, [(left, right)] = kernels[0], self.padding
-        length, added = left + len(x) + right - kernel.reach, None if plus is None else plus[None]
-        return correlate(kernel, x[None], left, length, self.bias, before, added)[0]
+        kernel, [(left, right)] = kernels[0].interleaved(lanes), self.padding
+        length = (left + time + right) * lanes - kernel.reach
+        rows = x.reshape(1, time * lanes, -1)
+        added = None if plus is None else plus.reshape(1, length, -1)
+        y = correlate(kernel, rows, left * lanes, length, self.bias, before, added)
+        return y.reshape(-1, lanes, kernel.outputs)
 
     @cached_property
     def pointwise(self) -> Linear | None:
@@ -76,6 +80,16 @@ class Conv:
         if unpadded and {*taps.shape[:-2], *self.plain.strides} == {1}:
             return Linear(taps.reshape(taps.shape[-2:]), self.bias)
         return None
+
+    @property
+    def is_depthwise(self) -> bool:
+        """Over time, with a step of 1, and each channel on its own."""
+        return self.plain.strides == (1,) and self.plain.taps.shape[2:] == (1, 1)
+
+    @cached_property
+    def channel_taps(self) -> Array:
+        """A depthwise convolution's weights, as [kernel, channels]."""
+        return np.ascontiguousarray(self.plain.taps[:, :, 0, 0].T)
 
     def _by_windows(self, x: Array) -> Unary:
         padded, pull_pad = pad(x, [(0, 0), *self.padding])
@@ -93,9 +107,9 @@ class Conv:
         """A tuned kernel and its adjoint, unless the plain one is best for this input."""
         if self.plain.strides != (1,):
             return None
-        groups, kernel, inputs, outputs = self.plain.taps.shape
+        groups, kernel, _, _ = self.plain.taps.shape
         if groups > 1:
-            return self._tuned if inputs == outputs == 1 else None
+            return self._tuned if self.is_depthwise else None
         return self._tuned if length >= _FEWEST_TILES * len(transform_for(kernel).outputs) else None
 
     @cached_property
@@ -105,7 +119,7 @@ class Conv:
         channels = 2 * inputs * outputs / (inputs + outputs)
         kernel: BlockKernel
         if groups > 1:
-            kernel = DepthwiseKernel(taps[:, :, 0, 0].T, dilation)
+            kernel = DepthwiseKernel(self.channel_taps, dilation)
         elif channels * (size - 1) >= _FEWEST_PRODUCTS_SAVED:
             kernel = TiledKernel.of(taps[0], dilation)
         else:

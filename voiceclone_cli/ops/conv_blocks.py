@@ -32,6 +32,9 @@ class BlockKernel(Protocol):
     def adjoint(self) -> "BlockKernel":
         """The kernel flipped in time, with inputs and outputs exchanged."""
 
+    def interleaved(self, lanes: int) -> "BlockKernel":
+        """The kernel for rows that take turns among that many signals."""
+
 
 def correlate(
     kernel: BlockKernel,

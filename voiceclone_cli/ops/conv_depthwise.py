@@ -5,6 +5,15 @@ import numpy as np
 from voiceclone_cli.ops.types import Array
 
 
+def weigh_windows(rows: Array, taps: Array, dilation: int, out: Array | None = None) -> Array:
+    """Contiguous [..., time, channels] against [kernel, channels], with no padding."""
+    item, row = rows.itemsize, rows.itemsize * rows.shape[-1]
+    shape = (*rows.shape[:-2], rows.shape[-2] - dilation * (len(taps) - 1), *taps.shape)
+    strides = (*rows.strides[:-2], row, dilation * row, item)
+    windows = np.ndarray(shape, rows.dtype, rows, strides=strides)
+    return np.einsum("...tkc,kc->...tc", windows, taps, out=out)
+
+
 class DepthwiseKernel:
     def __init__(self, taps: Array, dilation: int) -> None:
         self.taps = np.ascontiguousarray(taps)  # [kernel, channels]
@@ -15,10 +24,10 @@ class DepthwiseKernel:
         self.block_rows = max(64, 131072 // self.outputs)
 
     def run(self, rows: Array, out: Array) -> None:
-        shape, item = (len(out), *self.taps.shape), rows.itemsize
-        row = self.outputs * item
-        windows = np.ndarray(shape, rows.dtype, rows, strides=(row, self.dilation * row, item))
-        np.einsum("tkc,kc->tc", windows, self.taps, out=out)
+        weigh_windows(rows, self.taps, self.dilation, out)
 
     def adjoint(self) -> "DepthwiseKernel":
         return DepthwiseKernel(self.taps[::-1], self.dilation)
+
+    def interleaved(self, lanes: int) -> "DepthwiseKernel":
+        return DepthwiseKernel(self.taps, self.dilation * lanes)

@@ -24,3 +24,6 @@ class NarrowKernel:
 
     def adjoint(self) -> "NarrowKernel":
         return NarrowKernel(self.taps[::-1].mT, self.dilation)
+
+    def interleaved(self, lanes: int) -> "NarrowKernel":
+        return NarrowKernel(self.taps, self.dilation * lanes)

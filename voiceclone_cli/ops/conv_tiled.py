@@ -5,7 +5,7 @@ row gets one channel product, and a second fixed matrix transforms back. Kernel 
 channel products for each output instead of 11.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -81,6 +81,9 @@ class TiledKernel:
         """Flipping the kernel equals flipping time, so the transformed weights serve again."""
         analysis, synthesis = self.analysis[:, ::-1].copy(), self.synthesis[::-1].copy()
         return TiledKernel(analysis, self.weights.mT, synthesis, self.dilation)
+
+    def interleaved(self, lanes: int) -> "TiledKernel":
+        return replace(self, dilation=self.dilation * lanes)
 
 
 def _planes(count: int, size: int, like: Array) -> Array:

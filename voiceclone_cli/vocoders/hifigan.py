@@ -11,9 +11,11 @@ from functools import partial
 import numpy as np
 
 from voiceclone_cli.ops.activations import leak, leaky_relu, tanh
+from voiceclone_cli.ops.blocks import elementwise
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv, ConvTranspose
-from voiceclone_cli.ops.types import Array, Op, Unary
+from voiceclone_cli.ops.lanes import in_lanes
+from voiceclone_cli.ops.types import Array, Unary
 
 Weights = tuple[Array, Array]  # a layer's weight, in PyTorch's layout, and its bias
 PairPullback = Callable[[Array], tuple[Array, Array]]
@@ -50,6 +52,7 @@ class ResidualBlock:
         return sum(_reach(conv) for step in self.steps for conv in step)
 
     def forward(self, x: Array) -> Array:
+        """On [time, lanes, channels]."""
         for dilated, plain in self.steps:
             x = plain.fused(_LEAK, dilated.fused(_LEAK, x), plus=x)
         return x
@@ -96,13 +99,13 @@ class Stage:
 
     @property
     def reach(self) -> int:
-        return self.upsample.skipped + max(block.reach for block in self.blocks)
+        return max(self.upsample.skipped, 1) + max(block.reach for block in self.blocks)
 
     def forward(self, x: Array, source: Array) -> Array:
-        x = _forward(x, (activate, self.upsample))
+        x, _ = self.upsample(elementwise(_LEAK, x))
         if self.inject:
             x = x + self.inject(source)[0]
-        return _mean(block.forward(x) for block in self.blocks)
+        return in_lanes(lambda x: _mean(block.forward(x) for block in self.blocks), x, self.reach)
 
     def __call__(self, x: Array, source: Array) -> tuple[Array, PairPullback]:
         x, pull_upsample = chain(x, (activate, self.upsample))
@@ -145,16 +148,19 @@ class Generator:
     @property
     def reach(self) -> int:
         """How many samples beyond its own a frame of the mel changes, on each side."""
-        samples = _reach(self.first)
-        for stage in self.stages:
-            samples = samples * stage.upsample.stride + stage.reach
-        return samples + _reach(self.last)
+        return _reach(self.first) * self.hop + self._reach_from(0)
 
-    def forward(self, mel: Array, source: Array, dither: Array | float = 0) -> Array:
-        x = self.first(mel)[0] + dither
-        for stage in self.stages:
+    def forward(self, mel: Array, source: Array, dither: Array | float, wanted: slice) -> Array:
+        """The `wanted` samples. Later stages reach less far, so each drops some more frames."""
+        x, hop, frames = self.first(mel)[0] + dither, self.hop, len(mel)
+        start, stop, _ = wanted.indices(frames * hop)
+        for index, stage in enumerate(self.stages):
+            reach = self._reach_from(index)
+            first, end = max((start - reach) // hop, 0), min(-(-(stop + reach) // hop), frames)
+            x, source = (a[len(a) * first // frames : len(a) * end // frames] for a in (x, source))
+            frames, start, stop = end - first, start - first * hop, stop - first * hop
             x = stage.forward(x, source)
-        return _forward(x, (activate_last, self.last, tanh))[:, 0]
+        return chain(x, (activate_last, self.last, tanh))[0][start:stop, 0]
 
     def __call__(
         self, mel: Array, source: Array, dither: Array | float = 0
@@ -175,11 +181,12 @@ class Generator:
 
         return wav[:, 0], pullback
 
-
-def _forward(x: Array, ops: Iterable[Op]) -> Array:
-    for op in ops:
-        x = op(x)[0]
-    return x
+    def _reach_from(self, index: int) -> int:
+        """In samples, of that stage's input."""
+        samples = 0
+        for stage in self.stages[index:]:
+            samples = samples * stage.upsample.stride + stage.reach
+        return samples + _reach(self.last)
 
 
 def _mean(parts: Iterable[Array]) -> Array:

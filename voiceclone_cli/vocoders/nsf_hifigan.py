@@ -92,11 +92,11 @@ class NsfHifigan(MelVocoder):
     def _renderer(self, mel: Array, f0: Array, seed: int) -> Renderer:
         return partial(self._render, mel, f0, _Chance(seed))
 
-    def _render(self, mel: Array, f0: Array, chance: _Chance, frames: slice) -> Array:
+    def _render(self, mel: Array, f0: Array, chance: _Chance, frames: slice, own: slice) -> Array:
         dtype = self.generator.dtype
         source = self._excite(f0, chance, frames)[0].astype(dtype)
         dither = self._dither(chance.seed, frames)
-        return self.generator.forward(mel[frames].astype(dtype), source, dither)
+        return self.generator.forward(mel[frames].astype(dtype), source, dither, own)
 
     def _excite(self, f0: Array, chance: _Chance, frames: slice) -> Unary:
         if isinstance(self.source, SineSource):

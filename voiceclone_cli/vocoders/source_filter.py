@@ -58,7 +58,7 @@ class SourceFilter(MelVocoder):
         # A frame's f0 belongs to its middle, so the oscillator runs on half frames.
         half_frames = np.interp(np.arange(2 * len(f0)) / 2 - 0.5, np.arange(len(f0)), pitch)
 
-        def render(frames: slice) -> Array:
+        def render(frames: slice, own: slice) -> Array:
             target = np.maximum(np.exp(mel[frames], dtype=np.float64), FLOOR)
             scores = harmonic_scores(target)
             voicing = _ramp(scores.max(axis=1), *VOICED_SCORE) if was_filled else voiced[frames]
@@ -69,7 +69,7 @@ class SourceFilter(MelVocoder):
             source = np.sqrt(1 - breath**2) * _stft(pulses) + breath * _stft(noise)
 
             octaves = octaves_from(pitch[frames], scores, weights=voicing + 0.1)
-            return _fit(source, target, pitch[frames], octaves).astype(np.float32)
+            return _fit(source, target, pitch[frames], octaves)[own].astype(np.float32)
 
         return render
 

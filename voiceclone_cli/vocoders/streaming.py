@@ -9,7 +9,7 @@ from voiceclone_cli.ops.threads import spans, spread, thread_count, using_thread
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.vocoders.supertonic import SupertonicVocoder
 
-Renderer = Callable[[slice], Array]  # a stretch of frames to its samples, right but for its ends
+Renderer = Callable[[slice, slice], Array]  # (frames, which of their samples) -> those samples
 
 LONGEST_PASS = 2048  # frames; plain calls are chunked beyond this, to bound their memory
 _SILENCE = np.zeros(2**16, np.float32)
@@ -36,8 +36,7 @@ def stream(
     """`render` of all the frames, piece by piece. `context` is frames before, and after."""
 
     def own_samples(chunk: slice) -> Array:
-        window, own = with_context(chunk, context, frames, hop)
-        return render(window)[own]
+        return render(*with_context(chunk, context, frames, hop))
 
     # Every round but the last has full chunks, so the memory needed is the same for any length.
     at_once = thread_count(threads) * chunk_frames
@@ -51,7 +50,7 @@ def stream(
 def stream_latent(vocoder: SupertonicVocoder, latent: Array, chunk_frames: int) -> Iterator[Array]:
     """`chunk_frames` counts frames of 512 samples, as for a mel. Only the past is context."""
     return stream(
-        lambda frames: vocoder(latent[:, frames]),
+        lambda frames, own: vocoder(latent[:, frames])[own],
         latent.shape[1],
         hop=vocoder.hop,
         context=(vocoder.context_frames, 0),
