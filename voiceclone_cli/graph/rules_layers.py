@@ -112,6 +112,8 @@ def _layer_normalization(
     shift = np.zeros_like(gain) if bias is None else bias
 
     def normalize(x: Array) -> Unary:
+        if axis % x.ndim == x.ndim - 1:
+            return norms.layer_norm(x, gain, shift, epsilon)
         shape = x.shape
         rows = x.reshape(*shape[:axis], -1)
         y, pullback = norms.layer_norm(rows, gain.ravel(), shift.ravel(), epsilon)

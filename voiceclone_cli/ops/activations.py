@@ -50,7 +50,7 @@ def gelu(x: Array) -> Unary:
     y, cdf = np.empty_like(x), np.empty_like(x)
 
     def forward(x: Array, cdf: Array, out: Array) -> None:
-        normal_cdf(x, cdf)
+        normal_cdf(x, cdf, scratch=out)
         np.multiply(x, cdf, out=out)
 
     def backward(grad: Array, x: Array, cdf: Array, out: Array) -> None:

@@ -20,8 +20,11 @@ _LOG_ODDS = -2 * np.array(
 )
 
 
-def normal_cdf(x: Array, out: Array) -> None:
-    (fast_normal_cdf if x.dtype == np.float32 else exact_normal_cdf)(x, out)
+def normal_cdf(x: Array, out: Array, scratch: Array | None = None) -> None:
+    if x.dtype == np.float32:
+        fast_normal_cdf(x, out, scratch)
+    else:
+        exact_normal_cdf(x, out)
 
 
 def exact_normal_cdf(x: Array, out: Array) -> None:
@@ -30,9 +33,9 @@ def exact_normal_cdf(x: Array, out: Array) -> None:
     special.ndtr(x, out=out)
 
 
-def fast_normal_cdf(x: Array, out: Array) -> None:
+def fast_normal_cdf(x: Array, out: Array, scratch: Array | None = None) -> None:
     with np.errstate(over="ignore"):  # infinite odds give the right limit
-        square = x * x
+        square = np.square(x, out=scratch)
         np.multiply(square, _LOG_ODDS[0], out=out)
         for coefficient in _LOG_ODDS[1:-1]:
             out += coefficient

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import elementwise, over_blocks, sum_to
+from voiceclone_cli.ops.blocks import BLOCK, elementwise, over_blocks, sum_to
+from voiceclone_cli.ops.threads import spans, spread
 from voiceclone_cli.ops.types import Array, Unary
 
 
@@ -49,10 +50,34 @@ def standardize(x: Array, axis: int, epsilon: float) -> Unary:
 
 
 def layer_norm(x: Array, gain: Array, bias: Array, epsilon: float) -> Unary:
-    """Over the last axis."""
-    standard, pull_standard = standardize(x, -1, epsilon)
-    y, pull_affine = affine(standard, gain, bias)
-    return y, lambda grad: pull_standard(pull_affine(grad))
+    """Over the last axis. Rows are independent, so each block of them is finished in cache."""
+    shape, count = x.shape, x.shape[-1]
+    rows, averager = x.reshape(-1, count), np.full((count, 1), 1 / count, x.dtype)
+    standard, y = np.empty(rows.shape, x.dtype), np.empty(rows.shape, x.dtype)
+    scale = np.empty((len(rows), 1), x.dtype)
+    blocks = spans(len(rows), BLOCK // count)
+
+    def forward(block: slice) -> None:
+        centred = np.subtract(rows[block], rows[block] @ averager, out=standard[block])
+        scale[block, 0] = (np.vecdot(centred, centred) / count + epsilon) ** -0.5
+        centred *= scale[block]
+        scaled = np.multiply(centred, gain, out=y[block])
+        scaled += bias
+
+    def pullback(grad: Array) -> Array:
+        grad, result = grad.reshape(-1, count), np.empty_like(standard)
+
+        def backward(block: slice) -> None:
+            out = np.multiply(grad[block], gain, out=result[block])
+            out -= standard[block] * (np.vecdot(out, standard[block])[:, None] / count)
+            out -= out @ averager
+            out *= scale[block]
+
+        spread(backward, blocks)
+        return result.reshape(shape)
+
+    spread(forward, blocks)
+    return y.reshape(shape), pullback
 
 
 def unit_length(x: Array) -> Unary:

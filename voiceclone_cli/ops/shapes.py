@@ -22,6 +22,19 @@ def transpose(x: Array, order: Sequence[int]) -> Unary:
     return x.transpose(order), lambda grad: grad.transpose(sorted(order, key=order.__getitem__))
 
 
+def regroup(x: Array, count: int, source: int, target: int) -> Unary:
+    """Cut axis `source` into `count` equal parts, and join them along axis `target`."""
+    source, target, shape = source % x.ndim, target % x.ndim, list(x.shape)
+    shape[source] //= count
+    order = [axis for axis in range(x.ndim + 1) if axis != source]
+    order.insert(target, source)
+    cut, pull_cut = reshape(x, (*shape[:source], count, *shape[source:]))
+    moved, pull_moved = transpose(cut, order)
+    shape[target] *= count
+    joined, pull_joined = reshape(moved, shape)
+    return joined, backward(pull_cut, pull_moved, pull_joined)
+
+
 def broadcast(x: Array, shape: Sequence[int]) -> Unary:
     original = x.shape
     y = np.broadcast_to(x, np.broadcast_shapes(original, tuple(shape)))

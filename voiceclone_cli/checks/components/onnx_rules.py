@@ -3,6 +3,7 @@
 A case is named after its operator, with any variant after a hyphen.
 """
 
+import ast
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -85,17 +86,40 @@ def onnx_graph_cases(draw: Draw) -> Cases:
     """Graphs that branch, and the patterns that are fused."""
     x = {"x": draw(1, 3, 6)}
     yield _graph(
-        "feed-forward",
+        "convnext",
         """
-        wide = Conv x expand; scaled = Div wide root_two; erf = Erf scaled; cdf = Add erf one
-        twice = Mul wide cdf; gelu = Mul twice half; branch = Conv gelu contract; y = Add x branch
+        masked = Mul x mask; padded = Pad masked widths mode='edge'
+        mixed = Conv padded taps group=3 dilations=(2,); kept = Mul mixed mask
+        rows = Transpose kept perm=(0,2,1); normed = LayerNormalization rows gain
+        columns = Transpose normed perm=(0,2,1); wide = Conv columns expand
+        scaled = Div wide root_two; erf = Erf scaled; cdf = Add erf one; twice = Mul wide cdf
+        gelu = Mul twice half; narrow = Conv gelu contract; branch = Mul gamma narrow
+        total = Add masked branch; y = Mul total mask
         """,
         x,
+        mask=[[[1.0, 1, 1, 0.5, 1, 1]]],
+        widths=[0, 0, 3, 0, 0, 1],
+        taps=draw.kernel(3, 1, 3),
+        gain=draw.positive(3),
         expand=draw.kernel(5, 3, 1),
         contract=draw.kernel(3, 5, 1),
+        gamma=draw(1, 3, 1),
         root_two=math.sqrt(2),
         one=1.0,
         half=0.5,
+    )
+    yield _graph(
+        "heads",
+        """
+        product = MatMul x weight; query = Add bias product; a,b = Split query halves axis=2
+        first = Unsqueeze a outermost; second = Unsqueeze b outermost
+        y = Concat first second axis=0
+        """,
+        x,
+        weight=draw.matrix(6, 4),
+        bias=draw(4),
+        halves=[2, 2],
+        outermost=[0],
     )
     yield _graph(
         "adain-snake",
@@ -126,9 +150,13 @@ def _node(
 
 
 def _graph(label: str, program: str, inputs: Mapping[str, Array], **weights: Any) -> Case:
-    """`program` is statements of the form `output = Op input input`, which end in `y`."""
-    statements = (line.split() for line in program.strip().replace(";", "\n").splitlines())
-    nodes = [(op, sources, [output], dict[str, Any]()) for output, _, op, *sources in statements]
+    """`program` is statements like `output = Op input input key=value`, which end in `y`."""
+    nodes = []
+    for statement in program.strip().replace(";", "\n").splitlines():
+        outputs, _, op, *words = statement.split()
+        pairs = (word.split("=") for word in words if "=" in word)
+        attributes = {key: ast.literal_eval(value) for key, value in pairs}
+        nodes.append((op, [w for w in words if "=" not in w], outputs.split(","), attributes))
     return _case(label, nodes, inputs, weights)
 
 

@@ -81,6 +81,7 @@ def shapes_cases(draw: Draw) -> Cases:
     x = {"x": draw(2, 3, 4)}
     yield call(shapes.reshape, x, shape=(6, 4))
     yield call(shapes.transpose, x, order=(1, 2, 0))  # not its own inverse
+    yield call(shapes.regroup, x, count=2, source=2, target=0)
     yield call(shapes.broadcast, {"x": draw(3, 1)}, shape=(2, 3, 4))
     yield call(shapes.tile, x, repeats=(3, 1, 2))
     yield call(crop, x, window=[(0, 1, 1), (2, 0, -1), (0, 4, 3)])
