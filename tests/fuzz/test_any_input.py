@@ -14,8 +14,6 @@ def test_the_undamaged_file_is_read(target, tmp_path):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_damaged_file_is_read_or_refused_by_name(target, tmp_path):
-    if target == "checkpoint/enrollment":
-        pytest.xfail("load_checkpoint does not yet use read_npz")
     refusals = []
     for seed in range(100):
         try:

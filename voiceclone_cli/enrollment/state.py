@@ -1,7 +1,6 @@
 """All that an enrollment has learnt so far, and the checkpoint file that holds it."""
 
 import io
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from voiceclone_cli.files import write_bytes
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.weights.array_files import read_npz
 
 FORMAT = 1
 _VOICES = ("start", "voice", "best")
@@ -82,25 +82,20 @@ def save_checkpoint(path: Path, state: State, inputs: Mapping[str, str]) -> None
 
 def load_checkpoint(path: Path, inputs: Mapping[str, str]) -> State:
     """Refuses a checkpoint of a run with other inputs."""
+    damaged = f"{path} is not a whole checkpoint. {_REMEDY}"
     try:
-        with np.load(path) as file:
-            arrays = dict(file)
+        arrays = read_npz(path)
+    except InputError as error:
+        raise InputError(damaged) from error
+    try:
         stated = msgspec.json.decode(arrays["header"].tobytes(), type=dict)
         if stated["format"] > FORMAT:
             raise InputError(f"{path} was written by a newer voiceclone. Upgrade voiceclone.")
         header = msgspec.convert(stated, _Header)
         adam = Adam(arrays["mean"], arrays["mean_square"], header.history.step)
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        KeyError,
-        TypeError,
-        zipfile.BadZipFile,
-        msgspec.DecodeError,
-    ) as error:
-        raise InputError(f"{path} is not a whole checkpoint ({error}). {_REMEDY}") from error
-    if changed := [name for name, digest in header.inputs.items() if inputs.get(name) != digest]:
+    except (KeyError, TypeError, ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise InputError(damaged) from error
+    if changed := [name for name, digest in inputs.items() if header.inputs.get(name) != digest]:
         raise InputError(
             f"{path} belongs to a run that differs in its {', '.join(changed)}. Repeat that run's"
             f" command to resume it. {_REMEDY}"
@@ -113,4 +108,7 @@ def load_checkpoint(path: Path, inputs: Mapping[str, str]) -> State:
         }
         for role in (*_VOICES, "embeddings")
     )
+    shapes = [{name: style.shape for name, style in each.items()} for each in (start, voice, best)]
+    if not shapes[0] == shapes[1] == shapes[2] != {} or adam.mean.shape != adam.mean_square.shape:
+        raise InputError(damaged)
     return State(start, voice, best, adam, header.history, list(embeddings.values()))
