@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import ndtr
 
 from tests.support import assert_pullback, distance
-from voiceclone_cli.ops.activations import gelu, leaky_relu, snake
+from voiceclone_cli.ops.activations import eager_gelu, gelu, leaky_relu, snake
 from voiceclone_cli.ops.arithmetic import multiply
 from voiceclone_cli.ops.linear import FeedForward, Linear, product
 from voiceclone_cli.ops.normal_cdf import exact_normal_cdf, fast_normal_cdf
@@ -23,6 +23,7 @@ def standardized(x, axis):
 
 OPS = {
     "gelu": (gelu, lambda x: x * ndtr(x)),
+    "eager gelu": (eager_gelu, lambda x: x * ndtr(x)),
     "leaky": (lambda x: leaky_relu(x, 0.1), lambda x: np.where(x < 0, 0.1 * x, x)),
     "steep": (lambda x: leaky_relu(x, 3.0), lambda x: np.where(x < 0, 3 * x, x)),
     "snake": (lambda x: snake(x, GAIN, 1 / GAIN), lambda x: x + np.sin(GAIN * x) ** 2 / GAIN),

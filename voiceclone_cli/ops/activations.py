@@ -54,16 +54,34 @@ def gelu(x: Array) -> Unary:
         np.multiply(x, cdf, out=out)
 
     def backward(grad: Array, x: Array, cdf: Array, out: Array) -> None:
-        np.multiply(x, x, out=out)
-        out *= -0.5
-        np.exp(out, out=out)
-        out *= x
-        out *= 1 / math.sqrt(2 * math.pi)
-        out += cdf
+        _gelu_slope(x, cdf, out)
         out *= grad
 
     over_blocks(forward, x, cdf, y)
     return y, lambda grad: elementwise(backward, grad, x, cdf)
+
+
+def eager_gelu(x: Array) -> Unary:
+    """`gelu` for when the pullback will be wanted: it finds the slope while `x` is in cache, and
+    keeps nothing else."""
+    y, slope = np.empty_like(x), np.empty_like(x)
+
+    def forward(x: Array, slope: Array, out: Array) -> None:
+        normal_cdf(x, out, scratch=slope)
+        _gelu_slope(x, out, slope)
+        out *= x
+
+    over_blocks(forward, x, slope, y)
+    return y, lambda grad: elementwise(np.multiply, grad, slope)
+
+
+def _gelu_slope(x: Array, cdf: Array, out: Array) -> None:
+    np.square(x, out=out)
+    out *= -0.5
+    np.exp(out, out=out)
+    out *= x
+    out *= 1 / math.sqrt(2 * math.pi)
+    out += cdf
 
 
 def snake(x: Array, frequency: Array, depth: Array) -> Unary:

@@ -14,6 +14,7 @@ Shape = tuple[int, ...]
 # 256 kB of float32. Smaller blocks fit the cache better, but threads then queue for the GIL.
 BLOCK = 65536
 SMALL = 3 * BLOCK  # up to here, cutting costs more than it saves
+ONE_PASS_BLOCK = 4 * BLOCK  # work that reads each value once has no use for the cache
 
 _size = attrgetter("size")
 
@@ -25,11 +26,14 @@ def elementwise(kernel: Callable[..., Any], *operands: Array) -> Array:
     if out.size <= SMALL:
         kernel(*operands, out=out)
     else:
-        over_blocks(lambda part, *parts: kernel(*parts, out=part), out, *operands)
+        size = ONE_PASS_BLOCK if isinstance(kernel, np.ufunc) else BLOCK
+        over_blocks(lambda part, *parts: kernel(*parts, out=part), out, *operands, size=size)
     return out
 
 
-def over_blocks(kernel: Callable[..., Any], lead: Array, *others: Array) -> list[Any]:
+def over_blocks(
+    kernel: Callable[..., Any], lead: Array, *others: Array, size: int = BLOCK
+) -> list[Any]:
     """Call `kernel` on matching blocks of arrays that broadcast to `lead`; return its results.
 
     The cuts go across the long axis that is outermost in memory.
@@ -46,7 +50,7 @@ def over_blocks(kernel: Callable[..., Any], lead: Array, *others: Array) -> list
 
     return spread(
         lambda span: kernel(*(block(array, span) for array in (lead, *others))),
-        spans(length, BLOCK * length // lead.size),
+        spans(length, size * length // lead.size),
     )
 
 
@@ -66,9 +70,12 @@ def sum_to(shape: Shape, x: Array, factor: Array | None = None) -> Array:
     axes = tuple(axis for axis, size in enumerate(kept) if size == 1)
 
     def partial_sum(part: Array, *factors: Array) -> Array:
-        return (part * factors[0] if factors else part).sum(axes, keepdims=True)
+        if factors and factors[0].shape == part.shape:  # with no array for the products
+            every = list(range(part.ndim))
+            return np.einsum(part, every, factors[0], every, [i for i in every if i not in axes])
+        return (part * factors[0] if factors else part).sum(axes)
 
     operands = (x,) if factor is None else (x, factor)
     if x.size <= SMALL or outer_axis(x) not in axes:
         return partial_sum(*operands).reshape(shape)
-    return np.sum(over_blocks(partial_sum, *operands), axis=0).reshape(shape)
+    return np.sum(over_blocks(partial_sum, *operands, size=ONE_PASS_BLOCK), axis=0).reshape(shape)

@@ -183,7 +183,11 @@ class ConvTranspose:
 def _plain_kernel(weight: Array, stride: PerAxis, dilation: PerAxis, groups: int) -> PlainKernel:
     rank = weight.ndim - 2
     grouped = weight.reshape(groups, -1, *weight.shape[1:])
-    taps = np.ascontiguousarray(np.moveaxis(grouped, (1, 2), (-1, -2)))
+    taps = np.moveaxis(grouped, (1, 2), (-1, -2))
+    # Threads share a widening dense layer by its outputs, so those stay outermost in memory.
+    is_widening = groups == 1 and weight[0].size == weight.shape[1] < len(weight)
+    if not (is_widening and weight.flags.c_contiguous):
+        taps = np.ascontiguousarray(taps)
     return PlainKernel(taps, _per_axis(stride, rank), _per_axis(dilation, rank))
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from voiceclone_cli.ops.linear import stacked_product
 from voiceclone_cli.ops.tile_transforms import (
     LARGEST_POLYNOMIAL_TILE,
     TileTransform,
@@ -67,15 +68,17 @@ class TiledKernel:
         tiles = as_strided(rows, (count, tile, width), (step * width * item, width * item, item))
 
         spectra = _planes(products, count * width, rows)
-        np.matmul(self.analysis, tiles, out=spectra.reshape(products, count, -1).swapaxes(0, 1))
+        stacked_product(
+            self.analysis, tiles, out=spectra.reshape(products, count, -1).swapaxes(0, 1)
+        )
         mixed = _planes(products, count * self.dilation * self.outputs, rows)
-        np.matmul(
+        stacked_product(
             spectra.reshape(products, -1, inputs),
             self.weights,
             out=mixed.reshape(products, -1, self.outputs),
         )
         by_tile = mixed.reshape(products, count, -1).swapaxes(0, 1)
-        np.matmul(self.synthesis, by_tile, out=out.reshape(count, step, -1))
+        stacked_product(self.synthesis, by_tile, out=out.reshape(count, step, -1))
 
     def adjoint(self) -> "TiledKernel":
         """Flipping the kernel equals flipping time, so the transformed weights serve again."""

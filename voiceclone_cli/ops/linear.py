@@ -8,8 +8,8 @@ import numpy as np
 from voiceclone_cli.ops.activations import gelu
 from voiceclone_cli.ops.blocks import sum_to
 from voiceclone_cli.ops.compose import chain
-from voiceclone_cli.ops.threads import current_threads, spread
-from voiceclone_cli.ops.types import Array, Binary, Pullback, Unary
+from voiceclone_cli.ops.threads import current_threads, spans, spread
+from voiceclone_cli.ops.types import Array, Binary, Op, Pullback, Unary
 
 _WAKING = 2_500_000  # multiplications that one thread gets done while another wakes
 _LANES = 16  # BLAS is fastest on whole vectors
@@ -27,6 +27,14 @@ def product(x: Array, matrix: Array) -> Array:
         shares = _shares(matrix.shape[1], len(rows) * matrix.size)
         spread(lambda span: np.matmul(rows, matrix[:, span], out=out[:, span]), shares)
     return out.reshape(*x.shape[:-1], matrix.shape[1])
+
+
+def stacked_product(a: Array, b: Array, out: Array) -> None:
+    """Threads that have nothing else to do take shares of the stack. `a` may be one matrix."""
+    spread(
+        lambda span: np.matmul(a[span] if a.ndim == 3 else a, b[span], out=out[span]),
+        spans(len(out), -(-len(out) // current_threads())),
+    )
 
 
 def matmul(a: Array, b: Array) -> Binary:
@@ -66,12 +74,13 @@ class FeedForward:
 
     expand: Linear
     contract: Linear
+    gelu: Op = gelu
 
     def __call__(self, x: Array) -> Unary:
         def through(units: slice) -> Unary:
             bias = None if self.expand.bias is None else self.expand.bias[units]
             expand = Linear(self.expand.weight[:, units], bias)
-            return chain(x, (expand, gelu, Linear(self.contract.weight[units])))
+            return chain(x, (expand, self.gelu, Linear(self.contract.weight[units])))
 
         hidden = len(self.contract.weight)
         parts = spread(through, _shares(hidden, 2 * x.size * hidden))

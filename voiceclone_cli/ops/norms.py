@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import BLOCK, elementwise, over_blocks, sum_to
+from voiceclone_cli.ops.blocks import BLOCK, ONE_PASS_BLOCK, elementwise, over_blocks, sum_to
 from voiceclone_cli.ops.threads import spans, spread
 from voiceclone_cli.ops.types import Array, Unary
 
@@ -31,7 +31,7 @@ def standardize(x: Array, axis: int, epsilon: float) -> Unary:
     reduced = tuple(1 if i == axis % x.ndim else size for i, size in enumerate(x.shape))
     y = elementwise(np.subtract, x, sum_to(reduced, x) / count)
     scale = (sum_to(reduced, y, y) / count + epsilon) ** -0.5
-    over_blocks(lambda y, scale: np.multiply(y, scale, out=y), y, scale)
+    over_blocks(lambda y, scale: np.multiply(y, scale, out=y), y, scale, size=ONE_PASS_BLOCK)
 
     def backward(
         grad: Array, y: Array, mean: Array, along: Array, scale: Array, out: Array

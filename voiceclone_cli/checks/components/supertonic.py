@@ -57,7 +57,9 @@ def layer_norm_cases(draw: Draw) -> Cases:
 
 def gelu_cases(draw: Draw) -> Cases:
     """GELU in its erf form."""
-    yield call(activations.gelu, {"x": 2 * draw(FRAMES, INNER)})
+    x = {"x": 2 * draw(FRAMES, INNER)}
+    yield call(activations.gelu, x)
+    yield call(activations.eager_gelu, x, "eager")
 
 
 def pointwise_cases(draw: Draw) -> Cases:
