@@ -55,6 +55,11 @@ def test_a_fault_names_the_file_and_the_cause(tmp_path, text, message):
     assert message in str(refusal.value)
 
 
+def test_a_mistyped_name_gets_the_nearest():
+    with pytest.raises(InputError, match="Did you mean 'fast'"):
+        load_config("fastt")
+
+
 def test_flags_are_held_to_the_same_limits():
     with pytest.raises(InputError, match="steps"):
         overridden(load_config().recipes["kokoro"], steps=-1)

@@ -72,6 +72,7 @@ class Recipe(Struct, frozen=True):
     views: PositiveCount
     room_noise: Amount
     spectral_weight: Amount
+    pitch_weight: Amount
     guard_weight: Amount
     offset_weight: Amount
     flow_steps: PositiveCount
@@ -129,10 +130,7 @@ def load_config(config: ConfigLike = None) -> Config:
     if user_config_path().is_file():
         paths.append(user_config_path())
     if config is not None:
-        packaged = PACKAGED / f"{config}.toml"
-        paths.append(
-            packaged if os.path.isfile(packaged) and not os.path.isfile(config) else Path(config)
-        )
+        paths.append(_find(config))
 
     merged: Table = {}
     for path in paths:
@@ -159,6 +157,17 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     names = sorted(known)
     nearest = difflib.get_close_matches(name, names, n=1)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def _find(config: PathLike) -> Path:
+    """A file's path, or else the name of a packaged config."""
+    packaged = {path.stem: path for path in PACKAGED.glob("*.toml")}
+    name = os.fspath(config)
+    if os.path.isfile(name) or not name.isalnum():
+        return Path(name)
+    if name not in packaged:
+        raise InputError(f"There is no config '{name}'. {suggestion(name, packaged)}")
+    return packaged[name]
 
 
 def _read(path: Path) -> Table:
