@@ -1,10 +1,13 @@
 """How like real speakers enrolled Kokoro voices are, on new sentences, against unheard recordings.
 
-    python benchmarks/quality.py [--speakers 1998 2414] [--floor] [-- OPTIONS FOR ENROLL]
+    python benchmarks/quality.py [--speakers 1998 bm_george] [--floor] [--jobs N] [-- FOR ENROLL]
 
 Each speaker of ../shared/speech is enrolled from their longest clip and scored against the other
 two by ../shared/tools/judge.py. GE2E is the judge: nothing in enrollment ever hears it. Needs the
 `benchmarks` extra. The voices are deleted: they are of real people, and for measurement only.
+
+A speaker may also be one of Kokoro's presets, which is then left out of the starting set. The model
+can certainly make that voice, so a poor score would be the optimiser's fault.
 """
 
 import argparse
@@ -12,6 +15,7 @@ import json
 import math
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,7 +38,35 @@ SENTENCES = (
     "My sister believes that every journey should begin with a good breakfast.",
     "The museum closes early on Sundays, so please remember to bring your ticket.",
 )
-SPEAKERS = sorted(path.name for path in (SHARED / "speech").glob("*/"))
+READ_BY_PRESETS = (
+    "He had been walking since dawn, and the road showed no sign of ending. At last a farmhouse"
+    " appeared beyond the hill, with smoke rising from its chimney.",
+    "Nobody could explain why the old clock had stopped at midnight, though many tried.",
+    "They argued for an hour about the price of the horse before shaking hands.",
+)
+PEOPLE = {path.name: path for path in sorted((SHARED / "speech").glob("*/"))}
+
+
+@dataclass(frozen=True)
+class Speaker:
+    name: str
+    clips: list[Path]  # longest first
+    presets: Path
+
+    @classmethod
+    def named(cls, name: str, scratch: Path) -> "Speaker":
+        if name in PEOPLE:
+            clips = sorted(PEOPLE[name].glob("*.flac"), key=lambda p: -read_audio(p).seconds)
+            return cls(name, clips, KOKORO_PRESETS)
+        (others := scratch / name).mkdir()
+        for preset in KOKORO_PRESETS.glob("*.bin"):
+            if preset.stem != name:
+                (others / preset.name).symlink_to(preset)
+        clips = [scratch / f"{name}-{i}.wav" for i in range(len(READ_BY_PRESETS))]
+        voice = ("--voice", KOKORO_PRESETS / f"{name}.bin", "--model", "kokoro")
+        for text, clip in zip(READ_BY_PRESETS, clips, strict=True):
+            run_voiceclone("say", text, "-o", clip, *voice)
+        return cls(name, clips, others)
 
 
 @dataclass(frozen=True)
@@ -58,17 +90,10 @@ class Judges:
         self.ge2e = Judge(str(SHARED / "encoders" / "ge2e_resemblyzer.onnx"))
 
     @staticmethod
-    def similarity(judge: Any, sound: Sound, speaker: str) -> float:
+    def similarity(judge: Any, sound: Sound, speaker: Speaker) -> float:
         embedding = judge(sound.at(RATE).samples)
-        unheard = [judge(read_audio(clip).at(RATE).samples) for clip in clips_of(speaker)[1:]]
+        unheard = [judge(read_audio(clip).at(RATE).samples) for clip in speaker.clips[1:]]
         return float(np.mean(np.stack(unheard) @ embedding))
-
-
-def clips_of(speaker: str) -> list[Path]:
-    """Longest first."""
-    return sorted(
-        (SHARED / "speech" / speaker).glob("*.flac"), key=lambda p: -read_audio(p).seconds
-    )
 
 
 def praat(sound: Sound) -> tuple[float, float]:
@@ -91,23 +116,24 @@ def starting_voice(names: list[str], path: Path) -> Path:
     return path
 
 
-def enroll(speaker: str, options: list[str], scratch: Path) -> Run:
-    models = ("--model", "kokoro", "--speaker-encoder", CAMPPLUS, "--presets", KOKORO_PRESETS)
-    output = ("-o", scratch / f"{speaker}.bin", "--json")
-    return run_voiceclone("enroll", clips_of(speaker)[0], *models, *output, *options)
+def enroll(speaker: Speaker, options: list[str], scratch: Path) -> Run:
+    models = ("--model", "kokoro", "--speaker-encoder", CAMPPLUS, "--presets", speaker.presets)
+    output = ("-o", scratch / f"{speaker.name}.bin", "--json")
+    return run_voiceclone("enroll", speaker.clips[0], *models, *output, *options)
 
 
-def score(speaker: str, run: Run, judges: Judges, scratch: Path) -> Score:
-    sound = spoken(scratch / f"{speaker}.bin")
+def score(speaker: Speaker, run: Run, judges: Judges, scratch: Path) -> Score:
+    sound = spoken(scratch / f"{speaker.name}.bin")
     start = spoken(starting_voice(json.loads(run.stdout)["presets"], scratch / "start.bin"))
-    ge2e = {other: judges.similarity(judges.ge2e, sound, other) for other in SPEAKERS}
+    others = [Speaker.named(name, scratch) for name in PEOPLE if name != speaker.name]
+    ge2e, *rivals = (judges.similarity(judges.ge2e, sound, s) for s in (speaker, *others))
     pitch, harmonics = praat(sound)
     return Score(
         judges.similarity(judges.campplus, sound, speaker),
-        ge2e[speaker],
-        sum(value >= ge2e[speaker] for value in ge2e.values()),
+        ge2e,
+        1 + sum(rival >= ge2e for rival in rivals),
         *word_errors(" ".join(SENTENCES), transcribe(sound)),
-        12 * np.log2(pitch / praat(read_audio(clips_of(speaker)[0]))[0]),
+        12 * np.log2(pitch / praat(read_audio(speaker.clips[0]))[0]),
         harmonics - praat(start)[1],
         run,
     )
@@ -150,21 +176,25 @@ def verdicts(scores: list[Score]) -> list[bool]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--speakers", nargs="+", choices=SPEAKERS, default=SPEAKERS)
+    parser.add_argument("--speakers", nargs="+", default=list(PEOPLE))
+    parser.add_argument("--jobs", type=int, default=1, help="at once; give each fewer --threads")
     parser.add_argument("--floor", action="store_true", help="hold each voice to the least figures")
     parser.add_argument("options", nargs="*", help="for `voiceclone enroll`, after --")
     arguments = parser.parse_args()
 
     scores = []
     with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        speakers = [Speaker.named(name, scratch) for name in arguments.speakers]
         # All enrollments come first: a child's peak memory starts from that of its parent.
-        runs = {name: enroll(name, arguments.options, Path(folder)) for name in arguments.speakers}
+        with ThreadPoolExecutor(arguments.jobs) as pool:
+            runs = list(pool.map(lambda s: enroll(s, arguments.options, scratch), speakers))
         judges = Judges()
-        print("Speaker  CAM++   GE2E  Rank  Errors  Semitones  HNR dB  Seconds    MB")
-        for speaker, run in runs.items():
-            scores.append(s := score(speaker, run, judges, Path(folder)))
+        print("Speaker    CAM++   GE2E  Rank  Errors  Semitones  HNR dB  Seconds    MB")
+        for speaker, run in zip(speakers, runs, strict=True):
+            scores.append(s := score(speaker, run, judges, scratch))
             print(
-                f"{speaker:7} {s.campplus:6.3f} {s.ge2e:6.3f} {s.rank:5}"
+                f"{speaker.name:9} {s.campplus:6.3f} {s.ge2e:6.3f} {s.rank:5}"
                 f" {s.wrong_words:4}/{s.words}"
                 f" {s.semitones:+10.1f} {s.harmonics_db:+7.1f} {run.seconds:8.0f}"
                 f" {run.peak_megabytes:5.0f}",

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy import signal
 
 from tests.support import SAMPLES
 from voiceclone_cli.audio.files import Sound, read_audio
-from voiceclone_cli.audio.pace import count_syllables, speaking_seconds
+from voiceclone_cli.audio.pace import count_syllables, find_peaks, speaking_seconds
 
 RATE = 16_000
 SAMPLE_SYLLABLES = 32
@@ -38,6 +39,12 @@ def test_pauses_noise_and_level_change_little(speech, rng, noise_db, gain):
     x = gain * (x + speech.std() * 10 ** (noise_db / 20) * rng.standard_normal(len(x), np.float32))
     assert speaking_seconds(x) == pytest.approx(speaking_seconds(speech), rel=0.04)
     assert count_syllables(x) == pytest.approx(count_syllables(speech), rel=0.05)
+
+
+def test_peaks_and_their_prominences_equal_scipys(rng):
+    y = rng.standard_normal(2000).cumsum()
+    places, shapes = signal.find_peaks(y, prominence=0)
+    np.testing.assert_array_equal(find_peaks(y), (places, shapes["prominences"]))
 
 
 def test_a_breath_in_a_pause_is_not_speech(speech, rng):

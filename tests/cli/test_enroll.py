@@ -129,11 +129,12 @@ def test_the_comparison_with_onnxruntime_catches_a_wrong_op(enroll, tmp_path, mo
     def over_the_wrong_axis(x, *, axis=-1):
         return activations.softmax(x, axis - 1)
 
+    monkeypatch.setenv("VOICECLONE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setitem(RULES, "Softmax", replace(RULES["Softmax"], function=over_the_wrong_axis))
-    run = enroll()
-    assert run.code == 1
-    assert "text_encoder gives other results" in run.err
-    assert not names_in(tmp_path)
+    for run in (enroll(), enroll()):
+        assert run.code == 1
+        assert "text_encoder gives other results" in run.err
+        assert not names_in(tmp_path)
     assert enroll("--no-verify", "--steps", 1).code == 0
 
 

@@ -29,6 +29,27 @@ def test_the_whole_loss_has_an_exact_gradient(campplus, rng):
     assert_pullback(lambda x: run(x)[0], wav, lambda grad: grad * run(wav)[1], 1e-5, step=1e-10)
 
 
+def test_steps_aim_at_the_short_target_and_scores_at_the_whole(rng):
+    loss, wav = SpectralLoss(), rng.standard_normal(16_000)
+    own = loss.embed(wav)
+    objective = Objective([Term(loss, own + 0.2, short_target=own)], guard_weight=0)
+    assert objective(wav, 16_000, rng)[0] < 0.01
+    assert objective.score(wav)[0] > 1
+
+
+def test_crops_of_a_speaker_are_nearer_their_short_embedding_than_their_whole(
+    shared, campplus, rng
+):
+    loss, (first, second, _) = (
+        EncoderLoss("campplus", campplus),
+        sorted(shared.glob("speech/533/*")),
+    )
+    reference = read_reference([first], 60, 1)
+    other = read_reference([second], 60, 1).short_embedding(loss, rng)
+    short, whole = reference.short_embedding(loss, rng), reference.embedding(loss)
+    assert loss.similarity(other, short) > loss.similarity(other, whole)
+
+
 def test_the_guard_spares_ordinary_speech_and_punishes_loudness_and_spikes(rng):
     loudness_guard = LoudnessGuard()
     usual = 0.07 * rng.standard_normal(4000)

@@ -40,18 +40,27 @@ def speaking_seconds(x: Array) -> float:
 
 def count_syllables(x: Array) -> float:
     """An estimate, from the voiced peaks of loudness. 0 if nothing is voiced."""
-    from scipy.ndimage import gaussian_filter1d
-    from scipy.signal import find_peaks
-
     spectra, voiced, speaking = _analyse(x)
     if not speaking.any():
         return 0.0
-    power = gaussian_filter1d(_band(spectra, VOWEL_HZ), SMOOTHING_FRAMES)
-    peaks, shapes = find_peaks(10 * np.log10(power + 1e-10 * power.max()), prominence=0)
+    bell = np.exp(-0.5 * (np.arange(-4, 5) / SMOOTHING_FRAMES) ** 2)
+    power = np.convolve(np.pad(_band(spectra, VOWEL_HZ), 4, "symmetric"), bell, "valid")
+    peaks, prominences = find_peaks(10 * np.log10(power + 1e-10 * power.max()))
     is_vowel = (speaking & _widened(voiced, 2))[peaks]
-    count = np.interp(shapes["prominences"][is_vowel], PROMINENCE_DB, (0, 1)).sum()
+    count = np.interp(prominences[is_vowel], PROMINENCE_DB, (0, 1)).sum()
     rate = count / (speaking.sum() * FRAME_SECONDS)
     return float(count * SYLLABLES_PER_PEAK * (rate / PIVOT_RATE) ** STRETCH)
+
+
+def find_peaks(y: Array) -> tuple[Array, Array]:
+    """Their places and prominences. Importing SciPy's would take a tenth of the start-up time."""
+
+    def dip(side: Array) -> float:
+        """How far it falls from its first value before it rises above that."""
+        return side[0] - side[: np.argmax(side > side[0]) or None].min()
+
+    peaks = np.flatnonzero((y[1:-1] > y[:-2]) & (y[1:-1] >= y[2:])) + 1
+    return peaks, np.array([min(dip(y[peak:]), dip(y[peak::-1])) for peak in peaks])
 
 
 def _analyse(x: Array) -> _Frames:

@@ -1,4 +1,4 @@
-"""How far speech is from periodic, with its gradient. Boersma's autocorrelation method."""
+"""The pitch and the roughness of speech, with gradients. Boersma's autocorrelation method."""
 
 from functools import cache
 
@@ -15,10 +15,52 @@ _NOISE_FLOOR = 0.02  # 17 dB; cleaner than this earns nothing more
 
 
 def roughness(x: Array, near: float) -> Unary:
-    """ln(the share of noise) in 16 kHz speech whose pitch is about `near`.
+    """ln(the share of noise) in 16 kHz speech whose pitch is about `near`."""
+    correlation, pull_correlation = _correlate_vowels(x, near)
+    best = correlation.argmax(axis=1)[:, None]
+    top = np.take_along_axis(correlation, best, axis=1)
+    noise = np.maximum(1 - top, 0) + _NOISE_FLOOR
 
-    It is a mean over the louder half of the frames, which are its vowels.
+    def pullback(grad: Array) -> Array:
+        d_correlation = np.zeros_like(correlation)
+        np.put_along_axis(d_correlation, best, -grad * (top < 1) / noise / len(top), axis=1)
+        return pull_correlation(d_correlation)
+
+    return np.asarray(np.log(noise).mean()), pullback
+
+
+def log_pitch(x: Array, near: float) -> Unary:
+    """The typical ln(hertz) of 16 kHz speech whose pitch is about `near`.
+
+    A frame's period is the top of a parabola through its best three lags, which moves smoothly.
     """
+    correlation, pull_correlation = _correlate_vowels(x, near)
+    around = correlation[:, 1:-1].argmax(axis=1)[:, None] + np.arange(3)
+    before, top, after = np.take_along_axis(correlation, around, axis=1).T
+    is_peak = (top > before) & (top > after)
+    bend = np.where(is_peak, 2 * top - before - after, np.inf)
+    shift = (after - before) / (2 * bend)
+    periods = _lags(round(RATE / near))[around[:, 1]] + shift
+    middle = middle_half(periods)
+
+    def pullback(grad: Array) -> Array:
+        slopes = np.stack([shift - 0.5, -2 * shift, shift + 0.5], axis=1) / bend[:, None]
+        slopes *= -grad / len(middle) / periods[:, None]
+        d_correlation = np.zeros_like(correlation)
+        d_correlation[middle[:, None], around[middle]] = slopes[middle]
+        return pull_correlation(d_correlation)
+
+    return np.asarray(np.log(RATE / periods[middle]).mean(), x.dtype), pullback
+
+
+def middle_half(values: Array) -> Array:
+    """Its indices. Its mean is as robust as the median, and has a gradient to many values."""
+    quarter = len(values) // 4
+    return values.argsort()[quarter : len(values) - quarter]
+
+
+def _correlate_vowels(x: Array, near: float) -> Unary:
+    """[the louder half of the frames, lags], where 1 is a perfect repeat."""
     window, to_correlation = _analysis(round(RATE / near), x.dtype)
     frames, unframe = frame(x, len(window), HOP)
     frames = frames - frames.mean(axis=1, keepdims=True)  # an offset would pass for periodicity
@@ -29,27 +71,25 @@ def roughness(x: Array, near: float) -> Unary:
     scale = correlation[:, :1] + 1e-20
     normalised = correlation[:, 1:] / scale
 
-    best = normalised.argmax(axis=1)[:, None]
-    top = np.take_along_axis(normalised, best, axis=1)
-    noise = np.maximum(1 - top, 0) + _NOISE_FLOOR
-
     def pullback(grad: Array) -> Array:
-        d_correlation = np.zeros_like(correlation)
-        np.put_along_axis(d_correlation[:, 1:], best, -grad * (top < 1) / noise / len(loud), axis=1)
-        d_correlation[:, 0] = -(d_correlation[:, 1:] * normalised).sum(axis=1)
+        d_correlation = np.column_stack([-np.vecdot(grad, normalised), grad]) / scale
         d_frames = np.zeros((len(energy), len(window)), x.dtype)
-        d_frames[loud] = pull_power(d_correlation / scale @ to_correlation.T) * window
+        d_frames[loud] = pull_power(d_correlation @ to_correlation.T) * window
         return unframe(d_frames - d_frames.mean(axis=1, keepdims=True))
 
-    return np.asarray(np.log(noise).mean()), pullback
+    return normalised, pullback
+
+
+def _lags(period: int) -> Array:
+    return np.arange(int(period / _RANGE), int(period * _RANGE) + 1)
 
 
 @cache
 def _analysis(period: int, dtype: np.dtype[np.floating]) -> tuple[Array, Array]:
     """The window, and the matrix from a power spectrum to the correlation at each lag searched."""
     window = np.hanning(_PERIODS * period)
-    lags = np.arange(int(period / _RANGE), int(period * _RANGE) + 1)
-    waves = np.cos(np.pi / len(window) * np.outer(np.arange(len(window) + 1), [0, *lags]))
+    lags = [0, *_lags(period)]
+    waves = np.cos(np.pi / len(window) * np.outer(np.arange(len(window) + 1), lags))
     waves[[0, -1]] /= 2
     # The window fades long lags by its own autocorrelation; dividing by that undoes it.
     waves /= np.abs(np.fft.rfft(window, 2 * len(window))) ** 2 @ waves

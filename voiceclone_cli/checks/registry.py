@@ -47,6 +47,7 @@ _NAMES = {
     "enrollment": (
         "spectral-loss",
         "encoder-loss",
+        "pitch-loss",
         "loudness-guard",
         "roughness-guard",
         "prosody-measures",

@@ -45,14 +45,12 @@ class EncoderLoss:
         self.front_end = front_end or self._stated_front_end()
         self.digest = f"{sha256_of(path)} {self.front_end}"
 
-    def embed(self, speech: Array) -> Array:
-        features, _ = fbank(speech, self.front_end)
+    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
+        features, _ = self._features(speech, rng)
         return unit_length(self._session({self._input: features[None]})[self._output].ravel())[0]
 
     def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Unary:
-        features, pull_features = fbank(speech, self.front_end)
-        if rng is not None:
-            features = features + _JITTER * rng.standard_normal(features.shape, np.float32)
+        features, pull_features = self._features(speech, rng)
         outputs, pull_graph = self._graph.vjp({self._input: features[None]}, [self._input])
         shape = outputs[self._output].shape
         embedding, pull_unit = unit_length(outputs[self._output].ravel())
@@ -74,6 +72,12 @@ class EncoderLoss:
     def errors_against_runtime(self, speech: Array) -> dict[str, float]:
         ours, _ = self.embed_with_pullback(speech)
         return {"speaker encoder": relative_error(ours, self.embed(speech))}
+
+    def _features(self, speech: Array, rng: np.random.Generator | None) -> Unary:
+        features, pullback = fbank(speech, self.front_end)
+        if rng is not None:
+            features = features + _JITTER * rng.standard_normal(features.shape, np.float32)
+        return features, pullback
 
     @property
     def _graph(self) -> Graph:

@@ -6,23 +6,24 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from voiceclone_cli.audio.fbank import RATE
 from voiceclone_cli.audio.speech import room_noise
 from voiceclone_cli.enrollment.fit import Fit
 from voiceclone_cli.enrollment.hearing import Hearing, hear, rate_by_transcript
 from voiceclone_cli.enrollment.objective import Objective, Term
+from voiceclone_cli.enrollment.pitch_loss import PitchLoss
 from voiceclone_cli.enrollment.reference import Reference
 from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, speech_of
 from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
 from voiceclone_cli.enrollment.start import nearest_presets
 from voiceclone_cli.enrollment.state import State
-from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.enrollment.verification import verify_once
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt, Prompts
 from voiceclone_cli.tts.voice import Voice, voice_digest
 from voiceclone_cli.weights.catalog import content_digest
-
-LARGEST_RUNTIME_ERROR = 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +56,15 @@ class Enrollment:
     @cached_property
     def objective(self) -> Objective:
         recipe, reference = self.model.recipe, self.reference
-        terms = [Term(self.loss, reference.embedding(self.loss))]
+        rng = np.random.default_rng(self.seed)
+        short = None if self._is_spectral else reference.short_embedding(self.loss, rng)
+        terms = [Term(self.loss, reference.embedding(self.loss), short_target=short)]
         if recipe.spectral_weight and not self._is_spectral:
             spectral = SpectralLoss()
             terms.append(Term(spectral, reference.embedding(spectral), recipe.spectral_weight))
+        if recipe.pitch_weight and reference.pitch:
+            pitch = PitchLoss(reference.pitch)
+            terms.append(Term(pitch, reference.embedding(pitch), recipe.pitch_weight))
         noise = room_noise(reference.sound.samples, RATE)
         noise = replace(noise, spectrum=noise.spectrum * recipe.room_noise)
         return Objective(
@@ -77,24 +83,13 @@ class Enrollment:
         return Fit(self.model, chain, self.objective, self.prompts, pitch, offset_weight, self.seed)
 
     def verify(self) -> None:
-        """Stop unless our forward passes agree with onnxruntime's on these very files."""
-        voice = next(iter(self.presets.values()))
-        errors = self.fit.chain.errors_against_runtime(self.prompts.probe, voice)
-        errors |= self.loss.errors_against_runtime(speech_of(self.reference.sound)[: 3 * RATE])
-        for network, error in errors.items():
-            if not error <= LARGEST_RUNTIME_ERROR:
-                raise VoicecloneError(
-                    f"The {network} gives other results in NumPy than in onnxruntime (relative"
-                    f" error {error:.1e}), so its gradients cannot be trusted. Check the files with"
-                    " `voiceclone models check`, or go on regardless with --no-verify."
-                )
+        verify_once(self._setup, self._errors_against_runtime)
 
     def begin(self, report: Callable[[int, int], None]) -> State:
         """`report` hears how many presets have been scored, and their total."""
-        setup = f"{self.inputs['model']} {self.inputs['speaker encoder']}"
         term, prompt = self.objective.terms[0], self.prompts.fitting[0]
         names = nearest_presets(
-            self.model, self.presets, term, self.reference.pitch, prompt, setup, report
+            self.model, self.presets, term, self.reference.pitch, prompt, self._setup, report
         )
         start = self.model.blend([self.presets[name] for name in names])
         return self.fit.begin(start, names, self._syllable_rate(start))
@@ -105,6 +100,15 @@ class Enrollment:
     @property
     def _is_spectral(self) -> bool:
         return isinstance(self.loss, SpectralLoss)
+
+    @property
+    def _setup(self) -> str:
+        return f"{self.inputs['model']} {self.inputs['speaker encoder']}"
+
+    def _errors_against_runtime(self) -> dict[str, float]:
+        voice, speech = next(iter(self.presets.values())), speech_of(self.reference.sound)
+        errors = self.fit.chain.errors_against_runtime(self.prompts.probe, voice)
+        return errors | self.loss.errors_against_runtime(speech[: 3 * RATE])
 
     def _syllable_rate(self, start: Voice) -> float | None:
         if self.keep_pace or self.reference.syllable_rate is None:

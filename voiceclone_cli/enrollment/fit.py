@@ -84,13 +84,16 @@ class Fit:
         loss, d_wav, embeddings = objective(wav, self.model.sample_rate, rng, state.embeddings)
         _require_finite(loss, "the loss")
         offset = self.model.part(state.voice, "timbre") - self.model.part(state.start, "timbre")
-        gradient = pullback(d_wav) + 2 * self.offset_weight * offset
+        gradient = self.chain.tangent(
+            state.voice, pullback(d_wav) + 2 * self.offset_weight * offset
+        )
         _require_finite(length := float(np.linalg.norm(gradient)), "the gradient")
 
         if length > recipe.largest_gradient:
             gradient *= recipe.largest_gradient / length
         direction, adam = state.adam.step(gradient, recipe.betas)
-        voice = self.model.moved(state.voice, "timbre", -_learning_rate(recipe, step) * direction)
+        change = self.chain.tangent(state.voice, -_learning_rate(recipe, step) * direction)
+        voice = self.model.moved(state.voice, "timbre", change)
         similarities = (*state.history.similarities, objective.similarity(embeddings))
         history = structs.replace(state.history, similarities=similarities)
         return replace(state, voice=voice, adam=adam, history=history, embeddings=embeddings)
@@ -102,7 +105,7 @@ class Fit:
 
     def check(self, state: State) -> State:
         state, traits = self._score_latest(state)
-        if self.is_finished(state):
+        if self.has_stalled(state):
             return state
         slower, higher = self._corrections(traits, state.history)
         if abs(math.log(slower)) < _PACE_SLACK and abs(math.log(higher)) < _PITCH_SLACK:
@@ -111,6 +114,8 @@ class Fit:
         tuned = shift_prosody(
             self.model, self.chain, self.prompts.tuning, state.voice, slower, higher
         )
+        if tuned is not state.voice and self.is_finished(state):  # no later check would hear it
+            state, _ = self._score(state, tuned, state.history.step)
         return replace(state, voice=tuned)
 
     def _score_latest(self, state: State) -> tuple[State, Traits]:

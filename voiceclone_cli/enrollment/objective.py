@@ -9,7 +9,7 @@ from voiceclone_cli.audio.fbank import HOP, RATE
 from voiceclone_cli.audio.resample import resample
 from voiceclone_cli.audio.speech import LEVEL, RoomNoise, drop_silence, set_level
 from voiceclone_cli.enrollment.guards import Guard, LoudnessGuard, RoughnessGuard, rumble_guard
-from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss
+from voiceclone_cli.enrollment.speaker_loss import Loss
 from voiceclone_cli.ops.compose import backward
 from voiceclone_cli.ops.shapes import crop
 from voiceclone_cli.ops.threads import spread
@@ -18,9 +18,11 @@ from voiceclone_cli.ops.types import Array, Unary
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    loss: SpeakerLoss
+    loss: Loss
     target: Array
     weight: float = 1.0
+    # An encoder hears short speech differently, so a prompt is compared with speech as short.
+    short_target: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,8 @@ class Objective:
             embedding, pull_embedding = self._embed(term.loss, heard, rng)
             if earlier:
                 embedding = own_share * embedding + self.pooling * earlier[index]
-            distance, d_embedding = term.loss.distance(embedding, term.target)
+            target = term.target if term.short_target is None else term.short_target
+            distance, d_embedding = term.loss.distance(embedding, target)
             total += term.weight * distance / own_share  # pooling is not to weaken the gradient
             d_heard += pull_embedding(term.weight * d_embedding)
             embeddings.append(embedding)
@@ -73,7 +76,7 @@ class Objective:
     def similarity(self, embeddings: Sequence[Array]) -> float:
         return self.terms[0].loss.similarity(embeddings[0], self.terms[0].target)
 
-    def _embed(self, loss: SpeakerLoss, heard: Array, rng: np.random.Generator) -> Unary:
+    def _embed(self, loss: Loss, heard: Array, rng: np.random.Generator) -> Unary:
         """The mean embedding of several disturbed copies."""
 
         rngs = rng.spawn(self.views)

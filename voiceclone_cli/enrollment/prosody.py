@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voiceclone_cli.audio.periodicity import middle_half
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import Chain, Delivery, VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
@@ -62,9 +63,7 @@ def log_measures(delivery: Delivery) -> Sequence[tuple[float, float, Array]]:
     voiced = np.flatnonzero(pitch > _LOWEST_VOICED_HERTZ)
     if not len(voiced):
         return [length]
-    # The mean of the middle half is as robust as the median, and has a gradient to many frames.
-    quarter = len(voiced) // 4
-    middle = voiced[pitch[voiced].argsort()][quarter : len(voiced) - quarter]
+    middle = voiced[middle_half(pitch[voiced])]
     slope = np.zeros_like(pitch)
     slope[middle] = 1 / (len(middle) * pitch[middle])
     return [length, (float(np.log(pitch[middle]).mean()), 0.0, slope)]

@@ -14,7 +14,7 @@ from voiceclone_cli.audio.pace import count_syllables, speaking_seconds
 from voiceclone_cli.audio.pitch import median_pitch
 from voiceclone_cli.audio.quality import best_speech, faults
 from voiceclone_cli.audio.speech import LEVEL, speech_mask
-from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, speech_of
+from voiceclone_cli.enrollment.speaker_loss import Loss, SpeakerLoss, speech_of
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.ops.types import Array
 
@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 _SHORTEST_CLIP_SECONDS = 1.5
 _ENOUGH_SPEECH_SECONDS = 3
+_CROPS, _CROP_SECONDS = 30, 2
 _SILENT_RMS = 10 ** (-70 / 20)
 
 
@@ -44,11 +45,18 @@ class Reference:
     def digest(self) -> str:
         return hashlib.sha256(self.sound.samples.tobytes()).hexdigest()
 
-    def embedding(self, loss: SpeakerLoss) -> Array:
+    def embedding(self, loss: Loss) -> Array:
         """The clips' mean, weighted by their speech."""
         embeddings = [loss.embed(speech_of(clip.sound)) for clip in self.clips]
         weights = np.array([clip.speech_seconds for clip in self.clips], np.float32)
         return np.average(embeddings, axis=0, weights=weights)
+
+    def short_embedding(self, loss: Loss, rng: np.random.Generator) -> Array:
+        """The mean over crops of a prompt's length, disturbed as a prompt's views are."""
+        speech = speech_of(self.sound)
+        size = min(_CROP_SECONDS * RATE, len(speech))
+        starts = np.linspace(0, len(speech) - size, _CROPS, dtype=int)
+        return np.mean([loss.embed(speech[start : start + size], rng) for start in starts], axis=0)
 
     def warn_of_strangers(self, loss: SpeakerLoss) -> None:
         if len(self.clips) < 2:

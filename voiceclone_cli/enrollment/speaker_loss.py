@@ -15,25 +15,32 @@ from voiceclone_cli.ops.types import Array, Unary
 SHORTEST_SAMPLES = RATE // 2
 
 
-class SpeakerLoss(Protocol):
+class Loss(Protocol):
     """Speech comes as `comparable` makes it. An embedding sums up a speaker, whatever is said."""
 
     name: str
-    meaning: str  # what its similarity is, for people
-    same_speaker: float  # two recordings of one person rarely score below this
-    files: list[Path]
-    digest: str  # changes whenever its embeddings would
 
-    def embed(self, speech: Array) -> Array: ...
-
-    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Unary:
+    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
         """With `rng`, a loss whose gradient is jagged may jitter its features."""
+
+    def embed_with_pullback(
+        self, speech: Array, rng: np.random.Generator | None = None
+    ) -> Unary: ...
 
     def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
         """The loss, about 1 for a stranger, and its gradient with respect to `embedding`."""
 
     def similarity(self, embedding: Array, target: Array) -> float:
         """1 for equal embeddings, and lower for less alike."""
+
+
+class SpeakerLoss(Loss, Protocol):
+    """One that can tell people apart by itself."""
+
+    meaning: str  # what its similarity is, for people
+    same_speaker: float  # two recordings of one person rarely score below this
+    files: list[Path]
+    digest: str  # changes whenever its embeddings would
 
     def errors_against_runtime(self, speech: Array) -> dict[str, float]: ...
 

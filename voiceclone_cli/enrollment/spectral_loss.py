@@ -27,7 +27,7 @@ class SpectralLoss:
     def __init__(self) -> None:
         self.files: list[Path] = []
 
-    def embed(self, speech: Array) -> Array:
+    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
         return self.embed_with_pullback(speech)[0]
 
     def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Unary:

@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclone_cli.audio.pitch import median_pitch
 from voiceclone_cli.enrollment.objective import Term
-from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, speech_of
+from voiceclone_cli.enrollment.speaker_loss import Loss, speech_of
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.files import check_output, write_bytes
 from voiceclone_cli.ops.types import Array
@@ -50,9 +50,7 @@ def nearest_presets(
     return sorted(nearness, key=lambda name: -nearness[name])[: model.recipe.start_presets]
 
 
-def _traits(
-    model: VoiceModel, voice: Voice, loss: SpeakerLoss, prompt: Prompt, path: Path
-) -> Array:
+def _traits(model: VoiceModel, voice: Voice, loss: Loss, prompt: Prompt, path: Path) -> Array:
     """The preset's median pitch, or 0, followed by its embedding. `path` caches them."""
     with suppress(OSError, ValueError, EOFError):
         return np.load(path)

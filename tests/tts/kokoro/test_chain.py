@@ -34,3 +34,12 @@ def test_synthesis_is_as_near_the_player_as_its_source_allows(model, chain):
 
     quieter = model.moved(mean_voice(), "timbre", -0.05 * gradient / np.linalg.norm(gradient))
     assert np.linalg.norm(chain.waveform(chain.inputs(PROMPT, quieter))[0]) < np.linalg.norm(wav)
+
+
+def test_the_direction_that_is_held_is_one_that_no_preset_takes(model, chain, shared):
+    timbres = np.stack(
+        [v["style"][80, :128] for v in model.presets(shared / "kokoro-voices").values()]
+    )
+    held = np.array([timbre - chain.tangent(mean_voice(), timbre) for timbre in timbres])
+    assert np.linalg.norm(held, axis=1).min() > 1
+    assert np.linalg.norm(held - held.mean(axis=0), axis=1).max() < 0.1

@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 
 from voiceclone_cli.audio import fbank, frames, speech
-from voiceclone_cli.audio.periodicity import roughness
+from voiceclone_cli.audio.periodicity import log_pitch, roughness
 from voiceclone_cli.audio.resample import resample
 from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.components import nsf
@@ -40,14 +40,22 @@ def speech_cases(draw: Draw) -> Cases:
 
 
 def periodicity_cases(draw: Draw) -> Cases:
-    """The share of noise in vowels."""
+    """The share of noise in vowels, and their pitch."""
     yield call(roughness, {"x": rough_vowel(draw)}, near=230)
+    yield call(log_pitch, {"x": gliding_vowel(draw)}, near=230)
 
 
 def rough_vowel(draw: Draw) -> Array:
     """250 Hz. It swells, so that no two frames tie in loudness."""
     time = np.arange(1500) / fbank.RATE
     return (np.sin(2 * np.pi * 250 * time) + draw(len(time)) / 3) * np.exp(20 * time) / 10
+
+
+def gliding_vowel(draw: Draw) -> Array:
+    """It swells and rises from 200 Hz, so that no two frames tie in loudness or in pitch."""
+    time = np.arange(1500) / fbank.RATE
+    cycles = 200 * time + 400 * time**2
+    return (np.sin(2 * np.pi * cycles) + draw(len(time)) / 30) * np.exp(20 * time) / 10
 
 
 def refine_loss_cases(draw: Draw) -> Cases:

@@ -11,7 +11,7 @@ import numpy as np
 from voiceclone_cli.audio.fbank import BINS, RATE
 from voiceclone_cli.audio.speech import RoomNoise
 from voiceclone_cli.checks.case import Case, Cases, Draw, as_op, call
-from voiceclone_cli.checks.components.audio import rough_vowel
+from voiceclone_cli.checks.components.audio import gliding_vowel, rough_vowel
 from voiceclone_cli.checks.graph_builder import GraphBuilder
 from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
 from voiceclone_cli.checks.voice_cases import loss_case, loss_op, prosody_case, spectral_objective
@@ -19,8 +19,9 @@ from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
 from voiceclone_cli.enrollment.guards import LoudnessGuard, RoughnessGuard, rumble_guard
 from voiceclone_cli.enrollment.objective import Objective, Term
+from voiceclone_cli.enrollment.pitch_loss import PitchLoss
 from voiceclone_cli.enrollment.prosody import log_measures
-from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, comparable
+from voiceclone_cli.enrollment.speaker_loss import Loss, SpeakerLoss, comparable
 from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import Delivery
@@ -41,6 +42,11 @@ def encoder_loss_cases(draw: Draw) -> Cases:
     """Filterbank, a tiny ONNX speaker encoder, and the cosine."""
     loss, weights = _tiny_encoder(draw)
     yield from cases_of_loss(loss, draw, weights)
+
+
+def pitch_loss_cases(draw: Draw) -> Cases:
+    """The error in pitch, from the waveform."""
+    yield from cases_of_loss(PitchLoss(near=230), draw, {}, gliding_vowel(draw))
 
 
 def loudness_guard_cases(draw: Draw) -> Cases:
@@ -101,8 +107,10 @@ def enroll_cases(draw: Draw) -> Cases:
     yield loss_case(model, chain, prompt, voice, objective, constants | _constants_of(objective))
 
 
-def cases_of_loss(loss: SpeakerLoss, draw: Draw, weights: dict[str, Array]) -> Cases:
-    speech = draw(SAMPLES) / 4
+def cases_of_loss(
+    loss: Loss, draw: Draw, weights: dict[str, Array], speech: Array | None = None
+) -> Cases:
+    speech = draw(SAMPLES) / 4 if speech is None else speech
     yield Case("embed", loss.embed_with_pullback, {"speech": speech}, weights)
     embedding = loss.embed_with_pullback(speech)[0]
     distance = as_op(loss.distance)

@@ -18,7 +18,7 @@ from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.weights.onnx_file import read_onnx
+from voiceclone_cli.weights.onnx_file import OnnxFile, read_onnx
 
 # Inner tensors of the onnx-community export.
 TIMBRE = "/decoder/Slice_output_0"
@@ -40,6 +40,7 @@ class KokoroChain:
         self.graph = Graph(file, dtype, threads)
         self.graph.require_tensors([TIMBRE, PROSODY, DURATIONS, PITCH, SOURCE, WAVEFORM])
         self._source = Session.of_part(file, PITCH, SOURCE)
+        self._common = _most_felt_direction(file, TIMBRE).astype(dtype)
         self._path, self._tokenizer, self._speed, self._threads = path, tokenizer, speed, threads
         self._encoded: dict[Prompt, Tensors] = {}
 
@@ -71,6 +72,11 @@ class KokoroChain:
         outputs, pullback = self.graph.vjp(planned | source | timbre, [TIMBRE])
         return outputs[WAVEFORM][0], lambda grad: pullback({WAVEFORM: grad[None]})[TIMBRE][0]
 
+    def tangent(self, voice: Voice, change: Array) -> Array:
+        """The decoder feels one direction three times as much as any other, and all the makers'
+        voices lie at one place along it. A voice that strays from there breaks up into noise."""
+        return change - self._common * (self._common @ change)
+
     def deliver(self, prompt: Prompt, voice: Voice) -> Delivery:
         outputs, pull = self.graph.vjp(self.inputs(prompt, voice), [PROSODY], [DURATIONS, PITCH])
         weights = np.zeros_like(outputs[DURATIONS])
@@ -94,3 +100,10 @@ class KokoroChain:
         return {
             label: relative_error(ours[name], expected[name]) for label, name in networks.items()
         }
+
+
+def _most_felt_direction(file: OnnxFile, style: str) -> Array:
+    """The unit change of `style` that most changes the scales and shifts made from it."""
+    readers = (node for node in file.nodes if node.op == "Gemm" and node.inputs[0] == style)
+    weights = (file.initializers[node.inputs[1]] for node in readers)
+    return np.linalg.eigh(sum(w.T @ w / len(w) for w in weights)).eigenvectors[:, -1]

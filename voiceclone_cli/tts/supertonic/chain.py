@@ -98,6 +98,11 @@ class SupertonicChain:
 
         return latent, pullback
 
+    def tangent(self, voice: Voice, change: Array) -> Array:
+        """The style's rows have length 1."""
+        style = voice["style_ttl"]
+        return change - style * np.vecdot(style, change)[..., None]
+
     def deliver(self, prompt: Prompt, voice: Voice) -> Delivery:
         text, speed = text_inputs(self._rules.ids(prompt.text, prompt.lang)), self._recipe.speed
         inputs = text | {"style_dp": voice["style_dp"]}

@@ -1,0 +1,33 @@
+"""Refusing to follow the gradients of networks that we run differently from onnxruntime."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib.metadata import version
+
+from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.weights.catalog import cache_folder
+
+LARGEST_RUNTIME_ERROR = 1e-2
+
+
+def verify_once(setup: str, measure: Callable[[], Mapping[str, float]]) -> None:
+    """`measure` gives each network's relative error, and `setup` identifies their content.
+
+    A pass is remembered until that content or the software changes.
+    """
+    software = [version(name) for name in ("voiceclone-cli", "numpy", "onnxruntime")]
+    key = hashlib.sha256(f"{setup} {software}".encode()).hexdigest()
+    passed = cache_folder() / "verified" / key
+    if passed.exists():
+        return
+    for network, error in measure().items():
+        if not error <= LARGEST_RUNTIME_ERROR:
+            raise VoicecloneError(
+                f"The {network} gives other results in NumPy than in onnxruntime (relative"
+                f" error {error:.1e}), so its gradients cannot be trusted. Check the files with"
+                " `voiceclone models check`, or go on regardless with --no-verify."
+            )
+    with suppress(OSError):  # without a cache, the next run is only slower
+        passed.parent.mkdir(parents=True, exist_ok=True)
+        passed.touch()
