@@ -22,17 +22,15 @@ from typing import Any
 
 import numpy as np
 import parselmouth
+from contenders import opened
 from measuring import CAMPPLUS, KOKORO_PRESETS, SHARED, Run, report, run_voiceclone
 from whisper_judge import transcribe, word_errors
 
 from voiceclone_cli import say
+from voiceclone_cli.audio.fbank import RATE
 from voiceclone_cli.audio.files import Sound, read_audio
-from voiceclone_cli.config import load_config
 from voiceclone_cli.ops.types import Array
-from voiceclone_cli.tts.loading import open_model
-from voiceclone_cli.weights.catalog import locate
 
-RATE = 16_000
 SENTENCES = (
     "When the rain finally stopped, we carried the old table out into the garden.",
     "My sister believes that every journey should begin with a good breakfast.",
@@ -110,7 +108,7 @@ def spoken(voice: Path) -> Sound:
 
 
 def starting_voice(names: list[str], path: Path) -> Path:
-    model = open_model(locate("kokoro", load_config().models), load_config())
+    model = opened("kokoro", threads=0)
     presets = model.presets(KOKORO_PRESETS)
     model.write_voice(path, model.blend([presets[name] for name in names]), {})
     return path

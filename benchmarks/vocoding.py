@@ -21,11 +21,11 @@ from whisper_judge import transcribe, word_errors
 from voiceclone_cli.api.analyze import analyze
 from voiceclone_cli.api.vocode import vocode
 from voiceclone_cli.audio.f0 import f0_at
+from voiceclone_cli.audio.fbank import RATE
 from voiceclone_cli.audio.files import Sound, read_audio
 from voiceclone_cli.audio.mel import OPENVPI
 from voiceclone_cli.ops.types import Array
 
-RATE = 16_000
 SHIFTS = (-12, -4, 4, 12)
 TRANSCRIBED_SHIFTS = (-4, 0, 4)
 PRAAT_RANGE_HZ = (65, 600)  # moved by the shift, so that it covers the same voices

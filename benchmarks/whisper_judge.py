@@ -4,10 +4,10 @@ import re
 from functools import cache
 from typing import Any
 
+from voiceclone_cli.audio.fbank import RATE
 from voiceclone_cli.audio.files import Sound
 
 MODEL = "openai/whisper-base"
-RATE = 16_000
 WINDOW = 30 * RATE  # Whisper hears no more at a time
 MAX_TOKENS = 200
 

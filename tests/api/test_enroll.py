@@ -44,7 +44,6 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
         sounds = (model.render(prompt, voice) for prompt in prompts)
         return np.mean([loss.distance(loss.embed(speech_of(s)), target)[0] for s in sounds])
 
-    print(fitted_loss(model.read_voice(result.voice)[0]), fitted_loss(presets["F1"]), result)
     assert fitted_loss(model.read_voice(result.voice)[0]) < fitted_loss(presets["F1"]) / 2
 
     sdk = TTS(model.name, model_dir=folder, auto_download=False)
@@ -64,6 +63,14 @@ def test_kokoro_nears_the_sample_in_a_few_steps_and_speaks_with_the_result(
     assert result.after.pitch == pytest.approx(result.reference.pitch, rel=0.1)
     assert result.voice.stat().st_size == 510 * 256 * 4
     assert json.loads((tmp_path / "v.bin.json").read_text())["model"] == "kokoro"
+
+    model = opened(kokoro_folder)
+    voice, start = (
+        model.read_voice(result.voice)[0],
+        model.blend([model.presets()[name] for name in result.presets]),
+    )
+    change = model.part(voice, "timbre") - model.part(start, "timbre")
+    assert model.chain().tangent(voice, change) == pytest.approx(change, abs=1e-4)
 
     spoken = say("Good evening.", tmp_path / "s.wav", voice=result.voice)
     assert spoken.model == "kokoro"

@@ -17,7 +17,7 @@ def vowel(hertz):
 
 
 @pytest.mark.parametrize("hertz", [80, 123.4, 211, 340])
-@pytest.mark.parametrize("guess", [0.85, 1, 1.4])
+@pytest.mark.parametrize("guess", [0.5, 0.7, 1, 1.4, 2])
 def test_a_steady_pitch_is_found_between_the_lags(hertz, guess):
     assert np.exp(log_pitch(vowel(hertz), hertz * guess)[0]) == pytest.approx(hertz, rel=0.002)
 
@@ -28,10 +28,21 @@ def test_its_gradient_knows_how_a_change_of_pitch_changes_the_waveform():
     assert gradient @ by_log_pitch == pytest.approx(1, abs=0.1)
 
 
-def test_it_agrees_with_the_pitch_tracker_on_speech():
+@pytest.mark.parametrize("guess", [0.7, 1, 1.4])
+def test_it_agrees_with_the_pitch_tracker_on_speech(guess):
     sound = read_audio(SAMPLES / "ref.wav")
     tracked = median_pitch(sound)
-    assert np.exp(log_pitch(speech_of(sound), 1.2 * tracked)[0]) == pytest.approx(tracked, rel=0.06)
+    assert np.exp(log_pitch(speech_of(sound), guess * tracked)[0]) == pytest.approx(
+        tracked, rel=0.06
+    )
+
+
+@pytest.mark.parametrize("octaves", [-1, 1])
+def test_most_of_an_octave_is_heard_though_some_frames_are_out_of_range(octaves):
+    sound = read_audio(SAMPLES / "ref.wav")
+    goal = median_pitch(sound) / 2**octaves
+    heard = (log_pitch(speech_of(sound), goal)[0] - np.log(goal)) / np.log(2)
+    assert 0.6 < heard / octaves < 1.1
 
 
 def test_silence_has_a_finite_pitch_and_no_gradient():

@@ -15,6 +15,7 @@ from tests.models import opened
 from tests.support import SAMPLES, full_disk
 from voiceclone_cli.enrollment.fit import Fit
 from voiceclone_cli.enrollment.objective import Objective
+from voiceclone_cli.enrollment.pitch_loss import PitchLoss
 from voiceclone_cli.graph.rule import RULES
 from voiceclone_cli.ops import activations
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
@@ -94,6 +95,45 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
     assert enroll("--resume").code == 0
     assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
     assert not (tmp_path / "ref.json.checkpoint").exists()
+
+
+def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
+    enroll, campplus, tmp_path, monkeypatch
+):
+    config = tmp_path / "quick.toml"
+    config.write_text(config.read_text() + "room_noise = 1\n")
+    enroll = partial(enroll, "--speaker-encoder", campplus, "--threads", 2, "--steps", 2)
+    assert json.loads(enroll("-o", "unbroken.json", "--json").out)["best_step"] == 2
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, Fit, "step", 2, press_ctrl_c)
+        assert enroll().code == 130
+    assert enroll("--resume").code == 0
+    assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
+
+
+def test_a_checkpoint_from_a_later_version_says_so(enroll, tmp_path):
+    with (tmp_path / "ref.json.checkpoint").open("wb") as file:
+        np.savez(file, header=np.frombuffer(b'{"format": 2}', np.uint8))
+    assert "Upgrade voiceclone" in enroll("--resume").err
+
+
+def test_a_whisper_is_enrolled_without_pitch_or_pace(enroll, tmp_path, rng):
+    soundfile.write(tmp_path / "hiss.wav", 0.05 * rng.standard_normal(64_000), 16_000)
+    run = enroll("--steps", 2, "--json", ref="hiss.wav")
+    assert "No voiced speech" in run.err
+    assert json.loads(run.out)["reference"]["pitch"] is None
+
+
+def test_the_pitch_term_steers_supertonic(enroll, tmp_path, monkeypatch):
+    pulled, embed = [], PitchLoss.embed_with_pullback
+
+    def watched(*arguments):
+        value, pullback = embed(*arguments)
+        return value, lambda grad: pulled.append(pullback(grad)) or pulled[-1]
+
+    monkeypatch.setattr(PitchLoss, "embed_with_pullback", watched)
+    assert enroll("--steps", 1).code == 0
+    assert any(gradient.any() for gradient in pulled)
 
 
 def test_a_damaged_checkpoint_gets_the_remedy(enroll, tmp_path):

@@ -79,7 +79,7 @@ def test_feed_forward_equals_its_three_layers(rng):
 def test_the_fast_normal_cdf_is_exact_to_float32():
     x = np.concatenate([np.linspace(-12, 12, 200_001), [-1e30, -1e4, 1e4, 1e30]], dtype=np.float32)
     fast, exact = np.empty_like(x), np.empty(len(x))
-    fast_normal_cdf(x, fast)
+    fast_normal_cdf(x, fast, np.empty_like(x))
     exact_normal_cdf(x.astype(float), exact)
     assert np.abs(fast - exact).max() < 2 * np.finfo(np.float32).eps
 

@@ -16,7 +16,7 @@ from voiceclone_cli.weights.bounded import check_size
 
 logger = logging.getLogger(__name__)
 
-MAX_TEXT_BYTES = 32 * 2**20  # an hour of CREPE's output is 9 MB
+MAX_TABLE_BYTES = 32 * 2**20  # an hour of CREPE's output is 9 MB
 MAX_VALUES = 2**22
 _SLACK_SECONDS = 1.0  # trackers leave out unvoiced ends, and windows that overhang
 
@@ -31,7 +31,7 @@ def read_f0(path: Path, frames: int, form: MelFormat) -> Array:
             raise InputError(f"{path} does not hold one array named 'f0'. Save the f0 as .npy.")
         return fit_f0(track, frames, label)
 
-    hertz, seconds = parse_f0_table(read_text(path, MAX_TEXT_BYTES), label)
+    hertz, seconds = parse_f0_table(read_text(path, MAX_TABLE_BYTES), label)
     if seconds is None:
         return fit_f0(hertz, frames, label)
     duration = frames * form.hop / form.sample_rate

@@ -8,6 +8,7 @@ from voiceclone_cli.audio.fbank import FFT_SIZE, FRAME, HOP, RATE
 from voiceclone_cli.audio.files import Sound
 from voiceclone_cli.audio.frames import frame, power_spectrum
 from voiceclone_cli.audio.pitch import track_pitch
+from voiceclone_cli.audio.speech import widened
 from voiceclone_cli.ops.types import Array
 
 FRAME_SECONDS = HOP / RATE
@@ -46,7 +47,7 @@ def count_syllables(x: Array) -> float:
     bell = np.exp(-0.5 * (np.arange(-4, 5) / SMOOTHING_FRAMES) ** 2)
     power = np.convolve(np.pad(_band(spectra, VOWEL_HZ), 4, "symmetric"), bell, "valid")
     peaks, prominences = find_peaks(10 * np.log10(power + 1e-10 * power.max()))
-    is_vowel = (speaking & _widened(voiced, 2))[peaks]
+    is_vowel = (speaking & widened(voiced, 2))[peaks]
     count = np.interp(prominences[is_vowel], PROMINENCE_DB, (0, 1)).sum()
     rate = count / (speaking.sum() * FRAME_SECONDS)
     return float(count * SYLLABLES_PER_PEAK * (rate / PIVOT_RATE) ** STRETCH)
@@ -81,16 +82,12 @@ def _speaking(power: Array, voiced: Array) -> Array:
     loud, floor = np.percentile(power[voiced], 90), np.percentile(power[power > 0], 5)
     audible = power > max(loud * 10 ** (-SPEECH_RANGE_DB / 10), min(2 * floor, loud / 10))
     reach = PAUSE_FRAMES // 2
-    closed = ~_widened(~_widened(np.pad(audible, reach), reach), reach)[reach:-reach]
+    closed = ~widened(~widened(np.pad(audible, reach), reach), reach)[reach:-reach]
     phrase = np.cumsum(~closed)  # constant within each run of sound
     has_voice = np.isin(phrase, phrase[voiced & audible])
-    return closed & has_voice & _widened(voiced, CONSONANT_FRAMES)
+    return closed & has_voice & widened(voiced, CONSONANT_FRAMES)
 
 
 def _band(spectra: Array, hertz: tuple[int, int]) -> Array:
     low, high = (round(edge * FFT_SIZE / RATE) for edge in hertz)
     return spectra[:, low:high].sum(axis=1)
-
-
-def _widened(mask: Array, reach: int) -> Array:
-    return np.convolve(np.pad(mask, reach), np.ones(2 * reach + 1), "valid") > 0

@@ -8,15 +8,17 @@ from voiceclone_cli.audio.fbank import HOP, RATE
 from voiceclone_cli.audio.frames import frame, power_spectrum
 from voiceclone_cli.ops.types import Array, Unary
 
-_PERIODS = 4  # of the expected pitch, in a frame
-# Less than an octave each way, so that a creak at half the pitch counts as noise.
-_RANGE = 1.6
+_FRAME_LAGS = 2.5  # a frame's length, in the longest lag that is searched
+# How many times higher or lower than expected the pitch may be. For roughness that is less than an
+# octave, so that a creak at half the pitch counts as noise.
+_ROUGHNESS_RANGE, _PITCH_RANGE = 1.6, 2.2
+_OCTAVE_COST = 0.02  # what repeats after one period also repeats after two
 _NOISE_FLOOR = 0.02  # 17 dB; cleaner than this earns nothing more
 
 
 def roughness(x: Array, near: float) -> Unary:
     """ln(the share of noise) in 16 kHz speech whose pitch is about `near`."""
-    correlation, pull_correlation = _correlate_vowels(x, near)
+    correlation, pull_correlation = _correlate_vowels(x, _lags(near, _ROUGHNESS_RANGE))
     best = correlation.argmax(axis=1)[:, None]
     top = np.take_along_axis(correlation, best, axis=1)
     noise = np.maximum(1 - top, 0) + _NOISE_FLOOR
@@ -34,13 +36,15 @@ def log_pitch(x: Array, near: float) -> Unary:
 
     A frame's period is the top of a parabola through its best three lags, which moves smoothly.
     """
-    correlation, pull_correlation = _correlate_vowels(x, near)
-    around = correlation[:, 1:-1].argmax(axis=1)[:, None] + np.arange(3)
+    lags = _lags(near, _PITCH_RANGE)
+    correlation, pull_correlation = _correlate_vowels(x, lags)
+    merit = correlation - _OCTAVE_COST * np.log2(lags)
+    around = merit[:, 1:-1].argmax(axis=1)[:, None] + np.arange(3)
     before, top, after = np.take_along_axis(correlation, around, axis=1).T
     is_peak = (top > before) & (top > after)
     bend = np.where(is_peak, 2 * top - before - after, np.inf)
     shift = (after - before) / (2 * bend)
-    periods = _lags(round(RATE / near))[around[:, 1]] + shift
+    periods = lags.start + around[:, 1] + shift
     middle = middle_half(periods)
 
     def pullback(grad: Array) -> Array:
@@ -59,9 +63,9 @@ def middle_half(values: Array) -> Array:
     return values.argsort()[quarter : len(values) - quarter]
 
 
-def _correlate_vowels(x: Array, near: float) -> Unary:
+def _correlate_vowels(x: Array, lags: range) -> Unary:
     """[the louder half of the frames, lags], where 1 is a perfect repeat."""
-    window, to_correlation = _analysis(round(RATE / near), x.dtype)
+    window, to_correlation = _analysis(lags, x.dtype)
     frames, unframe = frame(x, len(window), HOP)
     frames = frames - frames.mean(axis=1, keepdims=True)  # an offset would pass for periodicity
     energy = np.einsum("ij,ij,j->i", frames, frames, window**2)
@@ -80,16 +84,16 @@ def _correlate_vowels(x: Array, near: float) -> Unary:
     return normalised, pullback
 
 
-def _lags(period: int) -> Array:
-    return np.arange(int(period / _RANGE), int(period * _RANGE) + 1)
+def _lags(near: float, factor: float) -> range:
+    period = round(RATE / near)
+    return range(int(period / factor), int(period * factor) + 1)
 
 
 @cache
-def _analysis(period: int, dtype: np.dtype[np.floating]) -> tuple[Array, Array]:
+def _analysis(lags: range, dtype: np.dtype[np.floating]) -> tuple[Array, Array]:
     """The window, and the matrix from a power spectrum to the correlation at each lag searched."""
-    window = np.hanning(_PERIODS * period)
-    lags = [0, *_lags(period)]
-    waves = np.cos(np.pi / len(window) * np.outer(np.arange(len(window) + 1), lags))
+    window = np.hanning(round(_FRAME_LAGS * lags[-1]))
+    waves = np.cos(np.pi / len(window) * np.outer(np.arange(len(window) + 1), [0, *lags]))
     waves[[0, -1]] /= 2
     # The window fades long lags by its own autocorrelation; dividing by that undoes it.
     waves /= np.abs(np.fft.rfft(window, 2 * len(window))) ** 2 @ waves

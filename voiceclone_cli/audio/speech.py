@@ -26,8 +26,11 @@ def speech_mask(x: Array, rate: int) -> Array:
     loud = decibels > np.percentile(decibels, LOUD_PERCENTILE) - SPEECH_RANGE_DB
     # A NaN counts as speech, so that it reaches the loss instead of leaving no samples at all.
     loud |= ~np.isfinite(decibels)
-    near = np.convolve(np.pad(loud, MARGIN_BLOCKS), np.ones(2 * MARGIN_BLOCKS + 1), "valid") > 0
-    return np.pad(near.repeat(size), (0, len(x) % size))
+    return np.pad(widened(loud, MARGIN_BLOCKS).repeat(size), (0, len(x) % size))
+
+
+def widened(mask: Array, reach: int) -> Array:
+    return np.convolve(np.pad(mask, reach), np.ones(2 * reach + 1), "valid") > 0
 
 
 def drop_silence(x: Array, rate: int) -> Unary:

@@ -118,7 +118,7 @@ class Enrollment:
         own_rate = hear(
             self.model, start, self.prompts.validation, self.objective
         ).traits.syllable_rate
-        seconds = sum(clip.whole_speaking_seconds for clip in self.reference.clips)
+        seconds = sum(clip.whole_speaking_seconds() for clip in self.reference.clips)
         return own_rate and rate_by_transcript(
             self.model, start, self.transcript, seconds, own_rate
         )

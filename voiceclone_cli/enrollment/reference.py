@@ -31,7 +31,12 @@ class Clip:
     path: Path
     sound: Sound  # at 16 kHz and one level, pauses included; only the best of a long recording
     speech_seconds: float  # of `sound`
-    whole_speaking_seconds: float  # of the whole recording, which is what a transcript covers
+
+    def whole_speaking_seconds(self) -> float:
+        """Of the uncut recording, which is what a transcript covers. A minute at a time, to bound
+        the memory."""
+        whole = read_audio(self.path).at(RATE).samples
+        return sum(map(speaking_seconds, np.array_split(whole, -(-len(whole) // (60 * RATE)))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,12 +108,11 @@ def read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
             f"{path} lasts {recording.seconds:.2f} s, and at least {least_seconds} s are"
             " needed. Give about 10 s of speech."
         )
-    whole = recording.at(RATE)
-    samples = best_speech(whole, most_seconds).samples
+    samples = best_speech(recording.at(RATE), most_seconds).samples
     speech = samples[speech_mask(samples, RATE)]
     if len(speech) < least_seconds * RATE / 2 or speech.std() < _SILENT_RMS:
         raise InputError(f"{path} is silent, or nearly. Check the microphone and record it again.")
     for fault in faults(recording):
         logger.warning("%s: %s", path, fault)
     levelled = Sound(samples * (LEVEL / speech.std()), RATE)
-    return Clip(path, levelled, len(speech) / RATE, speaking_seconds(whole.samples))
+    return Clip(path, levelled, len(speech) / RATE)

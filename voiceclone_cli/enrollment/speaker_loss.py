@@ -1,5 +1,7 @@
 """What a speaker loss is, and what every one of them listens to."""
 
+import math
+from abc import ABC, abstractmethod
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -43,6 +45,25 @@ class SpeakerLoss(Loss, Protocol):
     digest: str  # changes whenever its embeddings would
 
     def errors_against_runtime(self, speech: Array) -> dict[str, float]: ...
+
+
+class Statistics(ABC):
+    """A loss that is the squared distance between some statistics of the speech."""
+
+    @abstractmethod
+    def embed_with_pullback(
+        self, speech: Array, rng: np.random.Generator | None = None
+    ) -> Unary: ...
+
+    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
+        return self.embed_with_pullback(speech)[0]
+
+    def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
+        gap = embedding - target
+        return float(gap @ gap), 2 * gap
+
+    def similarity(self, embedding: Array, target: Array) -> float:
+        return math.exp(-self.distance(embedding, target)[0])
 
 
 def comparable(x: Array) -> Unary:

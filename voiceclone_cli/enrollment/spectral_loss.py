@@ -1,11 +1,11 @@
 """A speaker loss that needs no model: the mean and spread over time of the cepstrum."""
 
-import math
 from pathlib import Path
 
 import numpy as np
 
 from voiceclone_cli.audio.fbank import BINS, log_mel_energies
+from voiceclone_cli.enrollment.speaker_loss import Statistics
 from voiceclone_cli.ops.types import Array, Unary
 
 _ORDERS = np.arange(1, 31)  # coefficient 0 is only the level
@@ -19,16 +19,13 @@ _CEPSTRUM = (
 )
 
 
-class SpectralLoss:
+class SpectralLoss(Statistics):
     name = digest = "spectral"
     meaning = "closeness of the average spectrum; much weaker than a speaker encoder"
     same_speaker = 0.5
 
     def __init__(self) -> None:
         self.files: list[Path] = []
-
-    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
-        return self.embed_with_pullback(speech)[0]
 
     def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Unary:
         energies, pull_energies = log_mel_energies(speech, "3d-speaker")
@@ -42,13 +39,6 @@ class SpectralLoss:
             return pull_energies(d_cepstra @ transform.T)
 
         return np.concatenate([mean, deviation]), pullback
-
-    def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
-        gap = embedding - target
-        return float(gap @ gap), 2 * gap
-
-    def similarity(self, embedding: Array, target: Array) -> float:
-        return math.exp(-self.distance(embedding, target)[0])
 
     def errors_against_runtime(self, speech: Array) -> dict[str, float]:
         return {}

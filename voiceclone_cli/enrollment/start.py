@@ -1,7 +1,6 @@
 """Choosing the presets to start from."""
 
 import hashlib
-import io
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -18,6 +17,7 @@ from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice, voice_digest
+from voiceclone_cli.weights.array_files import npy_bytes
 from voiceclone_cli.weights.catalog import cache_folder
 
 _CACHE_FORMAT = 1
@@ -56,8 +56,7 @@ def _traits(model: VoiceModel, voice: Voice, loss: Loss, prompt: Prompt, path: P
         return np.load(path)
     sound = model.render(prompt, voice)
     traits = np.insert(loss.embed(speech_of(sound)), 0, median_pitch(sound) or 0)
-    np.save(content := io.BytesIO(), traits)
     with suppress(VoicecloneError):  # without a cache, the next run is only slower
         check_output(path)
-        write_bytes(path, content.getvalue())
+        write_bytes(path, npy_bytes(traits))
     return traits

@@ -3,12 +3,15 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
 
 from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.weights.catalog import cache_folder
+from voiceclone_cli.weights.catalog import cache_folder, content_digest
 
 LARGEST_RUNTIME_ERROR = 1e-2
+_PACKAGE = Path(__file__).parent.parent
 
 
 def verify_once(setup: str, measure: Callable[[], Mapping[str, float]]) -> None:
@@ -16,7 +19,10 @@ def verify_once(setup: str, measure: Callable[[], Mapping[str, float]]) -> None:
 
     A pass is remembered until that content or the software changes.
     """
-    software = [version(name) for name in ("voiceclone-cli", "numpy", "onnxruntime")]
+    import onnxruntime
+
+    ours = content_digest(sorted(_PACKAGE.rglob("*.py")))
+    software = (ours, np.__version__, onnxruntime.__version__)
     key = hashlib.sha256(f"{setup} {software}".encode()).hexdigest()
     passed = cache_folder() / "verified" / key
     if passed.exists():

@@ -20,7 +20,7 @@ _LOG_ODDS = -2 * np.array(
 )
 
 
-def normal_cdf(x: Array, out: Array, scratch: Array | None = None) -> None:
+def normal_cdf(x: Array, out: Array, scratch: Array) -> None:
     if x.dtype == np.float32:
         fast_normal_cdf(x, out, scratch)
     else:
@@ -33,7 +33,7 @@ def exact_normal_cdf(x: Array, out: Array) -> None:
     special.ndtr(x, out=out)
 
 
-def fast_normal_cdf(x: Array, out: Array, scratch: Array | None = None) -> None:
+def fast_normal_cdf(x: Array, out: Array, scratch: Array) -> None:
     with np.errstate(over="ignore"):  # infinite odds give the right limit
         square = np.square(x, out=scratch)
         np.multiply(square, _LOG_ODDS[0], out=out)

@@ -77,3 +77,12 @@ def test_a_preset_of_another_version_is_refused(shared):
     for other in ("v1-text-only", "v2-small"):
         with pytest.raises(InputError, match="another version of Supertonic"):
             model.read_voice(oracles / other / "voice_styles/M3.json")
+
+
+def test_a_tangent_change_keeps_the_rows_length(tiny_model, rng):
+    model = opened(tiny_model)
+    voice = model.presets()["F1"]
+    style = voice["style_ttl"]
+    change = model.chain().tangent(voice, rng.standard_normal(style.shape))
+    assert np.abs(np.vecdot(style, change)).max() < 1e-5
+    assert change.std() > 0.5

@@ -40,7 +40,7 @@ class KokoroChain:
         self.graph = Graph(file, dtype, threads)
         self.graph.require_tensors([TIMBRE, PROSODY, DURATIONS, PITCH, SOURCE, WAVEFORM])
         self._source = Session.of_part(file, PITCH, SOURCE)
-        self._common = _most_felt_direction(file, TIMBRE).astype(dtype)
+        self._held = _held_direction(file, TIMBRE).astype(dtype)
         self._path, self._tokenizer, self._speed, self._threads = path, tokenizer, speed, threads
         self._encoded: dict[Prompt, Tensors] = {}
 
@@ -75,7 +75,7 @@ class KokoroChain:
     def tangent(self, voice: Voice, change: Array) -> Array:
         """The decoder feels one direction three times as much as any other, and all the makers'
         voices lie at one place along it. A voice that strays from there breaks up into noise."""
-        return change - self._common * (self._common @ change)
+        return change - self._held * (self._held @ change)
 
     def deliver(self, prompt: Prompt, voice: Voice) -> Delivery:
         outputs, pull = self.graph.vjp(self.inputs(prompt, voice), [PROSODY], [DURATIONS, PITCH])
@@ -102,7 +102,7 @@ class KokoroChain:
         }
 
 
-def _most_felt_direction(file: OnnxFile, style: str) -> Array:
+def _held_direction(file: OnnxFile, style: str) -> Array:
     """The unit change of `style` that most changes the scales and shifts made from it."""
     readers = (node for node in file.nodes if node.op == "Gemm" and node.inputs[0] == style)
     weights = (file.initializers[node.inputs[1]] for node in readers)
