@@ -54,4 +54,4 @@ def test_silence_has_a_finite_pitch_and_no_gradient():
 def test_roughness_is_the_share_of_noise(rng):
     clean = vowel(150)
     noisy = clean + clean.std() / 2 * rng.standard_normal(len(clean))
-    assert np.exp(roughness(noisy, 150)[0]) == pytest.approx(0.2 + 0.02, abs=0.02)
+    assert np.exp(roughness(noisy, 150)[0]) == pytest.approx(0.2, abs=0.02)

@@ -13,7 +13,7 @@ _FRAME_LAGS = 2.5  # a frame's length, in the longest lag that is searched
 # octave, so that a creak at half the pitch counts as noise.
 _ROUGHNESS_RANGE, _PITCH_RANGE = 1.6, 2.2
 _OCTAVE_COST = 0.02  # what repeats after one period also repeats after two
-_NOISE_FLOOR = 0.02  # 17 dB; cleaner than this earns nothing more
+_NOISE_FLOOR = 0.005  # 23 dB; cleaner than this earns nothing more
 
 
 def roughness(x: Array, near: float) -> Unary:

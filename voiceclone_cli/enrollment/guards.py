@@ -24,7 +24,7 @@ _MOST_RUMBLE = 0.02  # as a share of the power
 _RUMBLE_WEIGHT = 0.1
 _ROUGHNESS_WEIGHT = 0.5
 # Sentences differ by about this much. Without it, the rougher half would keep smoothing the voice.
-_ROUGHNESS_SLACK = 0.15
+_ROUGHNESS_SLACK = 0.1
 
 
 @dataclass(frozen=True)
