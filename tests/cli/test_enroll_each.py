@@ -3,6 +3,7 @@
 import _thread
 import json
 import shutil
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,6 +22,14 @@ def each(cli, tmp_path, tiny_model):
     write_clip(tmp_path / "in/ann.wav")
     (tmp_path / "quick.toml").write_text(QUICK.format(model=tiny_model))
     return lambda *more: cli("enroll", "--each", "in", "-o", "out", "--config", "quick.toml", *more)
+
+
+@pytest.fixture
+def hearing_ctrl_c():
+    """A shell's background job starts with it ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
 
 
 def statuses(run):
@@ -50,7 +59,7 @@ def test_it_carries_on_past_a_bad_recording_and_skips_what_is_finished(each, tmp
 
 
 def test_ctrl_c_keeps_what_is_done_and_the_same_command_ends_as_an_unbroken_run(
-    each, cli, tmp_path, monkeypatch
+    each, cli, tmp_path, monkeypatch, hearing_ctrl_c
 ):
     write_clip(tmp_path / "in/bo.wav", 3)
     steps = ("--steps", 3)
