@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import distance
-from voiceclone_cli.ops.activations import leak
 from voiceclone_cli.ops.conv import Conv, ConvTranspose
 from voiceclone_cli.ops.conv_blocks import correlate
 from voiceclone_cli.ops.conv_depthwise import DepthwiseKernel
@@ -59,12 +58,13 @@ def test_a_tuned_kernel_equals_the_plain_one(
     plain = PlainKernel(taps.astype(float), (1,), (dilation,))
     x = rng.standard_normal((2, length + tuned.reach, inputs), dtype)
     grad = rng.standard_normal((2, length, tuned.outputs), dtype)
+    bias = rng.standard_normal(tuned.outputs, dtype)
 
     with using_threads(threads):
-        y = correlate(tuned, x, 0, length)
+        y = correlate(tuned, x, 0, length, bias)
         back = correlate(tuned.adjoint(), grad, tuned.reach, x.shape[1])
     assert y.dtype == back.dtype == dtype
-    assert distance(y, plain.apply(x.astype(float))) < TOLERANCE[dtype]
+    assert distance(y, plain.apply(x.astype(float)) + bias) < TOLERANCE[dtype]
     assert distance(back, plain.adjoint(grad.astype(float), x.shape[1:2])) < TOLERANCE[dtype]
 
 
@@ -127,21 +127,3 @@ def test_two_dimensional_pullback_is_the_adjoint(strides, dilations, groups):
     )
     conv = Conv(weight, stride=strides, dilation=dilations, padding=[(1, 0), (2, 1)], groups=groups)
     assert_adjoint(x, *conv(x))
-
-
-@given(
-    size=st.sampled_from([1, 3, 7, 11]),
-    dilation=small,
-    lanes=small,
-    width=st.integers(1, 60),
-    length=lengths,
-)
-def test_a_fused_convolution_equals_its_parts(size, dilation, lanes, width, length):
-    rng = np.random.default_rng(length)
-    weight = rng.standard_normal((width, width, size))
-    x = rng.standard_normal((length, lanes, width))
-    conv = Conv(
-        weight, rng.standard_normal(width), dilation=dilation, padding=dilation * (size // 2)
-    )
-    separately, _ = conv(np.maximum(x, 0.1 * x).swapaxes(0, 1))
-    assert distance(conv.fused(leak(0.1), x, plus=x), separately.swapaxes(0, 1) + x) < 1e-12

@@ -8,15 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import elementwise
 from voiceclone_cli.ops.conv_blocks import BlockKernel, correlate
 from voiceclone_cli.ops.conv_depthwise import DepthwiseKernel
 from voiceclone_cli.ops.conv_narrow import NarrowKernel
 from voiceclone_cli.ops.conv_plain import PlainKernel
-from voiceclone_cli.ops.conv_tiled import TiledKernel, transform_for
+from voiceclone_cli.ops.conv_tiled import TiledKernel
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.shapes import pad
-from voiceclone_cli.ops.types import Array, Fill, Unary
+from voiceclone_cli.ops.tile_transforms import transform_for
+from voiceclone_cli.ops.types import Array, Unary
 
 PerAxis = int | Sequence[int]
 Padding = int | Sequence[tuple[int, int]]
@@ -60,19 +60,6 @@ class Conv:
             lambda grad: pullback(grad.reshape(batched)).reshape(shape),
         )
 
-    def fused(self, before: Fill, x: Array, plus: Array | None = None) -> Array:
-        """The convolution of `before` of [time, lanes, inputs], plus `plus`, in one pass."""
-        time, lanes, _ = x.shape
-        if (kernels := self._tuned_for(time * lanes)) is None:
-            y = self(elementwise(before, x).swapaxes(0, 1))[0].swapaxes(0, 1)
-            return y if plus is None else y + plus
-        kernel, [(left, right)] = kernels[0].interleaved(lanes), self.padding
-        length = (left + time + right) * lanes - kernel.reach
-        rows = x.reshape(1, time * lanes, -1)
-        added = None if plus is None else plus.reshape(1, length, -1)
-        y = correlate(kernel, rows, left * lanes, length, self.bias, before, added)
-        return y.reshape(-1, lanes, kernel.outputs)
-
     @cached_property
     def pointwise(self) -> Linear | None:
         """The dense layer that this is, if it is one."""
@@ -90,6 +77,11 @@ class Conv:
     def channel_taps(self) -> Array:
         """A depthwise convolution's weights, as [kernel, channels]."""
         return np.ascontiguousarray(self.plain.taps[:, :, 0, 0].T)
+
+    @cached_property
+    def tiled(self) -> TiledKernel:
+        """For a convolution over time, with a step of 1 and one group."""
+        return TiledKernel.of(self.plain.taps[0], *self.plain.dilations)
 
     def _by_windows(self, x: Array) -> Unary:
         padded, pull_pad = pad(x, [(0, 0), *self.padding])
@@ -121,7 +113,7 @@ class Conv:
         if groups > 1:
             kernel = DepthwiseKernel(self.channel_taps, dilation)
         elif channels * (size - 1) >= _FEWEST_PRODUCTS_SAVED:
-            kernel = TiledKernel.of(taps[0], dilation)
+            kernel = self.tiled
         else:
             kernel = NarrowKernel(taps[0], dilation)
         return kernel, kernel.adjoint()

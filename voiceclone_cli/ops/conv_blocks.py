@@ -26,52 +26,33 @@ class BlockKernel(Protocol):
     @property
     def block_rows(self) -> int: ...
 
-    def run(self, rows: Array, out: Array) -> None:
+    def run(self, rows: Array, out: Array, bias: Array | None) -> None:
         """Fill `out` [n, outputs] from `rows` [n + reach, inputs]. Both are contiguous."""
 
     def adjoint(self) -> "BlockKernel":
         """The kernel flipped in time, with inputs and outputs exchanged."""
 
-    def interleaved(self, lanes: int) -> "BlockKernel":
-        """The kernel for rows that take turns among that many signals."""
-
 
 def correlate(
-    kernel: BlockKernel,
-    x: Array,
-    left: int,
-    length: int,
-    bias: Array | None = None,
-    before: Fill | None = None,
-    plus: Array | None = None,
+    kernel: BlockKernel, x: Array, left: int, length: int, bias: Array | None = None
 ) -> Array:
-    """`length` rows of output for each [time, channels] signal in `x`, after `left` zero rows.
-
-    `before` is applied to the input, and `bias` and `plus` are added to the output, a block at a
-    time, while that block is in cache.
-    """
+    """`length` rows of output for each [time, channels] signal in `x`, after `left` zero rows."""
     multiple = kernel.row_multiple
     groups = -(-length // multiple)
-    y = _allocate((len(x), groups * multiple, kernel.outputs), x)
-    biases = None if bias is None else np.tile(bias, multiple)  # NumPy is slow on short rows
+    y = allocate((len(x), groups * multiple, kernel.outputs), x)
 
     def run(piece: tuple[int, slice]) -> None:
         item, span = piece
         start, stop = span.start * multiple, span.stop * multiple
-        out = y[item, start:stop]
-        kernel.run(_rows(x[item], start - left, stop - left + kernel.reach, before), out)
-        if biases is not None:
-            wide = out.reshape(-1, len(biases))
-            wide += biases
-        if plus is not None:
-            out[: length - start] += plus[item, start:stop]
+        rows = padded_rows(x[item], start - left, stop - left + kernel.reach)
+        kernel.run(rows, y[item, start:stop], bias)
 
     blocks = spans(groups, kernel.block_rows // multiple)
     spread(run, [(item, span) for item in range(len(x)) for span in blocks])
     return y[:, :length]
 
 
-def _allocate(shape: tuple[int, ...], like: Array) -> Array:
+def allocate(shape: tuple[int, ...], like: Array) -> Array:
     """Rounded up to one of a few sizes.
 
     A network's outputs differ by a few rows of padding. At their exact sizes, none would fit the
@@ -82,8 +63,8 @@ def _allocate(shape: tuple[int, ...], like: Array) -> Array:
     return np.empty(-(-size // grain) * grain, like.dtype)[:size].reshape(shape)
 
 
-def _rows(x: Array, start: int, stop: int, before: Fill | None) -> Array:
-    """x[start:stop], contiguous, with zeros for the rows outside `x`."""
+def padded_rows(x: Array, start: int, stop: int, before: Fill | None = None) -> Array:
+    """x[start:stop], contiguous and put through `before`, with zeros for the rows outside `x`."""
     if start >= 0 and stop <= len(x) and before is None:
         return np.ascontiguousarray(x[start:stop])
     rows = np.empty((stop - start, x.shape[1]), x.dtype)

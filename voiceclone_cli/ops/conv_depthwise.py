@@ -23,11 +23,10 @@ class DepthwiseKernel:
         self.row_multiple = 1
         self.block_rows = max(64, 131072 // self.outputs)
 
-    def run(self, rows: Array, out: Array) -> None:
+    def run(self, rows: Array, out: Array, bias: Array | None) -> None:
         weigh_windows(rows, self.taps, self.dilation, out)
+        if bias is not None:
+            out += bias
 
     def adjoint(self) -> "DepthwiseKernel":
         return DepthwiseKernel(self.taps[::-1], self.dilation)
-
-    def interleaved(self, lanes: int) -> "DepthwiseKernel":
-        return DepthwiseKernel(self.taps, self.dilation * lanes)

@@ -15,15 +15,15 @@ class NarrowKernel:
         self.row_multiple = 16  # any would do; this many make a bias cheap to add
         self.block_rows = max(256, 262144 // (kernel * inputs))
 
-    def run(self, rows: Array, out: Array) -> None:
+    def run(self, rows: Array, out: Array, bias: Array | None) -> None:
         kernel, row = len(self.taps), rows.shape[1] * rows.itemsize
         # With each row seen as one opaque item, NumPy copies rows instead of looping inside them.
         items = rows.view(f"V{row}")
         windows = as_strided(items, (len(out), kernel), (row, self.dilation * row)).copy()
         np.matmul(windows.view(rows.dtype), self.taps.reshape(-1, self.outputs), out=out)
+        if bias is not None:
+            wide = out.reshape(-1, self.row_multiple * self.outputs)  # NumPy is slow on short rows
+            wide += np.tile(bias, self.row_multiple)
 
     def adjoint(self) -> "NarrowKernel":
         return NarrowKernel(self.taps[::-1].mT, self.dilation)
-
-    def interleaved(self, lanes: int) -> "NarrowKernel":
-        return NarrowKernel(self.taps, self.dilation * lanes)

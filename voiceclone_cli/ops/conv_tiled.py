@@ -1,29 +1,21 @@
 """Convolution over time in a transform domain: three BLAS calls, and far fewer multiplications.
 
 Time is cut into overlapping tiles. A small fixed matrix transforms each tile, every transformed
-row gets one channel product, and a second fixed matrix transforms back. Kernel 11 then needs 2.2
+row gets one channel product, and a second fixed matrix transforms back. Kernel 11 then needs 2.1
 channel products for each output instead of 11.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from voiceclone_cli.ops.linear import stacked_product
-from voiceclone_cli.ops.tile_transforms import (
-    LARGEST_POLYNOMIAL_TILE,
-    TileTransform,
-    fourier_transform,
-    polynomial_transform,
-)
+from voiceclone_cli.ops.tile_transforms import transform_for
 from voiceclone_cli.ops.types import Array
 
-
-def transform_for(kernel: int) -> TileTransform:
-    if kernel <= 4:
-        return polynomial_transform(LARGEST_POLYNOMIAL_TILE, kernel)
-    return fourier_transform(2 * kernel + 8, kernel)
+# A block has enough tiles to make each channel product efficient, and otherwise stays in cache.
+_BLOCK_TILES = 192
+_BLOCK_VALUES = 196608
 
 
 @dataclass(frozen=True)
@@ -57,26 +49,25 @@ class TiledKernel:
 
     @property
     def block_rows(self) -> int:
-        """Enough tiles to make each channel product efficient, and few enough to stay in cache."""
-        return len(self.synthesis) * max(128, 8192 // self.outputs)
+        return max(len(self.synthesis) * _BLOCK_TILES, _BLOCK_VALUES // self.outputs)
 
-    def run(self, rows: Array, out: Array) -> None:
+    def run(self, rows: Array, out: Array, bias: Array | None) -> None:
         (products, tile), step = self.analysis.shape, len(self.synthesis)
         count, inputs = len(out) // self.row_multiple, rows.shape[1]
         # A dilated convolution is an undilated one on rows that are `dilation` times as wide.
         width, item = self.dilation * inputs, rows.itemsize
-        tiles = as_strided(rows, (count, tile, width), (step * width * item, width * item, item))
+        strides = (step * width * item, width * item, item)
+        tiles = np.ndarray((count, tile, width), rows.dtype, rows, strides=strides)
 
         spectra = _planes(products, count * width, rows)
         stacked_product(
             self.analysis, tiles, out=spectra.reshape(products, count, -1).swapaxes(0, 1)
         )
         mixed = _planes(products, count * self.dilation * self.outputs, rows)
-        stacked_product(
-            spectra.reshape(products, -1, inputs),
-            self.weights,
-            out=mixed.reshape(products, -1, self.outputs),
-        )
+        by_channel = mixed.reshape(products, -1, self.outputs)
+        stacked_product(spectra.reshape(products, -1, inputs), self.weights, out=by_channel)
+        if bias is not None:
+            by_channel[0] += bias  # synthesis adds the first product to every output
         by_tile = mixed.reshape(products, count, -1).swapaxes(0, 1)
         stacked_product(self.synthesis, by_tile, out=out.reshape(count, step, -1))
 

@@ -6,10 +6,11 @@ the GIL. So kernels cut their work into pieces and hand them to `spread`.
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 import numpy  # noqa: F401  (BLAS must be loaded before threadpoolctl can find it)
@@ -18,7 +19,27 @@ from threadpoolctl import ThreadpoolController
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+class _Crew:
+    """Counts the threads that are allowed to work and have nothing to do."""
+
+    def __init__(self, size: int) -> None:
+        self.pool = _pool(size)  # one more than the helpers, to stand in for a caller that waits
+        self._idle, self._lock = size - 1, Lock()
+
+    def hire(self, wanted: int) -> int:
+        with self._lock:
+            hired = max(min(wanted, self._idle), 0)
+            self._idle -= hired
+        return hired
+
+    def release(self, count: int = 1) -> None:
+        with self._lock:
+            self._idle += count
+
+
+# The crew, and how many threads work is cut for.
+_current: ContextVar[tuple[_Crew | None, int]] = ContextVar("threads", default=(None, 1))
 
 
 def thread_count(requested: int | None = None) -> int:
@@ -29,50 +50,57 @@ def thread_count(requested: int | None = None) -> int:
 
 
 def current_threads() -> int:
-    return _threads.get() or 1
+    return _current.get()[1]
 
 
 @contextmanager
 def using_threads(requested: int | None) -> Iterator[None]:
     """Let the ops in this block use that many threads. An enclosing block's count prevails."""
-    if _threads.get() is not None:
+    if _current.get()[0] is not None:
         yield
         return
-    token = _threads.set(thread_count(requested))
+    count = thread_count(requested)
+    token = _current.set((_Crew(count), count))
     try:
         with _blas().limit(limits=1, user_api="blas"):
             yield
     finally:
-        _threads.reset(token)
+        _current.reset(token)
 
 
 def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-    """`work` on every piece, with the results in order. Ops inside `work` use one thread."""
-    count = min(current_threads(), len(pieces))
-    if count <= 1:
+    """`work` on every piece, with the results in order.
+
+    Ops inside `work` cut their own work as for one thread, so results never depend on timing.
+    A thread that has run out of pieces still helps with theirs.
+    """
+    crew, _ = _current.get()
+    if crew is None or not (hired := crew.hire(len(pieces) - 1)):
         return [work(piece) for piece in pieces]
 
     queue = iter(range(len(pieces)))
     results: dict[int, Result] = {}
 
     def drain() -> None:
-        token = _threads.set(1)
+        token = _current.set((crew, 1))
         try:
             for index in queue:
                 results[index] = work(pieces[index])
         finally:
-            _threads.reset(token)
+            _current.reset(token)
+            crew.release()
             for _ in queue:  # after an error or Ctrl-C, leave the other threads nothing to do
                 pass
 
-    helpers = [_pool(current_threads() - 1).submit(drain) for _ in range(count - 1)]
+    helpers = [crew.pool.submit(drain) for _ in range(hired)]
     try:
         drain()
-    except BaseException:
-        wait(helpers)
-        raise
-    for helper in helpers:
-        helper.result()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        errors = [helper.exception() for helper in started]  # waits for each
+        crew.release(hired - len(started) - 1)  # the caller itself is at work again
+    for error in filter(None, errors):
+        raise error
     return [results[index] for index in range(len(pieces))]
 
 

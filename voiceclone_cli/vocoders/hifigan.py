@@ -15,6 +15,7 @@ from voiceclone_cli.ops.blocks import elementwise
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv, ConvTranspose
 from voiceclone_cli.ops.lanes import in_lanes
+from voiceclone_cli.ops.residual_step import residual_step
 from voiceclone_cli.ops.types import Array, Unary
 
 Weights = tuple[Array, Array]  # a layer's weight, in PyTorch's layout, and its bias
@@ -54,7 +55,7 @@ class ResidualBlock:
     def forward(self, x: Array) -> Array:
         """On [time, lanes, channels]."""
         for dilated, plain in self.steps:
-            x = plain.fused(_LEAK, dilated.fused(_LEAK, x), plus=x)
+            x = residual_step(x, _LEAK, dilated, plain)
         return x
 
     def __call__(self, x: Array) -> Unary:
