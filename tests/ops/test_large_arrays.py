@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtr
+from scipy.stats import norm
 
 from tests.support import assert_pullback, distance
-from voiceclone_cli.ops.activations import eager_gelu, gelu, leaky_relu, snake
+from voiceclone_cli.ops.activations import gelu, leaky_relu, snake
 from voiceclone_cli.ops.arithmetic import multiply
 from voiceclone_cli.ops.linear import FeedForward, Linear, product
-from voiceclone_cli.ops.normal_cdf import exact_normal_cdf, fast_normal_cdf
+from voiceclone_cli.ops.normal_cdf import normal_cdf
 from voiceclone_cli.ops.norms import standardize
 from voiceclone_cli.ops.threads import current_threads, spread, using_threads
 
@@ -23,7 +24,6 @@ def standardized(x, axis):
 
 OPS = {
     "gelu": (gelu, lambda x: x * ndtr(x)),
-    "eager gelu": (eager_gelu, lambda x: x * ndtr(x)),
     "leaky": (lambda x: leaky_relu(x, 0.1), lambda x: np.where(x < 0, 0.1 * x, x)),
     "steep": (lambda x: leaky_relu(x, 3.0), lambda x: np.where(x < 0, 3 * x, x)),
     "snake": (lambda x: snake(x, GAIN, 1 / GAIN), lambda x: x + np.sin(GAIN * x) ** 2 / GAIN),
@@ -78,10 +78,10 @@ def test_feed_forward_equals_its_three_layers(rng):
 
 def test_the_fast_normal_cdf_is_exact_to_float32():
     x = np.concatenate([np.linspace(-12, 12, 200_001), [-1e30, -1e4, 1e4, 1e30]], dtype=np.float32)
-    fast, exact = np.empty_like(x), np.empty(len(x))
-    fast_normal_cdf(x, fast, np.empty_like(x))
-    exact_normal_cdf(x.astype(float), exact)
-    assert np.abs(fast - exact).max() < 2 * np.finfo(np.float32).eps
+    cdf, density = np.empty_like(x), np.empty_like(x)
+    normal_cdf(x, cdf, density)
+    for fast, exact in ((cdf, ndtr), (density, norm.pdf)):
+        assert np.abs(fast - exact(x.astype(float))).max() < 2 * np.finfo(np.float32).eps
 
 
 def test_work_inside_spread_does_not_spread_again():

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from voiceclone_cli.graph.patterns import Matcher, Pattern
-from voiceclone_cli.graph.program import Step
+from voiceclone_cli.graph.program import Step, Steps
 from voiceclone_cli.graph.rules_layers import ChannelsFirst
-from voiceclone_cli.ops.activations import eager_gelu, gelu, snake
+from voiceclone_cli.ops.activations import gelu, snake
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv
 from voiceclone_cli.ops.convnext import MaskedConvNext
@@ -37,7 +37,7 @@ _CONVNEXT = ("Mul", ("Add", _MASKED, ("Mul", "gamma", ("FeedForward:ff", _NORMED
 _HEADS = ("Concat:joined",)
 
 
-def fuse(steps: Mapping[str, Step], constants: Mapping[str, Array]) -> dict[str, Step]:
+def fuse(steps: Steps, constants: Mapping[str, Array]) -> dict[str, Step]:
     return _Fuser(dict(steps), constants).fused()
 
 
@@ -73,7 +73,7 @@ class _Fuser(Matcher):
         first, second = self._layer(expand).pointwise, self._layer(contract).pointwise
         if first is None or second is None:
             return None
-        return Step("FeedForward", (x,), ChannelsFirst(FeedForward(first, second, eager_gelu)))
+        return Step("FeedForward", (x,), ChannelsFirst(FeedForward(first, second)))
 
     def _convnext(self, x: str, mask: str, widths: str, gamma: str, **inner: str) -> Step | None:
         conv: Conv = self._layer(inner["depthwise"])

@@ -1,5 +1,6 @@
 """An ONNX network that runs forward and backward in NumPy."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.graph.fusion import fuse
 from voiceclone_cli.graph.plan import Instruction, downstream, make_plan, upstream
-from voiceclone_cli.graph.program import Step, as_tensor, compile_program
+from voiceclone_cli.graph.program import Step, Steps, as_tensor, compile_program
 from voiceclone_cli.graph.rule import UnsupportedError
 from voiceclone_cli.ops.arithmetic import add
 from voiceclone_cli.ops.threads import using_threads
@@ -129,6 +130,14 @@ class Graph:
             instruction.output for instruction in plan if instruction.differentiated
         )
         return tensors, [name for name in frontier if name in dependent], pullback
+
+    def rewritten(self, rewrite: Callable[[Steps], Steps]) -> "Graph":
+        """A graph that reaches its outputs by other steps. The two share their weights."""
+        graph, steps = copy.copy(self), rewrite(self._steps)
+        needed = upstream(steps, self.outputs)
+        graph._steps = {name: step for name, step in steps.items() if name in needed}
+        graph._plans, graph._frontiers = {}, {}
+        return graph
 
     def require_tensors(self, names: Iterable[str]) -> None:
         if unknown := set(names) - {*self.inputs, *self._steps, *self._constants}:

@@ -1,9 +1,9 @@
 """Which steps a request needs, which of their pullbacks to keep, and when to let values go."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from voiceclone_cli.graph.program import Step
+from voiceclone_cli.graph.program import Step, Steps
 from voiceclone_cli.graph.rule import UnsupportedError
 
 
@@ -15,9 +15,7 @@ class Instruction:
     released: tuple[str, ...]  # tensors that no later step reads
 
 
-def make_plan(
-    steps: Mapping[str, Step], outputs: Collection[str], wrt: Collection[str]
-) -> list[Instruction]:
+def make_plan(steps: Steps, outputs: Collection[str], wrt: Collection[str]) -> list[Instruction]:
     needed = upstream(steps, outputs)
     steps = {name: step for name, step in steps.items() if name in needed}
     path = gradient_path(steps, outputs, wrt)
@@ -35,9 +33,7 @@ def make_plan(
     return plan
 
 
-def gradient_path(
-    steps: Mapping[str, Step], outputs: Iterable[str], wrt: Iterable[str]
-) -> set[str]:
+def gradient_path(steps: Steps, outputs: Iterable[str], wrt: Iterable[str]) -> set[str]:
     """The tensors that a gradient crosses on its way from `outputs` back to `wrt`."""
 
     def carries(step: Step) -> bool:
@@ -47,7 +43,7 @@ def gradient_path(
 
 
 def upstream(
-    steps: Mapping[str, Step],
+    steps: Steps,
     names: Iterable[str],
     through: Callable[[Step], bool] = lambda step: True,
 ) -> set[str]:
@@ -60,7 +56,7 @@ def upstream(
 
 
 def downstream(
-    steps: Mapping[str, Step],
+    steps: Steps,
     names: Iterable[str],
     through: Callable[[Step], bool] = lambda step: True,
 ) -> set[str]:

@@ -1,6 +1,6 @@
 """From a file's nodes to steps that can run: constants folded, layers built, the rest refused."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -34,9 +34,12 @@ class Step:
         return as_tensor(y, dtype), *pullbacks
 
 
+Steps = Mapping[str, Step]  # by the tensor that each makes, in an order that can run
+
+
 @dataclass(frozen=True)
 class Program:
-    steps: dict[str, Step]  # by the tensor that each makes, in an order that can run
+    steps: Steps
     constants: dict[str, Array]
     refusals: dict[str, str]  # tensors that we cannot make, and why
 
@@ -70,6 +73,13 @@ def compile_program(file: OnnxFile, dtype: DTypeLike) -> Program:
             else:
                 steps[name] = step
     return Program(steps, constants, refusals)
+
+
+def concat_step(inputs: Sequence[str]) -> Step:
+    """Joins those tensors into one batch."""
+    rule, attributes = RULES["Concat"], {"axis": 0}
+    kernel = partial(rule.function, **attributes)
+    return Step("Concat", tuple(inputs), kernel, rule.gradients, attributes=attributes)
 
 
 def _step(node: Node, output: int, constants: Mapping[str, Array]) -> Step:

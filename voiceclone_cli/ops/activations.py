@@ -1,7 +1,5 @@
 """Activation functions."""
 
-import math
-
 import numpy as np
 
 from voiceclone_cli.ops.blocks import elementwise, over_blocks
@@ -46,42 +44,17 @@ def prelu(x: Array, slopes: Array) -> Unary:
 
 
 def gelu(x: Array) -> Unary:
-    """The erf form, not the tanh approximation."""
-    y, cdf = np.empty_like(x), np.empty_like(x)
-
-    def forward(x: Array, cdf: Array, out: Array) -> None:
-        normal_cdf(x, cdf, scratch=out)
-        np.multiply(x, cdf, out=out)
-
-    def backward(grad: Array, x: Array, cdf: Array, out: Array) -> None:
-        _gelu_slope(x, cdf, out)
-        out *= grad
-
-    over_blocks(forward, x, cdf, y)
-    return y, lambda grad: elementwise(backward, grad, x, cdf)
-
-
-def eager_gelu(x: Array) -> Unary:
-    """`gelu` for when the pullback will be wanted: it finds the slope while `x` is in cache, and
-    keeps nothing else."""
+    """The erf form, not the tanh approximation. It keeps only its slope."""
     y, slope = np.empty_like(x), np.empty_like(x)
 
     def forward(x: Array, slope: Array, out: Array) -> None:
-        normal_cdf(x, out, scratch=slope)
-        _gelu_slope(x, out, slope)
+        normal_cdf(x, out, density=slope)
+        slope *= x
+        slope += out
         out *= x
 
     over_blocks(forward, x, slope, y)
     return y, lambda grad: elementwise(np.multiply, grad, slope)
-
-
-def _gelu_slope(x: Array, cdf: Array, out: Array) -> None:
-    np.square(x, out=out)
-    out *= -0.5
-    np.exp(out, out=out)
-    out *= x
-    out *= 1 / math.sqrt(2 * math.pi)
-    out += cdf
 
 
 def snake(x: Array, frequency: Array, depth: Array) -> Unary:

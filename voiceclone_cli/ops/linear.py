@@ -9,7 +9,7 @@ from voiceclone_cli.ops.activations import gelu
 from voiceclone_cli.ops.blocks import sum_to
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.threads import current_threads, spans, spread
-from voiceclone_cli.ops.types import Array, Binary, Op, Pullback, Unary
+from voiceclone_cli.ops.types import Array, Binary, Pullback, Unary
 
 _WAKING = 2_500_000  # multiplications that one thread gets done while another wakes
 _LANES = 16  # BLAS is fastest on whole vectors
@@ -31,9 +31,12 @@ def product(x: Array, matrix: Array) -> Array:
 
 def stacked_product(a: Array, b: Array, out: Array) -> None:
     """Threads that have nothing else to do take shares of the stack. `a` may be one matrix."""
+    if (threads := current_threads()) == 1:
+        np.matmul(a, b, out=out)
+        return
     spread(
         lambda span: np.matmul(a[span] if a.ndim == 3 else a, b[span], out=out[span]),
-        spans(len(out), -(-len(out) // current_threads())),
+        spans(len(out), -(-len(out) // threads)),
     )
 
 
@@ -74,13 +77,12 @@ class FeedForward:
 
     expand: Linear
     contract: Linear
-    gelu: Op = gelu
 
     def __call__(self, x: Array) -> Unary:
         def through(units: slice) -> Unary:
             bias = None if self.expand.bias is None else self.expand.bias[units]
             expand = Linear(self.expand.weight[:, units], bias)
-            return chain(x, (expand, self.gelu, Linear(self.contract.weight[units])))
+            return chain(x, (expand, gelu, Linear(self.contract.weight[units])))
 
         hidden = len(self.contract.weight)
         parts = spread(through, _shares(hidden, 2 * x.size * hidden))

@@ -1,47 +1,39 @@
-"""The standard normal distribution function, for GELU. NumPy has no erf, and SciPy's is slow."""
+"""The standard normal distribution, for GELU. NumPy has no erf, and SciPy's is slow."""
+
+import math
 
 import numpy as np
 
 from voiceclone_cli.ops.types import Array
 
-# ln((1 - cdf) / cdf) / x as a polynomial in x^2, highest power first. A minimax fit: the error
-# in cdf and in x cdf is under 7e-8 for every x, which is below float32's rounding.
-_LOG_ODDS = -2 * np.array(
-    [
-        1.8093735799632682e-09,
-        -1.3364732155906176e-07,
-        3.97312037599259e-06,
-        -5.5277991921917094e-05,
-        -3.295460655954298e-05,
-        0.03633391118209167,
-        0.7978844926607848,
-    ],
-    np.float32,
-)
+# The density over the tail's area at u >= 0, as u + b + c / (u + b' + c' / ...), from the inside
+# out. It is fitted so that the area errs by 1e-8, which is below float32's rounding.
+_INNERMOST = 2.0621655
+_LEVELS = ((18.023, 3.1760652), (-12.76852, 2.6498706), (1.2771009, -0.01126849))  # (c, b)
 
 
-def normal_cdf(x: Array, out: Array, scratch: Array) -> None:
+def normal_cdf(x: Array, out: Array, density: Array) -> None:
+    """Fills `density` too. Both come from one exponential, which costs more than all the rest."""
+    with np.errstate(over="ignore"):  # an infinite square gives the right limit
+        np.square(x, out=density)
+    density *= -0.5
+    np.exp(density, out=density)
+    density *= 1 / math.sqrt(2 * math.pi)
     if x.dtype == np.float32:
-        fast_normal_cdf(x, out, scratch)
+        _from_density(x, density, out)
     else:
-        exact_normal_cdf(x, out)
+        from scipy import special
+
+        special.ndtr(x, out=out)
 
 
-def exact_normal_cdf(x: Array, out: Array) -> None:
-    from scipy import special
-
-    special.ndtr(x, out=out)
-
-
-def fast_normal_cdf(x: Array, out: Array, scratch: Array) -> None:
-    with np.errstate(over="ignore"):  # infinite odds give the right limit
-        square = np.square(x, out=scratch)
-        np.multiply(square, _LOG_ODDS[0], out=out)
-        for coefficient in _LOG_ODDS[1:-1]:
-            out += coefficient
-            out *= square
-        out += _LOG_ODDS[-1]
-        out *= x
-        np.exp(out, out=out)
-    out += 1
-    np.divide(1, out, out=out)
+def _from_density(x: Array, density: Array, out: Array) -> None:
+    distance = np.abs(x)
+    ratio = np.add(distance, _INNERMOST, out=out)
+    for numerator, offset in _LEVELS:
+        np.divide(numerator, ratio, out=ratio)
+        ratio += distance
+        ratio += offset
+    tail = np.divide(density, ratio, out=out)
+    np.subtract(x > 0, tail, out=out)
+    np.abs(out, out=out)

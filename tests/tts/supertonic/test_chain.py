@@ -22,7 +22,7 @@ def stages(chain, golden):
     inputs = {name: golden[name] for name in ("text_ids", "text_mask", "style_dp")}
     duration, pull_duration = chain.duration_predictor.vjp(inputs, ["style_dp"])
     text_emb, _ = chain.encode_text(ids, style)
-    latent, pull_flow = chain.flow(golden["noise"], text_emb, style, steps, to_noise=True)
+    latent, pull_flow = chain.flow.resume(golden["noise"], text_emb, style, 0, steps)
     (d_latent,) = chain.vocoder.vjp(latent[0])[1](golden["cotangent"][0])
     by_flow = pull_flow(d_latent[None])
     wav, pull_all = chain.style_to_waveform(ids, style, golden["noise"], steps)

@@ -59,7 +59,6 @@ def gelu_cases(draw: Draw) -> Cases:
     """GELU in its erf form."""
     x = {"x": 2 * draw(FRAMES, INNER)}
     yield call(activations.gelu, x)
-    yield call(activations.eager_gelu, x, "eager")
 
 
 def pointwise_cases(draw: Draw) -> Cases:

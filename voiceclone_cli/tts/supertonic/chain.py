@@ -12,6 +12,7 @@ from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.types import Array, Unary
 from voiceclone_cli.tts.interface import Delivery
 from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.supertonic.flow import Flow
 from voiceclone_cli.tts.supertonic.synthesis import (
     flow_inputs,
     starting_noise,
@@ -36,7 +37,7 @@ class SupertonicChain:
     ) -> None:
         self.duration_predictor = load_graph(networks["duration_predictor"], dtype, threads)
         self.text_encoder = load_graph(networks["text_encoder"], dtype, threads)
-        self.vector_estimator = load_graph(networks["vector_estimator"], dtype, threads)
+        self.flow = Flow(load_graph(networks["vector_estimator"], dtype, threads))
         self.vocoder = load_supertonic_vocoder(networks["vocoder"], dtype, threads)
         self._sessions, self._rules, self._recipe, self._seed = sessions, rules, recipe, seed
         self._encoded: dict[bytes, Tensors] = {}
@@ -65,38 +66,6 @@ class SupertonicChain:
         inputs = self._encoded[key] | {"style_ttl": style}
         outputs, pullback = self.text_encoder.vjp(inputs, ["style_ttl"])
         return outputs["text_emb"], lambda grad: pullback({"text_emb": grad})["style_ttl"]
-
-    def flow(
-        self, noise: Array, text_emb: Array, style: Array, steps: int, to_noise: bool = False
-    ) -> tuple[Array, Callable[[Array], Tensors]]:
-        """Euler steps from noise to a latent.
-
-        The pullback gives the gradients of `text_emb` and `style_ttl`; with `to_noise`, also that
-        of `noisy_latent`.
-        """
-        estimator, conditions = self.vector_estimator, {"text_emb": text_emb, "style_ttl": style}
-        constants = flow_inputs(noise, np.ones_like(text_emb[:, :1]), steps)
-        first = step_inputs(noise, 0)
-        # The attentions' keys and values are the same in every step.
-        shared, conditioned, pull_shared = estimator.precompute_vjp(
-            constants | conditions | first, varying=first, wrt=conditions
-        )
-        latent, pullbacks = noise, []
-        for step in range(steps):
-            wrt = [*conditioned, "noisy_latent"] if step or to_noise else conditioned
-            outputs, pull_step = estimator.vjp(shared | step_inputs(latent, step), wrt)
-            latent = outputs["denoised_latent"]
-            pullbacks.append(pull_step)
-
-        def pullback(d_latent: Array) -> Tensors:
-            d_shared: Tensors = {}
-            for pull_step in reversed(pullbacks):
-                grads = pull_step({"denoised_latent": d_latent})
-                d_latent = grads.pop("noisy_latent", d_latent)
-                d_shared = {name: grad + d_shared.get(name, 0) for name, grad in grads.items()}
-            return pull_shared(d_shared) | ({"noisy_latent": d_latent} if to_noise else {})
-
-        return latent, pullback
 
     def tangent(self, voice: Voice, change: Array) -> Array:
         """The style's rows have length 1."""
@@ -130,8 +99,12 @@ class SupertonicChain:
         seconds = compared("duration_predictor", self.duration_predictor, text | pace).item()
         text_emb = compared("text_encoder", self.text_encoder, text | style)
         noise = starting_noise(ids, seconds, self._seed)
-        whole_step = flow_inputs(noise, text["text_mask"], steps=1)  # a short one would hide errors
-        inputs = whole_step | step_inputs(noise, 0) | style | {"text_emb": text_emb}
-        latent = compared("vector_estimator", self.vector_estimator, inputs)
+        # Two long steps: the first is computed in its own way, and short ones would hide errors.
+        fixed = flow_inputs(noise, text["text_mask"], 2) | style | {"text_emb": text_emb}
+        latent, estimator = noise, self._sessions()["vector_estimator"]
+        for step in range(2):
+            latent = estimator(fixed | step_inputs(latent, step))["denoised_latent"]
+        ours, _ = self.flow(noise, text_emb, voice["style_ttl"], 2)
+        errors["vector_estimator"] = relative_error(ours, latent)
         compared("vocoder", vocode, {"latent": latent})
         return errors
