@@ -13,8 +13,9 @@ from voiceclone_cli.checks.differences import Contract, check_component
 from voiceclone_cli.checks.registry import COMPONENTS, RULE_COMPONENTS
 from voiceclone_cli.graph import program
 from voiceclone_cli.ops import conv
-from voiceclone_cli.ops.activations import gelu, snake
+from voiceclone_cli.ops.activations import snake
 from voiceclone_cli.ops.convnext import MaskedConvNext
+from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.ops.linear import FeedForward
 from voiceclone_cli.ops.norms import standardize
 from voiceclone_cli.ops.shapes import regroup
@@ -131,8 +132,8 @@ def test_every_input_that_an_onnx_rule_differentiates_has_a_case():
         ("depthwise-causal", [conv.DepthwiseKernel.run, conv.DepthwiseKernel.adjoint]),
         ("conv1d-narrow", [conv.NarrowKernel.run, conv.NarrowKernel.adjoint]),
         ("conv1d-tiled", [conv.TiledKernel.run, conv.TiledKernel.adjoint]),
-        ("onnx-graph", [gelu, snake, standardize, FeedForward.__call__]),
-        ("onnx-graph", [MaskedConvNext.__call__, regroup]),
+        ("onnx-graph", [snake, standardize, FeedForward.__call__]),
+        ("onnx-graph", [gelu_in_place, MaskedConvNext.__call__, regroup]),
     ],
 )
 def test_tuned_kernels_and_fusions_are_reached(name, functions):

@@ -2,10 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclone_cli.ops.activations import gelu, tanh
+from voiceclone_cli.ops.activations import tanh
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv
 from voiceclone_cli.ops.convnext import MaskedConvNext
+from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.shapes import pad
 
 few = st.integers(1, 7)

@@ -8,10 +8,10 @@ from scipy.special import ndtr
 from scipy.stats import norm
 
 from tests.support import assert_pullback, distance
-from voiceclone_cli.ops.activations import gelu, leaky_relu, snake
+from voiceclone_cli.ops.activations import leaky_relu, snake
 from voiceclone_cli.ops.arithmetic import multiply
+from voiceclone_cli.ops.gelu import gelu, normal_cdf
 from voiceclone_cli.ops.linear import FeedForward, Linear, product
-from voiceclone_cli.ops.normal_cdf import normal_cdf
 from voiceclone_cli.ops.norms import standardize
 from voiceclone_cli.ops.threads import current_threads, spread, using_threads
 
@@ -78,10 +78,11 @@ def test_feed_forward_equals_its_three_layers(rng):
 
 def test_the_fast_normal_cdf_is_exact_to_float32():
     x = np.concatenate([np.linspace(-12, 12, 200_001), [-1e30, -1e4, 1e4, 1e30]], dtype=np.float32)
-    cdf, density = np.empty_like(x), np.empty_like(x)
-    normal_cdf(x, cdf, density)
-    for fast, exact in ((cdf, ndtr), (density, norm.pdf)):
-        assert np.abs(fast - exact(x.astype(float))).max() < 2 * np.finfo(np.float32).eps
+    exact, eps = x.astype(float), np.finfo(np.float32).eps
+    with np.errstate(over="ignore"):
+        assert np.abs(normal_cdf(x, -x * x / 2) - ndtr(exact)).max() < 2 * eps
+    slope = gelu(x)[1](np.ones_like(x))
+    assert np.abs(slope - ndtr(exact) - exact * norm.pdf(exact)).max() < 2 * eps
 
 
 def test_work_inside_spread_does_not_spread_again():

@@ -22,6 +22,7 @@ _NAMES = {
         "layer-norm",
         "gelu",
         "pointwise",
+        "panels",
         "convnext",
         "batch-norm",
         "leaky-relu",

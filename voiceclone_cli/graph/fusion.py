@@ -14,14 +14,15 @@ import numpy as np
 from voiceclone_cli.graph.patterns import Matcher, Pattern
 from voiceclone_cli.graph.program import Step, Steps
 from voiceclone_cli.graph.rules_layers import ChannelsFirst
-from voiceclone_cli.ops.activations import gelu, snake
+from voiceclone_cli.ops.activations import snake
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv
 from voiceclone_cli.ops.convnext import MaskedConvNext
+from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.ops.norms import standardize
 from voiceclone_cli.ops.shapes import regroup, reshape
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.ops.types import Array, Op, Unary
 
 _CENTRED = ("Sub", "x", ("ReduceMean:mean", "x"))
 _VARIANCE = ("ReduceMean:variance", ("Mul", _CENTRED, _CENTRED))
@@ -37,18 +38,24 @@ _CONVNEXT = ("Mul", ("Add", _MASKED, ("Mul", "gamma", ("FeedForward:ff", _NORMED
 _HEADS = ("Concat:joined",)
 
 
-def fuse(steps: Steps, constants: Mapping[str, Array]) -> dict[str, Step]:
-    return _Fuser(dict(steps), constants).fused()
+Tuner = Callable[[Linear | FeedForward], Op]
+
+
+def fuse(
+    steps: Steps, constants: Mapping[str, Array], tune: Tuner = lambda layer: layer
+) -> dict[str, Step]:
+    """`tune` may replace each dense layer with an equal one."""
+    return _Fuser(dict(steps), constants).fused(tune)
 
 
 class _Fuser(Matcher):
     """Each fusion takes what its pattern binds, and gives None if that is not the op after all."""
 
-    def fused(self) -> dict[str, Step]:
+    def fused(self, tune: Tuner) -> dict[str, Step]:
         fusions: list[tuple[Pattern, Callable[..., Step | None]]] = [
             (_GELU, self._gelu),
-            (_LINEAR, self._linear),
-            (_FEED_FORWARD, self._feed_forward),
+            (_LINEAR, partial(self._linear, tune)),
+            (_FEED_FORWARD, partial(self._feed_forward, tune)),
             (_CONVNEXT, self._convnext),
             (_HEADS, self._heads),
             (_SNAKE, self._snake),
@@ -63,17 +70,17 @@ class _Fuser(Matcher):
     def _gelu(self, x: str) -> Step:
         return Step("Gelu", (x,), gelu)
 
-    def _linear(self, x: str, weight: str, bias: str) -> Step | None:
+    def _linear(self, tune: Tuner, x: str, weight: str, bias: str) -> Step | None:
         matrix, row = self.constants.get(weight), self.constants.get(bias)
         if matrix is None or row is None or row.ndim != 1 or matrix.shape[1:] != row.shape:
             return None
-        return Step("Linear", (x,), Linear(matrix, row))
+        return Step("Linear", (x,), tune(Linear(matrix, row)))
 
-    def _feed_forward(self, x: str, expand: str, contract: str) -> Step | None:
+    def _feed_forward(self, tune: Tuner, x: str, expand: str, contract: str) -> Step | None:
         first, second = self._layer(expand).pointwise, self._layer(contract).pointwise
         if first is None or second is None:
             return None
-        return Step("FeedForward", (x,), ChannelsFirst(FeedForward(first, second)))
+        return Step("FeedForward", (x,), ChannelsFirst(tune(FeedForward(first, second))))
 
     def _convnext(self, x: str, mask: str, widths: str, gamma: str, **inner: str) -> Step | None:
         conv: Conv = self._layer(inner["depthwise"])

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.graph.fusion import fuse
+from voiceclone_cli.graph.fusion import Tuner, fuse
 from voiceclone_cli.graph.plan import Instruction, downstream, make_plan, upstream
 from voiceclone_cli.graph.program import Step, Steps, as_tensor, compile_program
 from voiceclone_cli.graph.rule import UnsupportedError
@@ -136,8 +136,13 @@ class Graph:
         graph, steps = copy.copy(self), rewrite(self._steps)
         needed = upstream(steps, self.outputs)
         graph._steps = {name: step for name, step in steps.items() if name in needed}
+        graph._constants = {name: x for name, x in self._constants.items() if name in needed}
         graph._plans, graph._frontiers = {}, {}
         return graph
+
+    def tuned(self, tune: Tuner) -> "Graph":
+        """Fused for good, so that the dense layers which `tune` replaces can be freed."""
+        return self.rewritten(lambda steps: fuse(steps, self._constants, tune))
 
     def require_tensors(self, names: Iterable[str]) -> None:
         if unknown := set(names) - {*self.inputs, *self._steps, *self._constants}:

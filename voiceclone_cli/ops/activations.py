@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import elementwise, over_blocks
-from voiceclone_cli.ops.normal_cdf import normal_cdf
+from voiceclone_cli.ops.blocks import elementwise
 from voiceclone_cli.ops.types import Array, Fill, Unary
 
 
@@ -41,20 +40,6 @@ def prelu(x: Array, slopes: Array) -> Unary:
         return leaky_relu(x, slopes.item())
     gain = np.where(x > 0, 1, slopes)
     return x * gain, lambda grad: grad * gain
-
-
-def gelu(x: Array) -> Unary:
-    """The erf form, not the tanh approximation. It keeps only its slope."""
-    y, slope = np.empty_like(x), np.empty_like(x)
-
-    def forward(x: Array, slope: Array, out: Array) -> None:
-        normal_cdf(x, out, density=slope)
-        slope *= x
-        slope += out
-        out *= x
-
-    over_blocks(forward, x, slope, y)
-    return y, lambda grad: elementwise(np.multiply, grad, slope)
 
 
 def snake(x: Array, frequency: Array, depth: Array) -> Unary:

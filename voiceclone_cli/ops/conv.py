@@ -22,7 +22,7 @@ PerAxis = int | Sequence[int]
 Padding = int | Sequence[tuple[int, int]]
 
 # Measured break-even points of the tiled transform.
-_FEWEST_TILES = 48
+_FEWEST_TILES = 40
 _FEWEST_PRODUCTS_SAVED = 97  # for each output value: channels x (kernel - 1)
 
 

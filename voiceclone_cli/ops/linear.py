@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from voiceclone_cli.ops.activations import gelu
 from voiceclone_cli.ops.blocks import sum_to
-from voiceclone_cli.ops.compose import chain
+from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.ops.threads import current_threads, spans, spread
 from voiceclone_cli.ops.types import Array, Binary, Pullback, Unary
 
@@ -81,16 +80,30 @@ class FeedForward:
     def __call__(self, x: Array) -> Unary:
         def through(units: slice) -> Unary:
             bias = None if self.expand.bias is None else self.expand.bias[units]
-            expand = Linear(self.expand.weight[:, units], bias)
-            return chain(x, (expand, gelu, Linear(self.contract.weight[units])))
+            hidden, pull_expand = Linear(self.expand.weight[:, units], bias)(x)
+            gelu_in_place(hidden, slope := np.empty_like(hidden))
+            y, pull_contract = Linear(self.contract.weight[units])(hidden)
 
-        hidden = len(self.contract.weight)
-        parts = spread(through, _shares(hidden, 2 * x.size * hidden))
-        y = _accumulate([part for part, _ in parts])
+            def pullback(grad: Array) -> Array:
+                d_hidden = pull_contract(grad)
+                d_hidden *= slope
+                return pull_expand(d_hidden)
+
+            return y, pullback
+
+        width = len(self.contract.weight)
+        parts = spread(through, _shares(width, 2 * x.size * width))
+        y = accumulate([part for part, _ in parts])
         pullbacks: list[Pullback] = [pullback for _, pullback in parts]
         if self.contract.bias is not None:
             y += self.contract.bias
-        return y, lambda grad: _accumulate(spread(lambda pull: pull(grad), pullbacks))
+        return y, lambda grad: accumulate(spread(lambda pull: pull(grad), pullbacks))
+
+    def forward(self, x: Array) -> Array:
+        """Keeps nothing, and so spares GELU's slope."""
+        hidden, _ = self.expand(x)
+        gelu_in_place(hidden)
+        return self.contract(hidden)[0]
 
 
 def _shares(length: int, multiplications: int) -> list[slice]:
@@ -103,7 +116,8 @@ def _shares(length: int, multiplications: int) -> list[slice]:
     return [slice(*bounds) for bounds in pairwise([0, *cuts, length]) if bounds[0] < bounds[1]]
 
 
-def _accumulate(parts: list[Array]) -> Array:
+def accumulate(parts: list[Array]) -> Array:
+    """Summed into the first part."""
     for part in parts[1:]:
         parts[0] += part
     return parts[0]

@@ -15,8 +15,10 @@ from voiceclone_cli.ops.conv import Conv
 from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.ops.norms import affine, layer_norm
 from voiceclone_cli.ops.shapes import pad, reshape, transpose
-from voiceclone_cli.ops.threads import using_threads
+from voiceclone_cli.ops.threads import spans, spread, using_threads
 from voiceclone_cli.ops.types import Array, Op, Unary
+
+_BLOCK_FRAMES = 512  # enough to repay BLAS's repacking of the weights for each block
 
 
 def unpack_latent(latent: Array, factor: int) -> Unary:
@@ -83,6 +85,16 @@ class ConvNext:
         branch, pull_branch = chain(x, (self.depthwise, self.norm, self.feed_forward))
         return add(x, branch)[0], lambda grad: add(grad, pull_branch(grad))[0]
 
+    def forward(self, x: Array) -> Array:
+        """Keeps nothing. After the convolution frames are independent, and go block by block."""
+        y, _ = self.depthwise(x)
+
+        def finish(frames: slice) -> None:
+            np.add(x[frames], self.feed_forward.forward(self.norm(y[frames])[0]), out=y[frames])
+
+        spread(finish, spans(len(x), _BLOCK_FRAMES))
+        return y
+
 
 @dataclass(frozen=True, eq=False)
 class SupertonicVocoder:
@@ -122,7 +134,7 @@ class SupertonicVocoder:
         x = self._checked(latent)
         with using_threads(self.threads):
             for layer in self._layers():
-                x = layer(x)[0]
+                x = layer.forward(x) if isinstance(layer, ConvNext) else layer(x)[0]
         return x
 
     def vjp(self, latent: ArrayLike) -> tuple[Array, Callable[[ArrayLike], tuple[Array]]]:

@@ -6,7 +6,9 @@ import pytest
 from tests.support import distance
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.program import Step
+from voiceclone_cli.ops import panel_layers
 from voiceclone_cli.ops.convnext import MaskedConvNext
+from voiceclone_cli.ops.panels import PANEL
 from voiceclone_cli.tts.supertonic import flow
 from voiceclone_cli.tts.supertonic.guidance import with_halves_apart, with_one_trunk
 from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, step_inputs
@@ -106,3 +108,22 @@ def test_the_first_steps_shortcut_keeps_the_gradients(twin, steps, rng):
     grads = flowing(*inputs, steps)[1](d_latent)
     for name in CONDITIONS:
         assert distance(grads[name], expected[name]) < 1e-12
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_panels_change_no_result(twin, version, rng, monkeypatch):
+    estimator, *inputs = twin(version)
+    d_latent, offered = rng.standard_normal(inputs[0].shape), set()
+
+    def results():
+        latent, pullback = flow.Flow(estimator)(*inputs, 2)
+        return [latent, *pullback(d_latent).values()]
+
+    def fits(layer):
+        offered.add(layer.weight.shape)
+        return not any(size % PANEL for size in layer.weight.shape)
+
+    expected = results()
+    monkeypatch.setattr(panel_layers, "_gains", fits)
+    assert max(map(distance, results(), expected)) < 1e-12
+    assert any(not inputs % PANEL and not outputs % PANEL for inputs, outputs in offered)

@@ -6,7 +6,10 @@ from typing import Any
 from voiceclone_cli.checks.case import Case, Cases, Draw, call, layer, separately
 from voiceclone_cli.ops import activations, norms
 from voiceclone_cli.ops.conv import Conv
-from voiceclone_cli.ops.linear import Linear
+from voiceclone_cli.ops.gelu import gelu
+from voiceclone_cli.ops.linear import FeedForward, Linear
+from voiceclone_cli.ops.panel_layers import PanelFeedForward, PanelLinear
+from voiceclone_cli.ops.panels import PANEL
 from voiceclone_cli.ops.types import Array, Op
 from voiceclone_cli.vocoders.supertonic import (
     CausalConv,
@@ -58,12 +61,22 @@ def layer_norm_cases(draw: Draw) -> Cases:
 def gelu_cases(draw: Draw) -> Cases:
     """GELU in its erf form."""
     x = {"x": 2 * draw(FRAMES, INNER)}
-    yield call(activations.gelu, x)
+    yield call(gelu, x)
 
 
 def pointwise_cases(draw: Draw) -> Cases:
     """A 1x1 convolution, which is a dense layer."""
     yield layer("linear", Linear, draw(FRAMES, WIDTH), **_linear_constants(draw, WIDTH, INNER))
+
+
+def panels_cases(draw: Draw) -> Cases:
+    """Dense layers with their weights packed into panels, as the flow has them under AVX-512."""
+    x, expand = draw(KERNEL, PANEL), _linear_constants(draw, PANEL, 2 * PANEL)
+    contract = Linear(**_linear_constants(draw, 2 * PANEL, PANEL))
+    yield layer("linear", lambda **constants: PanelLinear(Linear(**constants)), x, **expand)
+    constants = _joined({"expand": expand, "contract": vars(contract)})
+    feed_forward = PanelFeedForward(FeedForward(Linear(**expand), contract))
+    yield Case("feed-forward", feed_forward, {"x": x}, constants)
 
 
 def convnext_cases(draw: Draw) -> Cases:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from voiceclone_cli.graph.graph import Graph, Tensors
+from voiceclone_cli.ops.panel_layers import for_few_rows
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.supertonic.guidance import with_halves_apart, with_one_trunk
 from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, step_inputs
@@ -18,6 +19,7 @@ class Flow:
     """A pullback gives the gradients of `text_emb` and `style_ttl`."""
 
     def __init__(self, estimator: Graph) -> None:
+        estimator = estimator.tuned(for_few_rows)
         self._first = estimator.rewritten(with_halves_apart)
         self._later = estimator.rewritten(with_one_trunk)
         self._starts: dict[tuple[bytes, int, int], Tensors] = {}

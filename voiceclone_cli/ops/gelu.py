@@ -1,0 +1,63 @@
+"""GELU in its erf form, not the tanh approximation. NumPy has no erf, and SciPy's is slow."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from voiceclone_cli.ops.blocks import BLOCK, elementwise
+from voiceclone_cli.ops.threads import spans, spread
+from voiceclone_cli.ops.types import Array, Unary
+
+_constant = partial(np.array, dtype=np.float32)  # NumPy would convert a float on every call
+
+# erf(x / sqrt 2) = tanh(k x (t + b + c / (t + b' + c' / (t + b'')))), where t = -x^2 / 2. The fit
+# errs by 5e-8, which is float32's rounding. The levels are (c, b), from the inside out.
+_SCALE, _INNERMOST, _HALF = map(_constant, (-0.036277287, -22.661610, 0.5))
+_LEVELS = [tuple(map(_constant, cb)) for cb in ((345.85528, 11.803125), (-36.742323, -32.617535))]
+
+
+def gelu(x: Array) -> Unary:
+    """It keeps only its slope."""
+    y = x.copy(order="K")
+    gelu_in_place(y, slope := np.empty_like(y))
+    return y, lambda grad: elementwise(np.multiply, grad, slope)
+
+
+def gelu_in_place(x: Array, slope: Array | None = None) -> None:
+    """Fills `slope` too, if given. Both lie in memory without gaps, in the same order."""
+    values, slopes = x.ravel("K"), None if slope is None else slope.ravel("K")
+
+    @np.errstate(over="ignore")  # infinities give the right limits
+    def run(block: slice) -> None:
+        part = values[block]
+        exponent = np.square(part, out=None if slopes is None else slopes[block])
+        exponent *= -0.5
+        cdf = normal_cdf(part, exponent)
+        if slopes is not None:
+            density = np.exp(exponent, out=exponent)
+            density *= 1 / math.sqrt(2 * math.pi)
+            density *= part
+            density += cdf
+        part *= cdf
+
+    spread(run, spans(x.size, BLOCK))
+
+
+def normal_cdf(x: Array, exponent: Array) -> Array:
+    """`exponent` is -x^2 / 2."""
+    if x.dtype != np.float32:
+        from scipy import special
+
+        return special.ndtr(x)
+    out = exponent + _INNERMOST
+    for numerator, offset in _LEVELS:
+        np.divide(numerator, out, out=out)
+        out += exponent
+        out += offset
+    out *= _SCALE
+    out *= x
+    np.tanh(out, out=out)
+    out *= _HALF
+    out += _HALF
+    return out

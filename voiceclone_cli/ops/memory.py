@@ -1,0 +1,18 @@
+"""Allocating arrays for the tuned kernels."""
+
+import math
+from ctypes import addressof, c_char
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voiceclone_cli.ops.types import Array
+
+_CACHE_LINE = 64  # bytes
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """`np.empty`, starting at a cache line. Otherwise every AVX-512 load straddles two."""
+    buffer = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    address = addressof(c_char.from_buffer(buffer))  # `buffer.ctypes` is several times slower
+    return np.ndarray(shape, dtype, buffer, -address % _CACHE_LINE)
