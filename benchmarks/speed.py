@@ -9,7 +9,7 @@ MODELS is a folder for the random-weight models, which are built if they are not
 import argparse
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +37,7 @@ class Race:
     most_memory: Callable[[float], float] = lambda peers: np.inf  # in MB, given the peer's
 
 
-LEAST_ROUNDS, LEAST_SECONDS = 2, 20
+LEAST_ROUNDS, LEAST_SECONDS = 5, 60
 RACES = {
     "nsf-forward": Race("onnxruntime", 1.5, (1e-3,)),
     "nsf-backward": Race("PyTorch", 1.5, (1e-3, 0.05, 0.05), lambda peers: peers / 2),
@@ -76,45 +76,67 @@ def build_models(models: Path) -> None:
             run_python(tools / "supertonic_twin/make_twin.py", *options, "--out", folder)
 
 
+def summary(ratios: Sequence[float]) -> str:
+    return f"{np.median(ratios):.2f} x ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
 def race(name: str, models: Path, threads: int, scratch: Path) -> bool:
-    """The two take turns, so that a slow spell of the machine hits both. The best times count."""
+    """The two take turns, so that a slow spell of the machine hits both. The median turn counts."""
     script, rules = Path(__file__).with_name("contenders.py"), RACES[name]
     files = {contender: scratch / f"{contender}.npz" for contender in (name, f"{name}-peer")}
     children: list[Child] = []
-    rounds: list[list[float]] = [[]]
-    for contender, file in files.items():  # one loads at a time
+    for contender, file in files.items():  # one loads and warms up at a time
         children.append(Child(script, contender, models, threads, file))
-        rounds[0].append(float(children[-1].ask()))
+        children[-1].ask()
+    rounds: list[list[float]] = []
     while len(rounds) < LEAST_ROUNDS or np.sum(rounds) < LEAST_SECONDS:
         rounds.append([float(child.ask()) for child in children])
 
-    ours, theirs = np.min(rounds, axis=0)
+    speeds = [theirs / ours for ours, theirs in rounds]
+    ours, theirs = np.median(rounds, axis=0)
     memory, their_memory = (child.finish().peak_megabytes for child in children)
     outputs, expected = (np.load(file).values() for file in files.values())
     errors = [relative_error(*pair) for pair in zip(outputs, expected, strict=True)]
     return report(
-        f"{name}, {threads} thread(s): {theirs / ours:.2f} x {rules.peer} ({ours:.2f} s against"
-        f" {theirs:.2f}); {memory:.0f} MB against {their_memory:.0f}; outputs differ by"
+        f"{name}, {threads} thread(s): {summary(speeds)} {rules.peer}, {ours:.2f} s against"
+        f" {theirs:.2f}; {memory:.0f} MB against {their_memory:.0f}; outputs differ by"
         f" {', '.join(f'{error:.0e}' for error in errors)}",
-        theirs / ours >= rules.least_speed
+        np.median(speeds) >= rules.least_speed
         and memory <= rules.most_memory(their_memory)
         and np.less_equal(errors, rules.tolerances).all(),
     )
 
 
 def scaling(models: Path, scratch: Path) -> Iterator[bool]:
-    def vocode(seconds: int, threads: int) -> float:
-        from contenders import mel_and_f0
+    """Two processes share nothing, so they show what the machine's second core is worth."""
+    from contenders import mel_and_f0
 
+    def vocode(seconds: int, threads: int, processes: int = 1) -> float:
         for name, array in zip(("mel.npy", "f0.npy"), mel_and_f0(seconds), strict=True):
             np.save(scratch / name, array)
-        files = (scratch / "mel.npy", "--f0", scratch / "f0.npy", "-o", scratch / "out.wav")
-        options = ("--model", models / "nsf/model.ckpt", "--threads", threads)
-        return run_voiceclone("vocode", *files, *options).seconds
+        command = (
+            "-m",
+            "voiceclone_cli",
+            "vocode",
+            scratch / "mel.npy",
+            "--f0",
+            scratch / "f0.npy",
+        )
+        options = ("--model", models / "nsf/model.ckpt", "--threads", threads, "-o")
+        children = [Child(*command, *options, scratch / f"{i}.wav") for i in range(processes)]
+        return max(child.finish().seconds for child in children)
 
-    short, long, alone = vocode(12, 2), vocode(120, 2), vocode(120, 1)
-    yield report(f"vocode, 120 s: 2 threads are {alone / long:.2f} x 1", alone / long >= 1.7)
-    yield report(f"vocode: 120 s take {long / short:.1f} x as long as 12 s", long / short <= 11)
+    short, long, alone, apart = np.transpose(
+        [(vocode(12, 2), vocode(120, 2), vocode(120, 1), vocode(60, 1, 2)) for _ in range(3)]
+    )
+    yield report(
+        f"vocode, 120 s: 2 threads are {summary(alone / long)} 1; two processes with half each are"
+        f" {summary(alone / apart)}",
+        np.median(alone / long) >= 1.7,
+    )
+    yield report(
+        f"vocode: 120 s take {summary(long / short)} as long as 12 s", np.median(long / short) <= 11
+    )
 
 
 def start_up(models: Path, scratch: Path) -> Iterator[bool]:

@@ -1,10 +1,10 @@
 """Running a tuned convolution kernel over a time-major signal, block by block."""
 
-import math
 from typing import Protocol
 
 import numpy as np
 
+from voiceclone_cli.ops.memory import aligned, allocate
 from voiceclone_cli.ops.threads import spans, spread
 from voiceclone_cli.ops.types import Array, Fill
 
@@ -39,7 +39,7 @@ def correlate(
     """`length` rows of output for each [time, channels] signal in `x`, after `left` zero rows."""
     multiple = kernel.row_multiple
     groups = -(-length // multiple)
-    y = allocate((len(x), groups * multiple, kernel.outputs), x)
+    y = allocate((len(x), groups * multiple, kernel.outputs), x.dtype)
 
     def run(piece: tuple[int, slice]) -> None:
         item, span = piece
@@ -52,22 +52,11 @@ def correlate(
     return y[:, :length]
 
 
-def allocate(shape: tuple[int, ...], like: Array) -> Array:
-    """Rounded up to one of a few sizes.
-
-    A network's outputs differ by a few rows of padding. At their exact sizes, none would fit the
-    hole that the last one left, and the heap would creep up through a long stream.
-    """
-    size = math.prod(shape)
-    grain = 1 << max(size.bit_length() - 4, 0)
-    return np.empty(-(-size // grain) * grain, like.dtype)[:size].reshape(shape)
-
-
 def padded_rows(x: Array, start: int, stop: int, before: Fill | None = None) -> Array:
     """x[start:stop], contiguous and put through `before`, with zeros for the rows outside `x`."""
     if start >= 0 and stop <= len(x) and before is None:
         return np.ascontiguousarray(x[start:stop])
-    rows = np.empty((stop - start, x.shape[1]), x.dtype)
+    rows = aligned((stop - start, x.shape[1]), x.dtype)
     inside, first = x[max(start, 0) : max(stop, 0)], max(-start, 0)
     last = first + len(inside)
     rows[:first] = rows[last:] = 0

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voiceclone_cli.ops.linear import stacked_product
+from voiceclone_cli.ops.memory import aligned
 from voiceclone_cli.ops.tile_transforms import transform_for
 from voiceclone_cli.ops.types import Array
 
 # A block has enough tiles to make each channel product efficient, and otherwise stays in cache.
-_BLOCK_TILES = 192
-_BLOCK_VALUES = 196608
+_BLOCK_TILES = 128
+_BLOCK_VALUES = 131072
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ class TiledKernel:
             matrix.astype(taps.dtype, order="C")
             for matrix in (transform.inputs, transform.taps, transform.outputs)
         )
-        return cls(analysis, np.tensordot(lift, taps, 1), synthesis, dilation)
+        weights = aligned((len(lift), *taps.shape[1:]), taps.dtype)
+        np.matmul(lift, taps.reshape(len(taps), -1), out=weights.reshape(len(lift), -1))
+        return cls(analysis, weights, synthesis, dilation)
 
     @property
     def reach(self) -> int:
@@ -82,4 +85,4 @@ class TiledKernel:
 
 def _planes(count: int, size: int, like: Array) -> Array:
     """Scratch rows, spaced so that they do not all compete for the same cache sets."""
-    return np.empty((count, size + 16), like.dtype)[:, :size]
+    return aligned((count, size + 16), like.dtype)[:, :size]

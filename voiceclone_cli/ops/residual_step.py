@@ -7,7 +7,8 @@ op by op, each would fetch its input from memory and send its output back.
 import numpy as np
 
 from voiceclone_cli.ops.conv import Conv
-from voiceclone_cli.ops.conv_blocks import allocate, padded_rows
+from voiceclone_cli.ops.conv_blocks import padded_rows
+from voiceclone_cli.ops.memory import aligned, allocate
 from voiceclone_cli.ops.threads import spans, spread
 from voiceclone_cli.ops.types import Array, Fill
 
@@ -19,12 +20,12 @@ def residual_step(x: Array, activate: Fill, first: Conv, second: Conv) -> Array:
     """
     rows, (_, lanes, channels) = x.reshape(-1, x.shape[2]), x.shape
     inner, outer = first.tiled.interleaved(lanes), second.tiled.interleaved(lanes)
-    y = allocate(rows.shape, rows)
+    y = allocate(rows.shape, x.dtype)
 
     def run(start: int) -> None:
         own = rows[start : start + block]
         length, low = _round_up(len(own), outer.row_multiple), start - outer.reach // 2
-        hidden = np.empty((_round_up(length + outer.reach, inner.row_multiple), channels), x.dtype)
+        hidden = aligned((_round_up(length + outer.reach, inner.row_multiple), channels), x.dtype)
         margin = inner.reach // 2
         activated = padded_rows(rows, low - margin, low + len(hidden) + margin, activate)
         inner.run(activated, hidden, first.bias)
