@@ -5,13 +5,14 @@ so any inner tensor can still be asked for.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from voiceclone_cli.graph.patterns import Matcher, Pattern
+from voiceclone_cli.graph.patterns import Matcher, Pattern, last_op
 from voiceclone_cli.graph.program import Step, Steps
 from voiceclone_cli.graph.rules_layers import ChannelsFirst
 from voiceclone_cli.ops.activations import snake
@@ -61,8 +62,11 @@ class _Fuser(Matcher):
             (_SNAKE, self._snake),
             (_STANDARDIZE, self._standardize),
         ]
-        for name in self.steps:
-            for pattern, build in fusions:
+        ending_in = defaultdict(list)
+        for pattern, build in fusions:
+            ending_in[last_op(pattern)].append((pattern, build))
+        for name, original in self.steps.items():
+            for pattern, build in ending_in[original.op]:
                 if (found := self.match(pattern, name, {})) and (step := build(**found)):
                     self.steps[name] = step
         return self.steps

@@ -16,6 +16,11 @@ Pattern = str | float | tuple[Any, ...]
 Bindings = dict[str, str]
 
 
+def last_op(pattern: Pattern) -> str:
+    assert isinstance(pattern, tuple)
+    return str(pattern[0]).partition(":")[0]
+
+
 @dataclass(frozen=True)
 class Matcher:
     steps: dict[str, Step]

@@ -46,8 +46,9 @@ def power(x: Array, exponent: Array) -> Unary:
     """The exponent is a constant, and the result has the type of `x`."""
     if x.dtype.kind == "f":
         exponent = exponent.astype(x.dtype)
+    is_cube = exponent.ndim == 0 and exponent == 3  # `**` is very slow on negative bases
     return (
-        (x**exponent).astype(x.dtype, copy=False),
+        x * x * x if is_cube else (x**exponent).astype(x.dtype, copy=False),
         lambda grad: sum_to(x.shape, grad, exponent * x ** (exponent - 1)),
     )
 
