@@ -6,9 +6,9 @@ import onnx
 import pytest
 from onnx import helper
 
+from voiceclone_cli.checks.components import supertonic
 from voiceclone_cli.checks.registry import COMPONENTS
 from voiceclone_cli.cli.console import stdout
-from voiceclone_cli.ops import activations
 
 SUPERTONIC = [
     "RESHAPE, PERMUTE, CONT | latent unpack | OK | OK | out of scope",
@@ -61,10 +61,10 @@ def test_verify_runs_the_checks(cli, monkeypatch):
     run = cli("gap-matrix", "--verify", "--json")
     assert (run.code, set(our_column(run).values())) == (0, {"PASS"})
 
-    def gelu(x, real=activations.gelu):
+    def gelu(x, real=supertonic.gelu):
         return real(x)[0], lambda grad: grad
 
-    monkeypatch.setattr(activations, "gelu", gelu)
+    monkeypatch.setattr(supertonic, "gelu", gelu)
     run = cli("gap-matrix", "--verify", "--json")
     assert (run.code, our_column(run)["GELU_ERF"], our_column(run)["NORM"]) == (1, "FAIL", "PASS")
     assert "gelu" in run.err

@@ -85,7 +85,7 @@ def test_the_fast_normal_cdf_is_exact_to_float32():
     assert np.abs(slope - ndtr(exact) - exact * norm.pdf(exact)).max() < 2 * eps
 
 
-def test_work_inside_spread_does_not_spread_again():
+def test_the_thread_count_is_one_inside_spread_and_restored_after():
     with using_threads(3):
         assert spread(lambda i: (i, current_threads()), range(7)) == [(i, 1) for i in range(7)]
         assert current_threads() == 3

@@ -34,7 +34,7 @@ def test_the_oracle_is_matched_slimmed_or_not(shared, twin):
     assert (vocoder.hop, vocoder.context_frames) == (3072, 20)
 
 
-@pytest.mark.parametrize("frames", [1, 2, 40])
+@pytest.mark.parametrize("frames", [1, 2, 40, 200])
 def test_it_equals_onnxruntime(tiny, rng, frames):
     latent = rng.standard_normal((1, 144, frames), np.float32)
     expected = Session.open(tiny, 1)({"latent": latent})["wav_tts"][0]

@@ -1,7 +1,7 @@
 """Exporters spell some ops out over several nodes. Put them together again.
 
 A fused step replaces only the pattern's last step. The others fall away when nothing reads them,
-so any inner tensor can still be asked for.
+so any inner tensor can still be asked for, except of a graph that is fused for good.
 """
 
 import math

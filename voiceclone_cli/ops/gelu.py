@@ -19,7 +19,7 @@ _LEVELS = [tuple(map(_constant, cb)) for cb in ((345.85528, 11.803125), (-36.742
 
 def gelu(x: Array) -> Unary:
     """It keeps only its slope."""
-    y = x.copy(order="K")
+    y = np.copy(x)
     gelu_in_place(y, slope := np.empty_like(y))
     return y, lambda grad: elementwise(np.multiply, grad, slope)
 

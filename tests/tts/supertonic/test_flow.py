@@ -1,4 +1,6 @@
+from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.program import Step
 from voiceclone_cli.ops import panel_layers
 from voiceclone_cli.ops.convnext import MaskedConvNext
-from voiceclone_cli.ops.panels import PANEL
+from voiceclone_cli.ops.panels import PANEL, Panels
 from voiceclone_cli.tts.supertonic import flow
 from voiceclone_cli.tts.supertonic.guidance import with_halves_apart, with_one_trunk
 from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, step_inputs
@@ -35,9 +37,7 @@ def plainly(estimator, latent, text_emb, style, steps):
     return latent
 
 
-def tiled_as_released(steps):
-    """The twin doubles an input with Concat where the release has Tile."""
-
+def doubled_by_tile(steps):
     def tile(x):
         return np.concatenate([x, x]), lambda grad: grad[:1] + grad[1:]
 
@@ -48,7 +48,7 @@ def tiled_as_released(steps):
     return steps | {name: Step("Tile", steps[name].inputs[:1], tile, (0,)) for name in doubling}
 
 
-@pytest.mark.parametrize("layout", [dict, tiled_as_released])
+@pytest.mark.parametrize("layout", [dict, doubled_by_tile])
 def test_guidance_repeats_no_work(twin, layout, monkeypatch):
     estimator, *inputs = twin(3)
     estimator, block, batches = estimator.rewritten(layout), MaskedConvNext.__call__, []
@@ -82,6 +82,20 @@ def test_an_estimator_without_guidance_is_left_alone(twin, rewrite):
     twin(2)[0].rewritten(check)
 
 
+def test_a_trunk_whose_halves_differ_is_not_shared(twin):
+    def check(steps):
+        assert with_one_trunk(steps) != steps
+        unlike = {
+            name: replace(step, inputs=(step.inputs[0], "another latent"))
+            for name, step in steps.items()
+            if step.inputs == ("noisy_latent", "noisy_latent")
+        }
+        assert with_one_trunk(steps | unlike) == steps | unlike
+        return steps
+
+    twin(3)[0].rewritten(check)
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_remembered_start_serves_only_its_own_prompt(twin, version, monkeypatch):
     monkeypatch.setattr(flow, "_REMEMBERED", 3)
@@ -113,17 +127,17 @@ def test_the_first_steps_shortcut_keeps_the_gradients(twin, steps, rng):
 @pytest.mark.parametrize("version", [2, 3])
 def test_panels_change_no_result(twin, version, rng, monkeypatch):
     estimator, *inputs = twin(version)
-    d_latent, offered = rng.standard_normal(inputs[0].shape), set()
+    d_latent = rng.standard_normal(inputs[0].shape)
 
     def results():
         latent, pullback = flow.Flow(estimator)(*inputs, 2)
         return [latent, *pullback(d_latent).values()]
 
     def fits(layer):
-        offered.add(layer.weight.shape)
         return not any(size % PANEL for size in layer.weight.shape)
 
     expected = results()
     monkeypatch.setattr(panel_layers, "_gains", fits)
-    assert max(map(distance, results(), expected)) < 1e-12
-    assert any(not inputs % PANEL and not outputs % PANEL for inputs, outputs in offered)
+    with patch.object(Panels, "apply", autospec=True, side_effect=Panels.apply) as applied:
+        assert max(map(distance, results(), expected)) < 1e-12
+    assert applied.called

@@ -20,7 +20,11 @@ _GUIDED, _BLANK = 0, 1
 def with_one_trunk(steps: Steps) -> Steps:
     """Up to the first attention the halves are equal, so only one is computed."""
     trunk = [name for name in steps if name.startswith(_TRUNK)]
-    return _in_halves(steps, trunk[-1], (_GUIDED, _GUIDED)) if trunk else steps
+    doubled = _doubled_inputs(steps)
+    heard = [doubled[name] for name in upstream(steps, trunk) & doubled.keys()]
+    if not trunk or any(guided != blank for guided, blank in heard):
+        return steps
+    return _in_halves(steps, trunk[-1], (_GUIDED, _GUIDED))
 
 
 def with_halves_apart(steps: Steps) -> Steps:
@@ -53,9 +57,9 @@ def _doubled_inputs(steps: Steps) -> dict[str, tuple[str, ...]]:
     """The two halves of each tensor that goes into the network."""
     read = {source for name in steps if name.startswith(_NETWORK) for source in steps[name].inputs}
     outside = {name: steps[name] for name in read & steps.keys() if not name.startswith(_NETWORK)}
-    # The release tiles the inputs that both halves share.
     return {
         name: step.inputs[:1] * 2 if step.op == "Tile" else step.inputs
         for name, step in outside.items()
-        if step.op in ("Tile", "Concat")
+        if step.op == "Tile"  # an exporter's other way to repeat an input for both halves
+        or (step.op, len(step.inputs), step.attributes.get("axis")) == ("Concat", 2, 0)
     }
