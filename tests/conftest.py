@@ -4,6 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from tests.models import campplus, kokoro_folder, tiny_model  # noqa: F401
 from tests.support import SHARED
@@ -12,6 +13,17 @@ from voiceclone_cli.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cores():
+    """Parallel workers divide the cores, or their threads would spin waiting for each other."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    if workers > 1 and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        index = int(os.environ["PYTEST_XDIST_WORKER"].removeprefix("gw"))
+        os.sched_setaffinity(0, own := cores[index % len(cores) :: workers])
+        threadpool_limits(len(own))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,12 +1,16 @@
 """A voice takes on its reference's pace. The reference is a preset, played slow or fast."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
 
 from tests.models import opened
 from voiceclone_cli import enroll
+from voiceclone_cli.api.enrolling import toolkit
 from voiceclone_cli.audio.pace import speaking_seconds
+from voiceclone_cli.tts.prompts import load_prompts
 
 pytestmark = pytest.mark.kokoro
 SAID = (
@@ -25,8 +29,12 @@ def spoken(model, text, voice, speed=None):
     ("preset", "speed", "transcript"), [("af_heart", 0.8, None), ("am_michael", 1.2, SAID)]
 )
 def test_pace_on_new_text_is_within_a_tenth(
-    kokoro_folder, shared, tmp_path, preset, speed, transcript
+    kokoro_folder, shared, tmp_path, preset, speed, transcript, monkeypatch
 ):
+    # The preview and the check against onnxruntime take long, and have no say in the pace.
+    prompts = load_prompts()
+    brief = replace(prompts, preview=prompts.preview[:1])
+    monkeypatch.setattr(toolkit, "load_prompts", lambda: brief)
     model = opened(kokoro_folder)
     speaker, _ = model.read_voice(shared / f"kokoro-voices/{preset}.bin")
     soundfile.write(tmp_path / "ref.wav", spoken(model, SAID, speaker, speed), 16_000)
@@ -38,6 +46,7 @@ def test_pace_on_new_text_is_within_a_tenth(
         speaker_encoder="spectral",
         steps=1,
         transcript=transcript,
+        verify=False,
     )
     copy, _ = model.read_voice(result.voice)
     wanted = speaking_seconds(spoken(model, NEW, speaker, speed))

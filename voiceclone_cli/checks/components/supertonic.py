@@ -70,7 +70,7 @@ def pointwise_cases(draw: Draw) -> Cases:
 
 
 def panels_cases(draw: Draw) -> Cases:
-    """Dense layers with their weights packed into panels, as the flow has them under AVX-512."""
+    """Dense layers with their weights packed into panels."""
     x, expand = draw(KERNEL, PANEL), _linear_constants(draw, PANEL, 2 * PANEL)
     contract = Linear(**_linear_constants(draw, 2 * PANEL, PANEL))
     yield layer("linear", lambda **constants: PanelLinear(Linear(**constants)), x, **expand)
