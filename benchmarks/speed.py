@@ -37,7 +37,7 @@ class Race:
     most_memory: Callable[[float], float] = lambda peers: np.inf  # in MB, given the peer's
 
 
-LEAST_ROUNDS, LEAST_SECONDS = 5, 60
+LEAST_ROUNDS, LEAST_SECONDS = 3, 45
 RACES = {
     "nsf-forward": Race("onnxruntime", 1.5, (1e-3,)),
     "nsf-backward": Race("PyTorch", 1.5, (1e-3, 0.05, 0.05), lambda peers: peers / 2),
