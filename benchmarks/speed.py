@@ -114,16 +114,10 @@ def scaling(models: Path, scratch: Path) -> Iterator[bool]:
     def vocode(seconds: int, threads: int, processes: int = 1) -> float:
         for name, array in zip(("mel.npy", "f0.npy"), mel_and_f0(seconds), strict=True):
             np.save(scratch / name, array)
-        command = (
-            "-m",
-            "voiceclone_cli",
-            "vocode",
-            scratch / "mel.npy",
-            "--f0",
-            scratch / "f0.npy",
-        )
-        options = ("--model", models / "nsf/model.ckpt", "--threads", threads, "-o")
-        children = [Child(*command, *options, scratch / f"{i}.wav") for i in range(processes)]
+        files = (scratch / "mel.npy", "--f0", scratch / "f0.npy")
+        options = ("--model", models / "nsf/model.ckpt", "--threads", threads)
+        command = ("-m", "voiceclone_cli", "vocode", *files, *options)
+        children = [Child(*command, "-o", scratch / f"{i}.wav") for i in range(processes)]
         return max(child.finish().seconds for child in children)
 
     short, long, alone, apart = np.transpose(

@@ -1,4 +1,4 @@
-"""GELU in its erf form, not the tanh approximation. NumPy has no erf, and SciPy's is slow."""
+"""GELU in its erf form, exact to the dtype. NumPy has no erf, and SciPy's is slow."""
 
 import math
 from functools import partial
