@@ -1,3 +1,4 @@
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -5,24 +6,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import distance
-from voiceclone_cli.ops.activations import leak
+from voiceclone_cli.ops.activations import leaky_relu
+from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv
 from voiceclone_cli.ops.conv_tiled import TiledKernel
-from voiceclone_cli.ops.residual_step import residual_step
+from voiceclone_cli.ops.residual_step import ResidualStep
 from voiceclone_cli.ops.threads import using_threads
 
 kernels = st.tuples(st.sampled_from([1, 3, 5, 7, 11]), st.integers(1, 5))  # size, dilation
 
 
 def plainly(conv, x):
-    padded = np.pad(np.maximum(x, 0.1 * x), [(0, 0), *conv.padding, (0, 0)])
-    return conv.plain.apply(padded) + conv.bias
+    return chain(x, (partial(leaky_relu, slope=0.1), conv._by_windows))
 
 
 @given(
     shapes=st.tuples(kernels, kernels),
     lanes=st.integers(1, 4),
-    channels=st.integers(1, 40),
+    channels=st.integers(1, 40) | st.just(65),
     length=st.integers(1, 40) | st.integers(1, 2000),
     block_rows=st.integers(1, 3000),
     threads=st.integers(1, 3),
@@ -38,7 +39,12 @@ def test_it_equals_the_plain_ops_in_turn(shapes, lanes, channels, length, block_
         )
         for size, dilation in shapes
     )
-    x = rng.standard_normal((lanes, length, channels))
+    x, grad = rng.standard_normal((2, lanes, length, channels))
+    step = ResidualStep(first, second, 0.1)
     with using_threads(threads), patch.object(TiledKernel, "block_rows", block_rows):
-        y = residual_step(x.swapaxes(0, 1), leak(0.1), first, second)
-    assert distance(y.swapaxes(0, 1), x + plainly(second, plainly(first, x))) < 1e-12
+        y, pullback = step(x.swapaxes(0, 1))
+        d_x = pullback(grad.swapaxes(0, 1))
+        np.testing.assert_array_equal(step.forward(x.swapaxes(0, 1)), y)
+    branch, pull_branch = chain(x, (partial(plainly, first), partial(plainly, second)))
+    assert distance(y.swapaxes(0, 1), x + branch) < 1e-12
+    assert distance(d_x.swapaxes(0, 1), grad + pull_branch(grad)) < 1e-12

@@ -1,5 +1,7 @@
 """Activation functions."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from voiceclone_cli.ops.blocks import elementwise
@@ -12,14 +14,7 @@ def relu(x: Array) -> Unary:
 
 
 def leaky_relu(x: Array, slope: float) -> Unary:
-    positive = x > 0
-
-    def backward(grad: Array, positive: Array, out: Array) -> None:
-        out[...] = positive
-        out *= 1 - slope
-        out += slope
-        out *= grad
-
+    positive, backward = x > 0, leak_gradient(slope)
     return elementwise(leak(slope), x), lambda grad: elementwise(backward, grad, positive)
 
 
@@ -31,6 +26,18 @@ def leak(slope: float) -> Fill:
     def fill(x: Array, out: Array) -> None:
         np.multiply(x, slope, out=out)
         pick(x, out, out=out)
+
+    return fill
+
+
+def leak_gradient(slope: float) -> Callable[[Array, Array, Array], None]:
+    """Its backward pass."""
+
+    def fill(grad: Array, positive: Array, out: Array) -> None:
+        out[...] = positive
+        out *= 1 - slope
+        out += slope
+        out *= grad
 
     return fill
 

@@ -1,6 +1,6 @@
 """Elementwise work on large arrays: in blocks that stay in cache, spread over the threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any
 
@@ -56,6 +56,15 @@ def over_blocks(
 
 def outer_axis(x: Array) -> int:
     return max(range(x.ndim), key=lambda axis: (x.shape[axis] > 1, abs(x.strides[axis])))
+
+
+def sum_in_place(parts: Iterable[Array]) -> Array:
+    """Summed into the first part, which must be the caller's own."""
+    remaining = iter(parts)
+    total = next(remaining)
+    for part in remaining:
+        total += part
+    return total
 
 
 def sum_to(shape: Shape, x: Array, factor: Array | None = None) -> Array:

@@ -17,6 +17,7 @@ from voiceclone_cli.ops.types import Array
 # A block has enough tiles to make each channel product efficient, and otherwise stays in cache.
 _BLOCK_TILES = 128
 _BLOCK_VALUES = 131072
+_SMALL_WEIGHTS = 64 * 64  # BLAS is slow to read these transposed, and a copy takes little room
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,11 @@ class TiledKernel:
     def adjoint(self) -> "TiledKernel":
         """Flipping the kernel equals flipping time, so the transformed weights serve again."""
         analysis, synthesis = self.analysis[:, ::-1].copy(), self.synthesis[::-1].copy()
-        return TiledKernel(analysis, self.weights.mT, synthesis, self.dilation)
+        weights = self.weights.mT
+        if weights[0].size <= _SMALL_WEIGHTS:
+            weights = aligned(weights.shape, weights.dtype)
+            weights[...] = self.weights.mT
+        return TiledKernel(analysis, weights, synthesis, self.dilation)
 
     def interleaved(self, lanes: int) -> "TiledKernel":
         return replace(self, dilation=self.dilation * lanes)

@@ -4,30 +4,63 @@ With 16 channels, a tile is too small a matrix for BLAS. Several lanes make each
 wider, and a convolution on them is just one with that many times the dilation.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.ops.memory import allocate
+from voiceclone_cli.ops.types import Array, Unary
 
 _WIDE_ENOUGH = 256  # values in a row
 _SHORTEST_LANE = 64  # in reaches, so that the overlaps stay a few percent of the work
 
 
-def in_lanes(work: Callable[[Array], Array], x: Array, reach: int) -> Array:
-    """`work` on [time, channels], given to it as [shorter time, lanes, channels].
+@dataclass(frozen=True)
+class Lanes:
+    """Between [time, channels] and [shorter time, lanes, channels]."""
 
-    It must keep the shape, and look at most `reach` rows to either side.
-    """
-    count = min(_WIDE_ENOUGH // x.shape[1], len(x) // (_SHORTEST_LANE * max(reach, 1)))
-    if count <= 1:
-        return work(x[:, None])[:, 0]
-    length = -(-(len(x) - 2 * reach) // count) + 2 * reach
-    # The outer lanes end where the signal does, so they get its padding.
-    starts = np.minimum(np.arange(count) * (length - 2 * reach), len(x) - length)
-    done = work(x.take(np.arange(length)[:, None] + starts, axis=0))
+    length: int  # of each lane
+    starts: list[int]
+    seams: list[int]  # from 0 to the end: the times at which `join` changes lanes
 
-    lanes = np.repeat(np.arange(count), np.diff([0, *(starts[1:] + reach), len(x)]))
-    return done.reshape(length * count, -1).take(
-        (np.arange(len(x)) - starts[lanes]) * count + lanes, axis=0
-    )
+    @classmethod
+    def fitting(cls, x: Array, reach: int) -> "Lanes":
+        """For work that keeps the shape, and looks at most `reach` rows to either side."""
+        count = max(min(_WIDE_ENOUGH // x.shape[1], len(x) // (_SHORTEST_LANE * max(reach, 1))), 1)
+        step = -(-(len(x) - 2 * reach) // count)
+        length = step + 2 * reach
+        # The outer lanes end where the signal does, so they get its padding.
+        starts = [min(lane * step, len(x) - length) for lane in range(count)]
+        return cls(length, starts, [0, *(start + reach for start in starts[1:]), len(x)])
+
+    def split(self, x: Array) -> Unary:
+        shape = x.shape
+        lanes = allocate((self.length, len(self.starts), shape[1]), x.dtype)
+        for lane, start in enumerate(self.starts):
+            lanes[:, lane] = x[start : start + self.length]
+
+        def pullback(grad: Array) -> Array:
+            d_x = np.zeros(shape, grad.dtype)
+            for lane, start in enumerate(self.starts):
+                d_x[start : start + self.length] += grad[:, lane]
+            return d_x
+
+        return lanes, pullback
+
+    def join(self, lanes: Array) -> Unary:
+        shape = lanes.shape
+        places = []
+        for lane, start in enumerate(self.starts):
+            first, end = self.seams[lane : lane + 2]
+            places.append((np.s_[first:end], np.s_[first - start : end - start, lane]))
+        x = allocate((self.seams[-1], shape[2]), lanes.dtype)
+        for in_signal, in_lane in places:
+            x[in_signal] = lanes[in_lane]
+
+        def pullback(grad: Array) -> Array:
+            d_lanes = np.zeros(shape, grad.dtype)
+            for in_signal, in_lane in places:
+                d_lanes[in_lane] = grad[in_signal]
+            return d_lanes
+
+        return x, pullback

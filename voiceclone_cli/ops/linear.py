@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import sum_to
+from voiceclone_cli.ops.blocks import sum_in_place, sum_to
 from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.ops.threads import current_threads, spans, spread
 from voiceclone_cli.ops.types import Array, Binary, Pullback, Unary
@@ -93,11 +93,11 @@ class FeedForward:
 
         width = len(self.contract.weight)
         parts = spread(through, _shares(width, 2 * x.size * width))
-        y = accumulate([part for part, _ in parts])
+        y = sum_in_place(part for part, _ in parts)
         pullbacks: list[Pullback] = [pullback for _, pullback in parts]
         if self.contract.bias is not None:
             y += self.contract.bias
-        return y, lambda grad: accumulate(spread(lambda pull: pull(grad), pullbacks))
+        return y, lambda grad: sum_in_place(spread(lambda pull: pull(grad), pullbacks))
 
     def forward(self, x: Array) -> Array:
         """Keeps nothing, and so spares GELU's slope."""
@@ -114,10 +114,3 @@ def _shares(length: int, multiplications: int) -> list[slice]:
     share = length * (1 - _WAKING / multiplications) / count
     cuts = [_LANES * round((length - i * share) / _LANES) for i in range(count - 1, 0, -1)]
     return [slice(*bounds) for bounds in pairwise([0, *cuts, length]) if bounds[0] < bounds[1]]
-
-
-def accumulate(parts: list[Array]) -> Array:
-    """Summed into the first part."""
-    for part in parts[1:]:
-        parts[0] += part
-    return parts[0]

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from voiceclone_cli.ops.blocks import sum_in_place
 from voiceclone_cli.ops.gelu import gelu_in_place
-from voiceclone_cli.ops.linear import FeedForward, Linear, accumulate
+from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.ops.memory import aligned
 from voiceclone_cli.ops.panels import (
     MOST_INPUTS,
@@ -90,7 +91,7 @@ def _summed(term: Callable[[Array, slice], Array], x: Array, shares: list[slice]
     """The sum of `term` over the shares. It takes and gives columns; `x` and the sum are rows."""
     rows = x.reshape(-1, x.shape[-1])
     columns = as_columns(rows)
-    total = accumulate(spread(lambda share: term(columns, share), shares))
+    total = sum_in_place(spread(lambda share: term(columns, share), shares))
     return as_rows(total, len(rows)).reshape(*x.shape[:-1], -1)
 
 

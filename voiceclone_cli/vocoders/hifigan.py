@@ -11,18 +11,17 @@ from functools import partial
 import numpy as np
 
 from voiceclone_cli.ops.activations import leak, leaky_relu, tanh
-from voiceclone_cli.ops.blocks import elementwise
+from voiceclone_cli.ops.blocks import elementwise, sum_in_place
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv, ConvTranspose
-from voiceclone_cli.ops.lanes import in_lanes
-from voiceclone_cli.ops.residual_step import residual_step
+from voiceclone_cli.ops.lanes import Lanes
+from voiceclone_cli.ops.residual_step import ResidualStep
 from voiceclone_cli.ops.types import Array, Unary
 
 Weights = tuple[Array, Array]  # a layer's weight, in PyTorch's layout, and its bias
 PairPullback = Callable[[Array], tuple[Array, Array]]
 
 _SLOPE = 0.1
-_LEAK = leak(_SLOPE)
 activate = partial(leaky_relu, slope=_SLOPE)
 activate_last = partial(leaky_relu, slope=0.01)  # upstream leaves this one at PyTorch's default
 
@@ -37,40 +36,30 @@ def same_conv(weight: Array, bias: Array, dilation: int = 1) -> Conv:
 
 @dataclass(frozen=True)
 class ResidualBlock:
-    """Residual steps, each a dilated convolution and then a plain one."""
+    """Residual steps on [time, lanes, channels], each a dilated convolution and a plain one."""
 
-    steps: tuple[tuple[Conv, Conv], ...]
+    steps: tuple[ResidualStep, ...]
 
     @classmethod
     def of(
         cls, dilated: Sequence[Weights], plain: Sequence[Weights], dilations: Sequence[int]
     ) -> "ResidualBlock":
         layers = zip(dilated, plain, dilations, strict=True)
-        return cls(tuple((same_conv(*a, dilation), same_conv(*b)) for a, b, dilation in layers))
+        return cls(
+            tuple(ResidualStep(same_conv(*a, gap), same_conv(*b), _SLOPE) for a, b, gap in layers)
+        )
 
     @property
     def reach(self) -> int:
-        return sum(_reach(conv) for step in self.steps for conv in step)
+        return sum(_reach(step.first) + _reach(step.second) for step in self.steps)
 
     def forward(self, x: Array) -> Array:
-        """On [time, lanes, channels]."""
-        for dilated, plain in self.steps:
-            x = residual_step(x, _LEAK, dilated, plain)
+        for step in self.steps:
+            x = step.forward(x)
         return x
 
     def __call__(self, x: Array) -> Unary:
-        branches = []
-        for dilated, plain in self.steps:
-            branch, pull_branch = chain(x, (activate, dilated, activate, plain))
-            x = x + branch
-            branches.append(pull_branch)
-
-        def pullback(grad: Array) -> Array:
-            for pull in reversed(branches):
-                grad = grad + pull(grad)
-            return grad
-
-        return x, pullback
+        return chain(x, self.steps)
 
 
 @dataclass(frozen=True)
@@ -103,10 +92,12 @@ class Stage:
         return max(self.upsample.skipped, 1) + max(block.reach for block in self.blocks)
 
     def forward(self, x: Array, source: Array) -> Array:
-        x, _ = self.upsample(elementwise(_LEAK, x))
+        x, _ = self.upsample(elementwise(leak(_SLOPE), x))
         if self.inject:
             x = x + self.inject(source)[0]
-        return in_lanes(lambda x: _mean(block.forward(x) for block in self.blocks), x, self.reach)
+        lanes = Lanes.fitting(x, self.reach)
+        x, _ = lanes.split(x)
+        return lanes.join(self._mean(block.forward(x) for block in self.blocks))[0]
 
     def __call__(self, x: Array, source: Array) -> tuple[Array, PairPullback]:
         x, pull_upsample = chain(x, (activate, self.upsample))
@@ -114,13 +105,23 @@ class Stage:
         if self.inject:
             injected, pull_inject = self.inject(source)
             x = x + injected
-        outputs, pull_blocks = zip(*(block(x) for block in self.blocks), strict=True)
+        lanes = Lanes.fitting(x, self.reach)
+        y, pull_blocks = chain(x, (lanes.split, self._blocks, lanes.join))
 
         def pullback(grad: Array) -> tuple[Array, Array]:
-            grad = _mean(pull(grad) for pull in pull_blocks)
+            grad = pull_blocks(grad)
             return pull_upsample(grad), pull_inject(grad) if pull_inject else np.zeros_like(source)
 
-        return _mean(outputs), pullback
+        return y, pullback
+
+    def _blocks(self, x: Array) -> Unary:
+        outputs, pullbacks = zip(*(block(x) for block in self.blocks), strict=True)
+        return self._mean(outputs), lambda grad: self._mean(pull(grad) for pull in pullbacks)
+
+    def _mean(self, one_for_each_block: Iterable[Array]) -> Array:
+        total = sum_in_place(one_for_each_block)
+        total /= len(self.blocks)
+        return total
 
 
 @dataclass(frozen=True)
@@ -188,17 +189,6 @@ class Generator:
         for stage in self.stages[index:]:
             samples = samples * stage.upsample.stride + stage.reach
         return samples + _reach(self.last)
-
-
-def _mean(parts: Iterable[Array]) -> Array:
-    """Summed into the first part, which must be the caller's own."""
-    remaining = iter(parts)
-    total, count = next(remaining), 1
-    for part in remaining:
-        total += part
-        count += 1
-    total /= count
-    return total
 
 
 def _reach(conv: Conv) -> int:

@@ -1,10 +1,13 @@
 """NSF-HiFiGAN, with either source. Weights are named as in its checkpoints."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from voiceclone_cli.checks.case import Case, Cases, Draw, call, separately
+from voiceclone_cli.ops.compose import chain
+from voiceclone_cli.ops.lanes import Lanes
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.vocoders.hifigan import ResidualBlock
@@ -31,8 +34,10 @@ def resblock_cases(draw: Draw) -> Cases:
             for convs in ("convs1", "convs2")
         )
         block = ResidualBlock.of(dilated, plain, dilations)
-        constants = weights | {"dilations": dilations}
-        yield Case(f"kernel-{kernel}", block, {"x": draw(12, channels)}, constants)
+        x, constants = draw(12, channels), weights | {"dilations": dilations}
+        lanes = Lanes.fitting(x, block.reach)
+        op = partial(chain, ops=(lanes.split, block, lanes.join))
+        yield Case(f"kernel-{kernel}", op, {"x": x}, constants)
 
 
 def sine_source_cases(draw: Draw) -> Cases:
