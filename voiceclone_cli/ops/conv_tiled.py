@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voiceclone_cli.ops.linear import stacked_product
-from voiceclone_cli.ops.memory import aligned
+from voiceclone_cli.ops.memory import aligned, workspace
 from voiceclone_cli.ops.tile_transforms import transform_for
 from voiceclone_cli.ops.types import Array
 
@@ -63,11 +63,11 @@ class TiledKernel:
         strides = (step * width * item, width * item, item)
         tiles = np.ndarray((count, tile, width), rows.dtype, rows, strides=strides)
 
-        spectra = _planes(products, count * width, rows)
+        spectra = _planes("spectra", products, count * width, rows)
         stacked_product(
             self.analysis, tiles, out=spectra.reshape(products, count, -1).swapaxes(0, 1)
         )
-        mixed = _planes(products, count * self.dilation * self.outputs, rows)
+        mixed = _planes("mixed", products, count * self.dilation * self.outputs, rows)
         by_channel = mixed.reshape(products, -1, self.outputs)
         stacked_product(spectra.reshape(products, -1, inputs), self.weights, out=by_channel)
         if bias is not None:
@@ -88,6 +88,6 @@ class TiledKernel:
         return replace(self, dilation=self.dilation * lanes)
 
 
-def _planes(count: int, size: int, like: Array) -> Array:
+def _planes(name: str, count: int, size: int, like: Array) -> Array:
     """Scratch rows, spaced so that they do not all compete for the same cache sets."""
-    return aligned((count, size + 16), like.dtype)[:, :size]
+    return workspace(name, (count, size + 16), like.dtype)[:, :size]

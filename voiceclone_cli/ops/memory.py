@@ -1,6 +1,7 @@
 """Allocating arrays for the tuned kernels."""
 
 import math
+import threading
 from ctypes import addressof, c_char
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import DTypeLike
 from voiceclone_cli.ops.types import Array
 
 _CACHE_LINE = 64  # bytes
+_workspaces = threading.local()
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -16,6 +18,18 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     buffer = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
     address = addressof(c_char.from_buffer(buffer.data))  # `buffer.ctypes` is several times slower
     return np.ndarray(shape, dtype, buffer, -address % _CACHE_LINE)
+
+
+def workspace(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Aligned memory that is good until this thread asks for `name` again.
+
+    A block's temporaries, if freed, can go back to the system and be paged in anew for each block.
+    """
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = getattr(_workspaces, name, None)
+    if buffer is None or len(buffer) < size:
+        setattr(_workspaces, name, buffer := aligned((size,), np.uint8))
+    return np.ndarray(shape, dtype, buffer)
 
 
 def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
