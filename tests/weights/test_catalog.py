@@ -9,11 +9,10 @@ from msgspec.structs import replace
 from tests.hub_server import local_hub
 from voiceclone_cli.config import Source, load_config
 from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.weights.cache import cache_folder
 from voiceclone_cli.weights.catalog import (
     Located,
-    cache_folder,
     choose,
-    content_digest,
     download,
     locate,
 )
@@ -224,12 +223,3 @@ def test_a_bad_archive_is_not_installed(hub, sources, file, cause):
         download("v", source)
     with pytest.raises(UnavailableError):
         locate("v", {"v": source})
-
-
-def test_a_digest_follows_content_not_names(tmp_path):
-    def digest(**files):
-        for name, content in files.items():
-            (tmp_path / name).write_text(content)
-        return content_digest(tmp_path / name for name in files)
-
-    assert digest(a="xy", b="z") == digest(c="xy", d="z") != digest(a="x", b="yz")

@@ -23,7 +23,7 @@ from voiceclone_cli.enrollment.verification import verify_once
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt, Prompts
 from voiceclone_cli.tts.voice import Voice, voice_digest
-from voiceclone_cli.weights.catalog import content_digest
+from voiceclone_cli.weights.cache import content_digest
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,14 +11,12 @@ import numpy as np
 from voiceclone_cli.audio.pitch import median_pitch
 from voiceclone_cli.enrollment.objective import Term
 from voiceclone_cli.enrollment.speaker_loss import Loss, speech_of
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.files import check_output, write_bytes
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice, voice_digest
 from voiceclone_cli.weights.array_files import npy_bytes
-from voiceclone_cli.weights.catalog import cache_folder
+from voiceclone_cli.weights.cache import cache_folder, remember
 
 _CACHE_FORMAT = 1
 
@@ -56,7 +54,5 @@ def _traits(model: VoiceModel, voice: Voice, loss: Loss, prompt: Prompt, path: P
         return np.load(path)
     sound = model.render(prompt, voice)
     traits = np.insert(loss.embed(speech_of(sound)), 0, median_pitch(sound) or 0)
-    with suppress(VoicecloneError):  # without a cache, the next run is only slower
-        check_output(path)
-        write_bytes(path, npy_bytes(traits))
+    remember(path, npy_bytes(traits))
     return traits

@@ -2,13 +2,12 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.weights.catalog import cache_folder, content_digest
+from voiceclone_cli.weights.cache import cache_folder, content_digest, remember
 
 LARGEST_RUNTIME_ERROR = 1e-2
 _PACKAGE = Path(__file__).parent.parent
@@ -34,6 +33,4 @@ def verify_once(setup: str, measure: Callable[[], Mapping[str, float]]) -> None:
                 f" error {error:.1e}), so its gradients cannot be trusted. Check the files with"
                 " `voiceclone models check`, or go on regardless with --no-verify."
             )
-    with suppress(OSError):  # without a cache, the next run is only slower
-        passed.parent.mkdir(parents=True, exist_ok=True)
-        passed.touch()
+    remember(passed)

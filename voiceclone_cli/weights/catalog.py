@@ -4,19 +4,17 @@ import hashlib
 import logging
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-import platformdirs
-
 from voiceclone_cli.config import Source, suggestion
 from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.weights import hub
-from voiceclone_cli.weights.model_file import sha256_of
+from voiceclone_cli.weights.cache import cache_folder, remember
 from voiceclone_cli.weights.published import layout_of, release_of, tts_version
 
 logger = logging.getLogger(__name__)
@@ -108,17 +106,6 @@ def download(name: str, source: Source, force: bool = False) -> Located:
     )
 
 
-def cache_folder() -> Path:
-    if chosen := os.environ.get("VOICECLONE_CACHE"):
-        return Path(chosen).expanduser()
-    return platformdirs.user_cache_path("voiceclone", appauthor=False)
-
-
-def content_digest(paths: Iterable[Path]) -> str:
-    """A hash of these files' contents, in order, whatever they are called."""
-    return hashlib.sha256("".join(map(sha256_of, paths)).encode()).hexdigest()
-
-
 def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
     """A refusal is remembered, so that a machine that fell back once does so offline too."""
     address = f"{source.repo} {source.revision} {source.file}"
@@ -128,9 +115,7 @@ def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
             hub.ask_once(name, source)
         fetched = hub.fetch(name, source, force)
     except UnavailableError:
-        with suppress(OSError):
-            refused.parent.mkdir(parents=True, exist_ok=True)
-            refused.touch()
+        remember(refused)
         raise
     except hub.OutageError as error:
         if not refused.exists():
