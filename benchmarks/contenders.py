@@ -175,6 +175,7 @@ def kokoro_step(models: Path, threads: int) -> Work:
     state = replace(fit.begin(mean_voice(), [], None), voice=mean_voice())
     chain: Any = fit.chain
     wav = chain.waveform(chain.inputs(prompts.fitting[0], state.voice))[0]
+    state = fit.guarded(state, wav)
 
     def work() -> list[Array]:
         with using_threads(threads):

@@ -9,6 +9,7 @@ MODELS is a folder for the random-weight models, which are built if they are not
 import argparse
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,10 +50,12 @@ RACES = {
 }
 
 FIRST_STEP = f"""
-import os, sys, voiceclone_cli
+import os, sys, time, voiceclone_cli
 def progress(stage, done, total, similarity):
     if stage == "Fitting":
-        os._exit(0)
+        print(time.time(), flush=True)
+        if done:
+            os._exit(0)
 voiceclone_cli.enroll({str(SAMPLES / "ref.wav")!r}, sys.argv[1], model="kokoro", force=True,
     speaker_encoder={str(CAMPPLUS)!r}, presets={str(KOKORO_PRESETS)!r}, progress=progress)
 """
@@ -139,9 +142,14 @@ def start_up(models: Path, scratch: Path) -> Iterator[bool]:
         yield report(f"voiceclone {command}: {seconds:.2f} s", seconds < 0.5)
     seconds = min(float(run_python("-c", LOAD_NSF, models / "nsf/model.ckpt").stdout) for _ in "12")
     yield report(f"Loading the NSF checkpoint and running 128 frames: {seconds:.2f} s", seconds < 2)
-    seconds = [run_python("-c", FIRST_STEP, scratch / "voice.bin").seconds for _ in range(2)][-1]
+    for _ in range(2):
+        started = time.time()
+        times = run_python("-c", FIRST_STEP, scratch / "voice.bin").stdout.split()
+    reached, finished = (float(moment) - started for moment in times)
     yield report(
-        f"A second Kokoro enrollment reaches its first step: {seconds:.1f} s", seconds < 15
+        f"A second Kokoro enrollment reaches its first step at {reached:.1f} s, and ends it at"
+        f" {finished:.1f} s",
+        reached < 15,
     )
 
 

@@ -17,6 +17,7 @@ from voiceclone_cli.enrollment.objective import Objective
 from voiceclone_cli.enrollment.prosody import predict_prosody, shift_prosody
 from voiceclone_cli.enrollment.state import Check, History, State
 from voiceclone_cli.ops.adam import Adam
+from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import Chain, VoiceModel
 from voiceclone_cli.tts.prompts import Prompts
 from voiceclone_cli.tts.syllables import syllables_in
@@ -52,12 +53,7 @@ class Fit:
             self.model, self.chain, prompt, start, slower, _ratio(self.pitch, pitch)
         )
         adam = Adam.start(self.model.part(voice, "timbre"))
-        wavs = [self.chain.synthesize(short, voice)[0] for short in self.prompts.fitting[:2]]
-        sound = Sound(np.concatenate(wavs), self.model.sample_rate)
-        speech, _ = drop_silence(sound.at(RATE).samples, RATE)
-        roughness = RoughnessGuard.at_the_level_of(speech, self.pitch) if self.pitch else None
-        history = History(tuple(presets), rate, LoudnessGuard.allowing(speech), roughness)
-        return State(start, voice, voice, adam, history)
+        return State(start, voice, voice, adam, History(tuple(presets), rate))
 
     def is_finished(self, state: State) -> bool:
         return state.history.step >= self.model.recipe.steps or self.has_stalled(state)
@@ -79,6 +75,8 @@ class Fit:
         fitted = self.prompts.fitting[: recipe.prompts]
         wav, pullback = self.chain.synthesize(fitted[step % len(fitted)], state.voice)
         _require_finite(wav, "the model's audio")
+        if state.history.loudness_guard is None:
+            state = self.guarded(state, wav)
         rng = np.random.default_rng([self.seed, step])
         objective = self._objective(state)
         loss, d_wav, embeddings = objective(wav, self.model.sample_rate, rng, state.embeddings)
@@ -97,6 +95,17 @@ class Fit:
         similarities = (*state.history.similarities, objective.similarity(embeddings))
         history = structs.replace(state.history, similarities=similarities)
         return replace(state, voice=voice, adam=adam, history=history, embeddings=embeddings)
+
+    def guarded(self, state: State, first_wav: Array) -> State:
+        """With guards at the level of the first two prompts, as the voice says them now."""
+        wavs = first_wav, self.chain.speak(self.prompts.fitting[1], state.voice)
+        sound = Sound(np.concatenate(wavs), self.model.sample_rate)
+        speech, _ = drop_silence(sound.at(RATE).samples, RATE)
+        roughness = RoughnessGuard.at_the_level_of(speech, self.pitch) if self.pitch else None
+        history = structs.replace(
+            state.history, loudness_guard=LoudnessGuard.allowing(speech), roughness_guard=roughness
+        )
+        return replace(state, history=history)
 
     def scored(self, state: State) -> State:
         """`state`, with its latest voice among those that the best is chosen from."""
@@ -135,7 +144,8 @@ class Fit:
         return replace(state, best=best, history=history), hearing.traits
 
     def _objective(self, state: State) -> Objective:
-        loudness, roughness = state.history.loudness_guard, state.history.roughness_guard
+        loudness = state.history.loudness_guard or self.objective.loudness_guard
+        roughness = state.history.roughness_guard
         return replace(self.objective, loudness_guard=loudness, roughness_guard=roughness)
 
     def _corrections(self, traits: Traits, history: History) -> tuple[float, float]:

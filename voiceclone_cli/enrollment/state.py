@@ -33,8 +33,8 @@ class Check(Struct, frozen=True):
 class History(Struct, frozen=True):
     presets: tuple[str, ...]  # that the start was blended from
     syllable_rate: float | None  # the goal; None leaves the pace alone
-    loudness_guard: LoudnessGuard
-    roughness_guard: RoughnessGuard | None
+    loudness_guard: LoudnessGuard | None = None  # the first step sets both, by its own audio
+    roughness_guard: RoughnessGuard | None = None
     similarities: tuple[float, ...] = ()  # on each step's prompt, pooled with those before
     checks: tuple[Check, ...] = ()
 
