@@ -33,8 +33,9 @@ _WEIGHT_NORMS = (
 
 
 def fold_weight_norm(gain: Array, direction: Array) -> Array:
-    direction = direction.astype(np.float64)
-    return direction * (gain / np.sqrt(np.square(direction).sum(axis=(1, 2), keepdims=True)))
+    weight = direction.astype(np.float64)
+    weight *= gain / np.sqrt(np.einsum("ijk,ijk->i", weight, weight))[:, None, None]
+    return weight
 
 
 def assemble(file: NsfFile, dtype: DTypeLike, threads: int | None) -> NsfHifigan:
