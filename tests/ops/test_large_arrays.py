@@ -13,7 +13,7 @@ from voiceclone_cli.ops.arithmetic import multiply
 from voiceclone_cli.ops.gelu import gelu, normal_cdf
 from voiceclone_cli.ops.linear import FeedForward, Linear, product
 from voiceclone_cli.ops.norms import standardize
-from voiceclone_cli.ops.threads import current_threads, spread, using_threads
+from voiceclone_cli.ops.threads import using_threads
 
 GAIN = np.linspace(0.5, 2, 96)[:, None]
 
@@ -83,14 +83,3 @@ def test_the_fast_normal_cdf_is_exact_to_float32():
         assert np.abs(normal_cdf(x, -x * x / 2) - ndtr(exact)).max() < 2 * eps
     slope = gelu(x)[1](np.ones_like(x))
     assert np.abs(slope - ndtr(exact) - exact * norm.pdf(exact)).max() < 2 * eps
-
-
-def test_the_thread_count_is_one_inside_spread_and_restored_after():
-    with using_threads(3):
-        assert spread(lambda i: (i, current_threads()), range(7)) == [(i, 1) for i in range(7)]
-        assert current_threads() == 3
-
-
-def test_an_error_in_any_thread_reaches_the_caller():
-    with using_threads(2), pytest.raises(ZeroDivisionError):
-        spread(lambda i: 1 / (i - 5), range(9))

@@ -20,6 +20,12 @@ def run_at_once(count):
     return sorted(spread(lambda _: barrier.wait(), range(count)))
 
 
+def test_the_thread_count_is_one_inside_spread_and_restored_after():
+    with using_threads(3):
+        assert spread(lambda i: (i, current_threads()), range(7)) == [(i, 1) for i in range(7)]
+        assert current_threads() == 3
+
+
 @pytest.mark.parametrize("threads", [1, 2, 5])
 def test_nested_work_keeps_its_order_and_is_cut_as_for_one_thread(threads):
     def row(i):
@@ -52,6 +58,11 @@ def test_a_thread_that_is_done_helps_the_other(busy):
 
     with using_threads(2):
         assert any(spread(work, range(2)))
+
+
+def test_an_error_in_any_thread_reaches_the_caller():
+    with using_threads(2), pytest.raises(ZeroDivisionError):
+        spread(lambda i: 1 / (i - 5), range(9))
 
 
 def test_an_error_in_nested_work_reaches_the_caller_and_costs_no_thread():
