@@ -59,11 +59,15 @@ def progress(stage, done, total, similarity):
 voiceclone_cli.enroll({str(SAMPLES / "ref.wav")!r}, sys.argv[1], model="kokoro", force=True,
     speaker_encoder={str(CAMPPLUS)!r}, presets={str(KOKORO_PRESETS)!r}, progress=progress)
 """
-# 128 frames are enough to make every layer transform its weights.
+# A layer transforms its weights when it first runs. Here every layer is made to, with no audio.
 LOAD_NSF = """
-import sys, time, numpy, voiceclone_cli
+import sys, time, voiceclone_cli
 started = time.perf_counter()
-voiceclone_cli.load_vocoder(sys.argv[1])(numpy.zeros((128, 128)), numpy.zeros(128))
+generator = voiceclone_cli.load_vocoder(sys.argv[1]).generator
+convs = [generator.first, *(stage.upsample.phases for stage in generator.stages), generator.last]
+steps = [step for stage in generator.stages for block in stage.blocks for step in block.steps]
+for conv in [*convs, *(step.first for step in steps), *(step.second for step in steps)]:
+    conv.tiled
 print(time.perf_counter() - started)
 """
 
@@ -141,7 +145,7 @@ def start_up(models: Path, scratch: Path) -> Iterator[bool]:
         seconds = min(run_voiceclone(command).seconds for _ in range(3))
         yield report(f"voiceclone {command}: {seconds:.2f} s", seconds < 0.5)
     seconds = min(float(run_python("-c", LOAD_NSF, models / "nsf/model.ckpt").stdout) for _ in "12")
-    yield report(f"Loading the NSF checkpoint and running 128 frames: {seconds:.2f} s", seconds < 2)
+    yield report(f"Loading the NSF checkpoint, with its transforms: {seconds:.2f} s", seconds < 2)
     for _ in range(2):
         started = time.time()
         times = run_python("-c", FIRST_STEP, scratch / "voice.bin").stdout.split()
