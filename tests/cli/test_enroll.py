@@ -97,6 +97,22 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
     assert not (tmp_path / "ref.json.checkpoint").exists()
 
 
+def test_the_first_step_sets_the_guards_once_even_if_it_is_resumed(enroll, tmp_path, monkeypatch):
+    enroll = partial(enroll, "--steps", 2)
+    enroll("-o", "unbroken.json")
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, Fit, "step", 1, press_ctrl_c)
+        assert "step 0 of 2" in enroll().err
+
+    guards, loss = [], Objective.__call__
+    monkeypatch.setattr(
+        Objective, "__call__", lambda o, *args: guards.append(o.roughness_guard) or loss(o, *args)
+    )
+    assert enroll("--resume").code == 0
+    assert guards[0] is guards[1] is not None
+    assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
+
+
 def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
     enroll, campplus, tmp_path, monkeypatch
 ):

@@ -73,10 +73,13 @@ class Fit:
     def step(self, state: State) -> State:
         recipe, step = self.model.recipe, state.history.step
         fitted = self.prompts.fitting[: recipe.prompts]
+        # The first step sets the guards, by its prompt and the next. One tape is held at a time.
+        extra = self.prompts.fitting[1:2] if state.history.loudness_guard is None else []
+        extra_wavs = [self.chain.synthesize(prompt, state.voice)[0] for prompt in extra]
         wav, pullback = self.chain.synthesize(fitted[step % len(fitted)], state.voice)
         _require_finite(wav, "the model's audio")
-        if state.history.loudness_guard is None:
-            state = self.guarded(state, wav)
+        if extra_wavs:
+            state = self.guarded(state, np.concatenate([wav, *extra_wavs]))
         rng = np.random.default_rng([self.seed, step])
         objective = self._objective(state)
         loss, d_wav, embeddings = objective(wav, self.model.sample_rate, rng, state.embeddings)
@@ -96,11 +99,9 @@ class Fit:
         history = structs.replace(state.history, similarities=similarities)
         return replace(state, voice=voice, adam=adam, history=history, embeddings=embeddings)
 
-    def guarded(self, state: State, first_wav: Array) -> State:
-        """With guards at the level of the first two prompts, as the voice says them now."""
-        wavs = first_wav, self.chain.speak(self.prompts.fitting[1], state.voice)
-        sound = Sound(np.concatenate(wavs), self.model.sample_rate)
-        speech, _ = drop_silence(sound.at(RATE).samples, RATE)
+    def guarded(self, state: State, wav: Array) -> State:
+        """`state`, with guards that allow what `wav` has."""
+        speech, _ = drop_silence(Sound(wav, self.model.sample_rate).at(RATE).samples, RATE)
         roughness = RoughnessGuard.at_the_level_of(speech, self.pitch) if self.pitch else None
         history = structs.replace(
             state.history, loudness_guard=LoudnessGuard.allowing(speech), roughness_guard=roughness
@@ -144,8 +145,8 @@ class Fit:
         return replace(state, best=best, history=history), hearing.traits
 
     def _objective(self, state: State) -> Objective:
-        loudness = state.history.loudness_guard or self.objective.loudness_guard
-        roughness = state.history.roughness_guard
+        loudness, roughness = state.history.loudness_guard, state.history.roughness_guard
+        assert loudness is not None  # nothing is scored before the first step
         return replace(self.objective, loudness_guard=loudness, roughness_guard=roughness)
 
     def _corrections(self, traits: Traits, history: History) -> tuple[float, float]:

@@ -36,9 +36,6 @@ class Chain(Protocol):
     def synthesize(self, prompt: Prompt, voice: Voice) -> Unary:
         """The waveform, and its pullback to the timbre."""
 
-    def speak(self, prompt: Prompt, voice: Voice) -> Array:
-        """That waveform alone."""
-
     def tangent(self, voice: Voice, change: Array) -> Array:
         """That change of timbre, less any part that leads away from what the model learned on."""
 

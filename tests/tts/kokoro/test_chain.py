@@ -36,11 +36,6 @@ def test_synthesis_is_as_near_the_player_as_its_source_allows(model, chain):
     assert np.linalg.norm(chain.waveform(chain.inputs(PROMPT, quieter))[0]) < np.linalg.norm(wav)
 
 
-def test_speaking_gives_what_synthesis_does(chain):
-    wav, _ = chain.synthesize(PROMPT, mean_voice())
-    np.testing.assert_array_equal(chain.speak(PROMPT, mean_voice()), wav)
-
-
 def test_the_direction_that_is_held_is_one_that_no_preset_takes(model, chain, shared):
     timbres = np.stack(
         [v["style"][80, :128] for v in model.presets(shared / "kokoro-voices").values()]

@@ -54,13 +54,22 @@ class KokoroChain:
         return self._encoded[prompt] | style
 
     def synthesize(self, prompt: Prompt, voice: Voice) -> Unary:
-        return self.waveform(self._trimmed_inputs(prompt, voice))
+        """With less silence at the ends, which would be a third of a short prompt.
 
-    def speak(self, prompt: Prompt, voice: Voice) -> Array:
-        return self.graph(self._decoder_inputs(self._trimmed_inputs(prompt, voice)))[WAVEFORM][0]
+        That saves time, and gives the instance norms the statistics that longer speech has.
+        """
+        inputs = self.inputs(prompt, voice)
+        durations = self.graph(inputs, [DURATIONS])[DURATIONS].copy()
+        for token, most in _LONGEST_DURATIONS.items():
+            durations[0, token] = min(durations[0, token], most)
+        return self.waveform(inputs | {DURATIONS: durations})
 
     def waveform(self, inputs: Tensors) -> Unary:
-        outputs, pullback = self.graph.vjp(self._decoder_inputs(inputs), [TIMBRE])
+        timbre = {TIMBRE: inputs[TIMBRE]}
+        others = {name: value for name, value in inputs.items() if name != TIMBRE}
+        planned = self.graph.precompute(others, [TIMBRE, SOURCE], [WAVEFORM, PITCH])
+        source = self._source({PITCH: planned[PITCH]})
+        outputs, pullback = self.graph.vjp(planned | source | timbre, [TIMBRE])
         return outputs[WAVEFORM][0], lambda grad: pullback({WAVEFORM: grad[None]})[TIMBRE][0]
 
     def tangent(self, voice: Voice, change: Array) -> Array:
@@ -91,22 +100,6 @@ class KokoroChain:
         return {
             label: relative_error(ours[name], expected[name]) for label, name in networks.items()
         }
-
-    def _trimmed_inputs(self, prompt: Prompt, voice: Voice) -> Tensors:
-        """With less silence at the ends, which would be a third of a short prompt.
-
-        That saves time, and gives the instance norms the statistics that longer speech has.
-        """
-        inputs = self.inputs(prompt, voice)
-        durations = self.graph(inputs, [DURATIONS])[DURATIONS].copy()
-        for token, most in _LONGEST_DURATIONS.items():
-            durations[0, token] = min(durations[0, token], most)
-        return inputs | {DURATIONS: durations}
-
-    def _decoder_inputs(self, inputs: Tensors) -> Tensors:
-        others = {name: value for name, value in inputs.items() if name != TIMBRE}
-        planned = self.graph.precompute(others, [TIMBRE, SOURCE], [WAVEFORM, PITCH])
-        return planned | self._source({PITCH: planned[PITCH]}) | {TIMBRE: inputs[TIMBRE]}
 
 
 def _held_direction(file: OnnxFile, style: str) -> Array:

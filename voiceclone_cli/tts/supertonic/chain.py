@@ -47,9 +47,6 @@ class SupertonicChain:
         noise = starting_noise(ids, self.deliver(prompt, voice).seconds, self._seed)
         return self.style_to_waveform(ids, voice["style_ttl"], noise, self._recipe.flow_steps)
 
-    def speak(self, prompt: Prompt, voice: Voice) -> Array:
-        return self.synthesize(prompt, voice)[0]
-
     def style_to_waveform(self, ids: Array, style: Array, noise: Array, steps: int) -> Unary:
         text_emb, pull_text = self.encode_text(ids, style)
         latent, pull_flow = self.flow(noise, text_emb, style, steps)
