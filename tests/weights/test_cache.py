@@ -34,7 +34,8 @@ def test_a_large_file_is_read_again_only_once_it_changes(tmp_path, hashing, monk
 
     time.sleep(0.05)
     model.write_bytes(b"new")
-    os.utime(model, ns=(dates.st_atime_ns, dates.st_mtime_ns))  # as `cp -p` would
+    if os.name == "posix":  # Windows keeps no date that would still tell
+        os.utime(model, ns=(dates.st_atime_ns, dates.st_mtime_ns))  # as `cp -p` would
     assert content_digest([model]) != old
 
 
@@ -43,6 +44,16 @@ def test_a_file_that_was_just_written_is_always_read(tmp_path, hashing, monkeypa
     (model := tmp_path / "model").write_bytes(b"old")
     assert content_digest([model]) == content_digest([model])
     assert hashing.call_count == 2
+
+
+def test_a_damaged_entry_is_made_again(tmp_path, hashing, monkeypatch):
+    monkeypatch.setattr(cache, "_CLOCK_TICK", -1)
+    monkeypatch.setenv("VOICECLONE_CACHE", str(tmp_path))
+    (model := tmp_path / "model").write_bytes(b"old")
+    expected = content_digest([model])
+    [entry] = (tmp_path / "digests").iterdir()
+    entry.write_bytes(b"")
+    assert content_digest([model]) == expected
 
 
 def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, hashing, monkeypatch):

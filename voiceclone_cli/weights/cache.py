@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -38,11 +39,13 @@ def _file_digest(path: Path) -> bytes:
     """A large file is read again only once it has been touched, moved or replaced."""
     with reading(path):
         stat = path.stat()
-    if stat.st_size < _SLOW_TO_HASH or time.time() - stat.st_ctime < _CLOCK_TICK:
+    age = time.time() - max(stat.st_mtime, stat.st_ctime)
+    if stat.st_size < _SLOW_TO_HASH or age < _CLOCK_TICK:
         return sha256_of(path).encode()
     version = (path.absolute(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
     entry = cache_folder() / "digests" / hashlib.sha256(repr(version).encode()).hexdigest()
     with suppress(OSError):
-        return entry.read_bytes()
+        if re.fullmatch(rb"[0-9a-f]{64}", digest := entry.read_bytes()):
+            return digest
     remember(entry, digest := sha256_of(path).encode())
     return digest
