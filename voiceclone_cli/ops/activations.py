@@ -31,7 +31,7 @@ def leak(slope: float) -> Fill:
 
 
 def leak_gradient(slope: float) -> Callable[[Array, Array, Array], None]:
-    """Its backward pass."""
+    """The backward pass of `leaky_relu`, given where its input was positive."""
 
     def fill(grad: Array, positive: Array, out: Array) -> None:
         out[...] = positive

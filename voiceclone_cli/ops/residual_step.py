@@ -35,6 +35,7 @@ class ResidualStep:
         return self.forward(x, positive), lambda grad: self._backward(grad, positive)
 
     def forward(self, x: Array, positive: Array | None = None) -> Array:
+        """Fills `positive` too, if given."""
         rows, activate = x.reshape(-1, x.shape[2]), leak(self.slope)
         first, second = (conv.tiled.interleaved(x.shape[1]) for conv in (self.first, self.second))
         y = allocate(rows.shape, x.dtype)
