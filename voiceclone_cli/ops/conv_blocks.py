@@ -52,6 +52,15 @@ def correlate(
     return y[:, :length]
 
 
+def with_context(
+    chunk: slice, context: tuple[int, int], frames: int, hop: int = 1
+) -> tuple[slice, slice]:
+    """The frames to compute for a chunk, and the chunk's own samples among those that result."""
+    first = max(chunk.start - context[0], 0)
+    window = slice(first, min(chunk.stop + context[1], frames))
+    return window, slice((chunk.start - first) * hop, (chunk.stop - first) * hop)
+
+
 def padded_rows(x: Array, start: int, stop: int, before: Fill | None = None) -> Array:
     """x[start:stop], contiguous and put through `before`, with zeros for the rows outside `x`."""
     if start >= 0 and stop <= len(x) and before is None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclone_cli.ops.activations import leak, leak_gradient
 from voiceclone_cli.ops.conv import Conv
-from voiceclone_cli.ops.conv_blocks import padded_rows
+from voiceclone_cli.ops.conv_blocks import padded_rows, with_context
 from voiceclone_cli.ops.conv_tiled import TiledKernel
 from voiceclone_cli.ops.memory import aligned, allocate
 from voiceclone_cli.ops.threads import spans, spread
@@ -41,7 +41,7 @@ class ResidualStep:
         y = allocate(rows.shape, x.dtype)
 
         def run(block: slice) -> None:
-            around, own = _with_context(block, second, len(rows))
+            around, own = with_context(block, (second.reach // 2,) * 2, len(rows))
             hidden = _convolve(first, rows, around, activate, self.first.bias)
             if positive is not None:
                 np.greater(rows[block], 0, out=positive[0, block])
@@ -58,7 +58,7 @@ class ResidualStep:
         d_x = allocate(rows.shape, grad.dtype)
 
         def run(block: slice) -> None:
-            around, own = _with_context(block, first, len(rows))
+            around, own = with_context(block, (first.reach // 2,) * 2, len(rows))
             d_activated = _convolve(second, rows, around)
             d_hidden = aligned(d_activated.shape, grad.dtype)
             pull_leak(d_activated, positive[1, around], d_hidden)
@@ -74,7 +74,7 @@ class ResidualStep:
 
 
 def _blocks(length: int, earlier: TiledKernel, later: TiledKernel) -> list[slice]:
-    """Even blocks that just fill the larger tiles: the earlier kernel's take in some context."""
+    """Even blocks that fill the larger tiles. The earlier kernel also computes the context."""
     share = -(-length // len(spans(length, earlier.block_rows)))
     if earlier.row_multiple > later.row_multiple:
         context = _round_up(later.reach, later.row_multiple)
@@ -82,13 +82,6 @@ def _blocks(length: int, earlier: TiledKernel, later: TiledKernel) -> list[slice
     else:
         size = _round_up(share, later.row_multiple)
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
-
-
-def _with_context(block: slice, kernel: TiledKernel, length: int) -> tuple[slice, slice]:
-    """The rows that `kernel` reads for a block, and the block's own among them."""
-    start = max(block.start - kernel.reach // 2, 0)
-    around = slice(start, min(block.stop + kernel.reach // 2, length))
-    return around, slice(block.start - start, block.stop - start)
 
 
 def _convolve(

@@ -10,11 +10,11 @@ from voiceclone_cli.audio.frames import frame, power_spectrum
 from voiceclone_cli.audio.mel import hann
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.ops.compose import chain
+from voiceclone_cli.ops.conv_blocks import with_context
 from voiceclone_cli.ops.shapes import pad
 from voiceclone_cli.ops.threads import spans, spread, using_threads
 from voiceclone_cli.ops.types import Array, Unary
 from voiceclone_cli.vocoders.nsf_hifigan import NsfHifigan
-from voiceclone_cli.vocoders.streaming import with_context
 
 FFT_SIZES = (512, 1024, 2048)
 POWER_FLOOR = 1e-6  # a little above the noise of 16-bit audio

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from voiceclone_cli.ops.conv_blocks import with_context
 from voiceclone_cli.ops.threads import spans, spread, thread_count, using_threads
 from voiceclone_cli.ops.types import Array
 from voiceclone_cli.vocoders.supertonic import SupertonicVocoder
@@ -13,15 +14,6 @@ Renderer = Callable[[slice, slice], Array]  # (frames, which of their samples) -
 
 LONGEST_PASS = 2048  # frames; plain calls are chunked beyond this, to bound their memory
 _SILENCE = np.zeros(2**16, np.float32)
-
-
-def with_context(
-    chunk: slice, context: tuple[int, int], frames: int, hop: int
-) -> tuple[slice, slice]:
-    """The frames to compute for a chunk, and the chunk's own samples among those that result."""
-    first = max(chunk.start - context[0], 0)
-    window = slice(first, min(chunk.stop + context[1], frames))
-    return window, slice((chunk.start - first) * hop, (chunk.stop - first) * hop)
 
 
 def stream(
