@@ -14,7 +14,7 @@ from voiceclone_cli.checks.registry import COMPONENTS, RULE_COMPONENTS
 from voiceclone_cli.graph import program
 from voiceclone_cli.ops import conv
 from voiceclone_cli.ops.activations import snake
-from voiceclone_cli.ops.convnext import MaskedConvNext
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.ops.linear import FeedForward
 from voiceclone_cli.ops.norms import standardize
@@ -133,7 +133,7 @@ def test_every_input_that_an_onnx_rule_differentiates_has_a_case():
         ("conv1d-narrow", [conv.NarrowKernel.run, conv.NarrowKernel.adjoint]),
         ("conv1d-tiled", [conv.TiledKernel.run, conv.TiledKernel.adjoint]),
         ("onnx-graph", [snake, standardize, FeedForward.__call__]),
-        ("onnx-graph", [gelu_in_place, MaskedConvNext.__call__, regroup]),
+        ("onnx-graph", [gelu_in_place, ConvNext.__call__, regroup]),
     ],
 )
 def test_tuned_kernels_and_fusions_are_reached(name, functions):

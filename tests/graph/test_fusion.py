@@ -11,11 +11,9 @@ from voiceclone_cli.graph.runtime import Session
 from voiceclone_cli.weights.onnx_file import read_onnx
 
 CONVNEXT = """
-    masked = Mul(x, mask)
-    padded = Pad<mode = "edge">(masked, widths)
+    padded = Pad<mode = "edge">(x, widths)
     mixed = Conv<group = 4, dilations = [2]>(padded, taps, bias)
-    kept = Mul(mixed, mask)
-    rows = Transpose<perm = [0, 2, 1]>(kept)
+    rows = Transpose<perm = [0, 2, 1]>(mixed)
     normed = LayerNormalization(rows, gain, bias)
     columns = Transpose<perm = [0, 2, 1]>(normed)
     hidden = Conv(columns, w1)
@@ -26,8 +24,7 @@ CONVNEXT = """
     gelu = Mul(doubled, half)
     narrow = Conv(gelu, w2)
     branch = Mul(gamma, narrow)
-    total = Add(masked, branch)
-    y = Mul(total, mask)
+    y = Add(x, branch)
 """
 WEIGHTS = {"taps": (4, 1, 5), "bias": (4,), "gain": (4,), "w1": (6, 4, 1), "w2": (4, 6, 1)}
 WEIGHTS |= {"root_two": 2**0.5, "one": 1.0, "half": 0.5, "gamma": (1, 4, 1)}
@@ -43,23 +40,21 @@ def last_op(path, feed):
 
 
 @pytest.mark.parametrize(
-    ("body", "changed", "lengths", "op"),
+    ("body", "changed", "frames", "op"),
     [
-        (CONVNEXT, {}, [9, 9], "ConvNext"),
-        (CONVNEXT, {}, [9, 5], "ConvNext"),
-        (CONVNEXT, {}, [1], "ConvNext"),
-        (CONVNEXT, {"widths": [0, 0, 8, 0, 0, 0]}, [9], "ConvNext"),
-        (CONVNEXT, {"widths": [0, 0, 9, 0, 0, -1]}, [9], "Mul"),
-        (CONVNEXT, {"gamma": (9,)}, [9], "Mul"),
-        (CONVNEXT.replace("edge", "reflect"), {}, [9], "Mul"),
-        (CONVNEXT.replace("group = 4", "group = 2"), {"taps": (4, 2, 5)}, [9], "Mul"),
+        (CONVNEXT, {}, 9, "ConvNext"),
+        (CONVNEXT, {}, 1, "ConvNext"),
+        (CONVNEXT, {"widths": [0, 0, 8, 0, 0, 0]}, 9, "ConvNext"),
+        (CONVNEXT, {"widths": [0, 0, 9, 0, 0, -1]}, 9, "Add"),
+        (CONVNEXT, {"gamma": (9,)}, 9, "Add"),
+        (CONVNEXT.replace("edge", "reflect"), {}, 9, "Add"),
+        (CONVNEXT.replace("group = 4", "group = 2"), {"taps": (4, 2, 5)}, 9, "Add"),
     ],
-    ids=["whole", "padded", "one frame", "causal", "trimmed", "gamma in time", "reflect", "groups"],
+    ids=["whole", "one frame", "causal", "trimmed", "gamma in time", "reflect", "groups"],
 )
-def test_convnext(model, rng, body, changed, lengths, op):
-    mask = np.arange(max(lengths)) < np.reshape(lengths, (-1, 1, 1))
-    path = model(body, "float[B, 4, T] x, float[B, 1, T] mask", **WEIGHTS | changed)
-    assert last_op(path, {"x": rng.normal(size=(len(mask), 4, max(lengths))), "mask": mask}) == op
+def test_convnext(model, rng, body, changed, frames, op):
+    path = model(body, "float[2, 4, T] x", **WEIGHTS | changed)
+    assert last_op(path, {"x": rng.normal(size=(2, 4, frames))}) == op
 
 
 @pytest.mark.parametrize(

@@ -18,12 +18,12 @@ from voiceclone_cli.graph.rules_layers import ChannelsFirst
 from voiceclone_cli.ops.activations import snake
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv
-from voiceclone_cli.ops.convnext import MaskedConvNext
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import FeedForward, Linear
-from voiceclone_cli.ops.norms import standardize
+from voiceclone_cli.ops.norms import LayerNorm, standardize
 from voiceclone_cli.ops.shapes import regroup, reshape
-from voiceclone_cli.ops.types import Array, Op, Unary
+from voiceclone_cli.ops.types import Array, Unary
 
 _CENTRED = ("Sub", "x", ("ReduceMean:mean", "x"))
 _VARIANCE = ("ReduceMean:variance", ("Mul", _CENTRED, _CENTRED))
@@ -32,31 +32,24 @@ _GELU = ("Mul", ("Mul", "x", ("Add", ("Erf", ("Div", "x", math.sqrt(2))), 1.0)),
 _SNAKE = ("Add", "x", ("Mul", "depth", ("Pow", ("Sin", ("Mul", "frequency", "x")), 2.0)))
 _LINEAR = ("Add", ("MatMul", "x", "weight"), "bias")
 _FEED_FORWARD = ("Conv:contract", ("Gelu", ("Conv:expand", "x")))
-_MASKED = ("Mul", "x", "mask")
-_MIXED = ("Mul", ("Conv:depthwise", ("Pad:pad", _MASKED, "widths")), "mask")
+_MIXED = ("Conv:depthwise", ("Pad:pad", "x", "widths"))
 _NORMED = ("Transpose:back", ("LayerNormalization:norm", ("Transpose:there", _MIXED)))
-_CONVNEXT = ("Mul", ("Add", _MASKED, ("Mul", "gamma", ("FeedForward:ff", _NORMED))), "mask")
+_CONVNEXT = ("Add", "x", ("Mul", "gamma", ("FeedForward:ff", _NORMED)))
 _HEADS = ("Concat:joined",)
 
 
-Tuner = Callable[[Linear | FeedForward], Op]
-
-
-def fuse(
-    steps: Steps, constants: Mapping[str, Array], tune: Tuner = lambda layer: layer
-) -> dict[str, Step]:
-    """`tune` may replace each dense layer with an equal one."""
-    return _Fuser(dict(steps), constants).fused(tune)
+def fuse(steps: Steps, constants: Mapping[str, Array]) -> dict[str, Step]:
+    return _Fuser(dict(steps), constants).fused()
 
 
 class _Fuser(Matcher):
     """Each fusion takes what its pattern binds, and gives None if that is not the op after all."""
 
-    def fused(self, tune: Tuner) -> dict[str, Step]:
+    def fused(self) -> dict[str, Step]:
         fusions: list[tuple[Pattern, Callable[..., Step | None]]] = [
             (_GELU, self._gelu),
-            (_LINEAR, partial(self._linear, tune)),
-            (_FEED_FORWARD, partial(self._feed_forward, tune)),
+            (_LINEAR, self._linear),
+            (_FEED_FORWARD, self._feed_forward),
             (_CONVNEXT, self._convnext),
             (_HEADS, self._heads),
             (_SNAKE, self._snake),
@@ -74,21 +67,22 @@ class _Fuser(Matcher):
     def _gelu(self, x: str) -> Step:
         return Step("Gelu", (x,), gelu)
 
-    def _linear(self, tune: Tuner, x: str, weight: str, bias: str) -> Step | None:
+    def _linear(self, x: str, weight: str, bias: str) -> Step | None:
         matrix, row = self.constants.get(weight), self.constants.get(bias)
         if matrix is None or row is None or row.ndim != 1 or matrix.shape[1:] != row.shape:
             return None
-        return Step("Linear", (x,), tune(Linear(matrix, row)))
+        return Step("Linear", (x,), Linear(matrix, row))
 
-    def _feed_forward(self, tune: Tuner, x: str, expand: str, contract: str) -> Step | None:
+    def _feed_forward(self, x: str, expand: str, contract: str) -> Step | None:
         first, second = self._layer(expand).pointwise, self._layer(contract).pointwise
         if first is None or second is None:
             return None
-        return Step("FeedForward", (x,), ChannelsFirst(tune(FeedForward(first, second))))
+        return Step("FeedForward", (x,), ChannelsFirst(FeedForward(first, second)))
 
-    def _convnext(self, x: str, mask: str, widths: str, gamma: str, **inner: str) -> Step | None:
+    def _convnext(self, x: str, widths: str, gamma: str, **inner: str) -> Step | None:
         conv: Conv = self._layer(inner["depthwise"])
-        pad, norm = self.steps[inner["pad"]], self.steps[inner["norm"]]
+        pad, norm = self.steps[inner["pad"]], self.steps[inner["norm"]].kernel
+        assert isinstance(norm, LayerNorm)
         pads, scale = (self.constants.get(name, np.zeros(0)) for name in (widths, gamma))
         is_convnext = (
             conv.is_depthwise
@@ -98,19 +92,15 @@ class _Fuser(Matcher):
             and pads.sum() == pads[2] + pads[5] == conv.plain.reach[0]
             and {self.steps[inner[n]].attributes.get("perm") for n in ("there", "back")}
             == {(0, 2, 1)}
-            and norm.attributes.get("axis", -1) in (-1, 2)
+            and norm.axis in (-1, 2)
+            and norm.gain.shape == norm.bias.shape == (conv.channel_taps.shape[1],)
             and scale.shape[-2:] == (scale.size, 1)
         )
         if not is_convnext:
             return None
-        block = MaskedConvNext(
-            conv, int(pads[2]), norm.kernel, self._layer(inner["ff"]), scale.ravel()
-        )
-
-        def convnext(x: Array, mask: Array) -> Unary:
-            return ChannelsFirst(partial(block, mask=np.atleast_2d(mask).mT))(x)
-
-        return Step("ConvNext", (x, mask), convnext)
+        dense = self._layer(inner["ff"])
+        block = ConvNext.of(conv, int(pads[2]), norm, dense.expand, dense.contract, scale.ravel())
+        return Step("ConvNext", (x,), ChannelsFirst(block))
 
     def _heads(self, joined: str) -> Step | None:
         """Attention's heads are split off one by one, and stacked or joined again."""

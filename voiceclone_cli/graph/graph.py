@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.graph.fusion import Tuner, fuse
+from voiceclone_cli.graph.fusion import fuse
+from voiceclone_cli.graph.masks import without_masks
 from voiceclone_cli.graph.plan import Instruction, downstream, make_plan, upstream
 from voiceclone_cli.graph.program import Step, Steps, as_tensor, compile_program
 from voiceclone_cli.graph.rule import UnsupportedError
@@ -140,9 +141,10 @@ class Graph:
         graph._plans, graph._frontiers = {}, {}
         return graph
 
-    def tuned(self, tune: Tuner) -> "Graph":
-        """Fused for good, so that the dense layers which `tune` replaces can be freed."""
-        return self.rewritten(lambda steps: fuse(steps, self._constants, tune))
+    def unpadded(self, masks: Iterable[str], signal: str) -> "Graph":
+        """For `masks` that are all ones. Fused for good, which frees the weights that it folds."""
+        graph = self.rewritten(lambda steps: without_masks(steps, self._constants, masks, signal))
+        return graph.rewritten(lambda steps: fuse(steps, self._constants))
 
     def require_tensors(self, names: Iterable[str]) -> None:
         if unknown := set(names) - {*self.inputs, *self._steps, *self._constants}:

@@ -109,18 +109,7 @@ def _layer_normalization(
     epsilon: float = 1e-5,
     stash_type: Literal[1] = 1,
 ) -> Op:
-    shift = np.zeros_like(gain) if bias is None else bias
-
-    def normalize(x: Array) -> Unary:
-        if axis % x.ndim == x.ndim - 1:
-            return norms.layer_norm(x, gain, shift, epsilon)
-        shape = x.shape
-        rows = x.reshape(*shape[:axis], -1)
-        y, pullback = norms.layer_norm(rows, gain.ravel(), shift.ravel(), epsilon)
-        flattened = y.shape
-        return y.reshape(shape), lambda grad: pullback(grad.reshape(flattened)).reshape(shape)
-
-    return normalize
+    return norms.LayerNorm(gain, np.zeros_like(gain) if bias is None else bias, epsilon, axis)
 
 
 @rule("AveragePool", weights=())

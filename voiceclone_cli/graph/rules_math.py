@@ -7,13 +7,13 @@ import numpy as np
 
 from voiceclone_cli.graph.rule import Flag, flat_rule, rule
 from voiceclone_cli.ops import activations, arithmetic, elementary, linear, reductions
-from voiceclone_cli.ops.blocks import sum_to
 from voiceclone_cli.ops.compose import identity
 from voiceclone_cli.ops.types import Array, Binary, Pullback, Unary
 
 for _op, _binary in {
     "Add": arithmetic.add,
     "Sub": arithmetic.subtract,
+    "Mul": arithmetic.multiply,
     "MatMul": linear.matmul,
 }.items():
     rule(_op, gradients=(0, 1))(_binary)
@@ -55,16 +55,6 @@ for _op, _ufunc in dict[str, np.ufunc](
     Round=np.rint,
 ).items():
     flat_rule(_op)(_of_inputs_alone(_ufunc))
-
-
-@rule("Mul", gradients=(0, 1))
-def _mul(a: Array, b: Array) -> Binary:
-    """A padding mask is multiplied in at every turn, and for one unpadded text it is all ones."""
-    is_mask = b.ndim == a.ndim and 0 < b.size < a.size and b.flat[0] == 1
-    if is_mask and not np.count_nonzero(b - 1) and np.broadcast(a, b).shape == a.shape:
-        shape = b.shape
-        return a, identity, lambda grad: sum_to(shape, grad, a)
-    return arithmetic.multiply(a, b)
 
 
 @rule("Div", gradients=(0, 1))

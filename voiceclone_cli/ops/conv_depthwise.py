@@ -5,15 +5,6 @@ import numpy as np
 from voiceclone_cli.ops.types import Array
 
 
-def weigh_windows(rows: Array, taps: Array, dilation: int, out: Array | None = None) -> Array:
-    """Contiguous [..., time, channels] against [kernel, channels], with no padding."""
-    item, row = rows.itemsize, rows.itemsize * rows.shape[-1]
-    shape = (*rows.shape[:-2], rows.shape[-2] - dilation * (len(taps) - 1), *taps.shape)
-    strides = (*rows.strides[:-2], row, dilation * row, item)
-    windows = np.ndarray(shape, rows.dtype, rows, strides=strides)
-    return np.einsum("...tkc,kc->...tc", windows, taps, out=out)
-
-
 class DepthwiseKernel:
     def __init__(self, taps: Array, dilation: int) -> None:
         self.taps = np.ascontiguousarray(taps)  # [kernel, channels]
@@ -23,8 +14,16 @@ class DepthwiseKernel:
         self.row_multiple = 1
         self.block_rows = max(64, 131072 // self.outputs)
 
+    def apply(self, rows: Array, out: Array | None = None) -> Array:
+        """On contiguous [..., time, channels], with no padding."""
+        item, row = rows.itemsize, rows.itemsize * self.outputs
+        shape = (*rows.shape[:-2], rows.shape[-2] - self.reach, *self.taps.shape)
+        strides = (*rows.strides[:-2], row, self.dilation * row, item)
+        windows = np.ndarray(shape, rows.dtype, rows, strides=strides)
+        return np.einsum("...tkc,kc->...tc", windows, self.taps, out=out)
+
     def run(self, rows: Array, out: Array, bias: Array | None) -> None:
-        weigh_windows(rows, self.taps, self.dilation, out)
+        self.apply(rows, out)
         if bias is not None:
             out += bias
 

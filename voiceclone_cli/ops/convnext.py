@@ -1,61 +1,100 @@
-"""A ConvNeXt block for short, padded sequences, in as few NumPy calls as it takes.
+"""A ConvNeXt block, in as few NumPy calls as it takes.
 
 Supertonic's flow runs 140 of these on some 44 frames each. At that size a call costs as much as
 its arithmetic, and only one thread at a time can make calls.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv
-from voiceclone_cli.ops.conv_depthwise import weigh_windows
+from voiceclone_cli.ops.conv_depthwise import DepthwiseKernel
+from voiceclone_cli.ops.linear import FeedForward, Linear
+from voiceclone_cli.ops.norms import LayerNorm
+from voiceclone_cli.ops.threads import spans, spread
 from voiceclone_cli.ops.types import Array, Op, Unary
+
+Dense = TypeVar("Dense", bound=Op)
+
+_BLOCK_FRAMES = 512  # enough to repay BLAS's repacking of the weights for each block
 
 
 @dataclass(frozen=True)
-class MaskedConvNext:
-    """On [batch, time, channels]. The first and last frames are repeated as padding."""
+class ConvNext(Generic[Dense]):
+    """On [..., time, channels]. The first and last frames are repeated as padding.
 
-    depthwise: Conv
+    Of the layer norm, all that is left to do is to centre each frame and give it length 1.
+    """
+
+    depthwise: DepthwiseKernel
+    bias: Array | None
     left: int  # how much of the padding comes before the first frame
-    norm: Op
-    feed_forward: Op
-    gamma: Array
+    epsilon: float  # added to a frame's squared length
+    feed_forward: Dense
 
-    def __call__(self, x: Array, mask: Array) -> Unary:
-        # For one unpadded text, the mask is all ones.
-        masking: list[Op] = [] if (mask == 1).all() else [partial(_scaled, factor=mask)]
-        branch = (self._mix, *masking, self.norm, self.feed_forward)
+    @staticmethod
+    def of(
+        conv: Conv, left: int, norm: LayerNorm, expand: Linear, contract: Linear, gamma: Array
+    ) -> "ConvNext[FeedForward]":
+        """Folds the norm's weights into the layer after it, and `gamma` into the one before it."""
+        channels = len(norm.gain)
+        weight = expand.weight * (norm.gain[:, None] * channels**0.5)
+        weight -= weight.mean(axis=0)  # a centred frame cannot tell, and gradients come out centred
+        bias = norm.bias @ expand.weight + (0 if expand.bias is None else expand.bias)
+        last_bias = None if contract.bias is None else contract.bias * gamma
+        folded = FeedForward(Linear(weight, bias), Linear(contract.weight * gamma, last_bias))
+        depthwise = DepthwiseKernel(conv.channel_taps, *conv.plain.dilations)
+        return ConvNext(depthwise, conv.bias, left, norm.epsilon * channels, folded)
 
-        def residual(x: Array) -> Unary:
-            y, pull_branch = chain(x, branch)
-            y *= self.gamma
-            y += x
-            return y, lambda grad: grad + pull_branch(grad * self.gamma)
-
-        return chain(x, (*masking, residual, *masking))
-
-    def _mix(self, x: Array) -> Unary:
-        plain, left, (batch, time, channels) = self.depthwise.plain, self.left, x.shape
-        taps, [dilation], [reach] = self.depthwise.channel_taps, plain.dilations, plain.reach
-        padded = x.take(np.arange(-left, time + reach - left), axis=1, mode="clip")
-        y = weigh_windows(padded, taps, dilation)
-        if self.depthwise.bias is not None:
-            y += self.depthwise.bias
+    def __call__(self, x: Array) -> Unary:
+        left, reach, time = self.left, self.depthwise.reach, x.shape[-2]
+        units, scale = self._normed(x, 0, time)
+        y, pull_feed_forward = self.feed_forward(units)
+        y += x
 
         def pullback(grad: Array) -> Array:
-            spaced = np.zeros((batch, time + 2 * reach, channels), grad.dtype)
-            spaced[:, reach : reach + time] = grad
-            d_padded = weigh_windows(spaced, taps[::-1], dilation)
-            d_padded[:, left] += d_padded[:, :left].sum(axis=1)
-            d_padded[:, left + time - 1] += d_padded[:, left + time :].sum(axis=1)
-            return d_padded[:, left : left + time]
+            d_units = pull_feed_forward(grad)
+            d_units -= units * np.vecdot(d_units, units)[..., None]
+            *batch, _, channels = grad.shape
+            spaced = np.zeros((*batch, time + 2 * reach, channels), grad.dtype)
+            np.multiply(d_units, scale, out=spaced[..., reach : reach + time, :])
+            d_padded = self._adjoint.apply(spaced)
+            d_padded[..., left, :] += np.add.reduce(d_padded[..., :left, :], -2)
+            d_padded[..., left + time - 1, :] += np.add.reduce(d_padded[..., left + time :, :], -2)
+            return np.add(d_padded[..., left : left + time, :], grad, out=d_units)
 
         return y, pullback
 
+    def forward(self: "ConvNext[FeedForward]", x: Array) -> Array:
+        """Keeps nothing, and takes a long [time, channels] signal block by block."""
+        y = np.empty_like(x, order="C")
 
-def _scaled(x: Array, factor: Array) -> Unary:
-    return x * factor, lambda grad: grad * factor
+        def run(frames: slice) -> None:
+            units, _ = self._normed(x, frames.start, frames.stop)
+            np.add(x[frames], self.feed_forward.forward(units), out=y[frames])
+
+        spread(run, spans(len(x), _BLOCK_FRAMES))
+        return y
+
+    def _normed(self, x: Array, start: int, stop: int) -> tuple[Array, Array]:
+        """Those frames of the convolution at length 1, and what each was multiplied by."""
+        read = np.arange(start - self.left, stop - self.left + self.depthwise.reach)
+        units = self.depthwise.apply(x.take(read, axis=-2, mode="clip"))
+        if self.bias is not None:
+            units += self.bias
+        units -= np.vecdot(units, self._averager)[..., None]
+        scale = (np.vecdot(units, units)[..., None] + self.epsilon) ** -0.5
+        units *= scale
+        return units, scale
+
+    @cached_property
+    def _adjoint(self) -> DepthwiseKernel:
+        return self.depthwise.adjoint()
+
+    @cached_property
+    def _averager(self) -> Array:
+        frame = self.depthwise.taps[0]
+        return np.full_like(frame, 1 / len(frame))

@@ -13,7 +13,7 @@ _constant = partial(np.array, dtype=np.float32)  # NumPy would convert a float o
 
 # erf(x / sqrt 2) = tanh(k x (t + b + c / (t + b' + c' / (t + b'')))), where t = -x^2 / 2. The fit
 # errs by 5e-8, which is float32's rounding. The levels are (c, b), from the inside out.
-_SCALE, _INNERMOST, _HALF = map(_constant, (-0.036277287, -22.661610, 0.5))
+_SCALE, _INNERMOST, _HALF, _MINUS_HALF = map(_constant, (-0.036277287, -22.661610, 0.5, -0.5))
 _LEVELS = [tuple(map(_constant, cb)) for cb in ((345.85528, 11.803125), (-36.742323, -32.617535))]
 
 
@@ -27,21 +27,21 @@ def gelu(x: Array) -> Unary:
 def gelu_in_place(x: Array, slope: Array | None = None) -> None:
     """Fills `slope` too, if given. Both lie in memory without gaps, in the same order."""
     values, slopes = x.ravel("K"), None if slope is None else slope.ravel("K")
+    blocks = spans(x.size, BLOCK)
+    spread(lambda span: _gelu(values[span], None if slopes is None else slopes[span]), blocks)
 
-    @np.errstate(over="ignore")  # infinities give the right limits
-    def run(block: slice) -> None:
-        part = values[block]
-        exponent = np.square(part, out=None if slopes is None else slopes[block])
-        exponent *= -0.5
-        cdf = normal_cdf(part, exponent)
-        if slopes is not None:
-            density = np.exp(exponent, out=exponent)
-            density *= 1 / math.sqrt(2 * math.pi)
-            density *= part
-            density += cdf
-        part *= cdf
 
-    spread(run, spans(x.size, BLOCK))
+@np.errstate(over="ignore")  # infinities give the right limits
+def _gelu(x: Array, slope: Array | None) -> None:
+    exponent = np.square(x, out=slope)
+    exponent *= _MINUS_HALF
+    cdf = normal_cdf(x, exponent)
+    if slope is not None:
+        density = np.exp(exponent, out=exponent)
+        density *= 1 / math.sqrt(2 * math.pi)
+        density *= x
+        density += cdf
+    x *= cdf
 
 
 def normal_cdf(x: Array, exponent: Array) -> Array:

@@ -1,5 +1,7 @@
 """Normalisation."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from voiceclone_cli.ops.blocks import BLOCK, ONE_PASS_BLOCK, elementwise, over_blocks, sum_to
@@ -78,6 +80,24 @@ def layer_norm(x: Array, gain: Array, bias: Array, epsilon: float) -> Unary:
 
     spread(forward, blocks)
     return y.reshape(shape), pullback
+
+
+@dataclass(frozen=True)
+class LayerNorm:
+    """Over `axis` and all those after it."""
+
+    gain: Array
+    bias: Array
+    epsilon: float
+    axis: int = -1
+
+    def __call__(self, x: Array) -> Unary:
+        if self.axis % x.ndim == x.ndim - 1:
+            return layer_norm(x, self.gain, self.bias, self.epsilon)
+        shape, rows = x.shape, x.reshape(*x.shape[: self.axis], -1)
+        y, pullback = layer_norm(rows, self.gain.ravel(), self.bias.ravel(), self.epsilon)
+        flattened = y.shape
+        return y.reshape(shape), lambda grad: pullback(grad.reshape(flattened)).reshape(shape)
 
 
 def unit_length(x: Array) -> Unary:

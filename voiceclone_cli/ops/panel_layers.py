@@ -1,13 +1,17 @@
 """Dense layers with their weights in panels. They give what those in `linear` do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
 from voiceclone_cli.ops.blocks import sum_in_place
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.ops.linear import FeedForward, Linear
-from voiceclone_cli.ops.memory import aligned
+from voiceclone_cli.ops.memory import workspace
 from voiceclone_cli.ops.panels import (
     MOST_INPUTS,
     PANEL,
@@ -16,61 +20,55 @@ from voiceclone_cli.ops.panels import (
     as_rows,
     blas_favours_panels,
 )
-from voiceclone_cli.ops.threads import current_threads, spans, spread
+from voiceclone_cli.ops.threads import current_threads, spread
 from voiceclone_cli.ops.types import Array, Op, Unary
 
 _FEWEST_WEIGHTS = 65536  # below this, turning rows into columns costs what the panels save
 _WORTH_A_THREAD = 8_000_000  # multiplications
 
 
-def for_few_rows(layer: Linear | FeedForward) -> Op:
+def for_few_rows(layer: Op) -> Op:
     """The layer in panels, if that is faster here."""
-    if isinstance(layer, Linear):
-        return PanelLinear(layer) if _gains(layer) else layer
-    return PanelFeedForward(layer) if _gains(layer.expand) and _gains(layer.contract) else layer
+    match layer:
+        case Linear() if _gains(layer) and max(layer.weight.shape) <= MOST_INPUTS:
+            return PanelLinear(layer)
+        case FeedForward() if _gains(layer.expand) and _gains(layer.contract):
+            return PanelFeedForward(layer)
+        case ConvNext():
+            return replace(layer, feed_forward=for_few_rows(layer.feed_forward))
+    return layer
 
 
 class PanelLinear:
     def __init__(self, layer: Linear) -> None:
-        self._weight, self._bias = Panels(layer.weight), layer.bias
+        self._weight = Panels(layer.weight, layer.bias)
 
     def __call__(self, x: Array) -> Unary:
-        y = _product(x, self._weight)
-        if self._bias is not None:
-            y += self._bias
-        return y, lambda grad: _product(grad, self._weight.transposed)
+        return _product(x, self._weight), lambda grad: _product(grad, self._weight.transposed)
 
 
 class PanelFeedForward:
     """The hidden units stay in columns from one product to the next."""
 
     def __init__(self, layer: FeedForward) -> None:
-        self._expand, self._hidden_bias = Panels(layer.expand.weight), layer.expand.bias
+        self._expand = Panels(layer.expand.weight, layer.expand.bias)
         self._contract, self._bias = Panels(layer.contract.weight), layer.contract.bias
 
     def __call__(self, x: Array) -> Unary:
-        shares = _shares(self._expand.outputs, 2 * x.size)
+        shares = _shares(self._expand.outputs, 2 * x.size, current_threads())
         slopes: dict[int, Array] = {}
 
-        def forward(columns: Array, units: slice) -> Array:
-            hidden = self._expand.apply(columns, outputs=units)
-            if self._hidden_bias is not None:
-                hidden += self._hidden_bias[units, None]
-            slopes[units.start] = aligned(hidden.shape, hidden.dtype)
-            gelu_in_place(hidden, slopes[units.start])
-            return self._contract.apply(hidden, inputs=units)
+        def activate(hidden: Array, share: int) -> None:
+            slopes[share] = np.empty_like(hidden)
+            gelu_in_place(hidden, slopes[share])
+
+        def slant(hidden: Array, share: int) -> None:
+            hidden *= slopes[share]
 
         def pullback(grad: Array) -> Array:
-            contract, expand = self._contract.transposed, self._expand.transposed
+            return _through(grad, self._contract.transposed, slant, self._expand.transposed, shares)
 
-            def backward(columns: Array, units: slice) -> Array:
-                hidden = contract.apply(columns, outputs=units)
-                hidden *= slopes[units.start]
-                return expand.apply(hidden, inputs=units)
-
-            return _summed(backward, grad, shares)
-
-        y = _summed(forward, x, shares)
+        y = _through(x, self._expand, activate, self._contract, shares)
         if self._bias is not None:
             y += self._bias
         return y, pullback
@@ -83,21 +81,40 @@ def _gains(layer: Linear) -> bool:
 
 
 def _product(x: Array, weight: Panels) -> Array:
-    shares = _shares(weight.inputs, x.size // weight.inputs * weight.outputs)
-    return _summed(lambda columns, part: weight.apply(columns[:, part], inputs=part), x, shares)
+    columns = as_columns(x.reshape(-1, weight.inputs))
+    y = workspace("outputs", (len(columns), weight.outputs, columns.shape[2]), x.dtype)
+    shares = _shares(weight.outputs, x.size, current_threads())
+    spread(lambda share: weight.some_outputs(columns, share, y[:, share]), shares)
+    return as_rows(y, x.shape[:-1])
 
 
-def _summed(term: Callable[[Array, slice], Array], x: Array, shares: list[slice]) -> Array:
-    """The sum of `term` over the shares. It takes and gives columns; `x` and the sum are rows."""
-    rows = x.reshape(-1, x.shape[-1])
-    columns = as_columns(rows)
-    total = sum_in_place(spread(lambda share: term(columns, share), shares))
-    return as_rows(total, len(rows)).reshape(*x.shape[:-1], -1)
+def _through(
+    x: Array,
+    first: Panels,
+    between: Callable[[Array, int], None],
+    second: Panels,
+    shares: Sequence[slice],
+) -> Array:
+    """Each share of the hidden units goes through both products, and is changed in between."""
+    columns = as_columns(x.reshape(-1, first.inputs))
+    groups, _, width = columns.shape
+    terms = workspace("outputs", (len(shares), groups, second.outputs, width), x.dtype)
+
+    def run(share: int) -> None:
+        units = shares[share]
+        hidden = workspace("hidden", (groups, units.stop - units.start, width), x.dtype)
+        first.some_outputs(columns, units, hidden)
+        between(hidden, share)
+        second.from_inputs(hidden, units, terms[share])
+
+    spread(run, range(len(shares)))
+    return as_rows(sum_in_place(terms), x.shape[:-1])
 
 
-def _shares(length: int, multiplications_each: int) -> list[slice]:
+@lru_cache(maxsize=1024)
+def _shares(length: int, multiplications_each: int, threads: int) -> Sequence[slice]:
     """Whole panels: few enough for a small product, and for each thread if that repays it."""
-    threads = min(current_threads(), max(length * multiplications_each // _WORTH_A_THREAD, 1))
-    count = length // PANEL
-    most = min(MOST_INPUTS // PANEL, -(-count // threads))
-    return [slice(span.start * PANEL, span.stop * PANEL) for span in spans(count, most)]
+    threads = min(threads, max(length * multiplications_each // _WORTH_A_THREAD, 1))
+    count = threads * -(-length // (MOST_INPUTS * threads))
+    cuts = sorted({length // PANEL * i // count * PANEL for i in range(count + 1)})
+    return [slice(*bounds) for bounds in pairwise(cuts)]

@@ -5,12 +5,13 @@ But OpenBLAS's AVX-512 build does small products in place. So the matrix is pack
 panels of eight outputs, and each panel is one small product with the rows laid out as columns.
 """
 
+import math
 from functools import cache, cached_property
 
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from voiceclone_cli.ops.memory import aligned
+from voiceclone_cli.ops.memory import aligned, workspace
 from voiceclone_cli.ops.types import Array
 
 PANEL = 8  # outputs; OpenBLAS's kernel keeps that many in registers
@@ -18,7 +19,6 @@ PANEL = 8  # outputs; OpenBLAS's kernel keeps that many in registers
 MOST_INPUTS = 1024
 _MOST_COLUMNS = 112
 _VECTOR = 16  # float32 values
-_ALL = slice(None)
 
 
 @cache
@@ -28,38 +28,48 @@ def blas_favours_panels() -> bool:
 
 
 class Panels:
-    def __init__(self, matrix: Array) -> None:
-        """`matrix` is [inputs, outputs], both multiples of `PANEL`."""
+    def __init__(self, matrix: Array, bias: Array | None = None) -> None:
+        """`matrix` is [inputs, outputs], both multiples of `PANEL`. A bias is one more input."""
         self.inputs, self.outputs = matrix.shape
-        self._panels = aligned((self.outputs // PANEL, self.inputs, PANEL), matrix.dtype)
-        self._panels[...] = matrix.reshape(self.inputs, -1, PANEL).swapaxes(0, 1)
+        rows = matrix if bias is None else np.vstack([matrix, bias])
+        self._panels = aligned((self.outputs // PANEL, len(rows), PANEL), matrix.dtype).mT
+        self._panels[...] = rows.T.reshape(self._panels.shape)
 
     @cached_property
     def transposed(self) -> "Panels":
-        return Panels(self._panels.mT.reshape(self.outputs, self.inputs))
+        return Panels(self._panels.reshape(self.outputs, -1)[:, : self.inputs])
 
-    def apply(self, columns: Array, inputs: slice = _ALL, outputs: slice = _ALL) -> Array:
-        """[groups, inputs, width] -> [groups, outputs, width], by that part of the matrix."""
-        start, stop, _ = outputs.indices(self.outputs)
-        panels = self._panels[start // PANEL : stop // PANEL, inputs]
-        groups, _, width = columns.shape
-        out = aligned((groups, len(panels), PANEL, width), columns.dtype)
-        np.matmul(panels.mT, columns[:, None], out=out)
-        return out.reshape(groups, -1, width)
+    def some_outputs(self, columns: Array, outputs: slice, out: Array) -> None:
+        """Fill `out` [groups, those outputs, width] from what `as_columns` gave."""
+        panels = self._panels[outputs.start // PANEL : outputs.stop // PANEL]
+        _multiply(panels, columns[:, : panels.shape[2]], out)
+
+    def from_inputs(self, columns: Array, inputs: slice, out: Array) -> None:
+        """Fill `out` [groups, outputs, width] with what those inputs contribute."""
+        _multiply(self._panels[..., inputs], columns, out)
 
 
 def as_columns(rows: Array) -> Array:
-    """[count, features] -> [groups, features, width], with zeros to fill whole vectors."""
-    groups = -(-len(rows) // _MOST_COLUMNS)
-    width = _VECTOR * -(-len(rows) // (groups * _VECTOR))
-    columns = aligned((groups, rows.shape[1], width), rows.dtype)
-    for index, group in enumerate(columns):
-        own = rows[index * width : (index + 1) * width]
-        if len(own) < width:
-            group.fill(0)
-        group[:, : len(own)] = own.T
+    """[count, features] -> [groups, features + 1, width], good until this thread's next call.
+
+    Ones fill the last feature, for a bias to multiply, and the rest of the last vector.
+    """
+    count, features = rows.shape
+    groups = -(-count // _MOST_COLUMNS)
+    width = _VECTOR * -(-count // (groups * _VECTOR))
+    columns = workspace("columns", (groups, features + 1, width), rows.dtype)
+    columns.fill(1)
+    for group in range(groups):
+        own = rows[group * width : (group + 1) * width]
+        columns[group, :features, : len(own)] = own.T
     return columns
 
 
-def as_rows(columns: Array, count: int) -> Array:
-    return np.ascontiguousarray(columns.mT).reshape(-1, columns.shape[1])[:count]
+def as_rows(columns: Array, batch: tuple[int, ...]) -> Array:
+    """[groups, features, width] -> [*batch, features], in new memory."""
+    rows = columns.mT.copy().reshape(-1, columns.shape[1])
+    return rows[: math.prod(batch)].reshape(*batch, -1)
+
+
+def _multiply(panels: Array, columns: Array, out: Array) -> None:
+    np.matmul(panels, columns[:, None], out=out.reshape(len(out), len(panels), PANEL, -1))

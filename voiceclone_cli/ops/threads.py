@@ -74,6 +74,8 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
     Ops inside `work` cut their own work as for one thread, so results never depend on timing.
     A thread that has run out of pieces still helps with theirs.
     """
+    if len(pieces) == 1:
+        return [work(pieces[0])]
     crew, _ = _current.get()
     if crew is None or not (hired := crew.hire(len(pieces) - 1)):
         return [work(piece) for piece in pieces]

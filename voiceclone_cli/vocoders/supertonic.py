@@ -1,7 +1,7 @@
 """Supertonic's vocoder: a causal ConvNeXt whose last layer writes 512 samples a frame."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,16 +9,14 @@ from numpy.typing import ArrayLike
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.ops.activations import leaky_relu
-from voiceclone_cli.ops.arithmetic import add
 from voiceclone_cli.ops.compose import chain
 from voiceclone_cli.ops.conv import Conv
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.linear import FeedForward, Linear
-from voiceclone_cli.ops.norms import affine, layer_norm
+from voiceclone_cli.ops.norms import affine
 from voiceclone_cli.ops.shapes import pad, reshape, transpose
-from voiceclone_cli.ops.threads import spans, spread, using_threads
+from voiceclone_cli.ops.threads import using_threads
 from voiceclone_cli.ops.types import Array, Op, Unary
-
-_BLOCK_FRAMES = 512  # enough to repay BLAS's repacking of the weights for each block
 
 
 def unpack_latent(latent: Array, factor: int) -> Unary:
@@ -58,44 +56,6 @@ class CausalConv:
         return chain(x, (partial(pad, widths=[(self.reach, 0)], mode="edge"), self.conv))
 
 
-@dataclass(frozen=True)
-class ConvNext:
-    depthwise: CausalConv
-    norm: Op
-    feed_forward: FeedForward
-
-    @classmethod
-    def of(
-        cls,
-        depthwise: CausalConv,
-        norm_gain: Array,
-        norm_bias: Array,
-        epsilon: float,
-        expand: Linear,
-        contract: Linear,
-        gamma: Array,
-    ) -> "ConvNext":
-        """`gamma` has one value for each channel, and is folded into the layer before it."""
-        bias = None if contract.bias is None else contract.bias * gamma
-        contract = replace(contract, weight=contract.weight * gamma, bias=bias)
-        norm = partial(layer_norm, gain=norm_gain, bias=norm_bias, epsilon=epsilon)
-        return cls(depthwise, norm, FeedForward(expand, contract))
-
-    def __call__(self, x: Array) -> Unary:
-        branch, pull_branch = chain(x, (self.depthwise, self.norm, self.feed_forward))
-        return add(x, branch)[0], lambda grad: add(grad, pull_branch(grad))[0]
-
-    def forward(self, x: Array) -> Array:
-        """Keeps nothing. After the convolution frames are independent, and go block by block."""
-        y, _ = self.depthwise(x)
-
-        def finish(frames: slice) -> None:
-            np.add(x[frames], self.feed_forward.forward(self.norm(y[frames])[0]), out=y[frames])
-
-        spread(finish, spans(len(x), _BLOCK_FRAMES))
-        return y
-
-
 @dataclass(frozen=True, eq=False)
 class SupertonicVocoder:
     """A latent [144, L] to a waveform [3072 L]."""
@@ -103,7 +63,7 @@ class SupertonicVocoder:
     factor: int  # vocoder frames in a latent frame
     denormalize: Denormalize
     embed: CausalConv
-    blocks: tuple[ConvNext, ...]
+    blocks: tuple[ConvNext[FeedForward], ...]
     batch_norm: Op
     head: CausalConv
     slope: float
@@ -127,8 +87,8 @@ class SupertonicVocoder:
     @property
     def context_frames(self) -> int:
         """How many earlier latent frames the output depends on. It depends on no later one."""
-        convs = (self.embed, *(block.depthwise for block in self.blocks), self.head)
-        return -(-sum(conv.reach for conv in convs) // self.factor)
+        reach = self.embed.reach + sum(block.left for block in self.blocks) + self.head.reach
+        return -(-reach // self.factor)
 
     def __call__(self, latent: ArrayLike) -> Array:
         x = self._checked(latent)

@@ -15,10 +15,11 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.graph.program import compile_program
 from voiceclone_cli.graph.rules_layers import ChannelsFirst
 from voiceclone_cli.ops.conv import Conv
-from voiceclone_cli.ops.linear import Linear
-from voiceclone_cli.ops.norms import affine, batch_norm_affine
+from voiceclone_cli.ops.convnext import ConvNext
+from voiceclone_cli.ops.linear import FeedForward, Linear
+from voiceclone_cli.ops.norms import LayerNorm, affine, batch_norm_affine
 from voiceclone_cli.ops.types import Array
-from voiceclone_cli.vocoders.supertonic import CausalConv, ConvNext, Denormalize, SupertonicVocoder
+from voiceclone_cli.vocoders.supertonic import CausalConv, Denormalize, SupertonicVocoder
 from voiceclone_cli.weights.onnx_file import Node, OnnxFile, read_onnx
 
 _REARRANGEMENTS = ("Identity", "Reshape", "Transpose")
@@ -77,16 +78,17 @@ def build_supertonic_vocoder(
     )
 
 
-def _convnext(walk: "_Walk") -> ConvNext:
+def _convnext(walk: "_Walk") -> ConvNext[FeedForward]:
     depthwise = walk.causal_conv()
+    walk.require(depthwise.conv.is_depthwise, "a block does not begin channel by channel")
     node, (gain, bias) = walk.take("LayerNormalization")
     expand = walk.pointwise()
     for op in ("Div", "Erf", "Add", "Mul", "Mul"):  # GELU
         walk.take(op)
     contract, gamma = walk.pointwise(), walk.constant("Mul")
     walk.take("Add")
-    epsilon = node.attributes.get("epsilon", _DEFAULT_EPSILON)
-    return ConvNext.of(depthwise, gain, bias, epsilon, expand, contract, gamma)
+    norm = LayerNorm(gain, bias, node.attributes.get("epsilon", _DEFAULT_EPSILON))
+    return ConvNext.of(depthwise.conv, depthwise.reach, norm, expand, contract, gamma)
 
 
 class _Walk:

@@ -9,8 +9,8 @@ from tests.support import distance
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.program import Step
 from voiceclone_cli.ops import panel_layers
-from voiceclone_cli.ops.convnext import MaskedConvNext
-from voiceclone_cli.ops.panels import PANEL, Panels
+from voiceclone_cli.ops.convnext import ConvNext
+from voiceclone_cli.ops.panels import PANEL, as_rows
 from voiceclone_cli.tts.supertonic import flow
 from voiceclone_cli.tts.supertonic.guidance import with_halves_apart, with_one_trunk
 from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, step_inputs
@@ -51,20 +51,21 @@ def doubled_by_tile(steps):
 @pytest.mark.parametrize("layout", [dict, doubled_by_tile])
 def test_guidance_repeats_no_work(twin, layout, monkeypatch):
     estimator, *inputs = twin(3)
-    estimator, block, batches = estimator.rewritten(layout), MaskedConvNext.__call__, []
+    estimator, block, batches = estimator.rewritten(layout), ConvNext.__call__, []
+    unpadded = estimator.unpadded(["latent_mask"], "noisy_latent")
 
-    def counted(self, x, mask):
+    def counted(self, x):
         batches.append(len(x))
-        return block(self, x, mask)
+        return block(self, x)
 
-    monkeypatch.setattr(MaskedConvNext, "__call__", counted)
+    monkeypatch.setattr(ConvNext, "__call__", counted)
 
     def work_of(run):
         batches.clear()
         return run(*inputs, 1), sum(batches)
 
-    expected, whole = work_of(partial(plainly, estimator))
-    with_trunk, less = work_of(partial(plainly, estimator.rewritten(with_one_trunk)))
+    expected, whole = work_of(partial(plainly, unpadded))
+    with_trunk, less = work_of(partial(plainly, unpadded.rewritten(with_one_trunk)))
     remembering = flow.Flow(estimator)
     remembering(*inputs, 1)
     (again, _), least = work_of(remembering)
@@ -138,6 +139,6 @@ def test_panels_change_no_result(twin, version, rng, monkeypatch):
 
     expected = results()
     monkeypatch.setattr(panel_layers, "_gains", fits)
-    with patch.object(Panels, "apply", autospec=True, side_effect=Panels.apply) as applied:
+    with patch.object(panel_layers, "as_rows", side_effect=as_rows) as unpacked:
         assert max(map(distance, results(), expected)) < 1e-12
-    assert applied.called
+    assert unpacked.called

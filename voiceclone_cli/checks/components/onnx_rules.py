@@ -88,16 +88,14 @@ def onnx_graph_cases(draw: Draw) -> Cases:
     yield _graph(
         "convnext",
         """
-        masked = Mul x mask; padded = Pad masked widths mode='edge'
-        mixed = Conv padded taps group=3 dilations=(2,); kept = Mul mixed mask
-        rows = Transpose kept perm=(0,2,1); normed = LayerNormalization rows gain
+        padded = Pad x widths mode='edge'; mixed = Conv padded taps group=3 dilations=(2,)
+        rows = Transpose mixed perm=(0,2,1); normed = LayerNormalization rows gain
         columns = Transpose normed perm=(0,2,1); wide = Conv columns expand
         scaled = Div wide root_two; erf = Erf scaled; cdf = Add erf one; twice = Mul wide cdf
         gelu = Mul twice half; narrow = Conv gelu contract; branch = Mul gamma narrow
-        total = Add masked branch; y = Mul total mask
+        y = Add x branch
         """,
         x,
-        mask=[[[1.0, 1, 1, 0.5, 1, 1]]],
         widths=[0, 0, 3, 0, 0, 1],
         taps=draw.kernel(3, 1, 3),
         gain=draw.positive(3),

@@ -6,6 +6,7 @@ from typing import Any
 from voiceclone_cli.checks.case import Case, Cases, Draw, call, layer, separately
 from voiceclone_cli.ops import activations, norms
 from voiceclone_cli.ops.conv import Conv
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.ops.panel_layers import PanelFeedForward, PanelLinear
@@ -13,7 +14,6 @@ from voiceclone_cli.ops.panels import PANEL
 from voiceclone_cli.ops.types import Array, Op
 from voiceclone_cli.vocoders.supertonic import (
     CausalConv,
-    ConvNext,
     Denormalize,
     SupertonicVocoder,
     unpack_latent,
@@ -133,17 +133,16 @@ def _causal(**constants: Any) -> CausalConv:
     return CausalConv(Conv(**constants))
 
 
-def _block(**constants: Any) -> ConvNext:
+def _block(**constants: Any) -> ConvNext[FeedForward]:
     def part(name: str) -> Constants:
         keys = [key for key in constants if key.startswith(f"{name}.")]
         return {key.partition(".")[2]: constants[key] for key in keys}
 
-    norm = part("norm")
+    depthwise = _causal(**part("depthwise"))
     return ConvNext.of(
-        _causal(**part("depthwise")),
-        norm["gain"],
-        norm["bias"],
-        norm["epsilon"],
+        depthwise.conv,
+        depthwise.reach,
+        norms.LayerNorm(**part("norm")),
         Linear(**part("expand")),
         Linear(**part("contract")),
         constants["gamma"],

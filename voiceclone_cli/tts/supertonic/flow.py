@@ -1,12 +1,15 @@
 """Supertonic's Euler steps from noise to a latent, and back to the text and the style."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from voiceclone_cli.graph.graph import Graph, Tensors
+from voiceclone_cli.graph.program import Steps
+from voiceclone_cli.graph.rules_layers import ChannelsFirst
 from voiceclone_cli.ops.panel_layers import for_few_rows
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.ops.types import Array, Op
 from voiceclone_cli.tts.supertonic.guidance import with_halves_apart, with_one_trunk
 from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, step_inputs
 
@@ -19,7 +22,8 @@ class Flow:
     """A pullback gives the gradients of `text_emb` and `style_ttl`."""
 
     def __init__(self, estimator: Graph) -> None:
-        estimator = estimator.tuned(for_few_rows)
+        estimator = estimator.unpadded(["latent_mask", "text_mask"], "noisy_latent")
+        estimator = estimator.rewritten(_for_few_rows)
         self._first = estimator.rewritten(with_halves_apart)
         self._later = estimator.rewritten(with_one_trunk)
         self._starts: dict[tuple[bytes, int, int], Tensors] = {}
@@ -72,6 +76,13 @@ class Flow:
             inputs = _unpadded(noise, text_emb, steps) | step_inputs(noise.copy(), 0) | conditions
             self._starts[key] = self._first.precompute(inputs, conditions)
         return self._starts[key]
+
+
+def _for_few_rows(steps: Steps) -> Steps:
+    def tuned(op: Op) -> Op:
+        return ChannelsFirst(tuned(op.op)) if isinstance(op, ChannelsFirst) else for_few_rows(op)
+
+    return {name: replace(step, kernel=tuned(step.kernel)) for name, step in steps.items()}
 
 
 def _unpadded(latent: Array, text_emb: Array, steps: int) -> Tensors:

@@ -12,7 +12,7 @@ from voiceclone_cli.graph.program import Steps, concat_step
 
 _NETWORK = "/vector_estimator/vector_field/"
 _TRUNK = f"{_NETWORK}main_blocks.2/"  # the last block before the first attention
-_VELOCITY = f"{_NETWORK}proj_out/Mul_output_0"
+_VELOCITY = f"{_NETWORK}proj_out/"
 _DOUBLED_INPUTS = 7  # the latent, the time, two masks, the text, and the style's keys and values
 _GUIDED, _BLANK = 0, 1
 
@@ -29,13 +29,14 @@ def with_one_trunk(steps: Steps) -> Steps:
 
 def with_halves_apart(steps: Steps) -> Steps:
     """For the first step, where nothing in the blank half depends on the style."""
-    return _in_halves(steps, _VELOCITY, (_GUIDED, _BLANK))
+    velocity = [name for name in steps if name.startswith(_VELOCITY)]
+    return _in_halves(steps, velocity[-1], (_GUIDED, _BLANK)) if velocity else steps
 
 
 def _in_halves(steps: Steps, joined: str, sides: tuple[int, int]) -> Steps:
     """Make `joined` from those two halves, each computed by its own copy of the steps."""
     doubled = _doubled_inputs(steps)
-    if len(doubled) != _DOUBLED_INPUTS or joined not in steps:
+    if len(doubled) != _DOUBLED_INPUTS:
         return steps
     copied = (downstream(steps, doubled) & upstream(steps, [joined])) - doubled.keys()
 
