@@ -19,6 +19,7 @@ from voiceclone_cli.ops.panels import (
     as_columns,
     as_rows,
     blas_favours_panels,
+    column_groups,
 )
 from voiceclone_cli.ops.threads import current_threads, spread
 from voiceclone_cli.ops.types import Array, Op, Unary
@@ -56,10 +57,11 @@ class PanelFeedForward:
 
     def __call__(self, x: Array) -> Unary:
         shares = _shares(self._expand.outputs, 2 * x.size, current_threads())
-        slopes: dict[int, Array] = {}
+        groups, width = column_groups(x.size // x.shape[-1])
+        # Memory that a helper thread allocated would go back to the system after every pass.
+        slopes = [np.empty((groups, units.stop - units.start, width), x.dtype) for units in shares]
 
         def activate(hidden: Array, share: int) -> None:
-            slopes[share] = np.empty_like(hidden)
             gelu_in_place(hidden, slopes[share])
 
         def slant(hidden: Array, share: int) -> None:

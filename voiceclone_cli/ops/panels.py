@@ -49,19 +49,25 @@ class Panels:
         _multiply(self._panels[..., inputs], columns, out)
 
 
+def column_groups(count: int) -> tuple[int, int]:
+    """How many groups that many rows are laid out in, and the width of each."""
+    groups = -(-count // _MOST_COLUMNS)
+    return groups, _VECTOR * -(-count // (groups * _VECTOR))
+
+
 def as_columns(rows: Array) -> Array:
     """[count, features] -> [groups, features + 1, width], good until this thread's next call.
 
     Ones fill the last feature, for a bias to multiply, and the rest of the last vector.
     """
     count, features = rows.shape
-    groups = -(-count // _MOST_COLUMNS)
-    width = _VECTOR * -(-count // (groups * _VECTOR))
+    groups, width = column_groups(count)
+    # Rows that lie a power of two apart evict each other from the cache while they are transposed.
+    spaced = workspace("spaced", (groups * width, features + _VECTOR), rows.dtype)
+    spaced[:count, :features] = rows
+    spaced[:count, features] = spaced[count:] = 1
     columns = workspace("columns", (groups, features + 1, width), rows.dtype)
-    columns.fill(1)
-    for group in range(groups):
-        own = rows[group * width : (group + 1) * width]
-        columns[group, :features, : len(own)] = own.T
+    columns[...] = spaced[:, : features + 1].reshape(groups, width, -1).mT
     return columns
 
 
