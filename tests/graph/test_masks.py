@@ -14,7 +14,7 @@ HIDDEN = "hidden = Equal(mask, {}) kept = Where(hidden, two, x)"
     ("body", "ops"),
     [
         ("kept = Mul(x, mask)", set()),
-        ("once = Mul(x, mask) kept = Mul(once, mask)", set()),
+        ("once = Mul(x, mask) kept = Mul(mask, once)", set()),
         ("turned = Transpose<perm = [1, 0, 2]>(mask) kept = Mul(x, turned)", set()),
         (HIDDEN.format("zero"), set()),
         (HIDDEN.format("one"), {"Equal", "Where"}),
@@ -36,5 +36,5 @@ def test_only_what_changes_nothing_is_dropped(model, rng, body, ops):
         }
         return steps
 
-    unpadded = graph.unpadded(["mask"], "x").rewritten(check)
-    assert np.array_equal(unpadded(feed)["y"], graph(feed)["y"])
+    unmasked = graph.unmasked(["mask"], "x").rewritten(check)
+    assert np.array_equal(unmasked(feed)["y"], graph(feed)["y"])

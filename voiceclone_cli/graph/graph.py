@@ -141,10 +141,13 @@ class Graph:
         graph._plans, graph._frontiers = {}, {}
         return graph
 
-    def unpadded(self, masks: Iterable[str], signal: str) -> "Graph":
-        """For `masks` that are all ones. Fused for good, which frees the weights that it folds."""
-        graph = self.rewritten(lambda steps: without_masks(steps, self._constants, masks, signal))
-        return graph.rewritten(lambda steps: fuse(steps, self._constants))
+    def unmasked(self, masks: Iterable[str], signal: str) -> "Graph":
+        """For `masks` that are all ones, and that fit `signal` wherever they are applied to it."""
+        return self.rewritten(lambda steps: without_masks(steps, self._constants, masks, signal))
+
+    def fused(self) -> "Graph":
+        """Fused for good, so that the weights which are folded on the way can be freed."""
+        return self.rewritten(lambda steps: fuse(steps, self._constants))
 
     def require_tensors(self, names: Iterable[str]) -> None:
         if unknown := set(names) - {*self.inputs, *self._steps, *self._constants}:

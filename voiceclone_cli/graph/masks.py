@@ -15,7 +15,8 @@ def without_masks(
 ) -> Steps:
     """Steps that give the same results as long as `masks` are all ones.
 
-    Only what is made from `signal` is spared, since a mask may broadcast anything else.
+    A mask is dropped only from what is made from `signal`, which it must not broadcast to a larger
+    shape. Elsewhere it may serve to do just that.
     """
     ones, zeros = set(masks), {name for name, x in constants.items() if x.size == 1 and not x.any()}
     carriers = downstream(steps, [signal], lambda step: not step.is_flat)
@@ -25,6 +26,8 @@ def without_masks(
         result[name] = replace(step, inputs=tuple(unmasked.get(x, x) for x in step.inputs))
         match step.op, result[name].inputs:
             case "Mul", (x, mask) if mask in ones and x in carriers:
+                unmasked[name] = x
+            case "Mul", (mask, x) if mask in ones and x in carriers:
                 unmasked[name] = x
             case "Where", (hidden, _, x) if hidden in zeros and x in carriers:
                 unmasked[name] = x

@@ -42,8 +42,9 @@ class ConvNext(Generic[Dense]):
         """Folds the norm's weights into the layer after it, and `gamma` into the one before it."""
         channels = len(norm.gain)
         weight = expand.weight * (norm.gain[:, None] * channels**0.5)
-        weight -= weight.mean(axis=0)  # a centred frame cannot tell, and gradients come out centred
-        bias = norm.bias @ expand.weight + (0 if expand.bias is None else expand.bias)
+        weight -= weight.mean(axis=0)  # which makes no difference to a centred frame
+        shift = np.einsum("c,ch->h", norm.bias, expand.weight)  # BLAS's sum varies with its threads
+        bias = shift if expand.bias is None else shift + expand.bias
         last_bias = None if contract.bias is None else contract.bias * gamma
         folded = FeedForward(Linear(weight, bias), Linear(contract.weight * gamma, last_bias))
         depthwise = DepthwiseKernel(conv.channel_taps, *conv.plain.dilations)
@@ -56,7 +57,7 @@ class ConvNext(Generic[Dense]):
         y += x
 
         def pullback(grad: Array) -> Array:
-            d_units = pull_feed_forward(grad)
+            d_units = pull_feed_forward(grad)  # centred already, by the weights that `of` makes
             d_units -= units * np.vecdot(d_units, units)[..., None]
             *batch, _, channels = grad.shape
             spaced = np.zeros((*batch, time + 2 * reach, channels), grad.dtype)

@@ -45,7 +45,7 @@ class Panels:
         _multiply(panels, columns[:, : panels.shape[2]], out)
 
     def from_inputs(self, columns: Array, inputs: slice, out: Array) -> None:
-        """Fill `out` [groups, outputs, width] with what those inputs contribute."""
+        """Fill `out` [groups, outputs, width] with what those inputs contribute, and no bias."""
         _multiply(self._panels[..., inputs], columns, out)
 
 

@@ -52,7 +52,7 @@ def doubled_by_tile(steps):
 def test_guidance_repeats_no_work(twin, layout, monkeypatch):
     estimator, *inputs = twin(3)
     estimator, block, batches = estimator.rewritten(layout), ConvNext.__call__, []
-    unpadded = estimator.unpadded(["latent_mask"], "noisy_latent")
+    unpadded = flow.for_one_text(estimator)
 
     def counted(self, x):
         batches.append(len(x))
@@ -66,7 +66,7 @@ def test_guidance_repeats_no_work(twin, layout, monkeypatch):
 
     expected, whole = work_of(partial(plainly, unpadded))
     with_trunk, less = work_of(partial(plainly, unpadded.rewritten(with_one_trunk)))
-    remembering = flow.Flow(estimator)
+    remembering = flow.Flow(flow.for_one_text(estimator))
     remembering(*inputs, 1)
     (again, _), least = work_of(remembering)
     assert distance(with_trunk, expected) < 1e-12
@@ -101,7 +101,7 @@ def test_a_trunk_whose_halves_differ_is_not_shared(twin):
 def test_a_remembered_start_serves_only_its_own_prompt(twin, version, monkeypatch):
     monkeypatch.setattr(flow, "_REMEMBERED", 3)
     estimator, noise, text_emb, style = twin(version)
-    remembering = flow.Flow(estimator)
+    remembering = flow.Flow(flow.for_one_text(estimator))
     for inputs in [
         (noise, text_emb, style, 2),
         (noise, -text_emb, style[:, ::-1], 2),
@@ -118,7 +118,10 @@ def test_a_remembered_start_serves_only_its_own_prompt(twin, version, monkeypatc
 @pytest.mark.parametrize("steps", [1, 3])
 def test_the_first_steps_shortcut_keeps_the_gradients(twin, steps, rng):
     estimator, *inputs = twin(3)
-    flowing, d_latent = flow.Flow(estimator), rng.standard_normal(inputs[0].shape)
+    flowing, d_latent = (
+        flow.Flow(flow.for_one_text(estimator)),
+        rng.standard_normal(inputs[0].shape),
+    )
     expected = flowing.resume(*inputs, 0, steps)[1](d_latent)
     grads = flowing(*inputs, steps)[1](d_latent)
     for name in CONDITIONS:
@@ -131,7 +134,7 @@ def test_panels_change_no_result(twin, version, rng, monkeypatch):
     d_latent = rng.standard_normal(inputs[0].shape)
 
     def results():
-        latent, pullback = flow.Flow(estimator)(*inputs, 2)
+        latent, pullback = flow.Flow(flow.for_one_text(estimator))(*inputs, 2)
         return [latent, *pullback(d_latent).values()]
 
     def fits(layer):

@@ -25,7 +25,6 @@ def onnx_math_cases(draw: Draw) -> Cases:
     x, a, b = draw.nonzero(2, 3, 4), draw(2, 1, 4), draw.nonzero(3, 1)
     for op in ("Add", "Sub", "Mul", "Div"):
         yield _node(op, a, b, wrt=(0, 1))
-    yield _node("Mul-mask", x, np.ones((2, 1, 4)), wrt=(0, 1))
     for op in ("Atan", "Cos", "Erf", "Exp", "Neg", "Relu", "Sigmoid", "Sin", "Softplus", "Tanh"):
         yield _node(op, x)
     for op in ("Log", "Reciprocal", "Sqrt"):

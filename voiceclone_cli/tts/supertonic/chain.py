@@ -12,7 +12,7 @@ from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.types import Array, Unary
 from voiceclone_cli.tts.interface import Delivery
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.supertonic.flow import Flow
+from voiceclone_cli.tts.supertonic.flow import Flow, for_one_text
 from voiceclone_cli.tts.supertonic.synthesis import (
     flow_inputs,
     starting_noise,
@@ -37,7 +37,7 @@ class SupertonicChain:
     ) -> None:
         self.duration_predictor = load_graph(networks["duration_predictor"], dtype, threads)
         self.text_encoder = load_graph(networks["text_encoder"], dtype, threads)
-        self.flow = Flow(load_graph(networks["vector_estimator"], dtype, threads))
+        self.flow = Flow(for_one_text(load_graph(networks["vector_estimator"], dtype, threads)))
         self.vocoder = load_supertonic_vocoder(networks["vocoder"], dtype, threads)
         self._sessions, self._rules, self._recipe, self._seed = sessions, rules, recipe, seed
         self._encoded: dict[bytes, Tensors] = {}

@@ -18,11 +18,16 @@ FlowResult = tuple[Array, Callable[[Array], Tensors]]
 _REMEMBERED = 32  # starts; an enrollment has one for each prompt
 
 
+def for_one_text(estimator: Graph) -> Graph:
+    """Apart from `Flow`, so that the original weights are freed before it packs the folded ones."""
+    return estimator.unmasked(["latent_mask", "text_mask"], "noisy_latent").fused()
+
+
 class Flow:
     """A pullback gives the gradients of `text_emb` and `style_ttl`."""
 
     def __init__(self, estimator: Graph) -> None:
-        estimator = estimator.unpadded(["latent_mask", "text_mask"], "noisy_latent")
+        """`estimator` is from `for_one_text`."""
         estimator = estimator.rewritten(_for_few_rows)
         self._first = estimator.rewritten(with_halves_apart)
         self._later = estimator.rewritten(with_one_trunk)
