@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from voiceclone_cli.ops.blocks import elementwise
-from voiceclone_cli.ops.types import Array, Fill, Unary
+from voiceclone_cli.ops.types import Array, Unary
 
 
 def relu(x: Array) -> Unary:
@@ -18,7 +18,7 @@ def leaky_relu(x: Array, slope: float) -> Unary:
     return elementwise(leak(slope), x), lambda grad: elementwise(backward, grad, positive)
 
 
-def leak(slope: float) -> Fill:
+def leak(slope: float) -> Callable[[Array, Array], None]:
     """The forward pass of `leaky_relu`."""
     # np.where stumbles over unpredictable signs; a maximum does not branch.
     pick = np.maximum if slope <= 1 else np.minimum

@@ -1,12 +1,13 @@
 """Running a tuned convolution kernel over a time-major signal, block by block."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
 from voiceclone_cli.ops.memory import aligned, allocate
 from voiceclone_cli.ops.threads import spans, spread
-from voiceclone_cli.ops.types import Array, Fill
+from voiceclone_cli.ops.types import Array
 
 
 class BlockKernel(Protocol):
@@ -61,16 +62,20 @@ def with_context(
     return window, slice((chunk.start - first) * hop, (chunk.stop - first) * hop)
 
 
-def padded_rows(x: Array, start: int, stop: int, before: Fill | None = None) -> Array:
-    """x[start:stop], contiguous and put through `before`, with zeros for the rows outside `x`."""
-    if start >= 0 and stop <= len(x) and before is None:
+def fill_window(out: Array, start: int, fill: Callable[..., object], *operands: Array) -> None:
+    """`fill(*operands, out)` on the operands' rows from `start` on, and zeros outside them."""
+    inside = slice(max(start, 0), max(start + len(out), 0))
+    parts = [operand[inside] for operand in operands]
+    first = max(-start, 0)
+    last = first + len(parts[0])
+    out[:first] = out[last:] = 0
+    fill(*parts, out[first:last])
+
+
+def padded_rows(x: Array, start: int, stop: int) -> Array:
+    """x[start:stop], contiguous, with zeros for the rows outside `x`."""
+    if start >= 0 and stop <= len(x):
         return np.ascontiguousarray(x[start:stop])
     rows = aligned((stop - start, x.shape[1]), x.dtype)
-    inside, first = x[max(start, 0) : max(stop, 0)], max(-start, 0)
-    last = first + len(inside)
-    rows[:first] = rows[last:] = 0
-    if before is None:
-        rows[first:last] = inside
-    else:
-        before(inside, rows[first:last])
+    fill_window(rows, start, np.positive, x)
     return rows

@@ -5,6 +5,7 @@ row gets one channel product, and a second fixed matrix transforms back. Kernel 
 channel products for each output instead of 11.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,24 +57,46 @@ class TiledKernel:
         return max(len(self.synthesis) * _BLOCK_TILES, _BLOCK_VALUES // self.outputs)
 
     def run(self, rows: Array, out: Array, bias: Array | None) -> None:
+        self._bound(rows, out, bias)()
+
+    def buffered(self, count: int, bias: Array | None) -> tuple[Array, Array, Callable[[], None]]:
+        """`rows` and `out` for at least `count` outputs, and a call that fills `out` from `rows`.
+
+        To spare the cache, both lie in this thread's workspaces, which any tiled kernel's run
+        overwrites: `rows` is read before `mixed` is written, and `out` written after `spectra`
+        is read.
+        """
+        count, dtype = count + -count % self.row_multiple, self.weights.dtype
+        rows = workspace("mixed", (count + self.reach, self.weights.shape[1]), dtype)
+        out = workspace("spectra", (count, self.outputs), dtype)
+        return rows, out, self._bound(rows, out, bias)
+
+    def _bound(self, rows: Array, out: Array, bias: Array | None) -> Callable[[], None]:
         (products, tile), step = self.analysis.shape, len(self.synthesis)
         count, inputs = len(out) // self.row_multiple, rows.shape[1]
         # A dilated convolution is an undilated one on rows that are `dilation` times as wide.
         width, item = self.dilation * inputs, rows.itemsize
         strides = (step * width * item, width * item, item)
         tiles = np.ndarray((count, tile, width), rows.dtype, rows, strides=strides)
-
         spectra = _planes("spectra", products, count * width, rows)
-        stacked_product(
-            self.analysis, tiles, out=spectra.reshape(products, count, -1).swapaxes(0, 1)
-        )
         mixed = _planes("mixed", products, count * self.dilation * self.outputs, rows)
-        by_channel = mixed.reshape(products, -1, self.outputs)
-        stacked_product(spectra.reshape(products, -1, inputs), self.weights, out=by_channel)
-        if bias is not None:
-            by_channel[0] += bias  # synthesis adds the first product to every output
-        by_tile = mixed.reshape(products, count, -1).swapaxes(0, 1)
-        stacked_product(self.synthesis, by_tile, out=out.reshape(count, step, -1))
+        spectra_by_tile, mixed_by_tile = (
+            planes.reshape(products, count, -1).swapaxes(0, 1) for planes in (spectra, mixed)
+        )
+        spectra = spectra.reshape(products, -1, inputs)
+        mixed = mixed.reshape(products, -1, self.outputs)
+        out = out.reshape(count, step, -1)
+        first = mixed[0]  # synthesis adds the first product to every output
+        biases = None if bias is None else np.full_like(first, bias)
+
+        def run() -> None:
+            stacked_product(self.analysis, tiles, spectra_by_tile)
+            stacked_product(spectra, self.weights, mixed)
+            if biases is not None:
+                np.add(first, biases, first)
+            stacked_product(self.synthesis, mixed_by_tile, out)
+
+        return run
 
     def adjoint(self) -> "TiledKernel":
         """Flipping the kernel equals flipping time, so the transformed weights serve again."""

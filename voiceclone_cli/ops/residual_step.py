@@ -4,18 +4,20 @@ A block goes through both activations, both convolutions and the sum while it is
 op by op, each would fetch its input from memory and send its output back.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from threading import get_ident
 
 import numpy as np
 
 from voiceclone_cli.ops.activations import leak, leak_gradient
 from voiceclone_cli.ops.conv import Conv
-from voiceclone_cli.ops.conv_blocks import padded_rows, with_context
+from voiceclone_cli.ops.conv_blocks import fill_window, with_context
 from voiceclone_cli.ops.conv_tiled import TiledKernel
-from voiceclone_cli.ops.memory import aligned, allocate
+from voiceclone_cli.ops.memory import allocate
 from voiceclone_cli.ops.threads import spans, spread
-from voiceclone_cli.ops.types import Array, Fill, Unary
+from voiceclone_cli.ops.types import Array, Unary
 
 
 @dataclass(frozen=True)
@@ -37,40 +39,61 @@ class ResidualStep:
     def forward(self, x: Array, positive: Array | None = None) -> Array:
         """Fills `positive` too, if given."""
         rows, activate = x.reshape(-1, x.shape[2]), leak(self.slope)
-        first, second = (conv.tiled.interleaved(x.shape[1]) for conv in (self.first, self.second))
+        first, second = (
+            _BlockConv(conv.tiled.interleaved(x.shape[1]), conv.bias)
+            for conv in (self.first, self.second)
+        )
         y = allocate(rows.shape, x.dtype)
 
         def run(block: slice) -> None:
-            around, own = with_context(block, (second.reach // 2,) * 2, len(rows))
-            hidden = _convolve(first, rows, around, activate, self.first.bias)
+            around, own = with_context(block, second.context, len(rows))
+            hidden = first(around, activate, rows)
             if positive is not None:
                 np.greater(rows[block], 0, out=positive[0, block])
                 np.greater(hidden[own], 0, out=positive[1, block])
-            branch = _convolve(second, hidden, own, activate, self.second.bias)
-            np.add(rows[block], branch, out=y[block])
+            np.add(rows[block], second(own, activate, hidden), out=y[block])
 
-        spread(run, _blocks(len(rows), first, second))
+        spread(run, _blocks(len(rows), first.kernel, second.kernel))
         return y.reshape(x.shape)
 
     def _backward(self, grad: Array, positive: Array) -> Array:
         rows, pull_leak = grad.reshape(positive.shape[1:]), leak_gradient(self.slope)
-        first, second = (kernel.interleaved(grad.shape[1]) for kernel in self._adjoints)
+        first, second = (_BlockConv(kernel.interleaved(grad.shape[1])) for kernel in self._adjoints)
         d_x = allocate(rows.shape, grad.dtype)
 
         def run(block: slice) -> None:
-            around, own = with_context(block, (first.reach // 2,) * 2, len(rows))
-            d_activated = _convolve(second, rows, around)
-            d_hidden = aligned(d_activated.shape, grad.dtype)
-            pull_leak(d_activated, positive[1, around], d_hidden)
-            pull_leak(_convolve(first, d_hidden, own), positive[0, block], d_x[block])
+            around, own = with_context(block, first.context, len(rows))
+            d_activated = second(around, np.positive, rows)
+            d_input = first(own, pull_leak, d_activated, positive[1, around])
+            pull_leak(d_input, positive[0, block], d_x[block])
             d_x[block] += rows[block]
 
-        spread(run, _blocks(len(rows), second, first))
+        spread(run, _blocks(len(rows), second.kernel, first.kernel))
         return d_x.reshape(grad.shape)
 
     @cached_property
     def _adjoints(self) -> tuple[TiledKernel, TiledKernel]:
         return self.first.tiled.adjoint(), self.second.tiled.adjoint()
+
+
+class _BlockConv:
+    """A convolution that keeps the length, for one block after another.
+
+    Python runs slowly once a product has pushed it out of cache, and it holds the GIL meanwhile.
+    So a thread lays out its buffers only once for each length of block.
+    """
+
+    def __init__(self, kernel: TiledKernel, bias: Array | None = None) -> None:
+        self.kernel, self.context = kernel, (kernel.reach // 2,) * 2
+        self._buffered = cache(lambda _thread, count: kernel.buffered(count, bias))
+
+    def __call__(self, wanted: slice, fill: Callable[..., object], *operands: Array) -> Array:
+        """The wanted rows, good until the next call. `fill(*operands, out)` gives the input."""
+        count = wanted.stop - wanted.start
+        rows, out, run = self._buffered(get_ident(), count)
+        fill_window(rows, wanted.start - self.context[0], fill, *operands)
+        run()
+        return out[:count]
 
 
 def _blocks(length: int, earlier: TiledKernel, later: TiledKernel) -> list[slice]:
@@ -82,20 +105,6 @@ def _blocks(length: int, earlier: TiledKernel, later: TiledKernel) -> list[slice
     else:
         size = _round_up(share, later.row_multiple)
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
-
-
-def _convolve(
-    kernel: TiledKernel,
-    x: Array,
-    wanted: slice,
-    before: Fill | None = None,
-    bias: Array | None = None,
-) -> Array:
-    """The wanted rows of a convolution that keeps the length."""
-    count, start = wanted.stop - wanted.start, wanted.start - kernel.reach // 2
-    out = aligned((_round_up(count, kernel.row_multiple), kernel.outputs), x.dtype)
-    kernel.run(padded_rows(x, start, start + len(out) + kernel.reach, before), out, bias)
-    return out[:count]
 
 
 def _round_up(count: int, multiple: int) -> int:

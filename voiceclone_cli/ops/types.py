@@ -15,4 +15,3 @@ Pullback = Callable[[Array], Array]
 Unary = tuple[Array, Pullback]
 Binary = tuple[Array, Pullback, Pullback]
 Op = Callable[[Array], Unary]
-Fill = Callable[[Array, Array], None]  # (x, out): an elementwise function that allocates nothing
