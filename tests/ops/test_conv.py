@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.support import distance
 from voiceclone_cli.ops.conv import Conv, ConvTranspose
-from voiceclone_cli.ops.conv_blocks import correlate
+from voiceclone_cli.ops.conv_blocks import correlate, padded_rows
 from voiceclone_cli.ops.conv_depthwise import DepthwiseKernel
 from voiceclone_cli.ops.conv_narrow import NarrowKernel
 from voiceclone_cli.ops.conv_plain import PlainKernel
@@ -127,3 +127,10 @@ def test_two_dimensional_pullback_is_the_adjoint(strides, dilations, groups):
     )
     conv = Conv(weight, stride=strides, dilation=dilations, padding=[(1, 0), (2, 1)], groups=groups)
     assert_adjoint(x, *conv(x))
+
+
+@given(length=st.integers(0, 8), start=st.integers(-12, 12), count=st.integers(0, 12))
+def test_a_window_has_zeros_wherever_it_leaves_the_signal(length, start, count):
+    x = np.arange(1.0, length + 1)[:, None]
+    expected = np.pad(x, ((12, 24), (0, 0)))[12 + start :][:count]
+    np.testing.assert_array_equal(padded_rows(x, start, start + count), expected)

@@ -2,6 +2,7 @@ from functools import partial
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,3 +49,13 @@ def test_it_equals_the_plain_ops_in_turn(shapes, lanes, channels, length, block_
     branch, pull_branch = chain(x, (partial(plainly, first), partial(plainly, second)))
     assert distance(y.swapaxes(0, 1), x + branch) < 1e-12
     assert distance(d_x.swapaxes(0, 1), grad + pull_branch(grad)) < 1e-12
+
+
+def test_float64_input_is_not_rounded_to_the_weights_precision():
+    rng = np.random.default_rng(0)
+    conv = Conv(rng.standard_normal((8, 8, 7), np.float32), np.ones(8, np.float32), padding=3)
+    step = ResidualStep(conv, conv, 0.1)
+    x, direction, grad = rng.standard_normal((3, 300, 1, 8))
+    change = step.forward(x + 1e-7 * direction) - step.forward(x - 1e-7 * direction)
+    _, pullback = step(x)
+    assert np.vdot(change, grad) / 2e-7 == pytest.approx(np.vdot(pullback(grad), direction), 1e-5)

@@ -62,6 +62,10 @@ def with_context(
     return window, slice((chunk.start - first) * hop, (chunk.stop - first) * hop)
 
 
+def copy_into(x: Array, out: Array) -> None:
+    out[...] = x
+
+
 def fill_window(out: Array, start: int, fill: Callable[..., object], *operands: Array) -> None:
     """`fill(*operands, out)` on the operands' rows from `start` on, and zeros outside them."""
     inside = slice(max(start, 0), max(start + len(out), 0))
@@ -77,5 +81,5 @@ def padded_rows(x: Array, start: int, stop: int) -> Array:
     if start >= 0 and stop <= len(x):
         return np.ascontiguousarray(x[start:stop])
     rows = aligned((stop - start, x.shape[1]), x.dtype)
-    fill_window(rows, start, np.positive, x)
+    fill_window(rows, start, copy_into, x)
     return rows

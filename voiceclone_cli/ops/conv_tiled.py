@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from voiceclone_cli.ops.linear import stacked_product
 from voiceclone_cli.ops.memory import aligned, workspace
@@ -59,16 +60,20 @@ class TiledKernel:
     def run(self, rows: Array, out: Array, bias: Array | None) -> None:
         self._bound(rows, out, bias)()
 
-    def buffered(self, count: int, bias: Array | None) -> tuple[Array, Array, Callable[[], None]]:
+    def buffered(
+        self, count: int, dtype: DTypeLike, bias: Array | None
+    ) -> tuple[Array, Array, Callable[[], None]]:
         """`rows` and `out` for at least `count` outputs, and a call that fills `out` from `rows`.
 
         To spare the cache, both lie in this thread's workspaces, which any tiled kernel's run
         overwrites: `rows` is read before `mixed` is written, and `out` written after `spectra`
         is read.
         """
-        count, dtype = count + -count % self.row_multiple, self.weights.dtype
+        count += -count % self.row_multiple
         rows = workspace("mixed", (count + self.reach, self.weights.shape[1]), dtype)
         out = workspace("spectra", (count, self.outputs), dtype)
+        if bias is not None:  # broadcasting would add it a short row at a time
+            bias = np.tile(bias, (count // len(self.synthesis), 1))
         return rows, out, self._bound(rows, out, bias)
 
     def _bound(self, rows: Array, out: Array, bias: Array | None) -> Callable[[], None]:
@@ -87,13 +92,12 @@ class TiledKernel:
         mixed = mixed.reshape(products, -1, self.outputs)
         out = out.reshape(count, step, -1)
         first = mixed[0]  # synthesis adds the first product to every output
-        biases = None if bias is None else np.full_like(first, bias)
 
         def run() -> None:
             stacked_product(self.analysis, tiles, spectra_by_tile)
             stacked_product(spectra, self.weights, mixed)
-            if biases is not None:
-                np.add(first, biases, first)
+            if bias is not None:
+                np.add(first, bias, first)
             stacked_product(self.synthesis, mixed_by_tile, out)
 
         return run

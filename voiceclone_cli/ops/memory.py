@@ -21,7 +21,7 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 
 
 def workspace(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Aligned memory that is good until this thread asks for `name` again.
+    """Aligned memory that this thread's other users of `name` may overwrite.
 
     A block's temporaries, if freed, can go back to the system and be paged in anew for each block.
     """

@@ -13,7 +13,7 @@ import numpy as np
 
 from voiceclone_cli.ops.activations import leak, leak_gradient
 from voiceclone_cli.ops.conv import Conv
-from voiceclone_cli.ops.conv_blocks import fill_window, with_context
+from voiceclone_cli.ops.conv_blocks import copy_into, fill_window, with_context
 from voiceclone_cli.ops.conv_tiled import TiledKernel
 from voiceclone_cli.ops.memory import allocate
 from voiceclone_cli.ops.threads import spans, spread
@@ -63,7 +63,7 @@ class ResidualStep:
 
         def run(block: slice) -> None:
             around, own = with_context(block, first.context, len(rows))
-            d_activated = second(around, np.positive, rows)
+            d_activated = second(around, copy_into, rows)
             d_input = first(own, pull_leak, d_activated, positive[1, around])
             pull_leak(d_input, positive[0, block], d_x[block])
             d_x[block] += rows[block]
@@ -85,12 +85,16 @@ class _BlockConv:
 
     def __init__(self, kernel: TiledKernel, bias: Array | None = None) -> None:
         self.kernel, self.context = kernel, (kernel.reach // 2,) * 2
-        self._buffered = cache(lambda _thread, count: kernel.buffered(count, bias))
+        # Not `self.kernel`: a reference cycle would keep outgrown workspaces alive.
+        self._buffered = cache(lambda _thread, count, dtype: kernel.buffered(count, dtype, bias))
 
     def __call__(self, wanted: slice, fill: Callable[..., object], *operands: Array) -> Array:
-        """The wanted rows, good until the next call. `fill(*operands, out)` gives the input."""
+        """The wanted rows, good until this thread runs any tiled kernel again.
+
+        `fill(*operands, out)` gives the input.
+        """
         count = wanted.stop - wanted.start
-        rows, out, run = self._buffered(get_ident(), count)
+        rows, out, run = self._buffered(get_ident(), count, operands[0].dtype)
         fill_window(rows, wanted.start - self.context[0], fill, *operands)
         run()
         return out[:count]
