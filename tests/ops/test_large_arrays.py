@@ -76,10 +76,14 @@ def test_feed_forward_equals_its_three_layers(rng):
         assert_pullback(formula, x, pullback)
 
 
-def test_the_fast_normal_cdf_is_exact_to_float32():
+@pytest.mark.parametrize("tanh_is_slow", [False, True])
+def test_the_fast_normal_cdf_is_exact_to_float32(monkeypatch, tanh_is_slow):
+    monkeypatch.setattr("voiceclone_cli.ops.gelu._tanh_is_slow", lambda: tanh_is_slow)
     x = np.concatenate([np.linspace(-12, 12, 200_001), [-1e30, -1e4, 1e4, 1e30]], dtype=np.float32)
     exact, eps = x.astype(float), np.finfo(np.float32).eps
     with np.errstate(over="ignore"):
         assert np.abs(normal_cdf(x, -x * x / 2) - ndtr(exact)).max() < 2 * eps
-    slope = gelu(x)[1](np.ones_like(x))
+    y, pullback = gelu(x)
+    slope = pullback(np.ones_like(x))
     assert np.abs(slope - ndtr(exact) - exact * norm.pdf(exact)).max() < 2 * eps
+    assert not y[x < -6].any()  # subnormals would slow the next product

@@ -1,9 +1,10 @@
 """GELU in its erf form, exact to the dtype. NumPy has no erf, and SciPy's is slow."""
 
 import math
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
+from numpy.lib.introspect import opt_func_info
 
 from voiceclone_cli.ops.blocks import BLOCK, elementwise
 from voiceclone_cli.ops.threads import spans, spread
@@ -13,8 +14,9 @@ _constant = partial(np.array, dtype=np.float32)  # NumPy would convert a float o
 
 # erf(x / sqrt 2) = tanh(k x (t + b + c / (t + b' + c' / (t + b'')))), where t = -x^2 / 2. The fit
 # errs by 5e-8, which is float32's rounding. The levels are (c, b), from the inside out.
-_SCALE, _INNERMOST, _HALF, _MINUS_HALF = map(_constant, (-0.036277287, -22.661610, 0.5, -0.5))
+_SCALE, _INNERMOST = map(_constant, (-0.036277287, -22.661610))
 _LEVELS = [tuple(map(_constant, cb)) for cb in ((345.85528, 11.803125), (-36.742323, -32.617535))]
+_TWICE_SCALE, _ONE, _HALF, _MINUS_HALF = map(_constant, (2 * _SCALE, 1, 0.5, -0.5))
 
 
 def gelu(x: Array) -> Unary:
@@ -55,9 +57,30 @@ def normal_cdf(x: Array, exponent: Array) -> Array:
         np.divide(numerator, out, out=out)
         out += exponent
         out += offset
-    out *= _SCALE
     out *= x
-    np.tanh(out, out=out)
-    out *= _HALF
-    out += _HALF
-    return out
+    return _through_exp(out) if _tanh_is_slow() else _through_tanh(out)
+
+
+def _through_tanh(z: Array) -> Array:
+    """(1 + tanh(k z)) / 2, in place."""
+    z *= _SCALE
+    np.tanh(z, out=z)
+    z *= _HALF
+    z += _HALF
+    return z
+
+
+def _through_exp(z: Array) -> Array:
+    """The same as 1 - 1 / (1 + exp(2 k z)), whose tail rounds to 0 and not to slow subnormals."""
+    z *= _TWICE_SCALE
+    np.exp(z, out=z)
+    z += _ONE
+    np.divide(_ONE, z, out=z)
+    return np.subtract(_ONE, z, out=z)
+
+
+@cache
+def _tanh_is_slow() -> bool:
+    """NumPy's AVX2 tanh takes twice as long as its exp. NumPy 2.4 calls that kernel X86_V3."""
+    kernels = opt_func_info("^tanh$", "float32").get("tanh", {}).values()
+    return any(name in kernel["current"] for kernel in kernels for name in ("AVX2", "X86_V3"))
