@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from tests.support import distance
 from voiceclone_cli.errors import InputError, VoicecloneError
@@ -32,6 +33,12 @@ def test_the_mean_voice_is_the_mean_of_the_english_presets(shared):
     assert len(presets) == 28
     assert mean_voice()["style"].dtype == np.float32
     assert distance(mean_voice()["style"], np.mean(presets, axis=0)) < 1e-3
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_mean_voice_is_the_same_however_many_threads_blas_has(threads):
+    with threadpool_limits(threads):
+        assert np.array_equal(mean_voice()["style"].ravel(), np.frombuffer(CONTENT, "<f4"))
 
 
 @pytest.mark.parametrize(

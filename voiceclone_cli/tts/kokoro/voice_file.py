@@ -51,5 +51,5 @@ def write_voice(path: Path, voice: Voice, metadata: Metadata) -> None:
 
 def mean_voice() -> Voice:
     """The mean of the makers' English presets: a place to start when they are not at hand."""
-    with np.load(MEAN_VOICE_PATH) as factors:
-        return {"style": factors["weights"] @ factors["basis"]}
+    with np.load(MEAN_VOICE_PATH) as factors:  # BLAS's sums would vary with its threads
+        return {"style": np.einsum("rk,kc->rc", factors["weights"], factors["basis"])}
