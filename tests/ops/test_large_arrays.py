@@ -10,7 +10,7 @@ from scipy.stats import norm
 from tests.support import assert_pullback, distance
 from voiceclone_cli.ops.activations import leaky_relu, snake
 from voiceclone_cli.ops.arithmetic import multiply
-from voiceclone_cli.ops.gelu import gelu, normal_cdf
+from voiceclone_cli.ops.gelu import _tanh_is_slow, gelu, normal_cdf
 from voiceclone_cli.ops.linear import FeedForward, Linear, product
 from voiceclone_cli.ops.norms import standardize
 from voiceclone_cli.ops.threads import using_threads
@@ -87,3 +87,11 @@ def test_the_fast_normal_cdf_is_exact_to_float32(monkeypatch, tanh_is_slow):
     slope = pullback(np.ones_like(x))
     assert np.abs(slope - ndtr(exact) - exact * norm.pdf(exact)).max() < 2 * eps
     assert not y[x < -6].any()  # subnormals would slow the next product
+
+
+def test_numpys_avx2_tanh_is_recognised_by_its_name():
+    has = np._core._multiarray_umath.__cpu_features__
+    # NumPy 2.4 groups the features into levels.
+    assert _tanh_is_slow() == (
+        has.get("X86_V3", has.get("AVX2", False)) and not has.get("X86_V4", has.get("AVX512_SKX"))
+    )

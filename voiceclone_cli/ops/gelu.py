@@ -33,7 +33,7 @@ def gelu_in_place(x: Array, slope: Array | None = None) -> None:
     spread(lambda span: _gelu(values[span], None if slopes is None else slopes[span]), blocks)
 
 
-@np.errstate(over="ignore")  # infinities give the right limits
+@np.errstate(over="ignore")  # terms that overflow give the right limits
 def _gelu(x: Array, slope: Array | None) -> None:
     exponent = np.square(x, out=slope)
     exponent *= _MINUS_HALF
@@ -71,7 +71,7 @@ def _through_tanh(z: Array) -> Array:
 
 
 def _through_exp(z: Array) -> Array:
-    """The same as 1 - 1 / (1 + exp(2 k z)), whose tail rounds to 0 and not to slow subnormals."""
+    """`_through_tanh` as 1 - 1 / (1 + exp(2 k z)), whose tail is 0 and not a slow subnormal."""
     z *= _TWICE_SCALE
     np.exp(z, out=z)
     z += _ONE
