@@ -1,18 +1,21 @@
 """Arrays big enough to be cut into blocks and shared among threads, in both memory orders."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.special import ndtr
 from scipy.stats import norm
 
 from tests.support import assert_pullback, distance
+from voiceclone_cli.ops import gelu as gelu_module
 from voiceclone_cli.ops.activations import leaky_relu, snake
 from voiceclone_cli.ops.arithmetic import multiply
 from voiceclone_cli.ops.gelu import _tanh_is_slow, gelu, normal_cdf
 from voiceclone_cli.ops.linear import FeedForward, Linear, product
-from voiceclone_cli.ops.norms import standardize
+from voiceclone_cli.ops.norms import layer_norm, standardize
 from voiceclone_cli.ops.threads import using_threads
 
 GAIN = np.linspace(0.5, 2, 96)[:, None]
@@ -22,14 +25,32 @@ def standardized(x, axis):
     return (x - x.mean(axis, keepdims=True)) / np.sqrt(x.var(axis, keepdims=True) + 1e-3)
 
 
+def gains(x, axis):
+    return np.linspace(0.5, 2, x.shape[axis], dtype=x.dtype)
+
+
+def tuned_snake(x):
+    gain = gains(x, 1)[:, None]
+    return snake(x, gain, 1 / gain)
+
+
+def plain_snake(x):
+    gain = gains(x, 1)[:, None]
+    return x + np.sin(gain * x) ** 2 / gain
+
+
 OPS = {
     "gelu": (gelu, lambda x: x * ndtr(x)),
     "leaky": (lambda x: leaky_relu(x, 0.1), lambda x: np.where(x < 0, 0.1 * x, x)),
     "steep": (lambda x: leaky_relu(x, 3.0), lambda x: np.where(x < 0, 3 * x, x)),
-    "snake": (lambda x: snake(x, GAIN, 1 / GAIN), lambda x: x + np.sin(GAIN * x) ** 2 / GAIN),
+    "snake": (tuned_snake, plain_snake),
     "over time": (lambda x: standardize(x, 2, 1e-3), lambda x: standardized(x, 2)),
     "over channels": (lambda x: standardize(x, 1, 1e-3), lambda x: standardized(x, 1)),
 }
+LAYER_NORM = (
+    lambda x: layer_norm(x, gains(x, 2), -gains(x, 2), 1e-3),
+    lambda x: (standardized(x, 2) - 1) * gains(x, 2),
+)
 
 
 @pytest.fixture(params=["time-major", "channel-major"])
@@ -52,6 +73,27 @@ def test_blocks_change_neither_values_nor_memory_order(name, threads, x):
 def test_a_broadcast_factor_gets_the_sum_over_every_block(x):
     with using_threads(2):
         assert_pullback(lambda gain: gain * x, GAIN, multiply(GAIN, x)[1])
+
+
+@pytest.mark.parametrize("name", [*OPS, "layer norm"])
+@settings(max_examples=20)
+@given(
+    shape=st.tuples(st.integers(1, 2), st.integers(4, 100), st.integers(4, 3000)),
+    is_time_major=st.booleans(),
+    tanh_is_slow=st.booleans(),
+    threads=st.integers(1, 3),
+)
+@example(shape=(2, 99, 2999), is_time_major=True, tanh_is_slow=True, threads=2)
+def test_float32_kernels_equal_their_formulas(name, shape, is_time_major, tanh_is_slow, threads):
+    op, formula = OPS.get(name, LAYER_NORM)
+    x = np.random.default_rng(shape).standard_normal(shape, np.float32)
+    x += np.copysign(1e-3, x)  # differences must not straddle a ReLU's kink
+    x = x.mT.copy().mT if is_time_major else x
+    with using_threads(threads), patch.object(gelu_module, "_tanh_is_slow", lambda: tanh_is_slow):
+        y, pullback = op(x)
+        assert y.dtype == np.float32
+        assert distance(y, formula(x.astype(float))) < 1e-5
+        assert_pullback(formula, x.astype(float), lambda g: pullback(g.astype(x.dtype)), 1e-5)
 
 
 @given(rows=st.integers(1, 900), columns=st.integers(1, 900), threads=st.integers(1, 4))
