@@ -13,6 +13,7 @@ from voiceclone_cli.api.say import say
 from voiceclone_cli.audio.files import read_audio
 from voiceclone_cli.enrollment.speaker_loss import speech_of
 from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
+from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.prompts import load_prompts
 
 
@@ -93,3 +94,10 @@ def test_released_supertonic_agrees_with_onnxruntime_and_enrolls(name, tmp_path)
         keep_pace=True,
     )
     assert result.after.similarity > result.before.similarity
+
+
+def test_progress_is_heard_before_any_file_is_read(tmp_path):
+    heard = []
+    with pytest.raises(InputError, match=r"missing\.wav"):
+        enroll(tmp_path / "missing.wav", progress=lambda stage, *_: heard.append(stage))
+    assert heard == ["Reading the recordings"]

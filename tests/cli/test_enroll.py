@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import soundfile
 
@@ -230,7 +231,7 @@ def test_a_full_disk_loses_neither_the_earlier_voice_nor_the_run(enroll, tmp_pat
     assert enroll("--resume").code == 0
 
 
-def test_presets_are_scored_once(enroll, tiny_model, tmp_path, monkeypatch):
+def test_presets_are_scored_once_for_each_model(enroll, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("VOICECLONE_CACHE", str(tmp_path / "cache"))
     model, renders = type(opened(tiny_model)), []
     render = model.render
@@ -239,6 +240,16 @@ def test_presets_are_scored_once(enroll, tiny_model, tmp_path, monkeypatch):
     first = len(renders)
     enroll("--steps", 0, "--force")
     assert len(renders) - first == first - 4
+
+    copy = shutil.copytree(tiny_model, tmp_path / "copy")
+    scores = partial((tmp_path / "cache").glob, "presets-*/*")
+    assert enroll("--steps", 0, "--force", "--model", copy).code == 0
+    assert len(list(scores())) == 4
+    vocoder = onnx.load(copy / "onnx/vocoder.onnx")
+    vocoder.doc_string = "another release"
+    onnx.save(vocoder, copy / "onnx/vocoder.onnx")
+    assert enroll("--steps", 0, "--force", "--model", copy).code == 0
+    assert len(list(scores())) == 8
 
 
 @pytest.mark.parametrize(
