@@ -10,7 +10,6 @@ from scipy.special import ndtr
 from scipy.stats import norm
 
 from tests.support import assert_pullback, distance
-from voiceclone_cli.ops import gelu as gelu_module
 from voiceclone_cli.ops.activations import leaky_relu, snake
 from voiceclone_cli.ops.arithmetic import multiply
 from voiceclone_cli.ops.gelu import _tanh_is_slow, gelu, normal_cdf
@@ -47,10 +46,13 @@ OPS = {
     "over time": (lambda x: standardize(x, 2, 1e-3), lambda x: standardized(x, 2)),
     "over channels": (lambda x: standardize(x, 1, 1e-3), lambda x: standardized(x, 1)),
 }
-LAYER_NORM = (
-    lambda x: layer_norm(x, gains(x, 2), -gains(x, 2), 1e-3),
-    lambda x: (standardized(x, 2) - 1) * gains(x, 2),
-)
+# A layer norm does not keep the memory order, as the others do.
+KERNELS = OPS | {
+    "layer norm": (
+        lambda x: layer_norm(x, gains(x, 2), -gains(x, 2), 1e-3),
+        lambda x: (standardized(x, 2) - 1) * gains(x, 2),
+    )
+}
 
 
 @pytest.fixture(params=["time-major", "channel-major"])
@@ -75,7 +77,7 @@ def test_a_broadcast_factor_gets_the_sum_over_every_block(x):
         assert_pullback(lambda gain: gain * x, GAIN, multiply(GAIN, x)[1])
 
 
-@pytest.mark.parametrize("name", [*OPS, "layer norm"])
+@pytest.mark.parametrize("name", KERNELS)
 @settings(max_examples=20)
 @given(
     shape=st.tuples(st.integers(1, 2), st.integers(4, 100), st.integers(4, 3000)),
@@ -85,11 +87,14 @@ def test_a_broadcast_factor_gets_the_sum_over_every_block(x):
 )
 @example(shape=(2, 99, 2999), is_time_major=True, tanh_is_slow=True, threads=2)
 def test_float32_kernels_equal_their_formulas(name, shape, is_time_major, tanh_is_slow, threads):
-    op, formula = OPS.get(name, LAYER_NORM)
+    op, formula = KERNELS[name]
     x = np.random.default_rng(shape).standard_normal(shape, np.float32)
     x += np.copysign(1e-3, x)  # differences must not straddle a ReLU's kink
     x = x.mT.copy().mT if is_time_major else x
-    with using_threads(threads), patch.object(gelu_module, "_tanh_is_slow", lambda: tanh_is_slow):
+    with (
+        using_threads(threads),
+        patch("voiceclone_cli.ops.gelu._tanh_is_slow", lambda: tanh_is_slow),
+    ):
         y, pullback = op(x)
         assert y.dtype == np.float32
         assert distance(y, formula(x.astype(float))) < 1e-5
