@@ -39,6 +39,10 @@ def press_ctrl_c(_):
     raise KeyboardInterrupt
 
 
+def names_in(folder):
+    return {path.name for path in folder.iterdir()} - {"quick.toml", "ref.wav"}
+
+
 def write_clip(path, start=0.0, gain=1):
     """Four seconds of the sample, from `start`. A large gain clips it."""
     samples, rate = soundfile.read(SAMPLES / "ref.wav")

@@ -1,0 +1,105 @@
+"""An `enroll` that is cut short keeps its work, and `--resume` finishes it."""
+
+import json
+from functools import partial
+
+import numpy as np
+import soundfile
+
+from tests.enrolling import fail_on_call, press_ctrl_c
+from tests.support import full_disk
+from voiceclone_cli.enrollment.fit import Fit
+from voiceclone_cli.enrollment.objective import Objective
+from voiceclone_cli.tts.supertonic.voice_file import read_voice
+
+
+def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_path, monkeypatch):
+    # A correction of pace would change the noise, and with it which step scores best.
+    enroll = partial(enroll, "--keep-pace")
+    enroll("-o", "unbroken.json")
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, Fit, "step", 4, press_ctrl_c)
+        run = enroll()
+    assert run.code == 130
+    assert "step 3 of 6" in run.err
+    kept = read_voice(tmp_path / "ref.json")[1]
+    assert (kept["steps"], kept["finished"]) == (3, False)
+
+    assert "--resume" in enroll().err
+    assert "differs in its settings" in enroll("--resume", "--seed", 1).err
+    samples, rate = soundfile.read(tmp_path / "ref.wav")
+    soundfile.write(tmp_path / "other.wav", samples[rate:], rate)
+    assert "its recordings" in enroll("--resume", "-o", "ref.json", ref="other.wav").err
+
+    assert enroll("--resume").code == 0
+    assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
+    assert not (tmp_path / "ref.json.checkpoint").exists()
+
+
+def test_the_first_step_sets_the_guards_once_even_if_it_is_resumed(enroll, tmp_path, monkeypatch):
+    enroll = partial(enroll, "--steps", 2)
+    enroll("-o", "unbroken.json")
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, Fit, "step", 1, press_ctrl_c)
+        assert "step 0 of 2" in enroll().err
+
+    guards, loss = [], Objective.__call__
+    monkeypatch.setattr(
+        Objective, "__call__", lambda o, *args: guards.append(o.roughness_guard) or loss(o, *args)
+    )
+    assert enroll("--resume").code == 0
+    assert guards[0] is guards[1] is not None
+    assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
+
+
+def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
+    enroll, campplus, tmp_path, monkeypatch
+):
+    config = tmp_path / "quick.toml"
+    config.write_text(config.read_text() + "room_noise = 1\n")
+    enroll = partial(enroll, "--speaker-encoder", campplus, "--threads", 2, "--steps", 2)
+    assert json.loads(enroll("-o", "unbroken.json", "--json").out)["best_step"] == 2
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, Fit, "step", 2, press_ctrl_c)
+        assert enroll().code == 130
+    assert enroll("--resume").code == 0
+    assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
+
+
+def test_a_checkpoint_from_a_later_version_says_so(enroll, tmp_path):
+    with (tmp_path / "ref.json.checkpoint").open("wb") as file:
+        np.savez(file, header=np.frombuffer(b'{"format": 2}', np.uint8))
+    assert "Upgrade voiceclone" in enroll("--resume").err
+
+
+def test_a_damaged_checkpoint_gets_the_remedy(enroll, tmp_path):
+    (tmp_path / "ref.json.checkpoint").write_bytes(b"PK\x03\x04 and no more")
+    run = enroll("--resume")
+    assert run.code == 2
+    assert "not a whole checkpoint" in run.err
+    assert enroll("--force", "--steps", 0).code == 0
+
+
+def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_voice(
+    enroll, tmp_path, monkeypatch
+):
+    fail_on_call(monkeypatch, Objective, "__call__", 4, lambda result: (np.nan, *result[1:]))
+    run = enroll("--keep-pace")
+    assert run.code == 1
+    assert "non-finite" in run.err
+    metadata = read_voice(tmp_path / "ref.json")[1]
+    assert (metadata["steps"], metadata["finished"]) == (3, False)
+
+
+def test_a_full_disk_loses_neither_the_earlier_voice_nor_the_run(enroll, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, Fit, "step", 2, press_ctrl_c)
+        enroll()
+    earlier = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for flag in ("--resume", "--force"):
+        with full_disk(10_000):
+            run = enroll(flag)
+        assert run.code == 1
+        assert "Free some space" in run.err
+        assert {path: path.read_bytes() for path in tmp_path.iterdir()} == earlier
+    assert enroll("--resume").code == 0
