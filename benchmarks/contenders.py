@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from measuring import CAMPPLUS, SAMPLES, SHARED
 
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.types import Array
 
 Work = Callable[[], list[Array]]
 
@@ -121,15 +121,15 @@ def supertonic_inputs(folder: Path) -> tuple[Array, Array, Array]:
 
 def opened(name: str | Path, threads: int) -> Any:
     from voiceclone_cli.config import load_config
+    from voiceclone_cli.store.catalog import locate
     from voiceclone_cli.tts.loading import open_model
-    from voiceclone_cli.weights.catalog import locate
 
     return open_model(locate(name, load_config().models), load_config(), threads)
 
 
 def supertonic_backward(version: int, models: Path, threads: int) -> Work:
     folder = models / f"supertonic-{version}"
-    chain, inputs = opened(folder, threads).chain(), supertonic_inputs(folder)
+    chain, inputs = opened(folder, threads).differentiable(), supertonic_inputs(folder)
 
     def work() -> list[Array]:
         wav, pullback = chain.style_to_waveform(*inputs, FLOW_STEPS)
@@ -162,15 +162,15 @@ def supertonic_backward_peer(version: int, models: Path, threads: int) -> Work:
 
 def kokoro_step(models: Path, threads: int) -> Work:
     """Synthesis, the loss under CAM++, the backward pass and Adam."""
-    from voiceclone_cli.enrollment.encoder_loss import EncoderLoss
     from voiceclone_cli.enrollment.enrollment import Enrollment
     from voiceclone_cli.enrollment.reference import read_reference
-    from voiceclone_cli.ops.threads import using_threads
+    from voiceclone_cli.parallel.threads import using_threads
+    from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
     from voiceclone_cli.tts.kokoro.voice_file import mean_voice
     from voiceclone_cli.tts.prompts import load_prompts
 
     reference, prompts = read_reference([SAMPLES / "ref.wav"], 60, threads), load_prompts()
-    loss, model = EncoderLoss("campplus", CAMPPLUS, threads=threads), opened("kokoro", threads)
+    loss, model = OnnxEncoder("campplus", CAMPPLUS, threads=threads), opened("kokoro", threads)
     fit = Enrollment(reference, model, loss, {}, prompts, [], True, 0).fit
     state = replace(fit.begin(mean_voice(), [], None), voice=mean_voice())
     chain: Any = fit.chain

@@ -16,25 +16,25 @@ from contenders import opened
 from measuring import report
 from quality import praat
 
-from voiceclone_cli.audio.fbank import RATE
-from voiceclone_cli.audio.resample import resample
-from voiceclone_cli.enrollment.pitch_loss import PitchLoss
-from voiceclone_cli.enrollment.speaker_loss import comparable
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.resample import resample
+from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.ops.adam import Adam
-from voiceclone_cli.ops.compose import chain
-from voiceclone_cli.ops.types import Array, Unary
-from voiceclone_cli.tts.kokoro.chain import PROSODY, SOURCE, WAVEFORM, KokoroChain
+from voiceclone_cli.ops.compose import sequential
+from voiceclone_cli.speaker.embedding import comparable
+from voiceclone_cli.tts.kokoro.differentiable import PROSODY, SOURCE, WAVEFORM, DifferentiableKokoro
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.prompts import Prompt, load_prompts
 from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array, Vjp
 
 SPECTRA = "/decoder/decoder/generator/STFT_output_0"  # [1, frames, bins, 2]
 FAINT = 0.01  # a fainter bin's phase is rounding noise
 STEPS, LEARNING_RATE, BETAS = 14, 0.02, (0.5, 0.99)
 
 
-def through_the_source(kokoro: KokoroChain, prompt: Prompt, voice: Voice) -> Unary:
+def through_the_source(kokoro: DifferentiableKokoro, prompt: Prompt, voice: Voice) -> Vjp:
     """The waveform, and its pullback to the prosody."""
     inputs = kokoro.inputs(prompt, voice)
     spectra, pull_spectra = kokoro.graph.vjp(inputs, [PROSODY], [SPECTRA])
@@ -55,21 +55,21 @@ def through_the_source(kokoro: KokoroChain, prompt: Prompt, voice: Voice) -> Una
 
 def main() -> None:
     model, prompts = opened("kokoro", 0), load_prompts()
-    kokoro, verdicts = model.chain(), []
+    kokoro, verdicts = model.differentiable(), []
     heard = (partial(resample, from_rate=SAMPLE_RATE, to_rate=RATE), comparable)
     # One style for texts of every length, as Supertonic has.
-    first = {"style": np.tile(mean_voice()["style"][80], (510, 1))}
-    start, _ = praat(model.render(prompts.tuning, first))
+    first = mean_voice() | {"style": np.tile(mean_voice()["style"][80], (510, 1))}
+    start, _ = praat(model.synthesize(prompts.tuning, first))
     for semitones in (-4, 4):
         goal = start * 2 ** (semitones / 12)
         loss, voice, adam = PitchLoss(goal), first, Adam.start(np.zeros(128, np.float32))
         for step, prompt in enumerate(prompts.fitting[:STEPS]):
             wav, pullback = through_the_source(kokoro, prompt, voice)
-            pitch, pull_pitch = chain(wav, (*heard, loss.embed_with_pullback))
+            pitch, pull_pitch = sequential(wav, (*heard, loss.embed_with_pullback))
             _, d_pitch = loss.distance(pitch, np.array([math.log(goal)], np.float32))
             direction, adam = adam.step(pullback(pull_pitch(d_pitch)), BETAS)
             voice = model.moved(voice, "prosody", -LEARNING_RATE * (1 - step / STEPS) * direction)
-        moved = 12 * math.log2(praat(model.render(prompts.tuning, voice))[0] / start)
+        moved = 12 * math.log2(praat(model.synthesize(prompts.tuning, voice))[0] / start)
         line = f"Asked for {semitones:+} semitones; on a new sentence, Praat hears {moved:+.1f}"
         verdicts.append(report(line, abs(moved - semitones) <= 1))
     sys.exit(not all(verdicts))

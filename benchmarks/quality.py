@@ -27,9 +27,10 @@ from measuring import CAMPPLUS, KOKORO_PRESETS, SHARED, Run, report, run_voicecl
 from whisper_judge import transcribe, word_errors
 
 from voiceclone_cli import say
-from voiceclone_cli.audio.fbank import RATE
-from voiceclone_cli.audio.files import Sound, read_audio
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.types import Array
 
 SENTENCES = (
     "When the rain finally stopped, we carried the old table out into the garden.",
@@ -110,7 +111,7 @@ def spoken(voice: Path) -> Sound:
 def starting_voice(names: list[str], path: Path) -> Path:
     model = opened("kokoro", threads=0)
     presets = model.presets(KOKORO_PRESETS)
-    model.write_voice(path, model.blend([presets[name] for name in names]), {})
+    model.write_voice(path, model.blend([presets[name] for name in names]))
     return path
 
 

@@ -20,11 +20,12 @@ from whisper_judge import transcribe, word_errors
 
 from voiceclone_cli.api.analyze import analyze
 from voiceclone_cli.api.vocode import vocode
-from voiceclone_cli.audio.f0 import f0_at
-from voiceclone_cli.audio.fbank import RATE
-from voiceclone_cli.audio.files import Sound, read_audio
-from voiceclone_cli.audio.mel import OPENVPI
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.audio.features.f0 import f0_at
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.mel import OPENVPI
+from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.types import Array
 
 SHIFTS = (-12, -4, 4, 12)
 TRANSCRIBED_SHIFTS = (-4, 0, 4)

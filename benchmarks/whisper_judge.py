@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import Any
 
-from voiceclone_cli.audio.fbank import RATE
-from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.sound import Sound
 
 MODEL = "openai/whisper-base"
 WINDOW = 30 * RATE  # Whisper hears no more at a time

@@ -10,9 +10,9 @@ from huggingface_hub import hf_hub_download
 from phonemizer.backend import EspeakBackend
 from phonemizer.backend.espeak.wrapper import EspeakWrapper
 
-from voiceclone_cli.audio.files import Sound
-from voiceclone_cli.audio.writing import write_audio
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.audio.io.writing import write_audio
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.types import Array
 
 REPO = "rhasspy/piper-voices"
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import huggingface_hub.constants
 import huggingface_hub.utils._http
 
-from voiceclone_cli.weights.published import layout_of
+from voiceclone_cli.store.published import layout_of
 
 
 class Handler(BaseHTTPRequestHandler):

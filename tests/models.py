@@ -2,11 +2,11 @@
 
 import pytest
 
-from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
+from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.config import load_config
 from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.loading import open_model
-from voiceclone_cli.weights.catalog import locate
 
 
 def opened(name_or_path, config=None):

@@ -4,6 +4,7 @@ The names in `__all__` are the public API. Everything else may change between re
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from voiceclone_cli.errors import InputError, VoicecloneError
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from voiceclone_cli.api.vocode import vocode
     from voiceclone_cli.graph.graph import load_graph
     from voiceclone_cli.vocoders.loading import load_vocoder
+
+# onnxruntime reads this as it loads, and would otherwise report to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "InputError",

@@ -10,10 +10,10 @@ from tests.models import opened, released
 from tests.support import SAMPLES
 from voiceclone_cli.api.enroll import enroll
 from voiceclone_cli.api.say import say
-from voiceclone_cli.audio.files import read_audio
-from voiceclone_cli.enrollment.speaker_loss import speech_of
-from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
+from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.speaker.embedding import speech_of
+from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.prompts import load_prompts
 
 
@@ -23,12 +23,12 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
 
     folder, config = shared / "oracles/supertonic" / twin, tmp_path / "trial.toml"
     config.write_text("say.flow_steps = 5\n[recipes.supertonic]\nlearning_rate = 2e-3")
-    model, loss, prompts = opened(folder, config), SpectralLoss(), load_prompts().fitting[:5]
+    model, loss, prompts = opened(folder, config), SpectralEncoder(), load_prompts().fitting[:5]
     presets = model.presets()
-    spoken = np.concatenate([model.render(prompt, presets["M3"]).samples for prompt in prompts])
+    spoken = np.concatenate([model.synthesize(prompt, presets["M3"]).samples for prompt in prompts])
     soundfile.write(tmp_path / "goal.wav", spoken, 44_100, "FLOAT")
     (tmp_path / "start").mkdir()
-    model.write_voice(tmp_path / "start/F1.json", presets["F1"], {})
+    model.write_voice(tmp_path / "start/F1.json", presets["F1"])
 
     result = enroll(
         tmp_path / "goal.wav",
@@ -42,10 +42,10 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
 
     def fitted_loss(voice):
         target = loss.embed(speech_of(read_audio(tmp_path / "goal.wav")))
-        sounds = (model.render(prompt, voice) for prompt in prompts)
+        sounds = (model.synthesize(prompt, voice) for prompt in prompts)
         return np.mean([loss.distance(loss.embed(speech_of(s)), target)[0] for s in sounds])
 
-    assert fitted_loss(model.read_voice(result.voice)[0]) < fitted_loss(presets["F1"]) / 2
+    assert fitted_loss(model.read_voice(result.voice)) < fitted_loss(presets["F1"]) / 2
 
     sdk = TTS(model.name, model_dir=folder, auto_download=False)
     wav, _ = sdk.synthesize("Hello.", sdk.get_voice_style_from_path(result.voice), lang="en")
@@ -67,11 +67,11 @@ def test_kokoro_nears_the_sample_in_a_few_steps_and_speaks_with_the_result(
 
     model = opened(kokoro_folder)
     voice, start = (
-        model.read_voice(result.voice)[0],
+        model.read_voice(result.voice),
         model.blend([model.presets()[name] for name in result.presets]),
     )
     change = model.part(voice, "timbre") - model.part(start, "timbre")
-    assert model.chain().tangent(voice, change) == pytest.approx(change, abs=1e-4)
+    assert model.differentiable().project(voice, change) == pytest.approx(change, abs=1e-4)
 
     spoken = say("Good evening.", tmp_path / "s.wav", voice=result.voice)
     assert spoken.model == "kokoro"
@@ -82,7 +82,9 @@ def test_kokoro_nears_the_sample_in_a_few_steps_and_speaks_with_the_result(
 @pytest.mark.parametrize("name", ["supertonic-3", "supertonic-2", "supertonic-1"])
 def test_released_supertonic_agrees_with_onnxruntime_and_enrolls(name, tmp_path):
     model = opened(released(name))
-    errors = model.chain().errors_against_runtime(load_prompts().fitting[0], model.presets()["F1"])
+    errors = model.differentiable().errors_against_runtime(
+        load_prompts().fitting[0], model.presets()["F1"]
+    )
     assert max(errors.values()) < 1e-3
 
     result = enroll(

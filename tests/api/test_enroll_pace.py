@@ -8,8 +8,8 @@ import soundfile
 
 from tests.models import opened
 from voiceclone_cli import enroll
-from voiceclone_cli.api.enrolling import toolkit
-from voiceclone_cli.audio.pace import speaking_seconds
+from voiceclone_cli.audio.analysis.pace import speaking_seconds
+from voiceclone_cli.enrollment import models as toolkit
 from voiceclone_cli.tts.prompts import load_prompts
 
 pytestmark = pytest.mark.kokoro
@@ -21,7 +21,7 @@ NEW = "Nobody could remember when the museum had last opened its doors on a Sund
 
 
 def spoken(model, text, voice, speed=None):
-    sounds = [model.render(prompt, voice, speed) for prompt in model.prompts(text, "en")]
+    sounds = [model.synthesize(prompt, voice, speed) for prompt in model.prompts(text, "en")]
     return np.concatenate([sound.at(16_000).samples for sound in sounds])
 
 
@@ -36,7 +36,7 @@ def test_pace_on_new_text_is_within_a_tenth(
     brief = replace(prompts, validation=prompts.validation[:2], preview=prompts.preview[:1])
     monkeypatch.setattr(toolkit, "load_prompts", lambda: brief)
     model = opened(kokoro_folder)
-    speaker, _ = model.read_voice(shared / f"kokoro-voices/{preset}.bin")
+    speaker = model.read_voice(shared / f"kokoro-voices/{preset}.bin")
     soundfile.write(tmp_path / "ref.wav", spoken(model, SAID, speaker, speed), 16_000)
 
     result = enroll(
@@ -48,6 +48,6 @@ def test_pace_on_new_text_is_within_a_tenth(
         transcript=transcript,
         verify=False,
     )
-    copy, _ = model.read_voice(result.voice)
+    copy = model.read_voice(result.voice)
     wanted = speaking_seconds(spoken(model, NEW, speaker, speed))
     assert wanted / speaking_seconds(spoken(model, NEW, copy)) == pytest.approx(1, abs=0.1)

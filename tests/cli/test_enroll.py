@@ -11,7 +11,7 @@ import soundfile
 
 from tests.enrolling import Page, names_in, write_clip
 from tests.models import opened
-from voiceclone_cli.enrollment.pitch_loss import PitchLoss
+from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.tts.supertonic.voice_file import read_voice
 
 
@@ -25,7 +25,8 @@ def test_it_writes_a_voice_and_a_marked_preview_and_says_what_changed(enroll, tm
     assert "\x1b" not in run.out + run.err
     assert "ynthetic" in soundfile.SoundFile(tmp_path / "ref.preview.wav").comment
 
-    voice, metadata = read_voice(tmp_path / "ref.json")
+    voice = read_voice(tmp_path / "ref.json")
+    metadata = voice.metadata
     assert (metadata["model"], metadata["speaker_encoder"]) == ("supertonic-3", "spectral")
     for style in voice.values():
         np.testing.assert_allclose(np.linalg.norm(style, axis=-1), 1, atol=1e-6)
@@ -39,7 +40,7 @@ def test_the_config_sets_the_steps_and_a_flag_beats_it(enroll):
 
 
 def test_a_model_flag_beats_the_config_and_say_finds_that_model_again(enroll, cli, tmp_path):
-    from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
+    from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 
     build_tiny_supertonic(tmp_path / "older", version=2)
     assert (
@@ -85,8 +86,8 @@ def test_a_run_whose_score_stalls_ends_early_with_its_best_voice(enroll, tmp_pat
 def test_presets_are_scored_once_for_each_model(enroll, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("VOICECLONE_CACHE", str(tmp_path / "cache"))
     model, renders = type(opened(tiny_model)), []
-    render = model.render
-    monkeypatch.setattr(model, "render", lambda *given: renders.append(1) or render(*given))
+    render = model.synthesize
+    monkeypatch.setattr(model, "synthesize", lambda *given: renders.append(1) or render(*given))
     enroll("--steps", 0)
     first = len(renders)
     enroll("--steps", 0, "--force")

@@ -16,8 +16,8 @@ from distributed import Client, LocalCluster
 
 from tests.enrolling import QUICK, write_clip
 from tests.support import ROOT
-from voiceclone_cli.api.enrolling import cluster
-from voiceclone_cli.audio.writing import SYNTHETIC_TAG
+from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
+from voiceclone_cli.batch import cluster
 
 HOST = "127.0.0.1"
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.enrolling import QUICK, fail_on_call, write_clip
 from voiceclone_cli.enrollment.enrollment import Enrollment
-from voiceclone_cli.enrollment.fit import Fit
+from voiceclone_cli.enrollment.loop import Fit
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.tts.voice import stored_metadata
 

@@ -8,8 +8,8 @@ import soundfile
 
 from tests.enrolling import fail_on_call, press_ctrl_c
 from tests.support import full_disk
-from voiceclone_cli.enrollment.fit import Fit
-from voiceclone_cli.enrollment.objective import Objective
+from voiceclone_cli.enrollment.loop import Fit
+from voiceclone_cli.enrollment.losses.likeness import Objective
 from voiceclone_cli.tts.supertonic.voice_file import read_voice
 
 
@@ -22,7 +22,7 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
         run = enroll()
     assert run.code == 130
     assert "step 3 of 6" in run.err
-    kept = read_voice(tmp_path / "ref.json")[1]
+    kept = read_voice(tmp_path / "ref.json").metadata
     assert (kept["steps"], kept["finished"]) == (3, False)
 
     assert "--resume" in enroll().err
@@ -87,7 +87,7 @@ def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_voice(
     run = enroll("--keep-pace")
     assert run.code == 1
     assert "non-finite" in run.err
-    metadata = read_voice(tmp_path / "ref.json")[1]
+    metadata = read_voice(tmp_path / "ref.json").metadata
     assert (metadata["steps"], metadata["finished"]) == (3, False)
 
 

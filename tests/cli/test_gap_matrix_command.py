@@ -6,8 +6,8 @@ import onnx
 import pytest
 from onnx import helper
 
-from voiceclone_cli.checks.components import supertonic
-from voiceclone_cli.checks.registry import COMPONENTS
+from voiceclone_cli.checks.gradcheck.components import supertonic
+from voiceclone_cli.checks.gradcheck.registry import COMPONENTS
 from voiceclone_cli.cli.console import stdout
 
 SUPERTONIC = [

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from voiceclone_cli.api import gradcheck as api
-from voiceclone_cli.checks.registry import COMPONENTS
-from voiceclone_cli.ops.conv_depthwise import DepthwiseKernel
+from voiceclone_cli.checks.gradcheck.registry import COMPONENTS
+from voiceclone_cli.ops.conv.depthwise import DepthwiseKernel
 
 
 def test_the_table_of_two_components(cli):

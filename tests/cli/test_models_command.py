@@ -6,7 +6,7 @@ import pytest
 
 from tests.hub_server import local_hub
 from voiceclone_cli.config import load_config
-from voiceclone_cli.weights.published import layout_of, release_of
+from voiceclone_cli.store.published import layout_of, release_of
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 import soundfile
@@ -66,7 +67,7 @@ def test_a_long_text_without_punctuation_is_neither_rushed_nor_cut_off(say):
     ],
 )
 def test_bad_input_is_refused(say, tmp_path, arguments, message):
-    write_voice(tmp_path / "other.bin", mean_voice(), {"model": "kokoro"})
+    write_voice(tmp_path / "other.bin", replace(mean_voice(), metadata={"model": "kokoro"}))
     (tmp_path / "story.txt").write_text("Once.")
     run = say(*arguments)
     assert run.code == 2

@@ -7,11 +7,11 @@ import soundfile
 from tests.nsf_support import toy_input, toy_model
 from tests.support import SAMPLES
 from voiceclone_cli.api.vocode import vocode
-from voiceclone_cli.audio.f0 import fill_unvoiced
-from voiceclone_cli.audio.files import read_audio
-from voiceclone_cli.audio.pitch import median_pitch
-from voiceclone_cli.audio.writing import SYNTHETIC_TAG
-from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
+from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.audio.features.f0 import fill_unvoiced
+from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
+from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.vocoders.loading import load_vocoder
 
 MEL, F0 = toy_input(20)

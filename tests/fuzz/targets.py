@@ -18,19 +18,19 @@ import numpy as np
 
 from tests import nsf_support as nsf
 from tests.fuzz.damage import either, in_zip, of_bytes, of_cells, of_instructions, of_values
-from voiceclone_cli.audio.f0_files import read_f0
-from voiceclone_cli.audio.mel import OPENVPI
-from voiceclone_cli.audio.mel_files import read_mel
+from voiceclone_cli.audio.features.mel import OPENVPI
+from voiceclone_cli.audio.io.f0_files import read_f0
+from voiceclone_cli.audio.io.mel_files import read_mel
 from voiceclone_cli.config import load_config
-from voiceclone_cli.enrollment.guards import LoudnessGuard, RoughnessGuard
+from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.enrollment.state import Check, History, State, load_checkpoint, save_checkpoint
+from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
 from voiceclone_cli.tts.voice import sidecar
 from voiceclone_cli.vocoders.loading import load_vocoder
-from voiceclone_cli.weights.array_files import npy_bytes
 
 SETTINGS = load_config()
 TINY = {"width": 4, "kernels": (3,), "rates": (2, 2), "bins": 2, "steps": 1}
@@ -69,7 +69,8 @@ def enrollment(path):
 
 def supertonic_voice(path):
     assert isinstance(model_for_voice(path, SETTINGS), str | None)
-    voice, metadata = supertonic.read_voice(path)
+    voice = supertonic.read_voice(path)
+    metadata = voice.metadata
     assert {name: style.shape for name, style in voice.items()} == supertonic.STYLE_SHAPES
     assert all(np.isfinite(style).all() for style in voice.values())
     assert isinstance(metadata, dict)
@@ -77,7 +78,8 @@ def supertonic_voice(path):
 
 def kokoro_voice(path):
     assert isinstance(model_for_voice(path, SETTINGS), str | None)
-    voice, metadata = kokoro.read_voice(path)
+    voice = kokoro.read_voice(path)
+    metadata = voice.metadata
     assert voice["style"].shape == kokoro.STYLE_SHAPE
     assert np.isfinite(voice["style"]).all()
     assert isinstance(metadata, dict)

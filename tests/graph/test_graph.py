@@ -6,12 +6,12 @@ import pytest
 
 from tests.support import assert_pullback, distance
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.graph.fusion import fuse
+from voiceclone_cli.formats.onnx import read_onnx
 from voiceclone_cli.graph.graph import load_graph
+from voiceclone_cli.graph.passes.fusion import fuse
 from voiceclone_cli.graph.plan import make_plan
 from voiceclone_cli.graph.program import compile_program
 from voiceclone_cli.graph.runtime import Session
-from voiceclone_cli.weights.onnx_file import read_onnx
 
 # An instance norm, a snake and a feed-forward layer, as exporters spell them.
 SPELLED_OUT = """

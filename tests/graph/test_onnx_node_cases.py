@@ -9,9 +9,9 @@ import pytest
 from onnx.backend.test.case.node import collect_testcases
 
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.onnx import parse_onnx
 from voiceclone_cli.graph.graph import Graph
-from voiceclone_cli.graph.rule import RULES
-from voiceclone_cli.weights.onnx_file import parse_onnx
+from voiceclone_cli.graph.rules.rule import RULES
 
 TYPES = {np.dtype(name) for name in ("float32", "float64", "int32", "int64", "bool")}
 

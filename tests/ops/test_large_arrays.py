@@ -15,7 +15,7 @@ from voiceclone_cli.ops.arithmetic import multiply
 from voiceclone_cli.ops.gelu import _tanh_is_slow, gelu, normal_cdf
 from voiceclone_cli.ops.linear import FeedForward, Linear, product
 from voiceclone_cli.ops.norms import layer_norm, standardize
-from voiceclone_cli.ops.threads import using_threads
+from voiceclone_cli.parallel.threads import using_threads
 
 GAIN = np.linspace(0.5, 2, 96)[:, None]
 

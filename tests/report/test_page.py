@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.enrolling import Page
-from voiceclone_cli.audio.files import Sound
-from voiceclone_cli.audio.writing import SYNTHETIC_TAG
+from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.report.content import Curve, Report, Take
 from voiceclone_cli.report.page import render_page
 

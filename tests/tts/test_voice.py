@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
-from voiceclone_cli.tts.voice import MOST_BYTES, sidecar, stored_metadata
+from voiceclone_cli.tts.voice import MOST_BYTES, Voice, sidecar, stored_metadata
 
 KINDS = {
     "kokoro": (kokoro, "my voice é.bin", {"style": kokoro.STYLE_SHAPE}),
@@ -17,15 +18,16 @@ KINDS = {
 @pytest.fixture(params=KINDS)
 def kind(request, tmp_path, rng):
     module, name, shapes = KINDS[request.param]
-    voice = {key: rng.standard_normal(shape, dtype=np.float32) for key, shape in shapes.items()}
-    return module, tmp_path / name, voice
+    styles = {key: rng.standard_normal(shape, dtype=np.float32) for key, shape in shapes.items()}
+    return module, tmp_path / name, Voice(request.param, styles)
 
 
 def test_a_voice_and_its_metadata_come_back_exactly(kind):
     module, path, voice = kind
     metadata = {"model": "some-model", "references": ["声.wav"], "similarity": np.float64(0.5)}
-    module.write_voice(path, voice, metadata)
-    read, read_metadata = module.read_voice(path)
+    module.write_voice(path, replace(voice, metadata=metadata))
+    read = module.read_voice(path)
+    read_metadata = read.metadata
     assert read.keys() == voice.keys()
     for name, style in voice.items():
         np.testing.assert_array_equal(read[name], style, strict=True)
@@ -35,16 +37,16 @@ def test_a_voice_and_its_metadata_come_back_exactly(kind):
 
 def test_a_figure_that_is_not_a_number_is_stored_as_null(kind):
     module, path, voice = kind
-    module.write_voice(path, voice, {"pitch": float("nan")})
-    assert module.read_voice(path)[1]["pitch"] is None
+    module.write_voice(path, replace(voice, metadata={"pitch": float("nan")}))
+    assert module.read_voice(path).metadata["pitch"] is None
 
 
 def test_a_broken_voice_does_not_replace_a_good_one(kind):
     module, path, voice = kind
-    module.write_voice(path, voice, {"step": 1})
+    module.write_voice(path, replace(voice, metadata={"step": 1}))
     with pytest.raises(VoicecloneError, match="not saved"):
-        module.write_voice(path, {name: style * np.nan for name, style in voice.items()}, {})
-    assert module.read_voice(path)[1]["step"] == 1
+        module.write_voice(path, voice | {name: style * np.nan for name, style in voice.items()})
+    assert module.read_voice(path).metadata["step"] == 1
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,7 @@ def test_a_broken_voice_does_not_replace_a_good_one(kind):
 )
 def test_an_unknown_format_is_refused(kind, number, message):
     module, path, voice = kind
-    module.write_voice(path, voice, {})
+    module.write_voice(path, voice)
     holder = sidecar(path) if module is kokoro else path
     holder.write_text(holder.read_text().replace('"format": 1', f'"format": {number}'))
     for read in (module.read_voice, stored_metadata):
@@ -83,7 +85,7 @@ def test_a_missing_file_or_a_folder_is_explained(kind):
 
 def test_each_reader_recognises_the_other_models_voice(kind):
     module, path, voice = kind
-    module.write_voice(path, voice, {})
+    module.write_voice(path, voice)
     other, message = (supertonic, "a Kokoro voice") if module is kokoro else (kokoro, "Supertonic")
     with pytest.raises(InputError, match=message):
         other.read_voice(path)

@@ -6,9 +6,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.nsf_support import toy_input, toy_model
-from voiceclone_cli.checks.tiny_supertonic import build_tiny_supertonic
+from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.vocoders.loading import load_vocoder
-from voiceclone_cli.vocoders.source_filter import SourceFilter
+from voiceclone_cli.vocoders.source_filter.model import SourceFilter
 from voiceclone_cli.vocoders.streaming import splice, stream_latent
 
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.audio.analysis import analyze_recording
-from voiceclone_cli.audio.f0 import fill_unvoiced
-from voiceclone_cli.audio.mel import OPENVPI
+from voiceclone_cli.audio.analysis.recording import analyze_recording
+from voiceclone_cli.audio.features.f0 import fill_unvoiced
+from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.config import ConfigLike, load_config
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike, check_output, replacing
+from voiceclone_cli.formats.arrays import npy_bytes
+from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.vocoders.loading import open_vocoder
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
-from voiceclone_cli.vocoders.nsf_hifigan import NsfHifigan
-from voiceclone_cli.vocoders.refine import refine_mel
-from voiceclone_cli.weights.array_files import npy_bytes
-from voiceclone_cli.weights.catalog import choose
+from voiceclone_cli.vocoders.nsf.model import NsfHifigan
+from voiceclone_cli.vocoders.nsf.refine import refine_mel
 
 
 @dataclass(frozen=True)

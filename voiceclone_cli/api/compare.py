@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from voiceclone_cli.audio.pitch import median_pitch
+from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.config import ConfigLike, load_config
-from voiceclone_cli.enrollment.losses import choose_loss
 from voiceclone_cli.enrollment.reference import read_clip
-from voiceclone_cli.enrollment.speaker_loss import speech_of
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.ops.threads import using_threads
+from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.speaker.embedding import speech_of
+from voiceclone_cli.speaker.loading import choose_encoder
 
 _SHORTEST_SECONDS = 0.5  # a short sentence can be compared, though not enrolled
 
@@ -44,7 +44,7 @@ def compare(
     threads, most_seconds = threads or settings.threads, settings.enroll.reference_seconds
     with using_threads(threads):
         clips = [read_clip(Path(path), most_seconds, _SHORTEST_SECONDS) for path in recordings]
-        loss, passed_over = choose_loss(speaker_encoder, settings, threads)
+        loss, passed_over = choose_encoder(speaker_encoder, settings, threads)
         embeddings = [loss.embed(speech_of(clip.sound)) for clip in clips]
         pitches = [median_pitch(clip.sound) for clip in clips]
     rows = [

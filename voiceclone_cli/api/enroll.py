@@ -5,13 +5,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from voiceclone_cli.api.enrolled import Enrolled
-from voiceclone_cli.api.enrolling.outputs import Outputs
-from voiceclone_cli.api.enrolling.reporting import check_report
-from voiceclone_cli.api.enrolling.run import Progress, complete, no_progress, working
-from voiceclone_cli.api.enrolling.toolkit import Options, Toolkit, remind_of_consent
 from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.enrollment.models import Options, Toolkit, remind_of_consent
+from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.reference import read_reference
+from voiceclone_cli.enrollment.reporting import check_report
+from voiceclone_cli.enrollment.result import Enrolled
+from voiceclone_cli.enrollment.run import Progress, complete, no_progress, working
 from voiceclone_cli.enrollment.state import load_checkpoint
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike, check_output

@@ -8,13 +8,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from voiceclone_cli.api.enrolled import Batch, Outcome
-from voiceclone_cli.api.enrolling.jobs import Job, JobError, ThisMachine, Workplace, failing_alone
-from voiceclone_cli.api.enrolling.outputs import Outputs
-from voiceclone_cli.api.enrolling.run import Progress, no_progress
-from voiceclone_cli.api.enrolling.speakers import Speaker, find_speakers
-from voiceclone_cli.api.enrolling.toolkit import Options, remind_of_consent
+from voiceclone_cli.batch.jobs import Job, JobError, ThisMachine, Workplace, failing_alone
+from voiceclone_cli.batch.speakers import Speaker, find_speakers
 from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.enrollment.models import Options, remind_of_consent
+from voiceclone_cli.enrollment.outputs import Outputs
+from voiceclone_cli.enrollment.result import Batch, Outcome
+from voiceclone_cli.enrollment.run import Progress, no_progress
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.extras import require_extra
 from voiceclone_cli.files import PathLike, check_output
@@ -91,7 +91,7 @@ def _workplace(scheduler: str | None, options: Options, tell: Progress) -> Workp
         tell("Finding the models", 0, None, None)
         return ThisMachine(options, tell)
     require_extra("cluster", "distributed", "--scheduler")
-    from voiceclone_cli.api.enrolling.cluster import Cluster
+    from voiceclone_cli.batch.cluster import Cluster
 
     tell("Working on the cluster", 0, None, None)
     return Cluster(scheduler, options)

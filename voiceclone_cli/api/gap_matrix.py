@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from voiceclone_cli.checks.ggml import Ggml, StatedRow, Support, load_ggml
-from voiceclone_cli.checks.registry import COMPONENTS, RULE_COMPONENTS
+from voiceclone_cli.checks.gap_matrix.ggml import Ggml, StatedRow, Support, load_ggml
+from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, RULE_COMPONENTS
 from voiceclone_cli.config import ConfigLike, load_config, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
 
 if TYPE_CHECKING:
-    from voiceclone_cli.checks.differences import Verdict
+    from voiceclone_cli.checks.gradcheck.differences import Verdict
 
 EVERY_PATH = "all"
 
@@ -123,8 +123,8 @@ def _path_table(name: str, ggml: Ggml, checked: _Checker) -> PathTable:
 
 
 def _graph_table(file: Path, wrt: Sequence[str], ggml: Ggml, checked: _Checker) -> GraphTable:
-    from voiceclone_cli.checks.onnx_survey import survey
-    from voiceclone_cli.weights.onnx_file import read_onnx
+    from voiceclone_cli.checks.gap_matrix.onnx_survey import survey
+    from voiceclone_cli.formats.onnx import read_onnx
 
     found = survey(read_onnx(file), wrt)
     findings = [finding for verdict in checked(RULE_COMPONENTS) for finding in verdict.findings]

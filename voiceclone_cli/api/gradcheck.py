@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from voiceclone_cli.checks.differences import Contract, Verdict, check_component
-from voiceclone_cli.checks.export import export_path, write_export
-from voiceclone_cli.checks.parity import Parity, judge
-from voiceclone_cli.checks.registry import COMPONENTS, select
+from voiceclone_cli.checks.gradcheck.differences import Contract, Verdict, check_component
+from voiceclone_cli.checks.gradcheck.export import export_path, write_export
+from voiceclone_cli.checks.gradcheck.parity import Parity, judge
+from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, select
 from voiceclone_cli.config import Config, ConfigLike, load_config
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike, check_output
-from voiceclone_cli.ops.threads import using_threads
+from voiceclone_cli.parallel.threads import using_threads
 
 if TYPE_CHECKING:
-    from voiceclone_cli.checks.real_weights import Subject
+    from voiceclone_cli.checks.gradcheck.real_weights import Subject
 
 SEED = 0
 
@@ -96,7 +96,7 @@ def gradcheck(
 def _subject(model: PathLike | None, settings: Config, threads: int) -> "Subject | None":
     if model is None:
         return None
-    from voiceclone_cli.checks.real_weights import examine
+    from voiceclone_cli.checks.gradcheck.real_weights import examine
 
     return examine(model, settings, threads)
 

@@ -9,8 +9,8 @@ from typing import Literal
 from voiceclone_cli.config import Config, ConfigLike, Source, load_config, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.weights.catalog import download, find, locate
-from voiceclone_cli.weights.verify import FileCheck, verify
+from voiceclone_cli.store.catalog import download, find, locate
+from voiceclone_cli.store.verify import FileCheck, verify
 
 logger = logging.getLogger(__name__)
 

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.audio.files import AUDIO_SUFFIXES, Sound
-from voiceclone_cli.audio.writing import check_audio_output, write_audio
+from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
+from voiceclone_cli.audio.io.writing import check_audio_output, write_audio
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config import Config, ConfigLike, load_config, overridden, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
+from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.loading import VOICE_SUFFIXES, model_for_voice, open_model
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.weights.catalog import choose
 
 MOST_CHARACTERS = 100_000  # about two hours of speech
 
@@ -66,7 +67,7 @@ def say(
     if file is None:
         name, style = _preset(speaker, voice, presets, settings)
     else:
-        name, style = str(file), speaker.read_voice(file)[0]
+        name, style = str(file), speaker.read_voice(file)
 
     prompts = speaker.prompts(text, lang or settings.say.lang)
     pause = np.zeros(round(settings.say.pause_seconds * speaker.sample_rate), np.float32)
@@ -74,7 +75,7 @@ def say(
     for done, prompt in enumerate(prompts):
         if progress:
             progress(done, len(prompts))
-        pieces += [pause, speaker.render(prompt, style, speed).samples]
+        pieces += [pause, speaker.synthesize(prompt, style, speed).samples]
     sound = Sound(np.concatenate(pieces[1:]), speaker.sample_rate)
     write_audio(output, sound, settings.audio.bits)
     return Spoken(output, speaker.name, name, sound.rate, sound.seconds, passed_over)

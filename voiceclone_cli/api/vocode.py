@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from voiceclone_cli.audio.analysis import analyze_recording
-from voiceclone_cli.audio.f0 import fill_unvoiced
-from voiceclone_cli.audio.f0_files import read_f0
-from voiceclone_cli.audio.mel_files import MelBase, Segment, TimeAxis, read_latent, read_mel
-from voiceclone_cli.audio.writing import check_audio_output, stream_audio
+from voiceclone_cli.audio.analysis.recording import analyze_recording
+from voiceclone_cli.audio.features.f0 import fill_unvoiced
+from voiceclone_cli.audio.io.f0_files import read_f0
+from voiceclone_cli.audio.io.mel_files import MelBase, Segment, TimeAxis, read_latent, read_mel
+from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio
 from voiceclone_cli.config import ConfigLike, load_config, overridden
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.formats.arrays import holds_arrays
+from voiceclone_cli.store.catalog import choose
+from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.loading import open_vocoder
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.streaming import splice, stream_latent
-from voiceclone_cli.weights.array_files import holds_arrays
-from voiceclone_cli.weights.catalog import choose
 
 logger = logging.getLogger(__name__)
 

@@ -8,29 +8,29 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.audio.fbank import RATE
-from voiceclone_cli.audio.speech import room_noise
-from voiceclone_cli.enrollment.fit import Fit
-from voiceclone_cli.enrollment.hearing import Hearing, hear, rate_by_transcript
-from voiceclone_cli.enrollment.objective import Objective, Term
-from voiceclone_cli.enrollment.pitch_loss import PitchLoss
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.speech import room_noise
+from voiceclone_cli.enrollment.evaluation import Evaluation, hear, rate_by_transcript
+from voiceclone_cli.enrollment.loop import Fit
+from voiceclone_cli.enrollment.losses.likeness import Objective, Term
+from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.enrollment.reference import Reference
-from voiceclone_cli.enrollment.speaker_loss import SpeakerLoss, speech_of
-from voiceclone_cli.enrollment.spectral_loss import SpectralLoss
 from voiceclone_cli.enrollment.start import nearest_presets
 from voiceclone_cli.enrollment.state import State
 from voiceclone_cli.enrollment.verification import verify_once
+from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
+from voiceclone_cli.speaker.spectral import SpectralEncoder
+from voiceclone_cli.store.cache import content_digest
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt, Prompts
-from voiceclone_cli.tts.voice import Voice, voice_digest
-from voiceclone_cli.weights.cache import content_digest
+from voiceclone_cli.tts.voice import Voice
 
 
 @dataclass(frozen=True, eq=False)
 class Enrollment:
     reference: Reference
     model: VoiceModel
-    loss: SpeakerLoss
+    loss: SpeakerEncoder
     presets: dict[str, Voice]
     prompts: Prompts
     transcript: list[Prompt]
@@ -45,7 +45,7 @@ class Enrollment:
             "recordings": self.reference.digest,
             "model": f"{content_digest(self.model.files)} {self.model.playback}",
             "speaker encoder": self.loss.digest,
-            "presets": _digest([voice_digest(voice) for voice in self.presets.values()]),
+            "presets": _digest([voice.digest for voice in self.presets.values()]),
             "settings": _digest(settings),
         }
 
@@ -60,7 +60,7 @@ class Enrollment:
         short = None if self._is_spectral else reference.short_embedding(self.loss, rng)
         terms = [Term(self.loss, reference.embedding(self.loss), short_target=short)]
         if recipe.spectral_weight and not self._is_spectral:
-            spectral = SpectralLoss()
+            spectral = SpectralEncoder()
             terms.append(Term(spectral, reference.embedding(spectral), recipe.spectral_weight))
         if recipe.pitch_weight and reference.pitch:
             pitch = PitchLoss(reference.pitch)
@@ -79,7 +79,7 @@ class Enrollment:
     def fit(self) -> Fit:
         # The spectral loss is easily met by a voice that no longer speaks, so it is held nearer.
         offset_weight = self.model.recipe.offset_weight if self._is_spectral else 0
-        chain, pitch = self.model.chain(), self.reference.pitch
+        chain, pitch = self.model.differentiable(), self.reference.pitch
         return Fit(self.model, chain, self.objective, self.prompts, pitch, offset_weight, self.seed)
 
     def verify(self) -> None:
@@ -94,12 +94,12 @@ class Enrollment:
         start = self.model.blend([self.presets[name] for name in names])
         return self.fit.begin(start, names, self._syllable_rate(start))
 
-    def preview(self, voice: Voice) -> Hearing:
+    def preview(self, voice: Voice) -> Evaluation:
         return hear(self.model, voice, self.prompts.preview, self.objective)
 
     @property
     def _is_spectral(self) -> bool:
-        return isinstance(self.loss, SpectralLoss)
+        return isinstance(self.loss, SpectralEncoder)
 
     @property
     def _setup(self) -> str:

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voiceclone_cli.audio.periodicity import middle_half
-from voiceclone_cli.ops.types import Array
-from voiceclone_cli.tts.interface import Chain, Delivery, VoiceModel
+from voiceclone_cli.audio.features.periodicity import middle_half
+from voiceclone_cli.tts.interface import Differentiable, Prosody, VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array
 
 _MOST_STEPS = 8
 _LARGEST_STEP = 0.2  # in ln(seconds) and ln(hertz); further than this, the slope misleads
@@ -21,22 +21,29 @@ _TOLERANCE = 0.01
 _LOWEST_VOICED_HERTZ = 55
 
 
-def predict_prosody(chain: Chain, prompt: Prompt, voice: Voice) -> tuple[float, float | None]:
+def typical_prosody(
+    chain: Differentiable, prompt: Prompt, voice: Voice
+) -> tuple[float, float | None]:
     """The seconds that the prompt would take, and its typical pitch if the model knows it."""
     seconds, *pitch = (
-        math.exp(value) for value, _, _ in log_measures(chain.deliver(prompt, voice))
+        math.exp(value) for value, _, _ in log_measures(chain.predict_prosody(prompt, voice))
     )
     return seconds, pitch[0] if pitch else None
 
 
 def shift_prosody(
-    model: VoiceModel, chain: Chain, prompt: Prompt, voice: Voice, slower: float, higher: float
+    model: VoiceModel,
+    chain: Differentiable,
+    prompt: Prompt,
+    voice: Voice,
+    slower: float,
+    higher: float,
 ) -> Voice:
     """`voice`, with its length and its pitch multiplied by these factors."""
     goal: Array | None = None
     best, least_miss = voice, math.inf
     for _ in range(_MOST_STEPS):
-        delivery = chain.deliver(prompt, voice)
+        delivery = chain.predict_prosody(prompt, voice)
         measures = log_measures(delivery)
         values = np.array([value for value, _, _ in measures])
         if goal is None:
@@ -56,7 +63,7 @@ def shift_prosody(
     return best
 
 
-def log_measures(delivery: Delivery) -> Sequence[tuple[float, float, Array]]:
+def log_measures(delivery: Prosody) -> Sequence[tuple[float, float, Array]]:
     """ln(seconds), then ln(pitch) if there is any: each with its slopes in seconds and pitch."""
     pitch = delivery.pitch
     length = math.log(delivery.seconds), 1 / delivery.seconds, np.zeros_like(pitch)

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.audio.fbank import RATE
-from voiceclone_cli.audio.files import Sound, read_audio
-from voiceclone_cli.audio.pace import count_syllables, speaking_seconds
-from voiceclone_cli.audio.pitch import median_pitch
-from voiceclone_cli.audio.quality import best_speech, faults
-from voiceclone_cli.audio.speech import LEVEL, speech_mask
-from voiceclone_cli.enrollment.speaker_loss import Loss, SpeakerLoss, speech_of
+from voiceclone_cli.audio.analysis.pace import count_syllables, speaking_seconds
+from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.audio.analysis.quality import best_speech, faults
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.speech import LEVEL, speech_mask
+from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, speech_of
+from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
 
@@ -50,20 +51,20 @@ class Reference:
     def digest(self) -> str:
         return hashlib.sha256(self.sound.samples.tobytes()).hexdigest()
 
-    def embedding(self, loss: Loss) -> Array:
+    def embedding(self, loss: Encoder) -> Array:
         """The clips' mean, weighted by their speech."""
         embeddings = [loss.embed(speech_of(clip.sound)) for clip in self.clips]
         weights = np.array([clip.speech_seconds for clip in self.clips], np.float32)
         return np.average(embeddings, axis=0, weights=weights)
 
-    def short_embedding(self, loss: Loss, rng: np.random.Generator) -> Array:
+    def short_embedding(self, loss: Encoder, rng: np.random.Generator) -> Array:
         """The mean over crops of a prompt's length, disturbed as a prompt's views are."""
         speech = speech_of(self.sound)
         size = min(_CROP_SECONDS * RATE, len(speech))
         starts = np.linspace(0, len(speech) - size, _CROPS, dtype=int)
         return np.mean([loss.embed(speech[start : start + size], rng) for start in starts], axis=0)
 
-    def warn_of_strangers(self, loss: SpeakerLoss) -> None:
+    def warn_of_strangers(self, loss: SpeakerEncoder) -> None:
         if len(self.clips) < 2:
             return
         longest, *others = sorted(self.clips, key=lambda clip: -clip.speech_seconds)

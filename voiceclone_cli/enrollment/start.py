@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.audio.pitch import median_pitch
-from voiceclone_cli.enrollment.objective import Term
-from voiceclone_cli.enrollment.speaker_loss import Loss, speech_of
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.enrollment.losses.likeness import Term
+from voiceclone_cli.formats.arrays import npy_bytes
+from voiceclone_cli.speaker.embedding import Encoder, speech_of
+from voiceclone_cli.store.cache import cache_folder, remember
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.voice import Voice, voice_digest
-from voiceclone_cli.weights.array_files import npy_bytes
-from voiceclone_cli.weights.cache import cache_folder, remember
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array
 
 _CACHE_FORMAT = 1
 
@@ -39,7 +39,7 @@ def nearest_presets(
     nearness = {}
     for done, (name, voice) in enumerate(presets.items()):
         report(done, len(presets))
-        key = hashlib.sha256(f"{setup} {prompt} {voice_digest(voice)}".encode()).hexdigest()
+        key = hashlib.sha256(f"{setup} {prompt} {voice.digest}".encode()).hexdigest()
         path = cache_folder() / f"presets-{_CACHE_FORMAT}" / f"{key}.npy"
         its_pitch, embedding = np.split(_traits(model, voice, term.loss, prompt, path), [1])
         nearness[name] = term.loss.similarity(embedding, term.target)
@@ -48,11 +48,11 @@ def nearest_presets(
     return sorted(nearness, key=lambda name: -nearness[name])[: model.recipe.start_presets]
 
 
-def _traits(model: VoiceModel, voice: Voice, loss: Loss, prompt: Prompt, path: Path) -> Array:
+def _traits(model: VoiceModel, voice: Voice, loss: Encoder, prompt: Prompt, path: Path) -> Array:
     """The preset's median pitch, or 0, followed by its embedding. `path` caches them."""
     with suppress(OSError, ValueError, EOFError):
         return np.load(path)
-    sound = model.render(prompt, voice)
+    sound = model.synthesize(prompt, voice)
     traits = np.insert(loss.embed(speech_of(sound)), 0, median_pitch(sound) or 0)
     remember(path, npy_bytes(traits))
     return traits

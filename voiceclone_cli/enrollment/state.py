@@ -9,13 +9,13 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from voiceclone_cli.enrollment.guards import LoudnessGuard, RoughnessGuard
+from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import write_bytes
+from voiceclone_cli.formats.arrays import read_npz
 from voiceclone_cli.ops.adam import Adam
-from voiceclone_cli.ops.types import Array
-from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.weights.array_files import read_npz
+from voiceclone_cli.tts.voice import Family, Voice
+from voiceclone_cli.types import Array
 
 FORMAT = 1
 _VOICES = ("start", "voice", "best")
@@ -111,4 +111,6 @@ def load_checkpoint(path: Path, inputs: Mapping[str, str]) -> State:
     shapes = [{name: style.shape for name, style in each.items()} for each in (start, voice, best)]
     if not shapes[0] == shapes[1] == shapes[2] != {} or adam.mean.shape != adam.mean_square.shape:
         raise InputError(damaged)
-    return State(start, voice, best, adam, header.history, list(embeddings.values()))
+    family: Family = "kokoro" if "style" in voice else "supertonic"
+    first, latest, kept = (Voice(family, each) for each in (start, voice, best))
+    return State(first, latest, kept, adam, header.history, list(embeddings.values()))

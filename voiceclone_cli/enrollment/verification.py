@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.weights.cache import cache_folder, content_digest, remember
+from voiceclone_cli.store.cache import cache_folder, content_digest, remember
 
 LARGEST_RUNTIME_ERROR = 1e-2
 _PACKAGE = Path(__file__).parent.parent

@@ -9,17 +9,16 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.graph.fusion import fuse
-from voiceclone_cli.graph.masks import without_masks
+from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
+from voiceclone_cli.graph.passes.fusion import fuse
+from voiceclone_cli.graph.passes.masks import without_masks
 from voiceclone_cli.graph.plan import Instruction, downstream, make_plan, upstream
 from voiceclone_cli.graph.program import Step, Steps, as_tensor, compile_program
-from voiceclone_cli.graph.rule import UnsupportedError
+from voiceclone_cli.graph.rules.rule import UnsupportedError
 from voiceclone_cli.ops.arithmetic import add
-from voiceclone_cli.ops.threads import using_threads
-from voiceclone_cli.ops.types import Array, Pullback
-from voiceclone_cli.weights.onnx_file import OnnxFile, read_onnx
+from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.types import Pullback, Tensors
 
-Tensors = dict[str, Array]
 Names = frozenset[str]
 GraphPullback = Callable[[Mapping[str, ArrayLike]], Tensors]
 Tape = list[tuple[str, list[tuple[str, Pullback]]]]  # each output, with (input, pullback) pairs

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from voiceclone_cli.graph.program import Step, Steps
-from voiceclone_cli.graph.rule import UnsupportedError
+from voiceclone_cli.graph.rules.rule import UnsupportedError
 
 
 @dataclass(frozen=True)

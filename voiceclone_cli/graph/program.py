@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.graph import rules_layers, rules_math, rules_shapes  # noqa: F401  (fill RULES)
-from voiceclone_cli.graph.rule import RULES, UnsupportedError
-from voiceclone_cli.ops.types import Array
-from voiceclone_cli.weights.onnx_file import Node, OnnxFile
+from voiceclone_cli.formats.onnx import Node, OnnxFile
+from voiceclone_cli.graph.rules import layers, math, shapes  # noqa: F401  (they fill RULES)
+from voiceclone_cli.graph.rules.rule import RULES, UnsupportedError
+from voiceclone_cli.types import Array
 
 OLDEST_OPSET = 13
 

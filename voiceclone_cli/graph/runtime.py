@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.ops.threads import thread_count
-from voiceclone_cli.ops.types import Array
-from voiceclone_cli.weights.model_file import require_model_file
-from voiceclone_cli.weights.onnx_file import OnnxFile
+from voiceclone_cli.formats.model_file import require_model_file
+from voiceclone_cli.formats.onnx import OnnxFile
+from voiceclone_cli.parallel.threads import thread_count
+from voiceclone_cli.types import Array
 
 
 class Session:

@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import elementwise
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.parallel.blocks import elementwise
+from voiceclone_cli.types import Array, Vjp
 
 
-def relu(x: Array) -> Unary:
+def relu(x: Array) -> Vjp:
     positive = x > 0
     return np.maximum(x, 0), lambda grad: grad * positive
 
 
-def leaky_relu(x: Array, slope: float) -> Unary:
+def leaky_relu(x: Array, slope: float) -> Vjp:
     positive, backward = x > 0, leak_gradient(slope)
     return elementwise(leak(slope), x), lambda grad: elementwise(backward, grad, positive)
 
@@ -42,14 +42,14 @@ def leak_gradient(slope: float) -> Callable[[Array, Array, Array], None]:
     return fill
 
 
-def prelu(x: Array, slopes: Array) -> Unary:
+def prelu(x: Array, slopes: Array) -> Vjp:
     if slopes.size == 1:
         return leaky_relu(x, slopes.item())
     gain = np.where(x > 0, 1, slopes)
     return x * gain, lambda grad: grad * gain
 
 
-def snake(x: Array, frequency: Array, depth: Array) -> Unary:
+def snake(x: Array, frequency: Array, depth: Array) -> Vjp:
     """x + depth sin^2(frequency x)."""
 
     def forward(x: Array, frequency: Array, depth: Array, out: Array) -> None:
@@ -72,22 +72,22 @@ def snake(x: Array, frequency: Array, depth: Array) -> Unary:
     )
 
 
-def tanh(x: Array) -> Unary:
+def tanh(x: Array) -> Vjp:
     y = np.tanh(x)
     return y, lambda grad: grad * (1 - y * y)
 
 
-def sigmoid(x: Array) -> Unary:
+def sigmoid(x: Array) -> Vjp:
     with np.errstate(over="ignore"):
         y = 1 / (1 + np.exp(-x))
     return y, lambda grad: grad * y * (1 - y)
 
 
-def softplus(x: Array) -> Unary:
+def softplus(x: Array) -> Vjp:
     return np.logaddexp(x, 0), lambda grad: grad * sigmoid(x)[0]
 
 
-def softmax(x: Array, axis: int = -1) -> Unary:
+def softmax(x: Array, axis: int = -1) -> Vjp:
     y = np.exp(x - x.max(axis, keepdims=True))
     y /= y.sum(axis, keepdims=True)
     return y, lambda grad: y * (grad - (grad * y).sum(axis, keepdims=True))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import SMALL, elementwise, sum_to
-from voiceclone_cli.ops.types import Array, Binary, Unary
+from voiceclone_cli.parallel.blocks import SMALL, elementwise, sum_to
+from voiceclone_cli.types import Array, BinaryVjp, Vjp
 
 
-def add(a: Array, b: Array) -> Binary:
+def add(a: Array, b: Array) -> BinaryVjp:
     shape_a, shape_b = a.shape, b.shape
     return (
         _apply(np.add, a, b),
@@ -15,7 +15,7 @@ def add(a: Array, b: Array) -> Binary:
     )
 
 
-def subtract(a: Array, b: Array) -> Binary:
+def subtract(a: Array, b: Array) -> BinaryVjp:
     shape_a, shape_b = a.shape, b.shape
     return (
         _apply(np.subtract, a, b),
@@ -24,7 +24,7 @@ def subtract(a: Array, b: Array) -> Binary:
     )
 
 
-def multiply(a: Array, b: Array) -> Binary:
+def multiply(a: Array, b: Array) -> BinaryVjp:
     shape_a, shape_b = a.shape, b.shape
     return (
         _apply(np.multiply, a, b),
@@ -33,7 +33,7 @@ def multiply(a: Array, b: Array) -> Binary:
     )
 
 
-def divide(a: Array, b: Array) -> Binary:
+def divide(a: Array, b: Array) -> BinaryVjp:
     shape_a, quotient = a.shape, _apply(np.divide, a, b)
     return (
         quotient,
@@ -42,7 +42,7 @@ def divide(a: Array, b: Array) -> Binary:
     )
 
 
-def power(x: Array, exponent: Array) -> Unary:
+def power(x: Array, exponent: Array) -> Vjp:
     """The exponent is a constant, and the result has the type of `x`."""
     if x.dtype.kind == "f":
         exponent = exponent.astype(x.dtype)
@@ -53,7 +53,7 @@ def power(x: Array, exponent: Array) -> Unary:
     )
 
 
-def where(condition: Array, a: Array, b: Array) -> Binary:
+def where(condition: Array, a: Array, b: Array) -> BinaryVjp:
     shape_a, shape_b = a.shape, b.shape
     return (
         np.where(condition, a, b),

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from voiceclone_cli.ops.types import Array, Op, Pullback, Unary
+from voiceclone_cli.types import Array, Op, Pullback, Vjp
 
 
-def chain(x: Array, ops: Iterable[Op]) -> Unary:
+def sequential(x: Array, ops: Iterable[Op]) -> Vjp:
     """Apply the ops in order."""
     pullbacks = []
     for op in ops:

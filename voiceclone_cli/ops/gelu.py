@@ -6,9 +6,9 @@ from functools import cache, partial
 import numpy as np
 from numpy.lib.introspect import opt_func_info
 
-from voiceclone_cli.ops.blocks import BLOCK, elementwise
-from voiceclone_cli.ops.threads import spans, spread
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.parallel.blocks import BLOCK, elementwise
+from voiceclone_cli.parallel.threads import spans, spread
+from voiceclone_cli.types import Array, Vjp
 
 _constant = partial(np.array, dtype=np.float32)  # NumPy would convert a float on every call
 
@@ -19,7 +19,7 @@ _LEVELS = [tuple(map(_constant, cb)) for cb in ((345.85528, 11.803125), (-36.742
 _TWICE_SCALE, _ONE, _HALF, _MINUS_HALF = map(_constant, (2 * _SCALE, 1, 0.5, -0.5))
 
 
-def gelu(x: Array) -> Unary:
+def gelu(x: Array) -> Vjp:
     """It keeps only its slope."""
     y = np.copy(x)
     gelu_in_place(y, slope := np.empty_like(y))

@@ -3,10 +3,10 @@
 import numpy as np
 
 from voiceclone_cli.ops.shapes import gather
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.types import Array, Vjp
 
 
-def interpolate(x: Array, positions: Array, axis: int) -> Unary:
+def interpolate(x: Array, positions: Array, axis: int) -> Vjp:
     """Linear interpolation. Positions beyond the ends read the ends."""
     last = x.shape[axis] - 1
     positions = np.clip(positions, 0, last)

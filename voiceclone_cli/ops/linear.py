@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import sum_in_place, sum_to
 from voiceclone_cli.ops.gelu import gelu_in_place
-from voiceclone_cli.ops.threads import current_threads, spans, spread
-from voiceclone_cli.ops.types import Array, Binary, Pullback, Unary
+from voiceclone_cli.parallel.blocks import sum_in_place, sum_to
+from voiceclone_cli.parallel.threads import current_threads, spans, spread
+from voiceclone_cli.types import Array, BinaryVjp, Pullback, Vjp
 
 _WAKING = 2_500_000  # multiplications that one thread gets done while another wakes
 _LANES = 16  # BLAS is fastest on whole vectors
@@ -39,7 +39,7 @@ def stacked_product(a: Array, b: Array, out: Array) -> None:
     )
 
 
-def matmul(a: Array, b: Array) -> Binary:
+def matmul(a: Array, b: Array) -> BinaryVjp:
     """NumPy's rules: leading axes broadcast, and a vector is a row on the left, a column right."""
     y = product(a, b) if b.ndim == 2 and a.size else a @ b
     left, right = np.atleast_2d(a), b[:, None] if b.ndim == 1 else b
@@ -63,7 +63,7 @@ class Linear:
     weight: Array  # [inputs, outputs]
     bias: Array | None = None
 
-    def __call__(self, x: Array) -> Unary:
+    def __call__(self, x: Array) -> Vjp:
         y = product(x, self.weight)
         if self.bias is not None:
             y += self.bias
@@ -77,8 +77,8 @@ class FeedForward:
     expand: Linear
     contract: Linear
 
-    def __call__(self, x: Array) -> Unary:
-        def through(units: slice) -> Unary:
+    def __call__(self, x: Array) -> Vjp:
+        def through(units: slice) -> Vjp:
             bias = None if self.expand.bias is None else self.expand.bias[units]
             hidden, pull_expand = Linear(self.expand.weight[:, units], bias)(x)
             gelu_in_place(hidden, slope := np.empty_like(hidden))

@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclone_cli.ops.activations import sigmoid
 from voiceclone_cli.ops.linear import Linear
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.types import Array, Vjp
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Lstm:
     from_input: Linear  # inputs -> 4 hidden, with both biases
     from_hidden: Array  # [hidden, 4 hidden]
 
-    def __call__(self, x: Array, hidden: Array, cell: Array) -> Unary:
+    def __call__(self, x: Array, hidden: Array, cell: Array) -> Vjp:
         """[time, batch, inputs] -> [time, batch, hidden], from a constant initial state."""
         drive, pull_drive = self.from_input(x)
         steps, batch, size = len(x), x.shape[1], len(self.from_hidden)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import BLOCK, ONE_PASS_BLOCK, elementwise, over_blocks, sum_to
-from voiceclone_cli.ops.threads import spans, spread
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.parallel.blocks import BLOCK, ONE_PASS_BLOCK, elementwise, over_blocks, sum_to
+from voiceclone_cli.parallel.threads import spans, spread
+from voiceclone_cli.types import Array, Vjp
 
 
-def affine(x: Array, scale: Array, shift: Array) -> Unary:
+def affine(x: Array, scale: Array, shift: Array) -> Vjp:
     """x scale + shift, for constants that broadcast to `x`."""
 
     def forward(x: Array, scale: Array, shift: Array, out: Array) -> None:
@@ -27,7 +27,7 @@ def batch_norm_affine(
     return scale, bias - mean * scale
 
 
-def standardize(x: Array, axis: int, epsilon: float) -> Unary:
+def standardize(x: Array, axis: int, epsilon: float) -> Vjp:
     """Zero mean and unit variance along one axis: over time, this is an instance norm."""
     count = x.shape[axis]
     reduced = tuple(1 if i == axis % x.ndim else size for i, size in enumerate(x.shape))
@@ -51,7 +51,7 @@ def standardize(x: Array, axis: int, epsilon: float) -> Unary:
     return y, pullback
 
 
-def layer_norm(x: Array, gain: Array, bias: Array, epsilon: float) -> Unary:
+def layer_norm(x: Array, gain: Array, bias: Array, epsilon: float) -> Vjp:
     """Over the last axis. Rows are independent, so each block of them is finished in cache."""
     shape, count = x.shape, x.shape[-1]
     rows, averager = x.reshape(-1, count), np.full((count, 1), 1 / count, x.dtype)
@@ -91,7 +91,7 @@ class LayerNorm:
     epsilon: float
     axis: int = -1
 
-    def __call__(self, x: Array) -> Unary:
+    def __call__(self, x: Array) -> Vjp:
         if self.axis % x.ndim == x.ndim - 1:
             return layer_norm(x, self.gain, self.bias, self.epsilon)
         shape, rows = x.shape, x.reshape(*x.shape[: self.axis], -1)
@@ -100,7 +100,7 @@ class LayerNorm:
         return y.reshape(shape), lambda grad: pullback(grad.reshape(flattened)).reshape(shape)
 
 
-def unit_length(x: Array) -> Unary:
+def unit_length(x: Array) -> Vjp:
     """Scale the last axis to length 1."""
     length = np.linalg.norm(x, axis=-1, keepdims=True)
     y = x / length

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.types import Array, Vjp
 
 Axes = tuple[int, ...] | None
 
 
-def total(x: Array, axes: Axes = None, keepdims: bool = False) -> Unary:
+def total(x: Array, axes: Axes = None, keepdims: bool = False) -> Vjp:
     y = x.sum(axes, dtype=x.dtype, keepdims=True)
     shape, kept = x.shape, y.shape
     return (
@@ -18,17 +18,17 @@ def total(x: Array, axes: Axes = None, keepdims: bool = False) -> Unary:
     )
 
 
-def mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Unary:
+def mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Vjp:
     count = math.prod(x.shape[axis] for axis in (_every_axis(x) if axes is None else axes))
     y, pullback = total(x, axes, keepdims)
     return (y / count).astype(x.dtype, copy=False), lambda grad: pullback(grad / count)
 
 
-def running_sum(x: Array, axis: int) -> Unary:
+def running_sum(x: Array, axis: int) -> Vjp:
     return x.cumsum(axis, x.dtype), lambda grad: np.flip(np.flip(grad, axis).cumsum(axis), axis)
 
 
-def average_pool(x: Array, axis: int, size: int, stride: int, ceil: bool = False) -> Unary:
+def average_pool(x: Array, axis: int, size: int, stride: int, ceil: bool = False) -> Vjp:
     """With `ceil`, a short last window is kept, and averaged over its real length."""
     length = x.shape[axis]
     last_start = min(length - size + stride - 1, length - 1) if ceil else length - size

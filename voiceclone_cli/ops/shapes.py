@@ -6,23 +6,23 @@ from typing import Any, Literal
 
 import numpy as np
 
-from voiceclone_cli.ops.blocks import sum_to
 from voiceclone_cli.ops.compose import backward
-from voiceclone_cli.ops.types import Array, Pullback, Unary
+from voiceclone_cli.parallel.blocks import sum_to
+from voiceclone_cli.types import Array, Pullback, Vjp
 
 PadMode = Literal["constant", "edge", "reflect", "wrap"]
 
 
-def reshape(x: Array, shape: Sequence[int]) -> Unary:
+def reshape(x: Array, shape: Sequence[int]) -> Vjp:
     original = x.shape
     return x.reshape(shape), lambda grad: grad.reshape(original)
 
 
-def transpose(x: Array, order: Sequence[int]) -> Unary:
+def transpose(x: Array, order: Sequence[int]) -> Vjp:
     return x.transpose(order), lambda grad: grad.transpose(sorted(order, key=order.__getitem__))
 
 
-def regroup(x: Array, count: int, source: int, target: int) -> Unary:
+def regroup(x: Array, count: int, source: int, target: int) -> Vjp:
     """Cut axis `source` into `count` equal parts, and join them along axis `target`."""
     source, target, shape = source % x.ndim, target % x.ndim, list(x.shape)
     shape[source] //= count
@@ -35,19 +35,19 @@ def regroup(x: Array, count: int, source: int, target: int) -> Unary:
     return joined, backward(pull_cut, pull_moved, pull_joined)
 
 
-def broadcast(x: Array, shape: Sequence[int]) -> Unary:
+def broadcast(x: Array, shape: Sequence[int]) -> Vjp:
     original = x.shape
     y = np.broadcast_to(x, np.broadcast_shapes(original, tuple(shape)))
     return y, lambda grad: sum_to(original, grad)
 
 
-def tile(x: Array, repeats: Sequence[int]) -> Unary:
+def tile(x: Array, repeats: Sequence[int]) -> Vjp:
     interleaved = [size for pair in zip(repeats, x.shape, strict=True) for size in pair]
     copies = tuple(range(0, len(interleaved), 2))
     return np.tile(x, repeats), lambda grad: grad.reshape(interleaved).sum(copies)
 
 
-def crop(x: Array, window: tuple[slice, ...]) -> Unary:
+def crop(x: Array, window: tuple[slice, ...]) -> Vjp:
     shape = x.shape
 
     def pullback(grad: Array) -> Array:
@@ -69,7 +69,7 @@ def concatenate(parts: Sequence[Array], axis: int) -> tuple[Array, *tuple[Pullba
     return y, *(pullback(slice(*bound)) for bound in pairwise(bounds))
 
 
-def gather(x: Array, indices: Array, axis: int) -> Unary:
+def gather(x: Array, indices: Array, axis: int) -> Vjp:
     shape, picked = x.shape, along(axis % x.ndim, indices)
 
     def pullback(grad: Array) -> Array:
@@ -94,7 +94,7 @@ def scatter(x: Array, indices: Array, updates: Array) -> tuple[Array, Pullback, 
 
 def pad(
     x: Array, widths: Sequence[tuple[int, int]], mode: PadMode = "constant", value: float = 0
-) -> Unary:
+) -> Vjp:
     """`widths` has a (before, after) pair for each axis; a negative width trims."""
     pullbacks = []
     for axis, (before, after) in enumerate(widths):
@@ -115,7 +115,7 @@ def along(axis: int, index: slice | Array | int) -> Any:
     return (*(slice(None),) * axis, index)
 
 
-def _pad_axis(x: Array, axis: int, before: int, after: int, mode: PadMode, value: float) -> Unary:
+def _pad_axis(x: Array, axis: int, before: int, after: int, mode: PadMode, value: float) -> Vjp:
     length = x.shape[axis]
     y = np.empty_like(x, shape=(*x.shape[:axis], before + length + after, *x.shape[axis + 1 :]))
     middle, head, tail = (

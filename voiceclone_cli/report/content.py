@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.sound import Sound
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from voiceclone_cli.audio.writing import flac_bytes
+from voiceclone_cli.audio.io.writing import flac_bytes
 from voiceclone_cli.report.content import Report, Take
 from voiceclone_cli.report.plots import SHOWN_SECONDS, similarity_plot, sound_plot
 

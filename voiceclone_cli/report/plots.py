@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from voiceclone_cli.audio.files import Sound
-from voiceclone_cli.audio.mel import MelFormat, band_edges, log_mel
-from voiceclone_cli.audio.pitch import track_pitch
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.audio.analysis.pitch import track_pitch
+from voiceclone_cli.audio.features.mel import MelFormat, band_edges, log_mel
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.report.content import Curve
+from voiceclone_cli.types import Array
 
 SHOWN_SECONDS = 5
 

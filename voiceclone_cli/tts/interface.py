@@ -12,17 +12,17 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config import Recipe
-from voiceclone_cli.ops.types import Array, Unary
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.voice import Metadata, Voice
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array, Vjp
 
 Part = Literal["timbre", "prosody"]
 
 
 @dataclass(frozen=True)
-class Delivery:
+class Prosody:
     """How a prompt would be spoken, found without making its audio."""
 
     seconds: float
@@ -30,16 +30,16 @@ class Delivery:
     pullback: Callable[[float, Array], Array]  # (d seconds, d pitch) -> d prosody
 
 
-class Chain(Protocol):
+class Differentiable(Protocol):
     """The model in NumPy, for its gradients."""
 
-    def synthesize(self, prompt: Prompt, voice: Voice) -> Unary:
+    def synthesize(self, prompt: Prompt, voice: Voice) -> Vjp:
         """The waveform, and its pullback to the timbre."""
 
-    def tangent(self, voice: Voice, change: Array) -> Array:
+    def project(self, voice: Voice, change: Array) -> Array:
         """That change of timbre, less any part that leads away from what the model learned on."""
 
-    def deliver(self, prompt: Prompt, voice: Voice) -> Delivery: ...
+    def predict_prosody(self, prompt: Prompt, voice: Voice) -> Prosody: ...
 
     def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
         """Each network's relative distance from onnxruntime, given identical inputs."""
@@ -58,17 +58,17 @@ class VoiceModel(Protocol):
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         """The voices in `folder`, or else the model's own. Never empty."""
 
-    def read_voice(self, path: Path) -> tuple[Voice, Metadata]:
+    def read_voice(self, path: Path) -> Voice:
         """Refuses a voice that was made for another model."""
 
-    def write_voice(self, path: Path, voice: Voice, metadata: Metadata) -> None: ...
+    def write_voice(self, path: Path, voice: Voice) -> None: ...
 
     def prompts(self, text: str, lang: str) -> list[Prompt]:
         """A user's text, in pieces that can be spoken one at a time."""
 
-    def render(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound: ...
+    def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound: ...
 
-    def chain(self, dtype: DTypeLike = np.float32) -> Chain: ...
+    def differentiable(self, dtype: DTypeLike = np.float32) -> Differentiable: ...
 
     def blend(self, voices: Sequence[Voice]) -> Voice: ...
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from voiceclone_cli.config import Config
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.store.catalog import Located
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.kokoro.model import Kokoro
 from voiceclone_cli.tts.supertonic.model import Supertonic
 from voiceclone_cli.tts.voice import stored_metadata
-from voiceclone_cli.weights.catalog import Located
 
 VOICE_SUFFIXES = (Supertonic.voice_suffix, Kokoro.voice_suffix)
 

@@ -5,19 +5,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.tts.voice import Metadata, Voice
+from voiceclone_cli.tts.voice import Voice
 
 logger = logging.getLogger(__name__)
 
 
 def read_presets(
-    folder: Path, suffix: str, read_voice: Callable[[Path], tuple[Voice, Metadata]]
+    folder: Path, suffix: str, read_voice: Callable[[Path], Voice]
 ) -> dict[str, Voice]:
     """By name. A file that is no voice costs a warning, unless there is nothing else."""
     presets, faults = {}, []
     for path in sorted(folder.glob(f"*{suffix}")):
         try:
-            presets[path.stem] = read_voice(path)[0]
+            presets[path.stem] = read_voice(path)
         except InputError as error:
             faults.append(error)
     if faults and not presets:

@@ -2,21 +2,48 @@
 
 import hashlib
 import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import read_bytes
-from voiceclone_cli.ops.types import Array
-from voiceclone_cli.weights.model_file import refuse_lfs_pointer
+from voiceclone_cli.formats.model_file import refuse_lfs_pointer
+from voiceclone_cli.types import Array, Tensors
 
-Voice = dict[str, Array]  # float32 style tensors, by name
+Family = Literal["supertonic", "kokoro"]
 Metadata = dict[str, Any]  # how the voice was made; empty for a preset
 
 FORMAT = 1  # of our metadata
 MOST_BYTES = 8 << 20  # real voice files hold 0.3 to 0.5 MB
+
+
+@dataclass(frozen=True, eq=False)
+class Voice(Mapping[str, Array]):
+    """The float32 tensors that a model of one family speaks with, by name."""
+
+    family: Family
+    tensors: Tensors
+    metadata: Metadata = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Array:
+        return self.tensors[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tensors)
+
+    def __len__(self) -> int:
+        return len(self.tensors)
+
+    def __or__(self, changed: Mapping[str, Array]) -> "Voice":
+        return replace(self, tensors={**self, **changed})
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(b"".join(self[name].tobytes() for name in sorted(self))).hexdigest()
 
 
 def stored_metadata(path: Path) -> Metadata:
@@ -101,7 +128,3 @@ def _understood(path: Path, metadata: Any) -> Metadata:
             f" {FORMAT}). Upgrade voiceclone."
         )
     return metadata
-
-
-def voice_digest(voice: Voice) -> str:
-    return hashlib.sha256(b"".join(voice[name].tobytes() for name in sorted(voice))).hexdigest()

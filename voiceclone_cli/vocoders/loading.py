@@ -7,19 +7,19 @@ from numpy.typing import DTypeLike
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.vocoders.nsf_assembly import assemble
-from voiceclone_cli.vocoders.nsf_hifigan import NsfHifigan
-from voiceclone_cli.vocoders.source_filter import SourceFilter
-from voiceclone_cli.vocoders.supertonic import SupertonicVocoder
-from voiceclone_cli.vocoders.supertonic_file import (
+from voiceclone_cli.formats.model_file import require_model_file
+from voiceclone_cli.formats.onnx import read_onnx
+from voiceclone_cli.store.catalog import Located
+from voiceclone_cli.vocoders.nsf.assembly import assemble
+from voiceclone_cli.vocoders.nsf.files import is_onnx, nsf_from_onnx, read_nsf
+from voiceclone_cli.vocoders.nsf.model import NsfHifigan
+from voiceclone_cli.vocoders.source_filter.model import SourceFilter
+from voiceclone_cli.vocoders.supertonic.model import SupertonicVocoder
+from voiceclone_cli.vocoders.supertonic.onnx_weights import (
     build_supertonic_vocoder,
     find_supertonic_vocoder,
     is_supertonic_vocoder,
 )
-from voiceclone_cli.weights.catalog import Located
-from voiceclone_cli.weights.model_file import require_model_file
-from voiceclone_cli.weights.nsf_files import is_onnx, nsf_from_onnx, read_nsf
-from voiceclone_cli.weights.onnx_file import read_onnx
 
 
 def load_vocoder(

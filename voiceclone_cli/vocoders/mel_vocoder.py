@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voiceclone_cli.audio.mel import MelFormat
+from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.streaming import Renderer, stream
 
 

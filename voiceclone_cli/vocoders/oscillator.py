@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclone_cli.ops.types import Array, Unary
+from voiceclone_cli.types import Array, Vjp
 
 EVERY_FRAME = slice(None)
 _NOISE_BLOCK_FRAMES = 16
@@ -10,7 +10,7 @@ _NOISE_BLOCK_FRAMES = 16
 
 def running_phase(
     f0: Array, hop: int, rate: float, frames: slice = EVERY_FRAME, *, glide: bool
-) -> Unary:
+) -> Vjp:
     """Cycles completed at each sample of `frames`, that sample included, less some whole ones.
 
     The frequency glides from each frame's f0 to the next, or is held. The sums are in float64:

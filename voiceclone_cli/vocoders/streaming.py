@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from voiceclone_cli.ops.conv_blocks import with_context
-from voiceclone_cli.ops.threads import spans, spread, thread_count, using_threads
-from voiceclone_cli.ops.types import Array
-from voiceclone_cli.vocoders.supertonic import SupertonicVocoder
+from voiceclone_cli.ops.conv.blocks import with_context
+from voiceclone_cli.parallel.threads import spans, spread, thread_count, using_threads
+from voiceclone_cli.types import Array
+from voiceclone_cli.vocoders.supertonic.model import SupertonicVocoder
 
 Renderer = Callable[[slice, slice], Array]  # (frames, which of their samples) -> those samples
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
@@ -12,10 +14,10 @@ CONTENT = mean_voice()["style"].astype("<f4").tobytes()
 
 def test_the_file_is_raw_floats_and_needs_no_metadata(tmp_path):
     path = tmp_path / "voice.bin"
-    write_voice(path, mean_voice(), {"model": "kokoro"})
+    write_voice(path, replace(mean_voice(), metadata={"model": "kokoro"}))
     assert path.read_bytes() == CONTENT
     (tmp_path / "voice.bin.json").unlink()
-    assert read_voice(path)[1] == {}
+    assert read_voice(path).metadata == {}
 
 
 def test_the_voice_is_kept_when_its_metadata_cannot_be_written(tmp_path):
@@ -23,13 +25,13 @@ def test_the_voice_is_kept_when_its_metadata_cannot_be_written(tmp_path):
     path.write_bytes(b"earlier")
     sidecar(path).mkdir()
     with pytest.raises(VoicecloneError, match=r"voice\.bin\.json could not be written"):
-        write_voice(path, mean_voice(), {})
+        write_voice(path, mean_voice())
     assert path.read_bytes() == b"earlier"
 
 
 def test_the_mean_voice_is_the_mean_of_the_english_presets(shared):
     paths = (shared / "kokoro-voices").glob("[ab]?_*.bin")
-    presets = [read_voice(path)[0]["style"] for path in paths]
+    presets = [read_voice(path)["style"] for path in paths]
     assert len(presets) == 28
     assert mean_voice()["style"].dtype == np.float32
     assert distance(mean_voice()["style"], np.mean(presets, axis=0)) < 1e-3

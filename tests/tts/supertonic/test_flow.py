@@ -8,9 +8,9 @@ import pytest
 from tests.support import distance
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.program import Step
-from voiceclone_cli.ops import panel_layers
-from voiceclone_cli.ops.convnext import ConvNext
-from voiceclone_cli.ops.panels import PANEL, as_rows
+from voiceclone_cli.ops.fused import panel_layers
+from voiceclone_cli.ops.fused.convnext import ConvNext
+from voiceclone_cli.ops.fused.panels import PANEL, as_rows
 from voiceclone_cli.tts.supertonic import flow
 from voiceclone_cli.tts.supertonic.guidance import with_halves_apart, with_one_trunk
 from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, step_inputs

@@ -6,6 +6,7 @@ from supertonic.loader import load_voice_style_from_json_file
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, read_voice, write_voice
+from voiceclone_cli.tts.voice import Voice
 
 VOICE = {
     name: np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
@@ -26,7 +27,7 @@ def path(tmp_path_factory):
 
 
 def test_the_makers_sdk_reads_what_we_write(path):
-    write_voice(path, VOICE, {"model": "supertonic-3"})
+    write_voice(path, Voice("supertonic", VOICE, {"model": "supertonic-3"}))
     style = load_voice_style_from_json_file(path)
     np.testing.assert_array_equal(style.ttl, VOICE["style_ttl"])
     np.testing.assert_array_equal(style.dp, VOICE["style_dp"])
@@ -38,7 +39,8 @@ def test_the_makers_sdk_reads_what_we_write(path):
 @pytest.mark.parametrize("release", ["v1-text-only", "v2-small", "v3-small"])
 def test_released_presets_read_as_in_the_sdk(shared, release):
     preset = shared / "oracles/supertonic" / release / "voice_styles/M3.json"
-    voice, metadata = read_voice(preset)
+    voice = read_voice(preset)
+    metadata = voice.metadata
     style = load_voice_style_from_json_file(preset)
     np.testing.assert_array_equal(voice["style_ttl"], style.ttl, strict=True)
     np.testing.assert_array_equal(voice["style_dp"], style.dp, strict=True)
@@ -49,7 +51,7 @@ def test_released_presets_read_as_in_the_sdk(shared, release):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_other_tools_files_read_the_same(path, layout, encoding):
     path.write_text(json.dumps(document(layout), indent=1), encoding=encoding, newline="\r\n")
-    voice, _ = read_voice(path)
+    voice = read_voice(path)
     for name, style in VOICE.items():
         np.testing.assert_array_equal(voice[name], style, strict=True)
 

@@ -29,8 +29,8 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import read_text
 
 if TYPE_CHECKING:
-    from voiceclone_cli.api.enrolled import Batch, Enrolled, Outcome
-    from voiceclone_cli.api.enrolling.run import Progress
+    from voiceclone_cli.enrollment.result import Batch, Enrolled, Outcome
+    from voiceclone_cli.enrollment.run import Progress
 
 
 def enroll(

@@ -10,7 +10,7 @@ from voiceclone_cli.cli.options import ConfigFile, Json, Threads
 
 if TYPE_CHECKING:
     from voiceclone_cli.api.gradcheck import GradcheckReport
-    from voiceclone_cli.checks.differences import Finding
+    from voiceclone_cli.checks.gradcheck.differences import Finding
 
 _ROW = "{:<16} {:>5} {:>7} {:>7} {:>7}  {:<24} {}"
 

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config import Config
+from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.graph.runtime import Session
-from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.kokoro import voice_file
-from voiceclone_cli.tts.kokoro.chain import KokoroChain
+from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer, phoneme_chunks
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.voice import Metadata, Voice, refuse_other_model
-from voiceclone_cli.weights.model_file import require_model_file
+from voiceclone_cli.tts.voice import Voice, refuse_other_model
+from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
 
@@ -50,24 +50,26 @@ class Kokoro:
             return {"mean": voice_file.mean_voice()}
         return read_presets(folder or self._preset_folder, self.voice_suffix, self.read_voice)
 
-    def read_voice(self, path: Path) -> tuple[Voice, Metadata]:
-        voice, metadata = voice_file.read_voice(path)
-        refuse_other_model(path, metadata, self.name)
-        return voice, metadata
+    def read_voice(self, path: Path) -> Voice:
+        voice = voice_file.read_voice(path)
+        refuse_other_model(path, voice.metadata, self.name)
+        return voice
 
-    def write_voice(self, path: Path, voice: Voice, metadata: Metadata) -> None:
-        voice_file.write_voice(path, voice, metadata)
+    def write_voice(self, path: Path, voice: Voice) -> None:
+        voice_file.write_voice(path, voice)
 
     def prompts(self, text: str, lang: str) -> list[Prompt]:
         return [Prompt("", chunk, lang) for chunk in phoneme_chunks(text, lang)]
 
-    def render(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
+    def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
         ids = self._tokenizer.ids(prompt.phonemes)
         inputs = model_inputs(ids, voice, speed or self.recipe.speed)
         return Sound(self._session(inputs)["waveform"][0], SAMPLE_RATE)
 
-    def chain(self, dtype: DTypeLike = np.float32) -> KokoroChain:
-        return KokoroChain(self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads)
+    def differentiable(self, dtype: DTypeLike = np.float32) -> DifferentiableKokoro:
+        return DifferentiableKokoro(
+            self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads
+        )
 
     def blend(self, voices: Sequence[Voice]) -> Voice:
         """Every row gets one timbre, so that what is fitted on short texts is what long ones use.
@@ -76,7 +78,7 @@ class Kokoro:
         """
         style = np.mean([voice["style"] for voice in voices], axis=0)
         style[:, COLUMNS["timbre"]] = style[_TYPICAL_TOKENS, COLUMNS["timbre"]]
-        return {"style": style}
+        return Voice("kokoro", {"style": style})
 
     def part(self, voice: Voice, part: Part) -> Array:
         return voice["style"][:, COLUMNS[part]].mean(axis=0)
@@ -85,7 +87,7 @@ class Kokoro:
         """One offset serves every row, so texts of lengths that were never fitted move too."""
         style = voice["style"].copy()
         style[:, COLUMNS[part]] += change
-        return {"style": style}
+        return voice | {"style": style}
 
     @cached_property
     def _session(self) -> Session:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array
 
 SAMPLE_RATE = 24_000
 COLUMNS: dict[Part, slice] = {"timbre": slice(0, 128), "prosody": slice(128, 256)}

@@ -13,9 +13,9 @@ import numpy as np
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.extras import require_extra
 from voiceclone_cli.files import read_text
-from voiceclone_cli.ops.types import Array
-from voiceclone_cli.tts.sentences import split_text
-from voiceclone_cli.tts.unspeakable import has_words, nothing_to_speak, warn_of_unknown
+from voiceclone_cli.tts.text.sentences import split_text
+from voiceclone_cli.tts.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
+from voiceclone_cli.types import Array
 
 LANGUAGES = ("en", "en-us")
 MOST_TOKENS = 510  # a voice has a style for each length up to this

@@ -8,7 +8,6 @@ import numpy as np
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import replacing, write_bytes
 from voiceclone_cli.tts.voice import (
-    Metadata,
     Voice,
     read_content,
     sidecar,
@@ -24,7 +23,7 @@ _BYTES = 4 * STYLE_SHAPE[0] * STYLE_SHAPE[1]
 _REMEDY = "Give a Kokoro .bin preset, or a file that `voiceclone enroll` wrote for Kokoro."
 
 
-def read_voice(path: Path) -> tuple[Voice, Metadata]:
+def read_voice(path: Path) -> Voice:
     content = read_content(path)
     metadata = sidecar_metadata(path)  # first: a newer format may differ in the rest
     if b'"style_ttl"' in content:
@@ -39,17 +38,18 @@ def read_voice(path: Path) -> tuple[Voice, Metadata]:
     style = np.frombuffer(content, "<f4").astype(np.float32).reshape(STYLE_SHAPE)
     if not np.isfinite(style).all():
         raise InputError(f"{path} holds a value that is not a finite number. {_REMEDY}")
-    return {"style": style}, metadata
+    return Voice("kokoro", {"style": style}, metadata)
 
 
-def write_voice(path: Path, voice: Voice, metadata: Metadata) -> None:
+def write_voice(path: Path, voice: Voice) -> None:
     style = storable(voice["style"], STYLE_SHAPE)
     with replacing(path) as scratch:  # nested, so that a full disk replaces neither file
         scratch.write_bytes(style.tobytes())
-        write_bytes(sidecar(path), f"{json.dumps(stamped(metadata), indent=2)}\n".encode())
+        write_bytes(sidecar(path), f"{json.dumps(stamped(voice.metadata), indent=2)}\n".encode())
 
 
 def mean_voice() -> Voice:
     """The mean of the makers' English presets: a place to start when they are not at hand."""
     with np.load(MEAN_VOICE_PATH) as factors:  # BLAS's sums would vary with its threads
-        return {"style": np.einsum("rk,kc->rc", factors["weights"], factors["basis"])}
+        style = np.einsum("rk,kc->rc", factors["weights"], factors["basis"])
+    return Voice("kokoro", {"style": style})

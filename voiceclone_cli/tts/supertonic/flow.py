@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from voiceclone_cli.graph.graph import Graph, Tensors
+from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.program import Steps
-from voiceclone_cli.graph.rules_layers import ChannelsFirst
-from voiceclone_cli.ops.panel_layers import for_few_rows
-from voiceclone_cli.ops.types import Array, Op
+from voiceclone_cli.graph.rules.layers import ChannelsFirst
+from voiceclone_cli.ops.fused.panel_layers import for_few_rows
 from voiceclone_cli.tts.supertonic.guidance import with_halves_apart, with_one_trunk
 from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, step_inputs
+from voiceclone_cli.types import Array, Op, Tensors
 
 FlowResult = tuple[Array, Callable[[Array], Tensors]]
 

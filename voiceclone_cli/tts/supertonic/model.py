@@ -9,17 +9,18 @@ import msgspec
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.audio.files import Sound
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config import Config
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.graph.runtime import Session
 from voiceclone_cli.ops.norms import unit_length
-from voiceclone_cli.ops.types import Array
+from voiceclone_cli.store.published import tts_version
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.supertonic import voice_file
-from voiceclone_cli.tts.supertonic.chain import SupertonicChain
+from voiceclone_cli.tts.supertonic.differentiable import DifferentiableSupertonic
 from voiceclone_cli.tts.supertonic.synthesis import (
     SAMPLE_RATE,
     flow_inputs,
@@ -28,9 +29,8 @@ from voiceclone_cli.tts.supertonic.synthesis import (
     text_inputs,
 )
 from voiceclone_cli.tts.supertonic.text import TextRules
-from voiceclone_cli.tts.voice import Metadata, Voice, refuse_other_model
-from voiceclone_cli.weights.model_file import require_model_file
-from voiceclone_cli.weights.published import tts_version
+from voiceclone_cli.tts.voice import Voice, refuse_other_model
+from voiceclone_cli.types import Array
 
 _NETWORKS = ("duration_predictor", "text_encoder", "vector_estimator", "vocoder")
 _VERSIONS = {"v1.5": 1, "v1.6": 2, "v1.7": 3}  # how tts.json names each release
@@ -59,11 +59,11 @@ class Supertonic:
             return self._own_presets
         return read_presets(folder, self.voice_suffix, self.read_voice)
 
-    def read_voice(self, path: Path) -> tuple[Voice, Metadata]:
-        voice, metadata = voice_file.read_voice(path)
-        refuse_other_model(path, metadata, self.name)
+    def read_voice(self, path: Path) -> Voice:
+        voice = voice_file.read_voice(path)
+        refuse_other_model(path, voice.metadata, self.name)
         # Other tools' files do not name their version, but the versions' styles are unrelated.
-        if "model" not in metadata and any(self._preset_folder.glob("*.json")):
+        if "model" not in voice.metadata and any(self._preset_folder.glob("*.json")):
             style = voice["style_ttl"].ravel()
             typical = self.blend(list(self._own_presets.values()))["style_ttl"].ravel()
             if style @ typical <= _LEAST_COSINE * np.linalg.norm(style) * np.linalg.norm(typical):
@@ -71,15 +71,15 @@ class Supertonic:
                     f"{path} is unlike every {self.name} preset, so it was made for another version"
                     " of Supertonic. Name that version with --model."
                 )
-        return voice, metadata
+        return voice
 
-    def write_voice(self, path: Path, voice: Voice, metadata: Metadata) -> None:
-        voice_file.write_voice(path, voice, metadata)
+    def write_voice(self, path: Path, voice: Voice) -> None:
+        voice_file.write_voice(path, voice)
 
     def prompts(self, text: str, lang: str) -> list[Prompt]:
         return [Prompt(chunk, "", lang) for chunk in self._rules.chunks(text, lang)]
 
-    def render(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
+    def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
         run, ids = self._sessions, self._rules.ids(prompt.text, prompt.lang)
         text, style = text_inputs(ids), {"style_ttl": voice["style_ttl"]}
         duration = run["duration_predictor"](text | {"style_dp": voice["style_dp"]})["duration"]
@@ -97,8 +97,8 @@ class Supertonic:
         wav = run["vocoder"]({"latent": latent})["wav_tts"]
         return Sound(wav[0, : max(round(seconds * SAMPLE_RATE), 1)], SAMPLE_RATE)
 
-    def chain(self, dtype: DTypeLike = np.float32) -> SupertonicChain:
-        return SupertonicChain(
+    def differentiable(self, dtype: DTypeLike = np.float32) -> DifferentiableSupertonic:
+        return DifferentiableSupertonic(
             self._networks,
             lambda: self._sessions,
             self._rules,
@@ -109,10 +109,8 @@ class Supertonic:
         )
 
     def blend(self, voices: Sequence[Voice]) -> Voice:
-        return {
-            name: unit_length(np.mean([voice[name] for voice in voices], axis=0))[0]
-            for name in _STYLES.values()
-        }
+        means = {name: np.mean([v[name] for v in voices], axis=0) for name in _STYLES.values()}
+        return Voice("supertonic", {name: unit_length(mean)[0] for name, mean in means.items()})
 
     def part(self, voice: Voice, part: Part) -> Array:
         return voice[_STYLES[part]]

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.ops.types import Array
-from voiceclone_cli.tts.sentences import split_text
-from voiceclone_cli.tts.unspeakable import has_words, nothing_to_speak, warn_of_unknown
+from voiceclone_cli.tts.text.sentences import split_text
+from voiceclone_cli.tts.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
+from voiceclone_cli.types import Array
 
 MOST_IDS = 1000  # the length of the vector estimator's table of positions
 

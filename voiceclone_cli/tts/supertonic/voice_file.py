@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,7 @@ import numpy as np
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import write_bytes
-from voiceclone_cli.ops.types import Array
 from voiceclone_cli.tts.voice import (
-    Metadata,
     Voice,
     embedded_metadata,
     parse_json,
@@ -19,6 +18,7 @@ from voiceclone_cli.tts.voice import (
     stamped,
     storable,
 )
+from voiceclone_cli.types import Array
 
 STYLE_SHAPES = {"style_ttl": (1, 50, 256), "style_dp": (1, 8, 16)}
 
@@ -26,7 +26,7 @@ _LARGEST = float(np.finfo(np.float32).max)
 _REMEDY = "Give a Supertonic preset, or a file that `voiceclone enroll` wrote for Supertonic."
 
 
-def read_voice(path: Path) -> tuple[Voice, Metadata]:
+def read_voice(path: Path) -> Voice:
     content = read_content(path)
     try:
         document = parse_json(path, content)
@@ -37,15 +37,16 @@ def read_voice(path: Path) -> tuple[Voice, Metadata]:
             f"{path} looks like a Kokoro voice; Supertonic's are JSON. Use it with --model kokoro."
         ) from error
     metadata = embedded_metadata(path, document)  # first: a newer format may differ in the rest
-    return {name: _style(path, name, document.get(name)) for name in STYLE_SHAPES}, metadata
+    styles = {name: _style(path, name, document.get(name)) for name in STYLE_SHAPES}
+    return Voice("supertonic", styles, metadata)
 
 
-def write_voice(path: Path, voice: Voice, metadata: Metadata) -> None:
-    document = style_entries(voice) | {"metadata": {"voiceclone": stamped(metadata)}}
+def write_voice(path: Path, voice: Voice) -> None:
+    document = style_entries(voice) | {"metadata": {"voiceclone": stamped(voice.metadata)}}
     write_bytes(path, json.dumps(document).encode())
 
 
-def style_entries(voice: Voice) -> dict[str, Any]:
+def style_entries(voice: Mapping[str, Array]) -> dict[str, Any]:
     """All that the makers' runtimes read of a voice file."""
     return {
         name: {"data": storable(voice[name], shape).tolist(), "dims": shape, "type": "float32"}

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from voiceclone_cli.audio.features.mel import OPENVPI
+from voiceclone_cli.audio.io.f0_files import read_f0
+from voiceclone_cli.audio.io.f0_table import parse_f0_table
+from voiceclone_cli.errors import InputError
+
+TRACK = [0, 220.5, 1046.5, 110]
+TABLES = {
+    "crepe": "time,frequency,confidence\n0,0,0.1\n0.01,220.5,1\n0.02,1046.5,1\n0.03,110,1\n",
+    "bare": "0,nan\n0.01, 220.5\n0.02, 1046.5\n0.03, 110",
+    "titled": 'Take 2,\r\n,\r\nt,f0\r\ns,Hz\r\n0,\r\n0.01,220.5\r\n\r\n0.02,"1,046.5"\r\n0.03,110',
+    "european": "sep=;\nZeit;Frequenz\n0;0\n0,01;220,5\n0,02;1.046,5\n0,03;110\n;\n",
+    "praat": "Time_s   F0_Hz\n0   --undefined--\n0.01   220.5\n0.02   1046.5\n0.03   110\n",
+    "spaced names": "Time (s) F0 (Hz)\n0 0\n0.01 220.5\n0.02 1046.5\n0.03 110\n",
+    "reversed": "pitch\ttime_ms\n0\t0\n220.5\t10\n1046.5\t20\n110\t30\n",
+    "indexed": ",time,f0\n0,0,\n1,0.01,220.5\n2,0.02,1046.5\n3,0.03,110\n",
+    "r": '"time" "f0"\n"1" 0 NA\n"2" 0.01 220.5\n"3" 0.02 1046.5\n"4" 0.03 110\n',
+}
+COLUMNS = {
+    "savetxt": "# made by hand\n0.0e+00\n2.205e+02\n1.0465e+03\n1.1e+02\n",
+    "marked": "\ufefff0\r\nNaN\r\n220.5\r\n\r\n1046.5\r\n110\r\n",
+    "titled": 'My song\n""\nf0\n""\n220.5\n1046.5\n110\n',
+    "decimal commas": "0\n220,5\n1046,5\n110\n",
+    "pandas": ",0\n0,\n1,220.5\n2,1046.5\n3,110\n",
+    "remarks": "f0,note\n-1,rest\n220.5,A3\n1046.5,C6\n110,A2\n",
+    "with voicing": "f0,voiced\n0,0\n220.5,1\n1046.5,1\n110,1\n",
+    "one line": "0 220.5 1046.5 110",
+}
+
+
+def from_text(tmp_path, text, frames=4):
+    (tmp_path / "f0.csv").write_bytes(text.encode())
+    return read_f0(tmp_path / "f0.csv", frames, OPENVPI)
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_tables(kind):
+    hertz, seconds = parse_f0_table(TABLES[kind], "f0.csv")
+    assert np.nan_to_num(hertz).tolist() == TRACK
+    assert seconds.tolist() == [0, 0.01, 0.02, 0.03]
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_columns(kind, tmp_path):
+    assert from_text(tmp_path, COLUMNS[kind]).tolist() == TRACK
+
+
+def test_a_table_is_read_at_the_middle_of_each_frame(tmp_path, caplog):
+    text = "".join(f"{time:.2f},{100 * 2**time}\n" for time in np.arange(0, 1.01, 0.01))
+    middles = (512 * np.arange(86) + 256) / 44_100
+    np.testing.assert_allclose(from_text(tmp_path, text, 86), 100 * 2**middles)
+    assert not caplog.text
+    from_text(tmp_path, text, 860)
+    assert "belong together" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("array", "expected"),
+    [
+        (np.array([[TRACK]], np.float32), TRACK),
+        (np.array([np.nan, *TRACK[1:], 99])[:, None], TRACK),
+        (np.array([100, 200, 300]), [100, 200, 300, 300]),
+        (np.array([TRACK, [0, 1, 1, 1]], object), TRACK),
+    ],
+)
+def test_arrays(tmp_path, array, expected):
+    np.save(tmp_path / "f0.npy", array)
+    np.savez(tmp_path / "f0.npz", f0=array, other=["text"])
+    for name in ("f0.npy", "f0.npz"):
+        assert read_f0(tmp_path / name, 4, OPENVPI).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no f0 values"),
+        ("time,f0\n", "no f0 values"),
+        ("220\n220\n", "2 f0 values, but the mel has 4 frames"),
+        ("220\nhigh\n220\n220\n", "line 2: 'high' is not a number"),
+        ("f0\nabout 220\n220\n220\n220\n", "line 2: 'about"),
+        ("#VALUE!\n220\n220\n220\n", "line 1"),
+        ("220\ninf\n220\n220\n", "infinite"),
+        ("5.3\n5.4\n5.4\n5.3\n", "not in Hz"),
+        ("0.0,220\n0.2,220\n0.1,220\n", "line 3: column 1 should be a time"),
+        ("0.0,220\n20.0,220\n40.0,220\n", "Give times in seconds"),
+        ("time\n0.1\n0.2\n", "no frequencies"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        from_text(tmp_path, text)

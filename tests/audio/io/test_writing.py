@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+import soundfile
+
+from tests.sounds import saved, vowel
+from tests.support import distance, full_disk
+from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio, write_audio
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.errors import InputError, VoicecloneError
+
+WRITTEN = [".wav", ".flac", ".aiff", ".ogg", ".mp3"]
+
+
+@pytest.mark.parametrize("extension", WRITTEN)
+def test_written_audio_is_tagged_as_synthetic(tmp_path, extension):
+    path = tmp_path / f"声{extension.upper()}"
+    write_audio(path, Sound(vowel(44100), 44100), 16)
+    with soundfile.SoundFile(path) as file:
+        assert file.format == extension[1:].upper()
+        assert "Synthetic" in file.comment
+    assert distance(read_audio(path).samples, vowel(44100)) < 5e-2
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(("bits", "error"), [(16, 2**-16), (24, 2**-24), (32, 0)])
+def test_audio_within_range_is_only_rounded(tmp_path, bits, error):
+    write_audio(tmp_path / "a.wav", Sound(vowel(), 48000), bits)
+    assert np.abs(read_audio(tmp_path / "a.wav").samples - vowel()).max() <= error
+
+
+def test_loud_audio_is_scaled_down(tmp_path, caplog):
+    write_audio(tmp_path / "a.wav", Sound(9 * vowel(), 48000), 16)
+    assert distance(read_audio(tmp_path / "a.wav").samples, vowel() / abs(vowel()).max()) < 1e-4
+    assert not caplog.records
+
+
+def test_a_loud_stream_is_clipped_with_one_warning(tmp_path, caplog):
+    chunks = iter([np.array([0.5, 2]), np.array([]), np.array([-3, -0.5])])
+    assert stream_audio(tmp_path / "a.wav", chunks, 8000, 16) == 4
+    assert soundfile.read(tmp_path / "a.wav")[0] == pytest.approx([0.5, 1, -1, -0.5], abs=1e-4)
+    assert len(caplog.records) == 1
+    assert "2 of 4 samples" in caplog.text
+
+
+def test_a_failed_stream_leaves_the_earlier_file(tmp_path):
+    path = tmp_path / "a.wav"
+    path.write_bytes(b"earlier")
+    with pytest.raises(VoicecloneError, match="NaN"):
+        stream_audio(path, [vowel(), np.array([np.nan])], 48000, 16)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == b"earlier"
+
+
+@pytest.mark.parametrize("extension", WRITTEN)
+@pytest.mark.parametrize("lacking", [200, 3000])  # bytes; an MP3's last 128 only repeat its tag
+def test_a_full_disk_leaves_the_earlier_file(tmp_path, extension, lacking):
+    path, sound = tmp_path / f"a{extension}", Sound(vowel(), 48000)
+    write_audio(path, sound, 16)
+    earlier = path.read_bytes()
+    with full_disk(len(earlier) - lacking), pytest.raises(VoicecloneError, match="not be written"):
+        write_audio(path, sound, 16)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == earlier
+
+
+@pytest.mark.parametrize(
+    ("name", "bits", "cause"),
+    [("a.m4a", 16, r"End it in \.wav"), ("a.flac", 32, "32-bit"), ("in.wav", 16, "also an input")],
+)
+def test_a_bad_output_is_refused_in_advance(tmp_path, name, bits, cause):
+    source = saved(tmp_path / "in.wav", vowel())
+    with pytest.raises(InputError, match=cause):
+        check_audio_output(tmp_path / name, [source], bits)

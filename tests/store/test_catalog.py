@@ -1,0 +1,225 @@
+import hashlib
+import json
+import time
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from tests.hub_server import local_hub
+from voiceclone_cli.config import Source, load_config
+from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.store.cache import cache_folder
+from voiceclone_cli.store.catalog import (
+    Located,
+    choose,
+    download,
+    locate,
+)
+from voiceclone_cli.store.published import layout_of
+
+DEFAULTS = ["supertonic-3", "kokoro"]
+
+
+@pytest.fixture(autouse=True)
+def hub(tmp_path, monkeypatch):
+    with local_hub(tmp_path, monkeypatch) as server:
+        yield server
+
+
+@pytest.fixture
+def sources():
+    config = load_config()
+    return config.models | config.encoders
+
+
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+def sdk_folder(folder, source, version):
+    (folder / "onnx").mkdir(parents=True)
+    for file in layout_of(source).files:
+        (folder / file).write_text(json.dumps({"tts_version": version}))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "count"),
+    [("supertonic-3", "voice_styles/M5.json", 10), ("kokoro", "voices/af_heart.bin", 54)],
+)
+def test_a_model_is_downloaded_once_at_its_pinned_revision(hub, sources, name, preset, count):
+    source, layout = sources[name], layout_of(sources[name])
+    hub.publish(source, layout.files + layout.preset_files)
+    located = locate(name, sources)
+    assert (located.name, located.source, located.path.name) == (name, source, source.revision)
+    assert all((located.path / file).read_text() == file for file in [*layout.files, preset])
+    assert len(list((located.path / preset).parent.iterdir())) == count
+
+    hub.requests.clear()
+    assert locate(name, sources) == located
+    assert not hub.requests
+
+
+def test_a_hub_without_presets_is_asked_for_one_only_and_only_once(hub, sources, capfd):
+    hub.publish(sources["kokoro"])
+    located = locate("kokoro", sources)
+    assert locate("kokoro", sources) == located
+    assert sum("voices/" in request for request in hub.requests) == 1
+    assert capfd.readouterr() == ("", "")  # no progress bars in piped output
+
+    hub.publish(sources["kokoro"], ["voices/af_alloy.bin", "voices/bm_lewis.bin"])
+    assert len(list((download("kokoro", sources["kokoro"]).path / "voices").iterdir())) == 2
+
+
+def test_a_download_that_broke_off_is_completed(hub, sources):
+    hub.publish(sources["kokoro"], ["tokenizer.json"])
+    with pytest.raises(UnavailableError, match=r"onnx/model\.onnx"):
+        locate("kokoro", sources)
+    hub.publish(sources["kokoro"])
+    assert (locate("kokoro", sources).path / "onnx/model.onnx").is_file()
+
+
+def test_an_unpinned_encoder_works_offline_once_cached(hub, sources):
+    hub.publish(sources["wespeaker-resnet34"])
+    path = locate("wespeaker-resnet34", sources).path
+    hub.stop()
+    assert locate("wespeaker-resnet34", sources).path == path
+    assert path.read_text() == sources["wespeaker-resnet34"].file
+
+
+def test_a_file_with_the_wrong_hash_is_never_used(hub, sources):
+    source = sources["campplus"]
+    hub.publish(source)
+    for _ in range(2):
+        with pytest.raises(VoicecloneError, match="does not have the SHA-256"):
+            choose(None, ["campplus", "spectral"], sources)
+    right = replace(source, sha256=sha256(source.file.encode()).upper())
+    assert locate("campplus", {"campplus": right}).path.name == source.file
+
+
+def test_paths_and_built_ins_need_no_hub(hub, sources, tmp_path):
+    assert locate(tmp_path, sources) == Located(str(tmp_path), Source(), tmp_path)
+    assert locate("spectral", sources) == Located("spectral", sources["spectral"], None)
+    for name in ("kokoro", "pc-nsf-hifigan"):
+        assert locate(name, {name: replace(sources[name], path=str(tmp_path))}).path == tmp_path
+    assert not hub.requests
+
+
+def test_a_folder_that_shares_a_name_is_meant_only_as_a_path(sources, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("spectral").mkdir()
+    assert locate("spectral", sources).path is None
+    assert locate("./spectral", sources).path == locate(Path("spectral"), sources).path is not None
+
+
+def test_a_configured_path_that_is_wrong_never_falls_back(sources, tmp_path):
+    sources["campplus"] = replace(sources["campplus"], path=str(tmp_path / "gone.onnx"))
+    with pytest.raises(InputError, match=r"gone\.onnx.*does not exist"):
+        choose(None, ["campplus", "spectral"], sources)
+
+
+def test_the_sdk_cache_is_reused(hub, sources, tmp_path):
+    folder = sdk_folder(tmp_path / ".cache/supertonic3", sources["supertonic-3"], "v1.7.3")
+    assert locate("supertonic-3", sources).path == folder
+    assert download("supertonic-3", sources["supertonic-3"]).path == folder
+    assert not hub.requests
+    (folder / "onnx/vocoder.onnx").unlink()
+    with pytest.raises(UnavailableError):
+        locate("supertonic-3", sources)
+
+
+def test_the_sdk_variable_serves_only_the_version_in_its_folder(sources, tmp_path, monkeypatch):
+    folder = sdk_folder(tmp_path / "sdk", sources["supertonic-2"], "v1.6.0")
+    monkeypatch.setenv("SUPERTONIC_CACHE_DIR", str(folder))
+    assert locate("supertonic-2", sources).path == folder
+    with pytest.raises(UnavailableError):
+        locate("supertonic-3", sources)
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_refusal_passes_a_default_over(hub, sources, caplog, status):
+    hub.status = status
+    located, messages = choose(None, ["campplus", "spectral"], sources)
+    assert located.name == "spectral"
+    assert messages == [r.getMessage() for r in caplog.records if r.levelname == "WARNING"]
+    assert len(messages) == 1
+    assert f"HTTP {status}" in messages[0]
+
+
+def test_the_first_default_to_be_had_is_used(hub, sources):
+    hub.publish(sources["supertonic-3"])
+    hub.publish(sources["kokoro"])
+    assert choose(None, DEFAULTS, sources) == (locate("supertonic-3", sources), [])
+
+
+@pytest.mark.parametrize("status", [401, 429, 500, 503, "no network"])
+def test_an_outage_is_an_error_that_names_what_is_installed(hub, sources, status):
+    hub.publish(sources["kokoro"])
+    locate("kokoro", sources)
+    hub.status = status
+    if status == "no network":
+        hub.stop()
+    with pytest.raises(VoicecloneError, match=r"could not be downloaded.*for kokoro") as raised:
+        choose(None, DEFAULTS, sources)
+    assert not isinstance(raised.value, UnavailableError | InputError)
+
+
+def test_offline_the_defaults_fall_back_at_once_as_they_did_online(hub, sources, monkeypatch):
+    hub.publish(sources["kokoro"])
+    assert choose(None, DEFAULTS, sources)[0].name == "kokoro"
+    hub.stop()
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("waited to try again"))
+    located, [reason] = choose(None, DEFAULTS, sources)
+    assert located.name == "kokoro"
+    assert "refused it when it last answered" in reason
+
+
+def test_a_model_that_was_refused_is_fetched_once_the_hub_serves_it(hub, sources):
+    hub.publish(sources["kokoro"])
+    choose(None, DEFAULTS, sources)
+    hub.publish(sources["supertonic-3"])
+    assert choose(None, DEFAULTS, sources)[0].name == "supertonic-3"
+
+
+def test_what_is_given_never_falls_back(sources):
+    with pytest.raises(UnavailableError, match="campplus"):
+        choose("campplus", ["spectral"], sources)
+    with pytest.raises(InputError, match="Did you mean 'kokoro'"):
+        choose("kokoor", ["spectral"], sources)
+
+
+def test_the_last_refusal_is_the_error(sources):
+    with pytest.raises(UnavailableError, match=r"^kokoro"):
+        choose(None, DEFAULTS, sources)
+
+
+def test_a_repository_without_a_file_is_refused():
+    with pytest.raises(InputError, match="Add `file`"):
+        locate("mine", {"mine": Source(repo="me/mine")})
+
+
+def test_an_archive_is_fetched_only_on_request(hub, sources):
+    hub.files["/v.zip"] = b"zip"
+    source = replace(sources["pc-nsf-hifigan"], url=f"{hub.url}/v.zip", sha256=sha256(b"zip"))
+    with pytest.raises(UnavailableError, match=r"non-commercial.*voiceclone models download v"):
+        locate("v", {"v": source})
+    assert not hub.requests
+
+    located = download("v", source)
+    assert locate("v", {"v": source}) == located
+    assert located.path.is_relative_to(cache_folder())
+    located.path.write_bytes(b"zi")
+    assert download("v", source).path.read_bytes() == b"zip"
+    assert download("v", source, force=True) == located
+    assert len(hub.requests) == 3
+
+
+@pytest.mark.parametrize(("file", "cause"), [("v.zip", "SHA256"), ("gone.zip", "404")])
+def test_a_bad_archive_is_not_installed(hub, sources, file, cause):
+    hub.files["/v.zip"] = b"something else"
+    source = replace(sources["pc-nsf-hifigan"], url=f"{hub.url}/{file}")
+    with pytest.raises(VoicecloneError, match=cause):
+        download("v", source)
+    with pytest.raises(UnavailableError):
+        locate("v", {"v": source})

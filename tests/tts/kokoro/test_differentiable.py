@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from tests.models import opened
+from tests.support import distance
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.prompts import Prompt
+
+pytestmark = pytest.mark.kokoro
+PROMPT = Prompt("She saw the dog.", "ʃi sˈɔ ðə dˈɑɡ.")
+
+
+@pytest.fixture(scope="module")
+def model(kokoro_folder):
+    return opened(kokoro_folder)
+
+
+@pytest.fixture(scope="module")
+def chain(model):
+    return model.differentiable()
+
+
+def test_with_the_source_injected_the_waveform_is_within_60_db(chain):
+    assert max(chain.errors_against_runtime(PROMPT, mean_voice()).values()) < 10 ** (-60 / 20)
+
+
+def test_synthesis_is_as_near_the_player_as_its_source_allows(model, chain):
+    wav, pullback = chain.waveform(chain.inputs(PROMPT, mean_voice()))
+    # Moving the style by 1e-5 changes onnxruntime's own output by 23 dB; a source computed in
+    # NumPy is 9 dB off.
+    assert distance(wav, model.synthesize(PROMPT, mean_voice()).samples) < 10 ** (-15 / 20)
+    gradient = pullback(wav)
+    assert (gradient.shape, gradient.dtype) == ((128,), np.float32)
+
+    quieter = model.moved(mean_voice(), "timbre", -0.05 * gradient / np.linalg.norm(gradient))
+    assert np.linalg.norm(chain.waveform(chain.inputs(PROMPT, quieter))[0]) < np.linalg.norm(wav)
+
+
+def test_the_direction_that_is_held_is_one_that_no_preset_takes(model, chain, shared):
+    timbres = np.stack(
+        [v["style"][80, :128] for v in model.presets(shared / "kokoro-voices").values()]
+    )
+    held = np.array([timbre - chain.project(mean_voice(), timbre) for timbre in timbres])
+    assert np.linalg.norm(held, axis=1).min() > 1
+    assert np.linalg.norm(held - held.mean(axis=0), axis=1).max() < 0.1

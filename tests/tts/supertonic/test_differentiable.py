@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+
+from tests.models import opened
+from tests.support import distance
+from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.tts.prompts import Prompt
+
+PROMPT = Prompt("Hello there, world.", "")
+
+
+@pytest.fixture(params=["v2-small", "v3-small"])
+def twin(request, shared):
+    folder = shared / "oracles/supertonic" / request.param
+    return opened(folder), dict(np.load(folder / "golden.npz"))
+
+
+def stages(chain, golden):
+    """Every output and gradient that golden.npz holds."""
+    ids, style, steps = golden["text_ids"][0], golden["style_ttl"], int(golden["steps"])
+    inputs = {name: golden[name] for name in ("text_ids", "text_mask", "style_dp")}
+    duration, pull_duration = chain.duration_predictor.vjp(inputs, ["style_dp"])
+    text_emb, _ = chain.encode_text(ids, style)
+    latent, pull_flow = chain.flow.resume(golden["noise"], text_emb, style, 0, steps)
+    (d_latent,) = chain.vocoder.vjp(latent[0])[1](golden["cotangent"][0])
+    by_flow = pull_flow(d_latent[None])
+    wav, pull_all = chain.style_to_waveform(ids, style, golden["noise"], steps)
+    outputs = duration | {"text_emb": text_emb, "latent": latent, "wav": wav[None]}
+    return outputs, {
+        "grad_latent": d_latent[None],
+        "grad_noise": by_flow["noisy_latent"],
+        "grad_text_emb": by_flow["text_emb"],
+        "grad_style_ttl": pull_all(golden["cotangent"][0]),
+        "grad_style_dp": pull_duration({"duration": [1]})["style_dp"],
+    }
+
+
+def test_float64_matches_every_output_and_gradient_of_the_oracle(twin):
+    model, golden = twin
+    outputs, gradients = stages(model.differentiable(np.float64), golden)
+    assert set(gradients) == {name for name in golden if name.startswith("grad_")}
+    for name, value in (outputs | gradients).items():
+        assert distance(value, golden[name]) < 1e-6, name
+
+
+def test_float32_matches_every_output_of_the_oracle(twin):
+    model, golden = twin
+    outputs, gradients = stages(model.differentiable(), golden)
+    assert {value.dtype for value in (outputs | gradients).values()} == {np.dtype(np.float32)}
+    for name, value in outputs.items():
+        assert distance(value, golden[name]) < 1e-4, name
+
+
+def test_the_chain_speaks_as_the_player_does(twin, tmp_path):
+    folder = twin[0].files[0].parents[1]
+    (tmp_path / "c.toml").write_text("say.flow_steps = 2\nrecipes.supertonic.flow_steps = 2")
+    model = opened(folder, tmp_path / "c.toml")
+    voice = model.presets()["M2"]
+    played = model.synthesize(PROMPT, voice).samples
+    assert (
+        distance(model.differentiable().synthesize(PROMPT, voice)[0][: len(played)], played) < 1e-4
+    )
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_each_version_is_recognised_and_agrees_with_onnxruntime(tmp_path, version):
+    model = opened(build_tiny_supertonic(tmp_path, version) / "onnx")
+    assert model.name == f"supertonic-{version}"
+    errors = model.differentiable().errors_against_runtime(PROMPT, model.presets()["F1"])
+    assert len(errors) == 4
+    assert max(errors.values()) < 1e-4
+
+
+def test_a_preset_of_another_version_is_refused(shared):
+    oracles = shared / "oracles/supertonic"
+    model = opened(oracles / "v3-small")
+    assert model.read_voice(oracles / "v3-small/voice_styles/M3.json").metadata == {}
+    for other in ("v1-text-only", "v2-small"):
+        with pytest.raises(InputError, match="another version of Supertonic"):
+            model.read_voice(oracles / other / "voice_styles/M3.json")
+
+
+def test_a_tangent_change_keeps_the_rows_length(tiny_model, rng):
+    model = opened(tiny_model)
+    voice = model.presets()["F1"]
+    style = voice["style_ttl"]
+    change = model.differentiable().project(voice, rng.standard_normal(style.shape))
+    assert np.abs(np.vecdot(style, change)).max() < 1e-5
+    assert change.std() > 0.5

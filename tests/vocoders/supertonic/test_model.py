@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.support import assert_pullback, distance
+from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.onnx import read_onnx
+from voiceclone_cli.graph.runtime import Session
+from voiceclone_cli.vocoders.supertonic.onnx_weights import (
+    build_supertonic_vocoder,
+    load_supertonic_vocoder,
+)
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return build_tiny_supertonic(tmp_path_factory.mktemp("tiny")) / "onnx" / "vocoder.onnx"
+
+
+@pytest.mark.parametrize("twin", ["v2-small", "v3-small"])
+def test_the_oracle_is_matched_slimmed_or_not(shared, twin):
+    folder = shared / "oracles/supertonic" / twin
+    golden = np.load(folder / "golden.npz")
+    wav, pullback = load_supertonic_vocoder(folder, np.float64).vjp(golden["latent"][0])
+    assert distance(wav, golden["wav"][0]) < 1e-6
+    assert distance(pullback(golden["cotangent"][0])[0], golden["grad_latent"][0]) < 1e-6
+
+    vocoder = load_supertonic_vocoder(folder)
+    wav = vocoder(golden["latent"][0])
+    assert wav.dtype == np.float32
+    assert distance(wav, golden["wav"][0]) < 1e-4
+    assert (vocoder.hop, vocoder.context_frames) == (3072, 20)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 40, 200])
+def test_it_equals_onnxruntime(tiny, rng, frames):
+    latent = rng.standard_normal((1, 144, frames), np.float32)
+    expected = Session.open(tiny, 1)({"latent": latent})["wav_tts"][0]
+    assert distance(load_supertonic_vocoder(tiny)(latent[0]), expected) < 1e-5
+
+
+def test_the_pullback_belongs_to_the_forward_pass(tiny, rng):
+    vocoder, latent = load_supertonic_vocoder(tiny, np.float64), rng.standard_normal((144, 3))
+    assert_pullback(vocoder, latent, lambda grad: vocoder.vjp(latent)[1](grad)[0], step=1e-8)
+
+
+def test_another_padding_is_refused_not_misread(tiny):
+    file = read_onnx(tiny)
+    nodes = [replace(n, attributes={"mode": "reflect"}) if n.op == "Pad" else n for n in file.nodes]
+    with pytest.raises(InputError, match=r"vocoder\.onnx is not a Supertonic vocoder.*not causal"):
+        build_supertonic_vocoder(replace(file, nodes=nodes))
+
+
+def test_a_transposed_latent_is_refused(tiny):
+    with pytest.raises(InputError, match=r"\[144, frames\], not \[5, 144\]"):
+        load_supertonic_vocoder(tiny)(np.zeros((5, 144)))

@@ -1,1 +1,0 @@
-"""The parts that `enroll` and `enroll_each` are made of."""

@@ -1,0 +1,1 @@
+"""Measuring a recording: its pitch, its pace and its faults."""

@@ -1,0 +1,1 @@
+"""Signal processing. What a loss needs has a pullback."""

@@ -1,0 +1,33 @@
+"""f0 tracks: one value in Hz a frame, and 0 where unvoiced."""
+
+import numpy as np
+
+from voiceclone_cli.types import Array
+
+LOWEST_PITCH_HZ = 20
+HIGHEST_USUAL_HZ = 1100  # where the tracker that NSF models are trained with stops
+
+
+def fill_unvoiced(f0: Array) -> Array:
+    """Bridge unvoiced frames as NSF training does: evenly in pitch, with the ends held."""
+    voiced = np.flatnonzero(f0 > 0)
+    if not len(voiced):
+        return f0
+    bridged = np.exp(np.interp(np.arange(len(f0)), voiced, np.log(f0[voiced], dtype=np.float64)))
+    return np.where(f0 > 0, f0, bridged)
+
+
+def without_whistles(f0: Array) -> Array:
+    """A tracker finds pitch in a whistled "s". That is far above both usual voices and this one."""
+    if not f0.any():
+        return f0
+    return np.where(f0 > max(HIGHEST_USUAL_HZ, 3 * np.median(f0[f0 > 0])), 0, f0)
+
+
+def f0_at(times: Array, known_times: Array, hertz: Array) -> Array:
+    """A track read off at other times. Each is voiced if the nearest known time is."""
+    voiced = hertz > 0
+    if not voiced.any():
+        return np.zeros(len(times))
+    pitch = np.exp(np.interp(times, known_times[voiced], np.log(hertz[voiced], dtype=np.float64)))
+    return np.where(np.interp(times, known_times, voiced) >= 0.5, pitch, 0)

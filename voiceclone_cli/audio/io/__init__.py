@@ -1,0 +1,1 @@
+"""Recordings, mels and f0 tracks, as files."""

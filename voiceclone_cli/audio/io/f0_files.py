@@ -1,0 +1,83 @@
+"""f0 files as people save them, fitted to the frames of a mel."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from voiceclone_cli.audio.features.f0 import LOWEST_PITCH_HZ, f0_at
+from voiceclone_cli.audio.features.mel import MelFormat
+from voiceclone_cli.audio.io.f0_table import parse_f0_table
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import read_text
+from voiceclone_cli.formats.arrays import UNNAMED, holds_arrays, read_records
+from voiceclone_cli.formats.bounded import check_size
+from voiceclone_cli.types import Array
+
+logger = logging.getLogger(__name__)
+
+MAX_TABLE_BYTES = 32 * 2**20  # an hour of CREPE's output is 9 MB
+MAX_VALUES = 2**22
+_SLACK_SECONDS = 1.0  # trackers leave out unvoiced ends, and windows that overhang
+
+
+def read_f0(path: Path, frames: int, form: MelFormat) -> Array:
+    """Hz for each of a mel's frames, 0 where unvoiced."""
+    label = str(path)
+    if holds_arrays(path):
+        records = read_records(path, ("f0",))
+        track = records[0].get("f0", records[0].get(UNNAMED))
+        if track is None or len(records) > 1:
+            raise InputError(f"{path} does not hold one array named 'f0'. Save the f0 as .npy.")
+        return fit_f0(track, frames, label)
+
+    hertz, seconds = parse_f0_table(read_text(path, MAX_TABLE_BYTES), label)
+    if seconds is None:
+        return fit_f0(hertz, frames, label)
+    duration = frames * form.hop / form.sample_rate
+    if seconds[-1] > 20 * (duration + _SLACK_SECONDS) or seconds[0] > duration:
+        raise InputError(
+            f"{path} has times from {seconds[0]:g} to {seconds[-1]:g}, but the mel lasts"
+            f" {duration:.2f} s. Give times in seconds, counted from the mel's start."
+        )
+    if abs(seconds[-1] - duration) > _SLACK_SECONDS:
+        logger.warning(
+            "%s ends at %.2f s and the mel at %.2f s. Check that they belong together.",
+            *(path, seconds[-1], duration),
+        )
+    return f0_at(form.times(frames), seconds, _in_hertz(hertz, label))
+
+
+def fit_f0(track: Array, frames: int, label: str) -> Array:
+    """An array of one value a frame. Trackers disagree about the last frame, so one may differ."""
+    check_size(8 * track.size, label, 8 * MAX_VALUES)
+    track = np.atleast_1d(track.squeeze())
+    if track.ndim == 2 and len(track) == 2 and np.isin(track[1], (0, 1)).all():
+        track = track[0]  # so-vits-svc keeps a row of voicing flags under the f0
+    if track.ndim != 1 or not len(track):
+        raise InputError(
+            f"{label} has shape {list(track.shape)}, but an f0 track is one row of Hz. Save just"
+            " that row."
+        )
+    if abs(len(track) - frames) > 1:
+        raise InputError(
+            f"{label} has {len(track)} f0 values, but the mel has {frames} frames. Give one value a"
+            " frame, or a 'time,frequency' CSV, which may have any step."
+        )
+    return np.append(hertz := _in_hertz(track, label), hertz[-1])[:frames]
+
+
+def _in_hertz(track: Array, label: str) -> Array:
+    """Trackers mark unvoiced frames with 0, NaN or a negative number."""
+    if np.isinf(track).any():
+        raise InputError(
+            f"{label} has an infinite f0 at position {np.isinf(track).argmax()}. Use 0 or NaN where"
+            " there is no pitch."
+        )
+    hertz = np.where(track > 0, track, 0).astype(np.float64)
+    if 0 < hertz.max() < LOWEST_PITCH_HZ:
+        raise InputError(
+            f"{label} has no f0 above {hertz.max():.3g}, so it is not in Hz. Undo any logarithm or"
+            " normalisation."
+        )
+    return hertz

@@ -1,0 +1,150 @@
+"""Mels and latents as other tools save them."""
+
+import logging
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from voiceclone_cli.audio.features.mel import FLOOR, MelFormat
+from voiceclone_cli.audio.io.f0_files import fit_f0
+from voiceclone_cli.audio.io.reading import MAX_SECONDS
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.arrays import UNNAMED, Record, read_records
+from voiceclone_cli.types import Array
+
+logger = logging.getLogger(__name__)
+
+MelBase = Literal["e", "10"]
+TimeAxis = Literal["first", "last"]
+
+_LOUDEST = 15.0  # a full-scale tone gives about 3; 16-bit integers taken as floats, 13
+_QUIETEST = -40.0  # floors in use are -11.5 and -20.7; decibels go down to -80 or -100
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    mel: Array  # [frames, bins], natural log
+    f0: Array | None  # Hz for each frame, 0 where unvoiced
+    start: int = 0  # in samples
+
+
+def read_mel(
+    path: Path, form: MelFormat, base: MelBase | None = None, time_axis: TimeAxis | None = None
+) -> list[Segment]:
+    """The file's segments in order of time. Only DiffSinger's .mel.pt has several."""
+    records = read_records(path, ("mel", "mel_origin", "f0", "offset"))
+    segments = [_segment(record, str(path), form, time_axis) for record in records]
+    end = max(segment.start + len(segment.mel) * form.hop for segment in segments)
+    _check_length(end / form.sample_rate, str(path))
+
+    lowest = min(segment.mel.min() for segment in segments)
+    if base == "10":
+        segments = [Segment(part.mel * math.log(10), part.f0, part.start) for part in segments]
+    elif lowest < _QUIETEST:
+        logger.warning(
+            "%s goes down to %.0f, so it may be in decibels. If so, divide it by 20 and add"
+            " --mel-base 10.",
+            *(path, lowest),
+        )
+    elif lowest >= 0:
+        logger.warning("%s has no negative value, so it may lack its logarithm.", path)
+    elif base is None and lowest > math.log10(FLOOR) - 0.01:
+        logger.warning(
+            "%s goes no lower than %.2f, so it may be a log10 mel, but it was read as a natural"
+            " log. Settle it with --mel-base 10 or --mel-base e.",
+            *(path, lowest),
+        )
+    if (highest := max(segment.mel.max() for segment in segments)) > _LOUDEST:
+        raise InputError(
+            f"{path} reaches {highest:.3g}, far too loud for a log mel. Save the natural log of mel"
+            " magnitudes, as `voiceclone analyze` does."
+        )
+    return sorted(segments, key=lambda segment: segment.start)
+
+
+def read_latent(
+    path: Path, channels: int, frame_seconds: float, time_axis: TimeAxis | None = None
+) -> Array:
+    """[channels, frames], which is also how a square one is taken to be."""
+    record = read_records(path, ("latent",))[0]
+    latent = record.get("latent", record.get(UNNAMED))
+    if latent is None:
+        raise InputError(f"{path} holds no array named 'latent'. Save the latent as .npy.")
+    if latent.shape[-2:] == (channels, channels):
+        time_axis = time_axis or "last"
+    remedy = "For a mel, choose a mel vocoder with --model."
+    latent = _time_major(latent, channels, time_axis, str(path), "latent channels", remedy)
+    _check_length(len(latent) * frame_seconds, str(path))
+    return _finite(latent, str(path)).T
+
+
+def _segment(record: Record, label: str, form: MelFormat, time_axis: TimeAxis | None) -> Segment:
+    name = next((name for name in (UNNAMED, "mel", "mel_origin") if name in record), None)
+    if name is None:
+        raise InputError(f"{label} holds no array named 'mel'. Save the mel as .npy.")
+    if "offset" in record:  # DiffSinger's layout is known, so a square mel is no riddle
+        time_axis = time_axis or "first"
+    remedy = "Make the mel with `voiceclone analyze`; for a Supertonic latent, add --model FOLDER."
+    mel = _time_major(record[name], form.bins, time_axis, label, "mel bins", remedy)
+    is_fine = name == "mel_origin" and len(mel) >= 4
+    _check_length(len(mel) / (4 if is_fine else 1) * form.hop / form.sample_rate, label)
+    mel = _finite(mel, label)
+    if is_fine:
+        # hifisampler's hop is a quarter of ours; each of our frames lies between two of its.
+        mel = mel[: len(mel) // 4 * 4].reshape(-1, 4, form.bins)[:, 1:3].mean(axis=1)
+
+    offset = record.get("offset", np.zeros(1)).ravel()
+    if len(offset) != 1 or not 0 <= offset[0] <= MAX_SECONDS:
+        raise InputError(
+            f"{label} has a segment whose offset is not between 0 and {MAX_SECONDS} seconds. Move"
+            " that segment."
+        )
+    f0 = fit_f0(record["f0"], len(mel), label) if "f0" in record else None
+    return Segment(mel, f0, round(float(offset[0]) * form.sample_rate))
+
+
+def _time_major(
+    array: Array, width: int, time_axis: TimeAxis | None, label: str, unit: str, remedy: str
+) -> Array:
+    """[frames, width], from either order of axes and under any batch axes of one."""
+    shape = list(array.shape)
+    while array.ndim > 2 and 1 in array.shape:
+        array = array.squeeze(array.shape.index(1))
+    if array.ndim > 2:
+        raise InputError(f"{label} has shape {shape}, which is a batch. Save one item to a file.")
+    if array.ndim == 2 and array.shape == (width, width) and time_axis is None:
+        raise InputError(
+            f"{label} is {width} x {width}, so either axis could be time. Add --time-axis first or"
+            " --time-axis last."
+        )
+    if time_axis == "last" or (time_axis is None and array.shape[-1:] != (width,)):
+        array = array.T
+    if array.ndim < 2 or array.shape[1] != width:
+        raise InputError(f"{label} has shape {shape}, but the model takes {width} {unit}. {remedy}")
+    if not len(array):
+        raise InputError(f"{label} has no frames. Save it again.")
+    return array
+
+
+def _finite(array: Array, label: str) -> Array:
+    """In float32, which may take four times the memory, so the length is checked first."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        array = array.astype(np.float32, copy=False)
+    if not np.isfinite([array.min(), array.max()]).all():
+        frame = np.isfinite(array).all(axis=1).argmin()
+        raise InputError(
+            f"{label} has NaN or infinite values, first in frame {frame}. Replace them; a mel needs"
+            f" a floor of {FLOOR:g} before its logarithm."
+        )
+    return array
+
+
+def _check_length(seconds: float, label: str) -> None:
+    if seconds > MAX_SECONDS:
+        raise InputError(
+            f"{label} lasts {seconds / 60:.0f} minutes, and the limit is {MAX_SECONDS // 60}. Cut"
+            " it into shorter files."
+        )

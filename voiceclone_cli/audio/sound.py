@@ -1,0 +1,26 @@
+"""Samples and their rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+
+from voiceclone_cli.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    samples: Array  # float32, mono
+    rate: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "samples", np.asarray(self.samples, np.float32))
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+    def at(self, rate: int) -> "Sound":
+        if rate == self.rate:
+            return self
+        return Sound(soxr.resample(self.samples, self.rate, rate), rate)

@@ -1,0 +1,1 @@
+"""Many enrollments, on this machine or on a Dask cluster."""

@@ -1,0 +1,149 @@
+"""Making voices on a Dask cluster that shares no disk with us: files travel as bytes."""
+
+import logging
+import textwrap
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import dask
+from distributed import Client, KilledWorker
+from distributed.utils import silence_logging_cmgr
+
+from voiceclone_cli.batch.jobs import Equipment, Job, JobError, failing_alone
+from voiceclone_cli.batch.worker import (
+    Answer,
+    Parcel,
+    enroll_on_worker,
+    inspect_worker,
+    products,
+)
+from voiceclone_cli.enrollment.models import Options
+from voiceclone_cli.enrollment.result import Enrolled
+from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.files import reading, replacing
+
+logger = logging.getLogger(__name__)
+
+_MOST_BYTES = 1 << 30  # of one voice's recordings, which the scheduler holds in memory
+_CONNECT_SECONDS = 5
+
+
+class _Client(Client):
+    def __init__(self, address: str, **options: Any) -> None:
+        try:
+            super().__init__(address, set_as_default=False, **options)
+        except BaseException:
+            self.close()  # left open, it would hold up the program's exit for a minute
+            raise
+
+
+class Cluster:
+    def __init__(self, address: str, options: Options) -> None:
+        self._address = address
+        # Paths travel as text, since Python cannot unpickle another system's kind of Path.
+        texts: dict[str, Any] = {k: str(v) for k, v in vars(options).items() if isinstance(v, Path)}
+        options = replace(options, **texts)
+        try:
+            # A short wait finds a wrong address; Dask's long one then bears with a busy scheduler.
+            _Client(address, timeout=_CONNECT_SECONDS).close()
+            self._client = _Client(address)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at '{address}'. Start one with `dask scheduler`, and"
+                " give the address that it prints."
+            ) from error
+        self._executor = self._client.get_executor(pure=False)
+        try:
+            self.equipment, model = self._inspect(options)
+        except BaseException:
+            self.close()
+            raise
+        # Named, so that no other worker falls back on another default.
+        self._options = replace(
+            options,
+            model=options.model or model,
+            speaker_encoder=options.speaker_encoder or self.equipment.speaker_encoder,
+        )
+
+    def capacity(self) -> int:
+        with self._staying_in_touch():
+            return max(len(self._client.nthreads()), 1)
+
+    def submit(self, job: Job) -> Future[Answer]:
+        return self._submit(enroll_on_worker, self._options, _pack(job))
+
+    def collect(self, job: Job, done: Future[Answer]) -> Enrolled:
+        try:
+            with self._staying_in_touch():
+                delivery = done.result()
+        except KilledWorker as error:
+            raise JobError(
+                "Every worker that took this voice died. Give the workers more memory."
+            ) from error
+        for warning in delivery.result["warnings"]:
+            logger.warning("%s", warning)
+        with failing_alone(), ExitStack() as together:  # a full disk replaces none of them
+            for path, content in zip(products(job.outputs), delivery.files, strict=True):
+                if content is not None:
+                    together.enter_context(replacing(path)).write_bytes(content)
+        job.outputs.checkpoint.unlink(missing_ok=True)
+        return Enrolled(job.outputs.voice, job.outputs.preview, **delivery.result)
+
+    def close(self) -> None:
+        with silence_logging_cmgr(logging.CRITICAL):  # or a lost scheduler costs a traceback
+            self._client.close()  # the scheduler forgets a client's tasks when it leaves
+
+    def _inspect(self, options: Options) -> tuple[Equipment, str]:
+        if not self._client.nthreads():
+            logger.info("%s has no workers yet. Waiting for one.", self._address)
+        answer = self._submit(inspect_worker, options, version("voiceclone-cli"))
+        with self._staying_in_touch():
+            error = answer.exception()
+        if isinstance(error, VoicecloneError):
+            raise type(error)(f"On a worker: {error}") from error
+        if error is not None:  # whatever unpickling raises where our code is missing or differs
+            cause = textwrap.shorten(str(error).partition(". ")[0], 200)
+            raise VoicecloneError(
+                f"The cluster at {self._address} cannot run voiceclone ({cause}). Install this"
+                " version on the scheduler and on every worker."
+            ) from error
+        equipment, model, warnings = answer.result()
+        for warning in warnings:
+            logger.warning("%s", warning)
+        return equipment, model
+
+    def _submit(self, work: Callable[..., Any], *arguments: object) -> Future[Any]:
+        # Dask would have us scatter large arguments, but scattered data dies with its worker.
+        quiet = {"distributed.admin.large-graph-warning-threshold": 2 * _MOST_BYTES}
+        with dask.config.set(quiet), self._staying_in_touch():
+            return self._executor.submit(work, *arguments)
+
+    @contextmanager
+    def _staying_in_touch(self) -> Iterator[None]:
+        try:
+            if self._client.status != "running":
+                raise ConnectionError
+            yield
+        except (CancelledError, OSError) as error:
+            raise VoicecloneError(
+                f"The scheduler at {self._address} was lost. The finished voices are kept: start"
+                " it again and repeat the command."
+            ) from error
+
+
+def _pack(job: Job) -> Parcel:
+    recordings, room = {}, _MOST_BYTES
+    for path in job.recordings:
+        with failing_alone(), reading(path):
+            if (room := room - path.stat().st_size) < 0:
+                raise JobError(
+                    f"Its recordings exceed {_MOST_BYTES >> 30} GB, too much to send. A minute of"
+                    " speech is enough."
+                )
+            recordings[str(path)] = path.read_bytes()
+    return Parcel(recordings, str(job.outputs.voice))

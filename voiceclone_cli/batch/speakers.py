@@ -1,0 +1,79 @@
+"""Telling from a folder whose voices are wanted: one for each recording or subfolder."""
+
+import logging
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
+
+from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
+from voiceclone_cli.enrollment.outputs import PREVIEW_SUFFIX
+from voiceclone_cli.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Speaker:
+    name: str  # of the voice file, without its suffix
+    source: Path
+    recordings: list[Path]
+
+
+def find_speakers(folder: Path, output: Path) -> list[Speaker]:
+    """In order of name. `output` is not looked into, should it lie inside `folder`."""
+    try:
+        entries = [path for path in sorted(folder.iterdir()) if _is_wanted(path, output)]
+    except OSError as error:
+        raise InputError(
+            f"{folder} cannot be listed: {error.strerror}. Give --each a folder of recordings."
+        ) from error
+    found = {entry: clips for entry in entries if (clips := sorted(_recordings(entry, output)))}
+    if not found:
+        raise InputError(
+            f"{folder} holds no recordings. Give a folder of audio files, or of one subfolder for"
+            " each person."
+        )
+    if others := [entry.name for entry in entries if entry not in found]:
+        shown = ", ".join(others[:5]) + (f" and {len(others) - 5} more" if others[5:] else "")
+        logger.info("Not taken for recordings: %s.", shown)
+    return list(map(Speaker, _names(list(found)), found, found.values()))
+
+
+def _is_wanted(path: Path, output: Path) -> bool:
+    is_ours = path.name.endswith(PREVIEW_SUFFIX) or os.path.realpath(path) == str(output.resolve())
+    return not is_ours and not path.name.startswith(".")
+
+
+def _recordings(entry: Path, output: Path) -> Iterator[Path]:
+    if not entry.is_dir() and entry.suffix.lower() in AUDIO_SUFFIXES:
+        yield entry
+    for parent, folders, files in os.walk(entry):
+        folders[:] = [name for name in folders if _is_wanted(Path(parent, name), output)]
+        for path in (Path(parent, name) for name in files):
+            if path.suffix.lower() in AUDIO_SUFFIXES and _is_wanted(path, output):
+                yield path
+
+
+def _names(sources: list[Path]) -> Iterator[str]:
+    """Each source's stem. No source keeps a stem that is shared, lest it take another's voice."""
+    stems = [source.name if source.is_dir() else source.stem for source in sources]
+    uses = Counter(map(_folded, stems))
+    taken = set(uses)
+    for source, stem in zip(sources, stems, strict=True):
+        if uses[_folded(stem)] == 1:
+            yield stem
+            continue
+        full = f"{stem}.folder" if source.is_dir() else source.name
+        candidates = chain([full], (f"{full}.{number}" for number in count(2)))
+        name = next(name for name in candidates if _folded(name) not in taken)
+        taken.add(_folded(name))
+        yield name
+
+
+def _folded(name: str) -> str:
+    """Equal for names that some file systems take for one."""
+    return unicodedata.normalize("NFC", name).casefold()

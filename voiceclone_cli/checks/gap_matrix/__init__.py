@@ -1,0 +1,1 @@
+"""Which backend can differentiate which op."""

@@ -1,0 +1,93 @@
+"""What gets checked: a component draws cases, and a case is one of our ops at one point."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from voiceclone_cli.types import Array, Op, Vjp
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    op: Callable[..., tuple[Any, ...]]  # the inputs, in order -> the output and a pullback for each
+    inputs: Mapping[str, Array]
+    # All else that the output depends on. Only the export reads these: `op` already holds them.
+    constants: Mapping[str, Any] = field(default_factory=dict)
+
+
+def call(
+    function: Callable[..., Any], inputs: Mapping[str, Array], label: str = "", /, **constants: Any
+) -> Case:
+    """The case of `function(*inputs, **constants)`."""
+    return Case(label or function.__name__, partial(function, **constants), inputs, constants)
+
+
+def layer(label: str, build: Callable[..., Op], x: Array, /, **constants: Any) -> Case:
+    """The case of `build(**constants)(x)`."""
+    return Case(label, build(**constants), {"x": x}, constants)
+
+
+def separately(output: Array, pullback: Callable[[Array], Any], keys: Iterable[Any]) -> Any:
+    """One pullback for each input, from one that returns all the gradients together."""
+    return output, *(lambda grad, key=key: pullback(grad)[key] for key in keys)
+
+
+def as_op(loss: Callable[..., tuple[float, Array]]) -> Callable[..., Vjp]:
+    """A function that returns a number and its gradient, in the shape of an op."""
+
+    def op(*arguments: Any) -> Vjp:
+        value, gradient = loss(*arguments)
+        return np.asarray(value), lambda grad: grad * gradient
+
+    return op
+
+
+class Draw:
+    """Random float64 arrays."""
+
+    def __init__(self, *seeds: int) -> None:
+        self.rng = np.random.default_rng(seeds)
+
+    def __call__(self, *shape: int) -> Array:
+        return self.rng.standard_normal(shape)
+
+    def seed(self) -> int:
+        return int(self.rng.integers(2**31))
+
+    def between(self, low: float, high: float, *shape: int) -> Array:
+        return self.rng.uniform(low, high, shape)
+
+    def positive(self, *shape: int) -> Array:
+        return self.between(0.5, 1.5, *shape)
+
+    def nonzero(self, *shape: int) -> Array:
+        """Of either sign, and clear of the kink or pole at 0."""
+        return self.positive(*shape) * self.rng.choice([-1, 1], shape)
+
+    def matrix(self, inputs: int, outputs: int) -> Array:
+        return self(inputs, outputs) / np.sqrt(inputs)
+
+    def kernel(self, *shape: int) -> Array:
+        """A convolution's weight, [outputs, inputs, *taps], that keeps activations near 1."""
+        return self(*shape) / np.sqrt(np.prod(shape[1:]))
+
+
+Cases = Iterable[Case]
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    cases: Callable[[Draw], Cases]  # its docstring describes the component
+    step: float | None = None  # where the contract's is too coarse
+    directions: int = 16  # for each input that is too large to check by coordinate
+    most_coordinates: int = 512
+    most_draws: int = 8
+
+    @property
+    def description(self) -> str:
+        return self.cases.__doc__ or ""

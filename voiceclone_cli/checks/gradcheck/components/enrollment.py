@@ -1,0 +1,148 @@
+"""The losses, and the chain from a style to its loss. The models are miniatures."""
+
+import json
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voiceclone_cli.audio.features.fbank import BINS, RATE
+from voiceclone_cli.audio.features.speech import RoomNoise
+from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, as_op, call
+from voiceclone_cli.checks.gradcheck.components.audio import gliding_vowel, rough_vowel
+from voiceclone_cli.checks.gradcheck.voice_cases import (
+    loss_case,
+    loss_op,
+    prosody_case,
+    spectral_objective,
+)
+from voiceclone_cli.checks.miniatures.graph_builder import GraphBuilder
+from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
+from voiceclone_cli.config import load_config
+from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
+from voiceclone_cli.enrollment.losses.likeness import Objective, Term
+from voiceclone_cli.enrollment.losses.pitch import PitchLoss
+from voiceclone_cli.enrollment.prosody import log_measures
+from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, comparable
+from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
+from voiceclone_cli.speaker.spectral import SpectralEncoder
+from voiceclone_cli.tts.interface import Prosody
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.supertonic.model import Supertonic
+from voiceclone_cli.tts.supertonic.synthesis import starting_noise
+from voiceclone_cli.tts.supertonic.text import TextRules
+from voiceclone_cli.types import Array
+
+SAMPLES = RATE // 5
+
+
+def spectral_loss_cases(draw: Draw) -> Cases:
+    """The speaker loss that needs no model."""
+    yield from cases_of_loss(SpectralEncoder(), draw, {})
+
+
+def encoder_loss_cases(draw: Draw) -> Cases:
+    """Filterbank, a tiny ONNX speaker encoder, and the cosine."""
+    loss, weights = _tiny_encoder(draw)
+    yield from cases_of_loss(loss, draw, weights)
+
+
+def pitch_loss_cases(draw: Draw) -> Cases:
+    """The error in pitch, from the waveform."""
+    yield from cases_of_loss(PitchLoss(near=230), draw, {}, gliding_vowel(draw))
+
+
+def loudness_guard_cases(draw: Draw) -> Cases:
+    """The penalties on a wrong level, on spikes and on rumble."""
+    spiky = draw.nonzero(60) / 4
+    spiky[7] = 4
+    for label, speech in [("loud", draw(60)), ("quiet", draw(60) / 40), ("spiky", spiky)]:
+        yield call(as_op(LoudnessGuard()), {"speech": speech}, label)
+    yield call(as_op(rumble_guard), {"speech": draw(1500) + 0.5}, "rumble")
+
+
+def roughness_guard_cases(draw: Draw) -> Cases:
+    """The penalty on vowels that lose their periodicity."""
+    yield call(as_op(RoughnessGuard(pitch=230, limit=-3)), {"speech": rough_vowel(draw)})
+
+
+def prosody_measures_cases(draw: Draw) -> Cases:
+    """Log length, and the mean log pitch of the middle half."""
+
+    def measures(seconds: Array, pitch: Array) -> Any:
+        delivery = Prosody(seconds.item(), pitch, pullback=lambda *_: np.zeros(0))
+        values, by_seconds, by_pitch = map(np.array, zip(*log_measures(delivery), strict=True))
+        return values, lambda grad: grad @ by_seconds[:, None], lambda grad: grad @ by_pitch
+
+    pitch = draw.rng.permutation(np.arange(0.0, 300, 12)) + draw.between(0, 4, 25)  # no near ties
+    yield call(measures, {"seconds": draw.positive(1), "pitch": pitch})
+
+
+def objective_cases(draw: Draw) -> Cases:
+    """Waveform to loss: silence, room noise, two losses, the guard."""
+    (encoder, weights), spectral, rate = _tiny_encoder(draw), SpectralEncoder(), 24000
+    encoder_term = Term(encoder, draw(len(encoder.embed(draw(SAMPLES)))))
+    spectral_term = Term(spectral, spectral.embed(draw(SAMPLES)), weight=0.3)
+    noise = RoomNoise(draw.positive(9) / 10)
+    objective = Objective([encoder_term, spectral_term], guard_weight=0.5, noise=noise, views=2)
+    wav = draw(rate // 2) * np.repeat([0.2, 2e-4], rate // 4)
+    constants = weights | _constants_of(objective) | {"rate": rate, "room": noise.spectrum}
+    yield Case("objective", loss_op(objective, rate), {"wav": wav}, constants)
+    yield call(comparable, {"x": wav})
+
+
+def enroll_cases(draw: Draw) -> Cases:
+    """The whole chain from style to loss, on a tiny Supertonic."""
+    config, prompt = load_config(), Prompt("Hi.", "")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = build_tiny_supertonic(Path(scratch), version=3, seed=draw.seed())
+        model = Supertonic(folder, "tiny", config, threads=None)
+        chain, voice = model.differentiable(np.float64), model.presets()["F1"]
+        files = _contents(model.files)
+
+    indexer = json.loads(files.pop("unicode_indexer.json").tobytes())
+    ids = TextRules(indexer, 3).ids(prompt.text, prompt.lang)
+    noise = starting_noise(ids, chain.predict_prosody(prompt, voice).seconds, config.say.seed)
+    objective, recipe = spectral_objective(draw), model.recipe
+    constants = files | {"text_ids": ids, "speed": recipe.speed}
+    yield prosody_case(model, chain, prompt, voice, constants)
+    constants = constants | {"noise": noise.astype(float), "flow_steps": recipe.flow_steps}
+    yield loss_case(model, chain, prompt, voice, objective, constants | _constants_of(objective))
+
+
+def cases_of_loss(
+    loss: Encoder, draw: Draw, weights: dict[str, Array], speech: Array | None = None
+) -> Cases:
+    speech = draw(SAMPLES) / 4 if speech is None else speech
+    yield Case("embed", loss.embed_with_pullback, {"speech": speech}, weights)
+    embedding = loss.embed_with_pullback(speech)[0]
+    distance = as_op(loss.distance)
+    target = draw(len(embedding))
+    yield Case("distance", lambda x: distance(x, target), {"x": embedding}, {"target": target})
+
+
+def _constants_of(objective: Objective) -> dict[str, Any]:
+    constants: dict[str, Any] = {"guard_weight": objective.guard_weight}
+    for term in objective.terms:
+        name = term.loss.name
+        constants |= {f"{name}.target": term.target, f"{name}.weight": term.weight}
+    return constants
+
+
+def _tiny_encoder(draw: Draw) -> tuple[SpeakerEncoder, dict[str, Array]]:
+    net = GraphBuilder()
+    features = net.input("x", ["batch", "frames", BINS])
+    hidden = net("Softplus", net("MatMul", features, 2 * draw.matrix(BINS, 12)))
+    net("MatMul", net("ReduceMean", hidden, [1], keepdims=0), draw.matrix(12, 6))
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "encoder.onnx"
+        net.save(path, "embedding", ["batch", 6])
+        loss = OnnxEncoder("encoder", path, threads=1, dtype=np.float64)
+        loss.embed_with_pullback(draw(SAMPLES))  # loads the graph while its file is there
+        return loss, _contents([path])
+
+
+def _contents(paths: Iterable[Path]) -> dict[str, Array]:
+    return {path.name: np.fromfile(path, np.uint8) for path in paths}

@@ -1,0 +1,1 @@
+"""Small models with random weights, for checks that need no download."""

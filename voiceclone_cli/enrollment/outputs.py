@@ -1,0 +1,81 @@
+"""The files that an enrollment writes, and which existing ones it may replace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from voiceclone_cli.audio.io.writing import is_synthetic
+from voiceclone_cli.enrollment.enrollment import checkpoint_path
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike, check_output
+from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.loading import VOICE_SUFFIXES
+from voiceclone_cli.tts.voice import stored_metadata
+
+PREVIEW_SUFFIX = ".preview.wav"
+
+
+@dataclass(frozen=True)
+class Outputs:
+    voice: Path
+    report: Path | None = None
+
+    @classmethod
+    def of(
+        cls, output: PathLike | None, report: Path | None, recording: Path, model: VoiceModel
+    ) -> "Outputs":
+        voice = Path(recording.stem + model.voice_suffix if output is None else output)
+        if voice.suffix.lower() != model.voice_suffix:
+            raise InputError(
+                f"{voice} would be a {model.name} voice, and its runtimes expect a name that ends"
+                f" in {model.voice_suffix}. Change the name, or choose another --model."
+            )
+        return cls(voice, report)
+
+    @property
+    def preview(self) -> Path:
+        return self.voice.with_suffix(PREVIEW_SUFFIX)
+
+    @property
+    def checkpoint(self) -> Path:
+        return checkpoint_path(self.voice)
+
+    def check_writable(self, inputs: Sequence[Path]) -> None:
+        for path in (self.voice, self.preview, self.checkpoint):
+            check_output(path, inputs)
+
+    def refuse_to_replace(self, run: str, resume: bool) -> None:
+        """Without --force, a run replaces only its own earlier work. `run` is its digest."""
+        if self.checkpoint.exists() and not resume:
+            raise InputError(
+                f"{self.checkpoint} holds an unfinished run. Add --resume to continue it, or"
+                " --force to start again."
+            )
+        # A run that was killed just as it ended may be repeated: it gives the same voice.
+        is_ours = resume and (
+            self.checkpoint.exists() or stored_metadata(self.voice).get("run") == run
+        )
+        if self.voice.exists() and not is_ours:
+            raise InputError(f"{self.voice} exists. Add --force to replace it, or use -o.")
+        if not is_ours:
+            self.refuse_to_replace_preview()
+
+    def refuse_to_replace_preview(self) -> None:
+        """Only an earlier preview of this very voice may go. me.json and me.bin share the name."""
+        if not self.preview.exists():
+            return
+        remedy = "Move it away, use -o, or add --force to replace it."
+        if not is_synthetic(self.preview):
+            raise InputError(f"{self.preview} exists, and enroll did not write it. {remedy}")
+        for suffix in set(VOICE_SUFFIXES) - {self.voice.suffix.lower()}:
+            if (other := self.voice.with_suffix(suffix)).exists() and stored_metadata(other):
+                raise InputError(f"{self.preview} is the preview of {other}. {remedy}")
+
+    def is_finished(self) -> bool:
+        """Refuses to answer for a file that no enrollment wrote, so that it is not replaced."""
+        if self.checkpoint.exists() or not self.voice.exists():
+            return False
+        metadata = stored_metadata(self.voice)
+        if "finished" not in metadata:
+            raise InputError(f"{self.voice} exists, and enroll did not write it. Move it away.")
+        return bool(metadata["finished"])

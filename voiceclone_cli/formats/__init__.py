@@ -1,0 +1,1 @@
+"""Readers of other programs' files, which may be damaged or hostile."""

@@ -1,0 +1,113 @@
+"""Arrays as people save them, told apart by content: .npy, .npz and PyTorch's .pt."""
+
+import io
+import math
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.bounded import (
+    Archive,
+    check_size,
+    first_bytes,
+    open_binary,
+    parsing,
+    read_exactly,
+)
+from voiceclone_cli.formats.pickle import unpickle
+from voiceclone_cli.formats.torch import MAX_PICKLE_BYTES, Tensor, TorchFile
+from voiceclone_cli.types import Array
+
+UNNAMED = ""
+Record = dict[str, Array]
+
+
+def holds_arrays(path: Path) -> bool:
+    with open_binary(path) as stream:
+        head = first_bytes(stream)
+        return (
+            head.startswith(npy.MAGIC_PREFIX)
+            or Archive.recognises(head)
+            or TorchFile.recognises(stream, str(path))
+        )
+
+
+def read_records(path: Path, names: tuple[str, ...]) -> list[Record]:
+    """The numeric arrays of those names: one record, or one for each dict of a saved list.
+
+    A file's only array is returned as `UNNAMED` if it has no name, or one that NumPy made up.
+    """
+    label = str(path)
+    with open_binary(path) as stream:
+        if TorchFile.recognises(stream, label):
+            return _checkpoint_records(TorchFile(stream, label), names)
+        if not Archive.recognises(first_bytes(stream)):
+            return [{UNNAMED: _parse_npy(stream, label)}]
+        archive = Archive(stream, label)
+        if archive.names == ["arr_0.npy"]:
+            return [{UNNAMED: _parse_npy(archive.open("arr_0.npy"), label)}]
+        present = [name for name in names if f"{name}.npy" in archive.names]
+        return [{name: _parse_npy(archive.open(f"{name}.npy"), label) for name in present}]
+
+
+def read_npz(path: Path) -> Record:
+    """Every array of an .npz file."""
+    with open_binary(path) as stream:
+        archive = Archive(stream, label := str(path))
+        return {n.removesuffix(".npy"): _parse_npy(archive.open(n), label) for n in archive.names}
+
+
+def npy_bytes(array: Array) -> bytes:
+    content = io.BytesIO()
+    np.save(content, array, allow_pickle=False)
+    return content.getvalue()
+
+
+def _checkpoint_records(checkpoint: TorchFile, names: tuple[str, ...]) -> list[Record]:
+    def numbers(value: Any) -> Array:
+        if isinstance(value, Tensor | np.ndarray):
+            value = checkpoint.array(value)
+        with parsing(checkpoint.label, "PyTorch file"):
+            return _numeric(value, checkpoint.label)
+
+    root = checkpoint.root
+    if isinstance(root, dict):
+        root = [root]
+    if isinstance(root, list | tuple) and root and all(isinstance(item, dict) for item in root):
+        return [{name: numbers(item[name]) for name in names if name in item} for item in root]
+    return [{UNNAMED: numbers(root)}]
+
+
+def _parse_npy(stream: IO[bytes], label: str) -> Array:
+    """`np.load`, but the header is not trusted for the size, nor a pickle to run."""
+    with parsing(label, "NumPy file"):
+        version = npy.read_magic(stream)
+        read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
+        start = stream.tell()
+        header = io.BytesIO(stream.read(2**14))
+        shape, fortran, dtype = read_header(header)
+        stream.seek(start + header.tell())
+        if dtype.hasobject:
+            return _numeric(unpickle(io.BytesIO(stream.read(MAX_PICKLE_BYTES))), label)
+        size = math.prod(shape) * dtype.itemsize
+        check_size(size, label)
+        values = np.frombuffer(read_exactly(stream, size), dtype)
+        return _numeric(values.reshape(shape, order="F" if fortran else "C"), label)
+
+
+def _numeric(value: Any, label: str) -> Array:
+    if isinstance(value, int | float):
+        return np.array(float(value))
+    if isinstance(value, np.ndarray) and value.dtype.kind in "fiu":
+        return value
+    # so-vits-svc saves its f0 and voicing as an array of Python objects.
+    if isinstance(value, np.ndarray) and value.dtype.hasobject:
+        if all(isinstance(item, int | float) for item in value.flat):
+            return value.astype(np.float64)
+        rows = list(value.flat)
+        if len(rows) == 2 and all(isinstance(row, np.ndarray) for row in rows):
+            return np.stack(rows).astype(np.float64)
+    raise InputError(f"{label} holds something other than real numbers. Save a plain array.")

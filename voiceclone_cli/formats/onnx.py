@@ -1,0 +1,120 @@
+"""An ONNX file as plain nodes and NumPy arrays."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.bounded import open_binary, read_all
+from voiceclone_cli.formats.model_file import require_model_file
+from voiceclone_cli.types import Array
+
+if TYPE_CHECKING:
+    import onnx
+
+MAX_ONNX_BYTES = 2**31  # protobuf's own limit
+
+
+@dataclass(frozen=True)
+class Node:
+    op: str  # with its domain in front, unless that is the standard one
+    name: str
+    inputs: tuple[str, ...]  # "" stands for an optional input that is left out
+    outputs: tuple[str, ...]
+    attributes: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Port:
+    """A graph input. None is a size that the file leaves open."""
+
+    shape: tuple[int | None, ...]
+    is_float: bool
+
+
+@dataclass(frozen=True)
+class OnnxFile:
+    label: str  # what messages call the file
+    opset: int
+    nodes: list[Node]
+    initializers: dict[str, Array]
+    inputs: dict[str, Port]
+    outputs: list[str]
+    metadata: dict[str, str]
+
+
+def read_onnx(path: Path) -> OnnxFile:
+    with open_binary(require_model_file(path)) as stream:
+        return parse_onnx(read_all(stream, str(path), MAX_ONNX_BYTES), str(path), path.parent)
+
+
+def parse_onnx(content: bytes, label: str, folder: Path | None = None) -> OnnxFile:
+    """Weights kept in separate files are read from inside `folder`, and from nowhere else."""
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    def array(tensor: "onnx.TensorProto") -> Array:
+        if folder is None and tensor.data_location == onnx.TensorProto.EXTERNAL:
+            raise ValueError(f"'{tensor.name}' is kept in a separate file")
+        return onnx.numpy_helper.to_array(tensor, str(folder))
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(map(plain, value))
+        if isinstance(value, onnx.TensorProto):
+            return array(value)
+        return value.decode() if isinstance(value, bytes) else value
+
+    try:
+        model = onnx.load_model_from_string(content)
+        del content
+        graph = model.graph
+        if not graph.output:
+            raise ValueError("it holds no graph")
+        initializers = {tensor.name: array(tensor) for tensor in graph.initializer}
+        nodes = [
+            Node(
+                node.op_type if _is_standard(node.domain) else f"{node.domain}.{node.op_type}",
+                node.name,
+                tuple(node.input),
+                tuple(node.output),
+                {a.name: plain(onnx.helper.get_attribute_value(a)) for a in node.attribute},
+            )
+            for node in graph.node
+        ]
+    except (
+        DecodeError,
+        onnx.checker.ValidationError,
+        ValueError,
+        TypeError,
+        KeyError,
+        OSError,
+    ) as error:
+        raise InputError(
+            f"{label} is not a whole ONNX model ({error}). If a download was cut short, fetch it"
+            " again."
+        ) from error
+    return OnnxFile(
+        label,
+        max(
+            (entry.version for entry in model.opset_import if _is_standard(entry.domain)), default=0
+        ),
+        nodes,
+        initializers,
+        {value.name: _port(value) for value in graph.input if value.name not in initializers},
+        [value.name for value in graph.output],
+        {entry.key: entry.value for entry in model.metadata_props},
+    )
+
+
+def _is_standard(domain: str) -> bool:
+    return domain in ("", "ai.onnx")
+
+
+def _port(value: "onnx.ValueInfoProto") -> Port:
+    from onnx import TensorProto
+
+    tensor = value.type.tensor_type
+    floats = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
+    shape = tuple(axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim)
+    return Port(shape, tensor.elem_type in floats)

@@ -1,0 +1,1 @@
+"""Rewrites that make a graph faster, and leave its results alone."""

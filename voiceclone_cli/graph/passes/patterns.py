@@ -1,0 +1,51 @@
+"""Finding a pattern among a graph's steps.
+
+A name binds a tensor, a number matches a constant, and (op, *inputs) matches a step. "Op:name"
+also binds the step's output. Inputs beyond those listed are not looked at.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from voiceclone_cli.graph.program import Step
+from voiceclone_cli.types import Array
+
+Pattern = str | float | tuple[Any, ...]
+Bindings = dict[str, str]
+
+
+def last_op(pattern: Pattern) -> str:
+    assert isinstance(pattern, tuple)
+    return str(pattern[0]).partition(":")[0]
+
+
+@dataclass(frozen=True)
+class Matcher:
+    steps: dict[str, Step]
+    constants: Mapping[str, Array]
+
+    def number(self, name: str) -> float | None:
+        value = self.constants.get(name)
+        return value.item() if value is not None and value.shape in ((), (1,)) else None
+
+    def match(self, pattern: Pattern, name: str, bound: Bindings) -> Bindings | None:
+        if isinstance(pattern, str):
+            return bound | {pattern: name} if bound.get(pattern, name) == name else None
+        if isinstance(pattern, float):
+            number = self.number(name)  # stored as float32
+            return bound if number and math.isclose(number, pattern, rel_tol=1e-7) else None
+
+        head, *parts = pattern
+        op, _, label = head.partition(":")
+        step = self.steps.get(name)
+        if step is None or step.op != op:
+            return None
+        for inputs in (step.inputs, step.inputs[::-1])[: 2 if op in ("Add", "Mul") else 1]:
+            found = self.match(label, name, bound) if label else bound
+            for part, source in zip(parts, inputs, strict=False):
+                found = None if found is None else self.match(part, source, found)
+            if found is not None:
+                return found
+        return None

@@ -1,0 +1,1 @@
+"""Convolution: as it is defined, and by faster kernels."""

@@ -1,0 +1,1 @@
+"""Tuned kernels that do the work of several plain ops at once."""

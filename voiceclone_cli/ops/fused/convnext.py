@@ -1,0 +1,101 @@
+"""A ConvNeXt block, in as few NumPy calls as it takes.
+
+Supertonic's flow runs 140 of these on some 44 frames each. At that size a call costs as much as
+its arithmetic, and only one thread at a time can make calls.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from voiceclone_cli.ops.conv.depthwise import DepthwiseKernel
+from voiceclone_cli.ops.conv.layers import Conv
+from voiceclone_cli.ops.linear import FeedForward, Linear
+from voiceclone_cli.ops.norms import LayerNorm
+from voiceclone_cli.parallel.threads import spans, spread
+from voiceclone_cli.types import Array, Op, Vjp
+
+Dense = TypeVar("Dense", bound=Op)
+
+_BLOCK_FRAMES = 512  # enough to repay BLAS's repacking of the weights for each block
+
+
+@dataclass(frozen=True)
+class ConvNext(Generic[Dense]):
+    """On [..., time, channels]. The first and last frames are repeated as padding.
+
+    Of the layer norm, all that is left to do is to centre each frame and give it length 1.
+    """
+
+    depthwise: DepthwiseKernel
+    bias: Array | None
+    left: int  # how much of the padding comes before the first frame
+    epsilon: float  # added to a frame's squared length
+    feed_forward: Dense
+
+    @staticmethod
+    def of(
+        conv: Conv, left: int, norm: LayerNorm, expand: Linear, contract: Linear, gamma: Array
+    ) -> "ConvNext[FeedForward]":
+        """Folds the norm's weights into the layer after it, and `gamma` into the one before it."""
+        channels = len(norm.gain)
+        weight = expand.weight * (norm.gain[:, None] * channels**0.5)
+        weight -= weight.mean(axis=0)  # which makes no difference to a centred frame
+        shift = np.einsum("c,ch->h", norm.bias, expand.weight)  # BLAS's sum varies with its threads
+        bias = shift if expand.bias is None else shift + expand.bias
+        last_bias = None if contract.bias is None else contract.bias * gamma
+        folded = FeedForward(Linear(weight, bias), Linear(contract.weight * gamma, last_bias))
+        depthwise = DepthwiseKernel(conv.channel_taps, *conv.plain.dilations)
+        return ConvNext(depthwise, conv.bias, left, norm.epsilon * channels, folded)
+
+    def __call__(self, x: Array) -> Vjp:
+        left, reach, time = self.left, self.depthwise.reach, x.shape[-2]
+        units, scale = self._normed(x, 0, time)
+        y, pull_feed_forward = self.feed_forward(units)
+        y += x
+
+        def pullback(grad: Array) -> Array:
+            d_units = pull_feed_forward(grad)  # centred already, by the weights that `of` makes
+            d_units -= units * np.vecdot(d_units, units)[..., None]
+            *batch, _, channels = grad.shape
+            spaced = np.zeros((*batch, time + 2 * reach, channels), grad.dtype)
+            np.multiply(d_units, scale, out=spaced[..., reach : reach + time, :])
+            d_padded = self._adjoint.apply(spaced)
+            d_padded[..., left, :] += np.add.reduce(d_padded[..., :left, :], -2)
+            d_padded[..., left + time - 1, :] += np.add.reduce(d_padded[..., left + time :, :], -2)
+            return np.add(d_padded[..., left : left + time, :], grad, out=d_units)
+
+        return y, pullback
+
+    def forward(self: "ConvNext[FeedForward]", x: Array) -> Array:
+        """Keeps nothing, and takes a long [time, channels] signal block by block."""
+        y = np.empty_like(x, order="C")
+
+        def run(frames: slice) -> None:
+            units, _ = self._normed(x, frames.start, frames.stop)
+            np.add(x[frames], self.feed_forward.forward(units), out=y[frames])
+
+        spread(run, spans(len(x), _BLOCK_FRAMES))
+        return y
+
+    def _normed(self, x: Array, start: int, stop: int) -> tuple[Array, Array]:
+        """Those frames of the convolution at length 1, and what each was multiplied by."""
+        read = np.arange(start - self.left, stop - self.left + self.depthwise.reach)
+        units = self.depthwise.apply(x.take(read, axis=-2, mode="clip"))
+        if self.bias is not None:
+            units += self.bias
+        units -= np.vecdot(units, self._averager)[..., None]
+        scale = (np.vecdot(units, units)[..., None] + self.epsilon) ** -0.5
+        units *= scale
+        return units, scale
+
+    @cached_property
+    def _adjoint(self) -> DepthwiseKernel:
+        return self.depthwise.adjoint()
+
+    @cached_property
+    def _averager(self) -> Array:
+        frame = self.depthwise.taps[0]
+        return np.full_like(frame, 1 / len(frame))

@@ -1,0 +1,115 @@
+"""HiFi-GAN's residual step, one block of time after another.
+
+A block goes through both activations, both convolutions and the sum while it is in cache. Done
+op by op, each would fetch its input from memory and send its output back.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from threading import get_ident
+
+import numpy as np
+
+from voiceclone_cli.ops.activations import leak, leak_gradient
+from voiceclone_cli.ops.conv.blocks import copy_into, fill_window, with_context
+from voiceclone_cli.ops.conv.layers import Conv
+from voiceclone_cli.ops.conv.winograd import WinogradKernel
+from voiceclone_cli.parallel.memory import allocate
+from voiceclone_cli.parallel.threads import spans, spread
+from voiceclone_cli.types import Array, Vjp
+
+
+@dataclass(frozen=True)
+class ResidualStep:
+    """x + second(leak(first(leak(x)))), on [time, lanes, channels].
+
+    Both convolutions have odd kernels, and keep the shape.
+    """
+
+    first: Conv
+    second: Conv
+    slope: float
+
+    def __call__(self, x: Array) -> Vjp:
+        """It keeps only which inputs of the two activations were positive."""
+        positive = np.empty((2, x.size // x.shape[2], x.shape[2]), bool)
+        return self.forward(x, positive), lambda grad: self._backward(grad, positive)
+
+    def forward(self, x: Array, positive: Array | None = None) -> Array:
+        """Fills `positive` too, if given."""
+        rows, activate = x.reshape(-1, x.shape[2]), leak(self.slope)
+        first, second = (
+            _BlockConv(conv.tiled.interleaved(x.shape[1]), conv.bias)
+            for conv in (self.first, self.second)
+        )
+        y = allocate(rows.shape, x.dtype)
+
+        def run(block: slice) -> None:
+            around, own = with_context(block, second.context, len(rows))
+            hidden = first(around, activate, rows)
+            if positive is not None:
+                np.greater(rows[block], 0, out=positive[0, block])
+                np.greater(hidden[own], 0, out=positive[1, block])
+            np.add(rows[block], second(own, activate, hidden), out=y[block])
+
+        spread(run, _blocks(len(rows), first.kernel, second.kernel))
+        return y.reshape(x.shape)
+
+    def _backward(self, grad: Array, positive: Array) -> Array:
+        rows, pull_leak = grad.reshape(positive.shape[1:]), leak_gradient(self.slope)
+        first, second = (_BlockConv(kernel.interleaved(grad.shape[1])) for kernel in self._adjoints)
+        d_x = allocate(rows.shape, grad.dtype)
+
+        def run(block: slice) -> None:
+            around, own = with_context(block, first.context, len(rows))
+            d_activated = second(around, copy_into, rows)
+            d_input = first(own, pull_leak, d_activated, positive[1, around])
+            pull_leak(d_input, positive[0, block], d_x[block])
+            d_x[block] += rows[block]
+
+        spread(run, _blocks(len(rows), second.kernel, first.kernel))
+        return d_x.reshape(grad.shape)
+
+    @cached_property
+    def _adjoints(self) -> tuple[WinogradKernel, WinogradKernel]:
+        return self.first.tiled.adjoint(), self.second.tiled.adjoint()
+
+
+class _BlockConv:
+    """A convolution that keeps the length, for one block after another.
+
+    Python runs slowly once a product has pushed it out of cache, and it holds the GIL meanwhile.
+    So a thread lays out its buffers only once for each length of block.
+    """
+
+    def __init__(self, kernel: WinogradKernel, bias: Array | None = None) -> None:
+        self.kernel, self.context = kernel, (kernel.reach // 2,) * 2
+        # Not `self.kernel`: a reference cycle would keep outgrown workspaces alive.
+        self._buffered = cache(lambda _thread, count, dtype: kernel.buffered(count, dtype, bias))
+
+    def __call__(self, wanted: slice, fill: Callable[..., object], *operands: Array) -> Array:
+        """The wanted rows, good until this thread runs any tiled kernel again.
+
+        `fill(*operands, out)` gives the input.
+        """
+        count = wanted.stop - wanted.start
+        rows, out, run = self._buffered(get_ident(), count, operands[0].dtype)
+        fill_window(rows, wanted.start - self.context[0], fill, *operands)
+        run()
+        return out[:count]
+
+
+def _blocks(length: int, earlier: WinogradKernel, later: WinogradKernel) -> list[slice]:
+    """Even blocks that fill the larger tiles. The earlier kernel also computes the context."""
+    share = -(-length // len(spans(length, earlier.block_rows)))
+    if earlier.row_multiple > later.row_multiple:
+        context = _round_up(later.reach, later.row_multiple)
+        size = _round_up(share + context, earlier.row_multiple) - context
+    else:
+        size = _round_up(share, later.row_multiple)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def _round_up(count: int, multiple: int) -> int:
+    return count + -count % multiple

@@ -1,0 +1,1 @@
+"""Spreading work over threads, in blocks that stay in cache."""

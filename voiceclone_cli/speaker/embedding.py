@@ -1,0 +1,73 @@
+"""What a speaker loss is, and what every one of them listens to."""
+
+import math
+from abc import ABC, abstractmethod
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.speech import drop_silence, set_level
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.ops.compose import sequential
+from voiceclone_cli.types import Array, Vjp
+
+SHORTEST_SAMPLES = RATE // 2
+
+
+class Encoder(Protocol):
+    """Speech comes as `comparable` makes it. An embedding sums up a speaker, whatever is said."""
+
+    name: str
+
+    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
+        """With `rng`, a loss whose gradient is jagged may jitter its features."""
+
+    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp: ...
+
+    def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
+        """The loss, about 1 for a stranger, and its gradient with respect to `embedding`."""
+
+    def similarity(self, embedding: Array, target: Array) -> float:
+        """1 for equal embeddings, and lower for less alike."""
+
+
+class SpeakerEncoder(Encoder, Protocol):
+    """One that can tell people apart by itself."""
+
+    meaning: str  # what its similarity is, for people
+    same_speaker: float  # two recordings of one person rarely score below this
+    files: list[Path]
+    digest: str  # changes whenever its embeddings would
+
+    def errors_against_runtime(self, speech: Array) -> dict[str, float]: ...
+
+
+class Statistics(ABC):
+    """A loss that is the squared distance between some statistics of the speech."""
+
+    @abstractmethod
+    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp: ...
+
+    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
+        return self.embed_with_pullback(speech)[0]
+
+    def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
+        gap = embedding - target
+        return float(gap @ gap), 2 * gap
+
+    def similarity(self, embedding: Array, target: Array) -> float:
+        return math.exp(-self.distance(embedding, target)[0])
+
+
+def comparable(x: Array) -> Vjp:
+    """16 kHz audio without its silence, at a fixed level."""
+    return sequential(x, (partial(drop_silence, rate=RATE), set_level))
+
+
+def speech_of(sound: Sound) -> Array:
+    """`comparable` for a finished sound, repeated if it is too short for an encoder."""
+    speech, _ = comparable(sound.at(RATE).samples)
+    return np.resize(speech, max(len(speech), SHORTEST_SAMPLES))

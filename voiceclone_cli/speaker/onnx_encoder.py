@@ -1,0 +1,94 @@
+"""The cosine between a trained speaker encoder's embeddings."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voiceclone_cli.audio.features.fbank import BINS, FrontEnd, fbank
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.model_file import sha256_of
+from voiceclone_cli.graph.graph import Graph, load_graph
+from voiceclone_cli.graph.runtime import Session, relative_error
+from voiceclone_cli.ops.norms import unit_length
+from voiceclone_cli.types import Array, Vjp
+
+_JITTER = 0.3  # of the log energies; 1.3 dB
+
+
+class OnnxEncoder:
+    """Any ONNX network from Kaldi filterbanks [batch, frames, 80] to one embedding."""
+
+    meaning = "cosine between speaker embeddings"
+    same_speaker = 0.45
+
+    def __init__(
+        self,
+        name: str,
+        path: Path,
+        front_end: FrontEnd | None = None,
+        threads: int | None = None,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        self.name, self.files = name, [path]
+        self._session, self._dtype, self._threads = Session.open(path, threads), dtype, threads
+        shapes = list(self._session.inputs.values())
+        if len(shapes) != 1 or len(shapes[0]) != 3 or shapes[0][2] != BINS:
+            raise InputError(
+                f"{path} takes inputs of shape {shapes}, not filterbanks [batch, frames, {BINS}]."
+                " Give a 3D-Speaker or WeSpeaker encoder."
+            )
+        [self._input], self._output = self._session.inputs, self._session.outputs[-1]
+        self._loaded: Graph | None = None
+        self._loading = threading.Lock()
+        self.front_end = front_end or self._stated_front_end()
+        self.digest = f"{sha256_of(path)} {self.front_end}"
+
+    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
+        features, _ = self._features(speech, rng)
+        return unit_length(self._session({self._input: features[None]})[self._output].ravel())[0]
+
+    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp:
+        features, pull_features = self._features(speech, rng)
+        outputs, pull_graph = self._graph.vjp({self._input: features[None]}, [self._input])
+        shape = outputs[self._output].shape
+        embedding, pull_unit = unit_length(outputs[self._output].ravel())
+
+        def pullback(grad: Array) -> Array:
+            d_features = pull_graph({self._output: pull_unit(grad).reshape(shape)})[self._input]
+            return pull_features(d_features[0])
+
+        return embedding, pullback
+
+    def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
+        direction, pullback = unit_length(embedding)  # a mean of embeddings is shorter than 1
+        goal, _ = unit_length(target)
+        return 1 - float(direction @ goal), pullback(-goal)
+
+    def similarity(self, embedding: Array, target: Array) -> float:
+        return 1 - self.distance(embedding, target)[0]
+
+    def errors_against_runtime(self, speech: Array) -> dict[str, float]:
+        ours, _ = self.embed_with_pullback(speech)
+        return {"speaker encoder": relative_error(ours, self.embed(speech))}
+
+    def _features(self, speech: Array, rng: np.random.Generator | None) -> Vjp:
+        features, pullback = fbank(speech, self.front_end)
+        if rng is not None:
+            features = features + _JITTER * rng.standard_normal(features.shape, np.float32)
+        return features, pullback
+
+    @property
+    def _graph(self) -> Graph:
+        """Loaded by whichever view needs it first; `compare` never does."""
+        with self._loading:
+            self._loaded = self._loaded or load_graph(self.files[0], self._dtype, self._threads)
+        return self._loaded
+
+    def _stated_front_end(self) -> FrontEnd:
+        """WeSpeaker's own exports call their input `feats`; sherpa-onnx's name their makers."""
+        is_wespeaker = (
+            self._input == "feats" or self._session.metadata.get("framework") == "wespeaker"
+        )
+        return "wespeaker" if is_wespeaker else "3d-speaker"

@@ -1,0 +1,175 @@
+"""From a model's name or path to its files."""
+
+import hashlib
+import logging
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from voiceclone_cli.config import Source, suggestion
+from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.files import PathLike
+from voiceclone_cli.store import hub
+from voiceclone_cli.store.cache import cache_folder, remember
+from voiceclone_cli.store.published import layout_of, release_of, tts_version
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Located:
+    name: str  # the config's name, or the path as given
+    source: Source  # empty for a bare path
+    path: Path | None  # None for what is built in
+
+
+def choose(
+    given: PathLike | None, defaults: list[str], sources: Mapping[str, Source]
+) -> tuple[Located, list[str]]:
+    """What was given, or else the first default to be had, with why others were passed over."""
+    if given is not None:
+        return locate(given, sources), []
+    passed_over: list[str] = []
+    for index, name in enumerate(defaults[:-1]):
+        later = defaults[index + 1 :]
+        try:
+            return locate(name, sources), passed_over
+        except UnavailableError as error:
+            passed_over.append(f"{error} Trying {later[0]} instead.")
+            logger.warning("%s", passed_over[-1])
+        except InputError:
+            raise
+        except VoicecloneError as error:
+            ready = [other for other in later if other in sources and find(other, sources[other])]
+            if ready:
+                raise VoicecloneError(
+                    f"{error} To go on without it, ask by name for {ready[0]}, which is installed."
+                ) from error
+            raise
+    return locate(defaults[-1], sources), passed_over
+
+
+def locate(name_or_path: PathLike, sources: Mapping[str, Source]) -> Located:
+    """The files of a name in `sources`, downloaded from the hub if need be, or of a path."""
+    name = os.fspath(name_or_path)
+    # os.path.exists is False for a name that is too long or empty, where Path's is not.
+    exists = os.path.exists(os.path.expanduser(name))
+    if name not in sources or (exists and not isinstance(name_or_path, str)):
+        if not exists:
+            raise InputError(
+                f"'{name}' is neither a file, a folder nor a known name."
+                f" {suggestion(name, sources)}"
+            )
+        return Located(name, Source(), Path(name).expanduser())
+
+    source = sources[name]
+    if found := find(name, source):
+        return found
+    if source.url and not source.path:
+        raise UnavailableError(
+            f"{name} is not installed, and is fetched only on request because of its licence:"
+            f" {source.licence or 'not stated'}. Run `voiceclone models download {name}`."
+        )
+    return download(name, source)
+
+
+def find(name: str, source: Source) -> Located | None:
+    """The model, if it is installed or built in. Never uses the network."""
+    if source.path:
+        path = Path(source.path) if Path(source.path).exists() else None
+    elif source.url:
+        path = _archive_path(source) if _archive_path(source).is_file() else None
+    elif source.repo:
+        path = hub.find_cached(source) or _find_in_sdk_cache(source)
+    else:
+        return Located(name, source, None)
+    return Located(name, source, path) if path else None
+
+
+def download(name: str, source: Source, force: bool = False) -> Located:
+    """Fetch whatever the model lacks, or with `force`, all of it again."""
+    if source.url and not source.path:
+        return Located(name, source, _fetch_archive(name, source, force))
+    if source.repo and not source.path:
+        if not force and not hub.find_cached(source) and (found := find(name, source)):
+            return found
+        logger.info("Fetching %s from %s.", name, source.repo)
+        return Located(name, source, _fetch_from_hub(name, source, force))
+    if found := find(name, source):
+        return found
+    raise InputError(
+        f"{source.path}, the config's path for {name}, does not exist. Correct or remove `path`."
+    )
+
+
+def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
+    """A refusal is remembered, so that a machine that fell back once does so offline too."""
+    address = f"{source.repo} {source.revision} {source.file}"
+    refused = cache_folder() / "refused" / hashlib.sha256(address.encode()).hexdigest()[:16]
+    try:
+        if refused.exists():
+            hub.ask_once(name, source)
+        fetched = hub.fetch(name, source, force)
+    except UnavailableError:
+        remember(refused)
+        raise
+    except hub.OutageError as error:
+        if not refused.exists():
+            raise
+        raise UnavailableError(f"{error} The hub refused it when it last answered.") from error
+    with suppress(OSError):
+        refused.unlink()
+    return fetched
+
+
+def _find_in_sdk_cache(source: Source) -> Path | None:
+    release, layout = release_of(source), layout_of(source)
+    if release.sdk_cache is None:
+        return None
+    folders = [Path.home() / ".cache" / release.sdk_cache]
+    if chosen := os.environ.get("SUPERTONIC_CACHE_DIR"):  # one folder, for whichever version
+        folders.insert(0, Path(chosen).expanduser())
+    for folder in folders:
+        complete = all((folder / file).is_file() for file in layout.files)
+        if complete and tts_version(folder) == release.tts_version:
+            return folder
+    return None
+
+
+def _archive_path(source: Source) -> Path:
+    """Each address has a folder of its own, since different files share a name."""
+    url = str(source.url)
+    key = hashlib.sha256(f"{url} {source.sha256}".encode()).hexdigest()[:16]
+    return cache_folder() / "downloads" / key / (PurePosixPath(urlsplit(url).path).name or "model")
+
+
+def _fetch_archive(name: str, source: Source, force: bool) -> Path:
+    import pooch
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    path = _archive_path(source)
+    # pooch keeps a file that it already has, so a forced copy arrives under another name.
+    arrival = path.with_name(f"{path.name}.new") if force else path
+    logger.info("Fetching %s from %s.", name, source.url)
+    try:
+        pooch.retrieve(
+            source.url,
+            source.sha256 and f"sha256:{source.sha256}",
+            arrival.name,
+            arrival.parent,
+            progressbar=sys.stderr.isatty(),
+        )
+        return arrival.replace(path)
+    except OSError as error:
+        raise VoicecloneError(
+            f"{name} could not be downloaded: {error}. Check the network and the free disk space,"
+            f" or fetch {source.url} yourself and set `path` for {name} in the config."
+        ) from error
+    except ValueError as error:
+        raise VoicecloneError(
+            f"{name} was not installed: {error} Try again, or correct its `url` and `sha256`."
+        ) from error

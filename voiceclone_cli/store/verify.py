@@ -1,0 +1,77 @@
+"""Comparing a model's files with the hashes that are known for them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from voiceclone_cli.config import Source
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.model_file import require_model_file, sha256_of
+from voiceclone_cli.store.published import (
+    is_folder,
+    layout_of,
+    published,
+    release_of,
+    tts_version,
+)
+
+
+@dataclass(frozen=True)
+class FileCheck:
+    path: Path
+    status: Literal["verified", "no hash known", "wrong hash", "unusable"]
+    sha256: str | None = None
+    expected: str | None = None
+    problem: str | None = None
+
+
+def verify(path: Path, source: Source, known: Iterable[Source]) -> list[FileCheck]:
+    """Check the model at `path`. The `known` sources help to tell what a bare path holds."""
+    known = list(known)
+    if source.kind is None and path.is_dir():
+        source = _recognise(path, known) or source
+    genuine = {other.sha256.lower() for other in known if other.sha256}
+    genuine |= {sha for release in published().repos.values() for sha in release.sha256.values()}
+    return [_check(file, sha, genuine) for file, sha in _expected(path, source).items()]
+
+
+def _recognise(folder: Path, known: list[Source]) -> Source | None:
+    """The release whose files and version a folder has, or failing that, just its kind."""
+    candidates = [
+        source
+        for source in known
+        if is_folder(source) and any((folder / file).exists() for file in layout_of(source).files)
+    ]
+    for source in candidates:
+        if release_of(source).tts_version == tts_version(folder):
+            return source
+    return Source(kind=candidates[0].kind) if candidates else None
+
+
+def _expected(path: Path, source: Source) -> dict[Path, str | None]:
+    if not path.is_dir():
+        # With both `url` and `path`, the hash is the archive's and the file may be from inside.
+        unpacked = source.url and source.path and not source.url.endswith(path.suffix or "/")
+        return {path: None if unpacked else source.sha256}
+    if not is_folder(source):
+        return dict.fromkeys(sorted(file for file in path.iterdir() if file.is_file()))
+    files = layout_of(source).files
+    hashes = release_of(source).sha256 | ({files[-1]: source.sha256} if source.sha256 else {})
+    return {path / file: hashes.get(file) for file in files}
+
+
+def _check(path: Path, expected: str | None, genuine: set[str]) -> FileCheck:
+    try:
+        found = sha256_of(require_model_file(path))
+    except InputError as error:
+        return FileCheck(path, "unusable", expected=expected, problem=str(error))
+    if expected is None and found not in genuine:
+        return FileCheck(path, "no hash known", found)
+    if expected is None or found == expected.lower():
+        return FileCheck(path, "verified", found, found)
+    problem = (
+        f"{path} is not the published file: it is damaged, changed or of another version. Replace"
+        " it, by hand or with `voiceclone models download --force NAME`."
+    )
+    return FileCheck(path, "wrong hash", found, expected, problem)

@@ -1,0 +1,110 @@
+"""Supertonic in NumPy: style -> text encoder -> vector estimator x N -> vocoder, and back."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voiceclone_cli.config import Recipe
+from voiceclone_cli.graph.graph import load_graph
+from voiceclone_cli.graph.runtime import Session, relative_error
+from voiceclone_cli.tts.interface import Prosody
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.supertonic.flow import Flow, for_one_text
+from voiceclone_cli.tts.supertonic.synthesis import (
+    flow_inputs,
+    starting_noise,
+    step_inputs,
+    text_inputs,
+)
+from voiceclone_cli.tts.supertonic.text import TextRules
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array, Tensors, Vjp
+from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_vocoder
+
+
+class DifferentiableSupertonic:
+    def __init__(
+        self,
+        networks: Mapping[str, Path],
+        sessions: Callable[[], Mapping[str, Session]],
+        rules: TextRules,
+        recipe: Recipe,
+        seed: int,
+        dtype: DTypeLike,
+        threads: int | None,
+    ) -> None:
+        self.duration_predictor = load_graph(networks["duration_predictor"], dtype, threads)
+        self.text_encoder = load_graph(networks["text_encoder"], dtype, threads)
+        self.flow = Flow(for_one_text(load_graph(networks["vector_estimator"], dtype, threads)))
+        self.vocoder = load_supertonic_vocoder(networks["vocoder"], dtype, threads)
+        self._sessions, self._rules, self._recipe, self._seed = sessions, rules, recipe, seed
+        self._encoded: dict[bytes, Tensors] = {}
+
+    def synthesize(self, prompt: Prompt, voice: Voice) -> Vjp:
+        ids = self._rules.ids(prompt.text, prompt.lang)
+        noise = starting_noise(ids, self.predict_prosody(prompt, voice).seconds, self._seed)
+        return self.style_to_waveform(ids, voice["style_ttl"], noise, self._recipe.flow_steps)
+
+    def style_to_waveform(self, ids: Array, style: Array, noise: Array, steps: int) -> Vjp:
+        text_emb, pull_text = self.encode_text(ids, style)
+        latent, pull_flow = self.flow(noise, text_emb, style, steps)
+        wav, pull_vocoder = self.vocoder.vjp(latent[0])
+
+        def pullback(d_wav: Array) -> Array:
+            (d_latent,) = pull_vocoder(d_wav)
+            grads = pull_flow(d_latent[None])
+            return grads["style_ttl"] + pull_text(grads["text_emb"])
+
+        return wav, pullback
+
+    def encode_text(self, ids: Array, style: Array) -> Vjp:
+        """The style enters only the last two attentions; the rest is done once for each text."""
+        if (key := ids.tobytes()) not in self._encoded:
+            self._encoded[key] = self.text_encoder.precompute(text_inputs(ids), ["style_ttl"])
+        inputs = self._encoded[key] | {"style_ttl": style}
+        outputs, pullback = self.text_encoder.vjp(inputs, ["style_ttl"])
+        return outputs["text_emb"], lambda grad: pullback({"text_emb": grad})["style_ttl"]
+
+    def project(self, voice: Voice, change: Array) -> Array:
+        """The style's rows have length 1."""
+        style = voice["style_ttl"]
+        return change - style * np.vecdot(style, change)[..., None]
+
+    def predict_prosody(self, prompt: Prompt, voice: Voice) -> Prosody:
+        text, speed = text_inputs(self._rules.ids(prompt.text, prompt.lang)), self._recipe.speed
+        inputs = text | {"style_dp": voice["style_dp"]}
+        outputs, pullback = self.duration_predictor.vjp(inputs, ["style_dp"])
+        return Prosody(
+            outputs["duration"].item() / speed,
+            np.zeros(0),
+            lambda d_seconds, _: pullback({"duration": [d_seconds / speed]})["style_dp"],
+        )
+
+    def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
+        errors = {}
+
+        def compared(name: str, ours: Callable[[Tensors], Tensors], inputs: Tensors) -> Array:
+            [(output, expected)] = self._sessions()[name](inputs).items()
+            errors[name] = relative_error(ours(inputs)[output], expected)
+            return expected
+
+        def vocode(inputs: Tensors) -> Tensors:
+            return {"wav_tts": self.vocoder(inputs["latent"][0])[None]}
+
+        ids = self._rules.ids(prompt.text, prompt.lang)
+        text, style = text_inputs(ids), {"style_ttl": voice["style_ttl"]}
+        pace = {"style_dp": voice["style_dp"]}
+        seconds = compared("duration_predictor", self.duration_predictor, text | pace).item()
+        text_emb = compared("text_encoder", self.text_encoder, text | style)
+        noise = starting_noise(ids, seconds, self._seed)
+        # Two long steps: the first is computed in its own way, and short ones would hide errors.
+        fixed = flow_inputs(noise, text["text_mask"], 2) | style | {"text_emb": text_emb}
+        latent, estimator = noise, self._sessions()["vector_estimator"]
+        for step in range(2):
+            latent = estimator(fixed | step_inputs(latent, step))["denoised_latent"]
+        ours, _ = self.flow(noise, text_emb, voice["style_ttl"], 2)
+        errors["vector_estimator"] = relative_error(ours, latent)
+        compared("vocoder", vocode, {"latent": latent})
+        return errors

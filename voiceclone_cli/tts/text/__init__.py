@@ -1,0 +1,1 @@
+"""The text rules that all models share."""

@@ -1,0 +1,1 @@
+"""NSF-HiFiGAN and PC-NSF-HiFiGAN."""

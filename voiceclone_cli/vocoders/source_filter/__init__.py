@@ -1,0 +1,1 @@
+"""The built-in vocoder, which has no weights."""

@@ -1,0 +1,129 @@
+"""Supertonic's vocoder: a causal ConvNeXt whose last layer writes 512 samples a frame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.ops.activations import leaky_relu
+from voiceclone_cli.ops.compose import sequential
+from voiceclone_cli.ops.conv.layers import Conv
+from voiceclone_cli.ops.fused.convnext import ConvNext
+from voiceclone_cli.ops.linear import FeedForward, Linear
+from voiceclone_cli.ops.norms import affine
+from voiceclone_cli.ops.shapes import pad, reshape, transpose
+from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.types import Array, Op, Vjp
+
+
+def unpack_latent(latent: Array, factor: int) -> Vjp:
+    """[channels x factor, frames] -> [frames x factor, channels]: upsampling by permutation."""
+    packed, frames = latent.shape
+    return sequential(
+        latent,
+        (
+            partial(reshape, shape=(packed // factor, factor, frames)),
+            partial(transpose, order=(2, 1, 0)),
+            partial(reshape, shape=(frames * factor, packed // factor)),
+        ),
+    )
+
+
+@dataclass(frozen=True)
+class Denormalize:
+    scale: float
+    deviation: Array  # [channels]
+    mean: Array
+
+    def __call__(self, x: Array) -> Vjp:
+        return affine(x, self.deviation / self.scale, self.mean)
+
+
+@dataclass(frozen=True)
+class CausalConv:
+    """Looks only back. Before the start it sees the first frame, repeated."""
+
+    conv: Conv
+
+    @property
+    def reach(self) -> int:
+        return self.conv.plain.reach[0]
+
+    def __call__(self, x: Array) -> Vjp:
+        return sequential(x, (partial(pad, widths=[(self.reach, 0)], mode="edge"), self.conv))
+
+
+@dataclass(frozen=True, eq=False)
+class SupertonicVocoder:
+    """A latent [144, L] to a waveform [3072 L]."""
+
+    factor: int  # vocoder frames in a latent frame
+    denormalize: Denormalize
+    embed: CausalConv
+    blocks: tuple[ConvNext[FeedForward], ...]
+    batch_norm: Op
+    head: CausalConv
+    slope: float
+    to_samples: Linear
+    threads: int | None = None
+    sample_rate: int = 44100
+
+    @property
+    def dtype(self) -> np.dtype[np.floating]:
+        return self.to_samples.weight.dtype
+
+    @property
+    def latent_channels(self) -> int:
+        return self.factor * len(self.denormalize.mean)
+
+    @property
+    def hop(self) -> int:
+        """Samples for each latent frame."""
+        return self.factor * self.to_samples.weight.shape[1]
+
+    @property
+    def context_frames(self) -> int:
+        """How many earlier latent frames the output depends on. It depends on no later one."""
+        reach = self.embed.reach + sum(block.left for block in self.blocks) + self.head.reach
+        return -(-reach // self.factor)
+
+    def __call__(self, latent: ArrayLike) -> Array:
+        x = self._checked(latent)
+        with using_threads(self.threads):
+            for layer in self._layers():
+                x = layer.forward(x) if isinstance(layer, ConvNext) else layer(x)[0]
+        return x
+
+    def vjp(self, latent: ArrayLike) -> tuple[Array, Callable[[ArrayLike], tuple[Array]]]:
+        with using_threads(self.threads):
+            wav, pull_layers = sequential(self._checked(latent), self._layers())
+
+        def pullback(d_wav: ArrayLike) -> tuple[Array]:
+            with using_threads(self.threads):
+                return (pull_layers(np.asarray(d_wav, self.dtype)),)
+
+        return wav, pullback
+
+    def _layers(self) -> list[Op]:
+        return [
+            partial(unpack_latent, factor=self.factor),  # [6 L, 24]
+            self.denormalize,
+            self.embed,  # [6 L, 512]
+            *self.blocks,
+            self.batch_norm,
+            self.head,  # [6 L, 2048]
+            partial(leaky_relu, slope=self.slope),
+            self.to_samples,  # [6 L, 512]
+            partial(reshape, shape=(-1,)),
+        ]
+
+    def _checked(self, latent: ArrayLike) -> Array:
+        x = np.asarray(latent, self.dtype)
+        if x.ndim != 2 or len(x) != self.latent_channels or not x.size:
+            raise InputError(
+                f"A latent must be [{self.latent_channels}, frames], not {list(x.shape)}."
+            )
+        return x

@@ -1,1 +1,0 @@
-"""Finding, downloading and reading model files."""
