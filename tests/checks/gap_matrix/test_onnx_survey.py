@@ -143,6 +143,7 @@ def test_campplus(campplus):
     assert "ReduceProd" in whole.keys() - counts(table).keys()  # it only counts frames
 
 
+@pytest.mark.slow
 @pytest.mark.kokoro
 def test_kokoro(kokoro_folder):
     path = kokoro_folder / "onnx" / "model.onnx"

@@ -51,6 +51,7 @@ def test_a_speaker_encoder(campplus):
     assert_passes(campplus, ["speaker encoder"], ["encoder"])
 
 
+@pytest.mark.slow
 @pytest.mark.kokoro
 def test_kokoro(kokoro_folder):
     networks = ["duration predictor", "pitch predictor", "decoder"]
