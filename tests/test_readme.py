@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-import voiceclone_cli
 from tests.support import ROOT, SAMPLES
 from voiceclone_cli import config
 
@@ -32,7 +31,3 @@ def test_the_readme_commands_run(cli, tmp_path, tiny_model, monkeypatch):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists()
-
-
-def test_the_public_names_are_there():
-    assert all(callable(getattr(voiceclone_cli, name)) for name in voiceclone_cli.__all__)

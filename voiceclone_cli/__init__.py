@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from voiceclone_cli.api.say import say
     from voiceclone_cli.api.vocode import vocode
     from voiceclone_cli.graph.graph import load_graph
+    from voiceclone_cli.tts.synthesizer import Synthesizer
     from voiceclone_cli.vocoders.loading import load_vocoder
 
 # onnxruntime reads this as it loads, and would otherwise report to its makers.
@@ -24,6 +25,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "InputError",
+    "Synthesizer",
     "VoicecloneError",
     "analyze",
     "enroll",
@@ -35,7 +37,11 @@ __all__ = [
     "vocode",
 ]
 
-_HOMES = {"load_graph": "graph.graph", "load_vocoder": "vocoders.loading"}
+_HOMES = {
+    "Synthesizer": "tts.synthesizer",
+    "load_graph": "graph.graph",
+    "load_vocoder": "vocoders.loading",
+}
 
 
 def __getattr__(name: str) -> Any:

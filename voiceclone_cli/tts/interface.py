@@ -55,6 +55,9 @@ class VoiceModel(Protocol):
     files: list[Path]
     playback: str  # the settings that its audio depends on, beside those files
 
+    def load(self) -> None:
+        """Load the networks now. Otherwise each thread that is first to speak would."""
+
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         """The voices in `folder`, or else the model's own. Never empty."""
 

@@ -5,7 +5,12 @@ import soundfile
 from tests.sounds import saved, vowel
 from tests.support import distance, full_disk
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio, write_audio
+from voiceclone_cli.audio.io.writing import (
+    check_audio_output,
+    spool_audio,
+    stream_audio,
+    write_audio,
+)
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.errors import InputError, VoicecloneError
 
@@ -72,3 +77,12 @@ def test_a_bad_output_is_refused_in_advance(tmp_path, name, bits, cause):
     source = saved(tmp_path / "in.wav", vowel())
     with pytest.raises(InputError, match=cause):
         check_audio_output(tmp_path / name, [source], bits)
+
+
+@pytest.mark.parametrize("level", [0.1, 3])
+def test_spooled_chunks_are_scaled_as_one_sound(tmp_path, rng, level):
+    chunks = [rng.uniform(-top, top, 40_000).astype(np.float32) for top in (0.1, level, 0.1)]
+    write_audio(tmp_path / "whole.wav", Sound(np.concatenate(chunks), 24_000), 24)
+    assert spool_audio(tmp_path / "spooled.wav", iter(chunks), 24_000, 24) == 120_000
+    assert (tmp_path / "spooled.wav").read_bytes() == (tmp_path / "whole.wav").read_bytes()
+    assert len(list(tmp_path.iterdir())) == 2

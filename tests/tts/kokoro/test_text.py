@@ -1,5 +1,6 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -103,3 +104,10 @@ def test_a_broken_tokenizer_is_explained(tmp_path, content):
     (tmp_path / "tokenizer.json").write_text(content)
     with pytest.raises(InputError, match="not Kokoro's tokenizer"):
         Tokenizer(tmp_path / "tokenizer.json")
+
+
+def test_threads_get_their_own_words():
+    texts = [f"{word} number {n} is here, " * 8 for n in range(40) for word in ("Red", "Seventy")]
+    with ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(lambda text: phonemize(text, "en"), texts))
+    assert together == [phonemize(text, "en") for text in texts]

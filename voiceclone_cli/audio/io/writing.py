@@ -3,6 +3,7 @@
 import errno
 import io
 import logging
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -49,6 +50,23 @@ def is_synthetic(path: Path) -> bool:
 def write_audio(path: Path, sound: Sound, bits: int) -> None:
     """Audio beyond +-1 is scaled down to fit; any other keeps its level."""
     stream_audio(path, [_within_range(sound.samples)], sound.rate, bits)
+
+
+def spool_audio(path: Path, chunks: Iterable[Array], rate: int, bits: int) -> int:
+    """As `write_audio`, in constant memory. Returns the number of samples written."""
+
+    def scaled() -> Iterator[Array]:
+        # Beside the output, since the system's temporary folder may itself be memory.
+        with tempfile.TemporaryFile(dir=path.parent) as spool:
+            peak = np.float32(1)
+            for chunk in chunks:
+                peak = np.abs(chunk).max(initial=peak)
+                spool.write(chunk.astype(np.float32).tobytes())
+            spool.seek(0)
+            while block := spool.read(4 * _BLOCK):
+                yield np.frombuffer(block, np.float32) / (peak if peak < np.inf else 1)
+
+    return stream_audio(path, scaled(), rate, bits)
 
 
 def flac_bytes(sound: Sound, synthetic: bool) -> bytes:

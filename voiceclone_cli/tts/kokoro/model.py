@@ -41,6 +41,9 @@ class Kokoro:
         self._tokenizer = Tokenizer(folder / "tokenizer.json")
         self._weights, self._preset_folder, self._threads = weights, folder / "voices", threads
 
+    def load(self) -> None:
+        _ = self._session
+
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         if folder is None and not any(self._preset_folder.glob("*.bin")):
             logger.info(

@@ -3,6 +3,7 @@
 import functools
 import logging
 import re
+import threading
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,9 @@ MOST_TOKENS = 510  # a voice has a style for each length up to this
 _CHUNK_CHARACTERS = 250
 _CHUNK_TOKENS = 300  # a little above what a chunk of plain words comes to; numbers come to more
 _WHOLE_CLAUSE = 600  # IPA letters; at about twice this, espeak silently cuts a clause short
+
+# espeak keeps its text and its answer in globals, so threads would get each other's words.
+_ESPEAK_LOCK = threading.Lock()
 
 _PLAIN_MARKS = str.maketrans("‘’[]{}«»–。、\u2010\u2011\u2212", "''()()“”—.,---")
 _LIGATURES_AND_WIDE_FORMS = re.compile("[\ufb00-\uffef]")
@@ -157,7 +161,8 @@ def _pronounce(words: str) -> str:
 
 
 def _ipa(words: str) -> str:
-    ipa = " ".join(_espeak().phonemize([words], strip=True))
+    with _ESPEAK_LOCK:
+        ipa = " ".join(_espeak().phonemize([words], strip=True))
     if len(ipa) <= _WHOLE_CLAUSE:
         return ipa
     return " ".join(map(_ipa, split_text(words, len(words) // 2)))

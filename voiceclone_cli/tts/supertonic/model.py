@@ -54,6 +54,9 @@ class Supertonic:
         self._rules = TextRules(_read_indexer(indexer), version)
         self._preset_folder, self._say, self._threads = folder / "voice_styles", config.say, threads
 
+    def load(self) -> None:
+        _ = self._sessions
+
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         if folder is None:
             return self._own_presets

@@ -1,0 +1,116 @@
+"""Text to a stream of audio, from a model that is loaded once."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
+from voiceclone_cli.config import ConfigLike, load_config, overridden, suggestion
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike
+from voiceclone_cli.store.catalog import choose
+from voiceclone_cli.tts.loading import VOICE_SUFFIXES, open_model
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array
+
+Progress = Callable[[int, int], None]  # the pieces of text that are done, and their total
+
+
+class Synthesizer:
+    """A text-to-speech model, ready to speak in any of its voices. Threads may share it.
+
+    `model` is a name or a path; by default, the first of the config's models to be had.
+    `presets` is a folder of voices that takes the place of the model's own.
+    """
+
+    def __init__(
+        self,
+        model: PathLike | None = None,
+        *,
+        presets: PathLike | None = None,
+        config: ConfigLike = None,
+        threads: int | None = None,
+    ) -> None:
+        settings = load_config(config)
+        located, self.passed_over = choose(model, settings.enroll.models, settings.models)
+        self._model = open_model(located, settings, threads or settings.threads)
+        self._model.load()
+        self._say = settings.say
+        self._preset_folder = None if presets is None else Path(presets)
+        self.model = self._model.name
+        self.sample_rate = self._model.sample_rate
+
+    def stream(
+        self,
+        text: str,
+        voice: PathLike | Voice | None = None,
+        *,
+        lang: str | None = None,
+        speed: float | None = None,
+        progress: Progress | None = None,
+    ) -> Iterator[Array]:
+        """Mono float32 at `sample_rate`, a few sentences or a pause at a time.
+
+        `voice` is a voice file or the name of a preset. Bad input is refused by this call; each
+        piece is made only when it is asked for.
+        """
+        refuse_empty(text)
+        speed = overridden(self._model.recipe, speed=speed).speed
+        if not isinstance(voice, Voice):
+            _, voice = self.find_voice(voice)
+        prompts = self._model.prompts(text, lang or self._say.lang)
+        return self._speak(prompts, voice, speed, progress)
+
+    def find_voice(self, wanted: PathLike | None) -> tuple[str, Voice]:
+        """The voice that a file or a preset's name stands for, after its full name."""
+        if file := voice_file(wanted):
+            return str(file), self._model.read_voice(file)
+        presets = self._presets
+        if wanted is None:
+            wanted = next(name for name in (*self._say.voices, *presets) if name in presets)
+        if (name := str(wanted)) not in presets:
+            raise InputError(
+                f"'{name}' is neither a file nor a preset of {self.model}."
+                f" {suggestion(name, presets)}"
+            )
+        return name, presets[name]
+
+    def _speak(
+        self, prompts: list[Prompt], voice: Voice, speed: float, progress: Progress | None
+    ) -> Iterator[Array]:
+        pause = round(self._say.pause_seconds * self.sample_rate)
+        for done, prompt in enumerate(prompts):
+            if progress:
+                progress(done, len(prompts))
+            if done and pause:
+                yield np.zeros(pause, np.float32)
+            yield self._model.synthesize(prompt, voice, speed).samples
+
+    @cached_property
+    def _presets(self) -> dict[str, Voice]:
+        return self._model.presets(self._preset_folder)
+
+
+def refuse_empty(text: str) -> None:
+    if not text.strip():
+        raise InputError("The text is empty. Give some words to speak.")
+
+
+def voice_file(voice: PathLike | None) -> Path | None:
+    """None for a preset. A file's ending may be left out, since it depends on the model."""
+    if voice is None:
+        return None
+    path = Path(voice)
+    is_recording = path.suffix.lower() in AUDIO_SUFFIXES  # though --each may write me.wav.json
+    for ending in VOICE_SUFFIXES if is_recording else ("", *VOICE_SUFFIXES):
+        if os.path.isfile(f"{path}{ending}"):
+            return Path(f"{path}{ending}")
+    if is_recording:
+        raise InputError(f"{path} is a recording. Make a voice of it with `voiceclone enroll`.")
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"{path} is not a file. Give a voice file, or the name of a preset.")
+    return None
