@@ -51,7 +51,7 @@ def vocoder(path):
 
 def mel(path):
     for segment in read_mel(path, OPENVPI):
-        assert np.isfinite(segment.mel).all()
+        assert np.isfinite(segment.features).all()
 
 
 def f0(path):

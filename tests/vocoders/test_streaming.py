@@ -6,10 +6,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.nsf_support import toy_input, toy_model
+from voiceclone_cli.audio.io.mel_files import Segment
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.vocoders.loading import load_vocoder
 from voiceclone_cli.vocoders.source_filter.model import SourceFilter
-from voiceclone_cli.vocoders.streaming import splice, stream_latent
+from voiceclone_cli.vocoders.streaming import splice
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +73,7 @@ def test_memory_does_not_grow_with_length(tmp_path):
 def test_a_latent_in_chunks_equals_one_pass(tmp_path, rng, chunk_frames):
     vocoder = load_vocoder(build_tiny_supertonic(tmp_path))
     latent = rng.standard_normal((vocoder.latent_channels, 45))
-    wav = joined(stream_latent(vocoder, latent, chunk_frames))
+    wav = joined(vocoder.render(Segment(latent.T, None), chunk_frames, seed=0))
     np.testing.assert_allclose(wav, vocoder(latent), 0, 1e-5)
 
 

@@ -10,6 +10,7 @@ from voiceclone_cli.files import PathLike
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.formats.onnx import read_onnx
 from voiceclone_cli.store.catalog import Located
+from voiceclone_cli.vocoders.interface import Vocoder
 from voiceclone_cli.vocoders.nsf.assembly import assemble
 from voiceclone_cli.vocoders.nsf.files import is_onnx, nsf_from_onnx, read_nsf
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
@@ -37,9 +38,7 @@ def load_vocoder(
     return assemble(nsf_from_onnx(graph, path), dtype, threads)
 
 
-def open_vocoder(
-    model: Located, threads: int | None
-) -> NsfHifigan | SupertonicVocoder | SourceFilter:
+def open_vocoder(model: Located, threads: int | None) -> Vocoder:
     """The vocoder of a model from the catalogue, where one without files is the built-in."""
     if model.source.kind == "kokoro":
         raise InputError(f"{model.name} has no separate vocoder. Try --model source-filter.")

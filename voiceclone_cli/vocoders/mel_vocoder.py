@@ -1,15 +1,26 @@
 """What the vocoders that take a mel and an f0 have in common."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voiceclone_cli.audio.analysis.recording import analyze_recording
+from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.features.mel import MelFormat
+from voiceclone_cli.audio.io.f0_files import read_f0
+from voiceclone_cli.audio.io.mel_files import Segment, read_mel
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.types import Array
+from voiceclone_cli.vocoders.interface import Request
 from voiceclone_cli.vocoders.streaming import Renderer, stream
+
+logger = logging.getLogger(__name__)
+TRAINED_SHIFT = 12
 
 
 class MelVocoder(ABC):
@@ -28,6 +39,47 @@ class MelVocoder(ABC):
     def sample_rate(self) -> int:
         return self.mel_format.sample_rate
 
+    def read(self, request: Request) -> list[Segment]:
+        source, form = request.source, self.mel_format
+        if holds_arrays(source):
+            segments = read_mel(source, form, request.mel_base, request.time_axis)
+        else:
+            segments = [Segment(*analyze_recording(source, form, self.threads)[1:])]
+        if request.f0 and len(segments) > 1:
+            raise InputError(f"{source} has several segments, each with its f0. Leave out --f0.")
+        if request.f0:
+            segments = [replace(s, f0=read_f0(request.f0, len(s.features), form)) for s in segments]
+        if request.shift and not self.follows_f0:
+            logger.warning(
+                "%s was not trained to change a mel's pitch, so the shift may sound rough."
+                " pc-nsf-hifigan and source-filter are made for it.",
+                request.model,
+            )
+        elif abs(request.shift) > TRAINED_SHIFT:
+            logger.warning("Shifts beyond +-%d semitones may sound rough.", TRAINED_SHIFT)
+        return [replace(part, f0=self._pitch(part.f0, request)) for part in segments]
+
+    def render(self, segment: Segment, chunk_frames: int, seed: int) -> Iterator[Array]:
+        return self.stream(segment.features, np.asarray(segment.f0), chunk_frames, seed)
+
+    def _pitch(self, f0: Array | None, request: Request) -> Array:
+        origin, shift = request.f0 or request.source, request.shift
+        if f0 is None:
+            raise InputError(
+                f"{origin} holds a mel but no pitch. Add --f0 FILE; `voiceclone analyze` makes both"
+                " from a recording."
+            )
+        f0 = f0 * 2 ** (shift / 12)
+        if f0.max() > self.max_f0:
+            raise InputError(
+                f"{'Once shifted, the' if shift else 'The'} f0 of {origin} reaches {f0.max():.6g}"
+                f" Hz in frame {f0.argmax()}, above the model's ceiling of {self.max_f0:g} Hz."
+                f" {'Use a smaller --shift' if shift > 0 else 'Correct that frame'}."
+            )
+        if not f0.any():
+            logger.warning("%s has no voiced frame, so there is no pitch to follow.", origin)
+        return fill_unvoiced(f0) if self.wants_filled_f0 and not request.keep_unvoiced else f0
+
     @abstractmethod
     def _renderer(self, mel: Array, f0: Array, seed: int) -> Renderer: ...
 
@@ -39,14 +91,7 @@ class MelVocoder(ABC):
         return self._stream(self._renderer(mel, f0, seed), len(mel), chunk_frames)
 
     def _stream(self, render: Renderer, frames: int, chunk_frames: int) -> Iterator[Array]:
-        return stream(
-            render,
-            frames,
-            hop=self.hop,
-            context=(self.context_frames, self.context_frames),
-            chunk_frames=chunk_frames,
-            threads=self.threads,
-        )
+        return stream(self, render, frames, (self.context_frames,) * 2, chunk_frames)
 
     def _checked(self, mel: ArrayLike, f0: ArrayLike) -> tuple[Array, Array]:
         mel, f0 = np.asarray(mel), np.asarray(f0, np.float64)

@@ -8,7 +8,7 @@ import numpy as np
 from voiceclone_cli.ops.conv.blocks import with_context
 from voiceclone_cli.parallel.threads import spans, spread, thread_count, using_threads
 from voiceclone_cli.types import Array
-from voiceclone_cli.vocoders.supertonic.model import SupertonicVocoder
+from voiceclone_cli.vocoders.interface import Vocoder
 
 Renderer = Callable[[slice, slice], Array]  # (frames, which of their samples) -> those samples
 
@@ -17,38 +17,20 @@ _SILENCE = np.zeros(2**16, np.float32)
 
 
 def stream(
-    render: Renderer,
-    frames: int,
-    *,
-    hop: int,
-    context: tuple[int, int],
-    chunk_frames: int,
-    threads: int | None,
+    vocoder: Vocoder, render: Renderer, frames: int, context: tuple[int, int], chunk_frames: int
 ) -> Iterator[Array]:
     """`render` of all the frames, piece by piece. `context` is frames before, and after."""
 
     def own_samples(chunk: slice) -> Array:
-        return render(*with_context(chunk, context, frames, hop))
+        return render(*with_context(chunk, context, frames, vocoder.hop))
 
     # Every round but the last has full chunks, so the memory needed is the same for any length.
-    at_once = thread_count(threads) * chunk_frames
+    at_once = thread_count(vocoder.threads) * chunk_frames
     for first in range(0, frames, at_once):
-        with using_threads(threads):  # left before yielding, as the caller's code runs then
+        with using_threads(vocoder.threads):  # left before yielding, as the caller's code runs then
             shares = spans(min(at_once, frames - first), chunk_frames)
             pieces = spread(own_samples, [slice(first + s.start, first + s.stop) for s in shares])
         yield from pieces
-
-
-def stream_latent(vocoder: SupertonicVocoder, latent: Array, chunk_frames: int) -> Iterator[Array]:
-    """`chunk_frames` counts frames of 512 samples, as for a mel. Only the past is context."""
-    return stream(
-        lambda frames, own: vocoder(latent[:, frames])[own],
-        latent.shape[1],
-        hop=vocoder.hop,
-        context=(vocoder.context_frames, 0),
-        chunk_frames=-(-chunk_frames // vocoder.factor),
-        threads=vocoder.threads,
-    )
 
 
 def splice(starts: Sequence[int], parts: Iterable[Iterable[Array]]) -> Iterator[Array]:

@@ -40,14 +40,14 @@ LAYOUTS = {
 @pytest.mark.parametrize("kind", LAYOUTS)
 def test_layouts(read, kind, caplog):
     [segment] = read(LAYOUTS[kind])
-    np.testing.assert_array_equal(segment.mel, MEL)
+    np.testing.assert_array_equal(segment.features, MEL)
     assert segment.f0 is None
     assert not caplog.text
 
 
 def test_one_frame(read):
     for array in (MEL[:1], MEL[:1].T, MEL[None, :1], MEL[:1].T[None]):
-        np.testing.assert_array_equal(read(array)[0].mel, MEL[:1])
+        np.testing.assert_array_equal(read(array)[0].features, MEL[:1])
 
 
 def test_diffsinger_segments_come_in_order_of_time(read):
@@ -58,20 +58,20 @@ def test_diffsinger_segments_come_in_order_of_time(read):
     )
     assert (first.start, second.start) == (22_050, 88_200)
     np.testing.assert_array_equal(first.f0, F0)
-    np.testing.assert_array_equal(second.mel, square)
+    np.testing.assert_array_equal(second.features, square)
 
 
 def test_a_square_mel_needs_its_time_axis(read):
     square, _ = toy_input(128)
     with pytest.raises(InputError, match=r"128 x 128.*--time-axis"):
         read(square[None])
-    np.testing.assert_array_equal(read(square, time_axis="first")[0].mel, square)
-    np.testing.assert_array_equal(read(square, time_axis="last")[0].mel, square.T)
+    np.testing.assert_array_equal(read(square, time_axis="first")[0].features, square)
+    np.testing.assert_array_equal(read(square, time_axis="last")[0].features, square.T)
 
 
 def test_a_log10_mel_is_suspected_until_its_base_is_given(read, caplog):
     natural = np.maximum(MEL, np.log(1e-5))
-    np.testing.assert_allclose(read(natural / 2.302585, base="10")[0].mel, natural, 1e-6)
+    np.testing.assert_allclose(read(natural / 2.302585, base="10")[0].features, natural, 1e-6)
     read(natural / 2.302585, base="e")
     assert not caplog.text
     read(natural / 2.302585)

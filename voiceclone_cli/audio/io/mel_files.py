@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -26,7 +26,7 @@ _QUIETEST = -40.0  # floors in use are -11.5 and -20.7; decibels go down to -80 
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    mel: Array  # [frames, bins], natural log
+    features: Array  # [frames, channels]: a natural-log mel, or a latent
     f0: Array | None  # Hz for each frame, 0 where unvoiced
     start: int = 0  # in samples
 
@@ -37,12 +37,12 @@ def read_mel(
     """The file's segments in order of time. Only DiffSinger's .mel.pt has several."""
     records = read_records(path, ("mel", "mel_origin", "f0", "offset"))
     segments = [_segment(record, str(path), form, time_axis) for record in records]
-    end = max(segment.start + len(segment.mel) * form.hop for segment in segments)
+    end = max(segment.start + len(segment.features) * form.hop for segment in segments)
     _check_length(end / form.sample_rate, str(path))
 
-    lowest = min(segment.mel.min() for segment in segments)
+    lowest = min(segment.features.min() for segment in segments)
     if base == "10":
-        segments = [Segment(part.mel * math.log(10), part.f0, part.start) for part in segments]
+        segments = [replace(part, features=part.features * math.log(10)) for part in segments]
     elif lowest < _QUIETEST:
         logger.warning(
             "%s goes down to %.0f, so it may be in decibels. If so, divide it by 20 and add"
@@ -57,7 +57,7 @@ def read_mel(
             " log. Settle it with --mel-base 10 or --mel-base e.",
             *(path, lowest),
         )
-    if (highest := max(segment.mel.max() for segment in segments)) > _LOUDEST:
+    if (highest := max(segment.features.max() for segment in segments)) > _LOUDEST:
         raise InputError(
             f"{path} reaches {highest:.3g}, far too loud for a log mel. Save the natural log of mel"
             " magnitudes, as `voiceclone analyze` does."

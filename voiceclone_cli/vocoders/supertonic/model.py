@@ -1,13 +1,15 @@
 """Supertonic's vocoder: a causal ConvNeXt whose last layer writes 512 samples a frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voiceclone_cli.audio.io.mel_files import Segment, read_latent
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.ops.activations import leaky_relu
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.conv.layers import Conv
@@ -17,6 +19,8 @@ from voiceclone_cli.ops.norms import affine
 from voiceclone_cli.ops.shapes import pad, reshape, transpose
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.types import Array, Op, Vjp
+from voiceclone_cli.vocoders.interface import Request
+from voiceclone_cli.vocoders.streaming import stream
 
 
 def unpack_latent(latent: Array, factor: int) -> Vjp:
@@ -106,6 +110,21 @@ class SupertonicVocoder:
                 return (pull_layers(np.asarray(d_wav, self.dtype)),)
 
         return wav, pullback
+
+    def read(self, request: Request) -> list[Segment]:
+        if request.f0 is not None or request.shift or not holds_arrays(request.source):
+            raise InputError(
+                f"{request.model} takes a Supertonic latent, with no --f0 or --shift. For a mel or"
+                " a recording, leave out --model or name an NSF-HiFiGAN."
+            )
+        seconds = self.hop / self.sample_rate
+        latent = read_latent(request.source, self.latent_channels, seconds, request.time_axis)
+        return [Segment(latent.T, None)]
+
+    def render(self, segment: Segment, chunk_frames: int, seed: int) -> Iterator[Array]:
+        latent, past = segment.features, (self.context_frames, 0)
+        chunk = -(-chunk_frames // self.factor)  # it counts frames of 512 samples, as for a mel
+        return stream(self, lambda at, own: self(latent[at].T)[own], len(latent), past, chunk)
 
     def _layers(self) -> list[Op]:
         return [
