@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.formats.bounded import open_binary, read_all
+from voiceclone_cli.formats.bounded import first_bytes, open_binary, read_all
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.types import Array
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import onnx
 
 MAX_ONNX_BYTES = 2**31  # protobuf's own limit
+ONNX_START = b"\x08"  # protobuf's tag for the first field, the IR version
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class OnnxFile:
     inputs: dict[str, Port]
     outputs: list[str]
     metadata: dict[str, str]
+
+
+def is_onnx(path: Path) -> bool:
+    with open_binary(require_model_file(path)) as stream:
+        return first_bytes(stream).startswith(ONNX_START)
 
 
 def read_onnx(path: Path) -> OnnxFile:

@@ -8,6 +8,7 @@ from typing import Literal
 from voiceclone_cli.config import Source
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.model_file import require_model_file, sha256_of
+from voiceclone_cli.store.identify import identify
 from voiceclone_cli.store.published import (
     is_folder,
     layout_of,
@@ -30,23 +31,13 @@ def verify(path: Path, source: Source, known: Iterable[Source]) -> list[FileChec
     """Check the model at `path`. The `known` sources help to tell what a bare path holds."""
     known = list(known)
     if source.kind is None and path.is_dir():
-        source = _recognise(path, known) or source
+        kind, folder = identify(path)
+        if alike := [other for other in known if other.kind == kind and is_folder(other)]:
+            same = (s for s in alike if release_of(s).tts_version == tts_version(folder))
+            path, source = folder, next(same, Source(kind=alike[0].kind))
     genuine = {other.sha256.lower() for other in known if other.sha256}
     genuine |= {sha for release in published().repos.values() for sha in release.sha256.values()}
     return [_check(file, sha, genuine) for file, sha in _expected(path, source).items()]
-
-
-def _recognise(folder: Path, known: list[Source]) -> Source | None:
-    """The release whose files and version a folder has, or failing that, just its kind."""
-    candidates = [
-        source
-        for source in known
-        if is_folder(source) and any((folder / file).exists() for file in layout_of(source).files)
-    ]
-    for source in candidates:
-        if release_of(source).tts_version == tts_version(folder):
-            return source
-    return Source(kind=candidates[0].kind) if candidates else None
 
 
 def _expected(path: Path, source: Source) -> dict[Path, str | None]:

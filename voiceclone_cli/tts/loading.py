@@ -6,10 +6,11 @@ from pathlib import Path
 from voiceclone_cli.config import Config
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.store.catalog import Located
+from voiceclone_cli.store.identify import identify
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.kokoro.model import Kokoro
 from voiceclone_cli.tts.supertonic.model import Supertonic
-from voiceclone_cli.tts.voice import stored_metadata
+from voiceclone_cli.tts.voice import family_of, read_content, stored_metadata
 
 VOICE_SUFFIXES = (Supertonic.voice_suffix, Kokoro.voice_suffix)
 
@@ -17,10 +18,11 @@ VOICE_SUFFIXES = (Supertonic.voice_suffix, Kokoro.voice_suffix)
 def open_model(located: Located, config: Config, threads: int | None = None) -> VoiceModel:
     """Quick: the networks are loaded when first used."""
     if located.path is not None and located.source.kind != "vocoder":
-        folder = _release_folder(located.path)
-        if any((folder / "onnx" / name).exists() for name in ("tts.json", "vector_estimator.onnx")):
+        path = located.path.absolute()  # or one file of a release, such as a quantised Kokoro
+        kind, folder = identify(path.parent if path.is_file() else path)
+        if kind == "supertonic":
             return Supertonic(folder, located.name, config, threads)
-        if any((folder / name).exists() for name in ("tokenizer.json", "onnx/model.onnx")):
+        if kind == "kokoro":
             weights = located.path if located.path.is_file() else folder / "onnx" / "model.onnx"
             return Kokoro(folder, weights, located.name, config, threads)
     raise InputError(
@@ -35,14 +37,8 @@ def model_for_voice(path: Path, config: Config) -> str | None:
     for name in (metadata.get("model_source"), metadata.get("model")):
         if isinstance(name, str) and (name in config.models or _is_installed_at(name)):
             return name
-    return Kokoro.name if path.suffix.lower() == Kokoro.voice_suffix else None
+    return Kokoro.name if family_of(path, read_content(path)) == "kokoro" else None
 
 
 def _is_installed_at(path: str) -> bool:
     return os.path.isabs(path) and os.path.exists(path)
-
-
-def _release_folder(path: Path) -> Path:
-    """People also name the `onnx` folder, or a file in it."""
-    folder = path.absolute().parent if path.is_file() else path.absolute()
-    return folder.parent if folder.name == "onnx" else folder

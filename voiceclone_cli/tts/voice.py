@@ -19,6 +19,7 @@ Metadata = dict[str, Any]  # how the voice was made; empty for a preset
 
 FORMAT = 1  # of our metadata
 MOST_BYTES = 8 << 20  # real voice files hold 0.3 to 0.5 MB
+KOKORO_BYTES = 510 * 256 * 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,13 @@ class Voice(Mapping[str, Array]):
     @property
     def digest(self) -> str:
         return hashlib.sha256(b"".join(self[name].tobytes() for name in sorted(self))).hexdigest()
+
+
+def family_of(path: Path, content: bytes) -> Family | None:
+    """Told by content. The suffix only chooses the reader that will explain a damaged file."""
+    if b'"style_ttl"' in content:
+        return "supertonic"
+    return "kokoro" if len(content) == KOKORO_BYTES or path.suffix.lower() == ".bin" else None
 
 
 def stored_metadata(path: Path) -> Metadata:

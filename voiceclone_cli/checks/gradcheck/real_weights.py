@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -18,21 +17,17 @@ from voiceclone_cli.checks.gradcheck.voice_cases import loss_case, prosody_case,
 from voiceclone_cli.config import Config
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.formats.bounded import Archive, open_binary
-from voiceclone_cli.formats.model_file import require_model_file
-from voiceclone_cli.formats.onnx import read_onnx
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.store.catalog import Located, locate
+from voiceclone_cli.store.identify import identify
 from voiceclone_cli.tts.loading import open_model
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.types import Array
-from voiceclone_cli.vocoders.loading import load_vocoder
-from voiceclone_cli.vocoders.nsf.files import is_onnx, read_nsf
-from voiceclone_cli.vocoders.nsf.model import NsfHifigan
+from voiceclone_cli.vocoders.nsf.assembly import assemble
+from voiceclone_cli.vocoders.nsf.files import NsfFile, read_nsf
 from voiceclone_cli.vocoders.nsf.source import SineSource
-from voiceclone_cli.vocoders.supertonic.model import SupertonicVocoder
-from voiceclone_cli.vocoders.supertonic.onnx_weights import find_supertonic_vocoder
+from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_vocoder, vocoder_file
 
 logger = logging.getLogger(__name__)
 
@@ -55,27 +50,14 @@ def examine(name_or_path: PathLike, config: Config, threads: int | None) -> Subj
     located = locate(name_or_path, config.encoders | config.models)
     if located.path is None:
         raise InputError(f"{located.name} is built in and has no weights. Leave out --model.")
-    kind = located.source.kind or _kind_of(located.path)
-    if kind == "encoder":
-        return _speaker_encoder(located, located.path, threads)
-    if kind != "vocoder":
-        return _voice_model(located, config, threads)
-    vocoder = load_vocoder(located.path, np.float64, threads)
-    if isinstance(vocoder, SupertonicVocoder):
-        return _supertonic_vocoder(located.name, vocoder, located.path)
-    return _nsf_hifigan(located.name, vocoder, located.path)
-
-
-def _kind_of(path: Path) -> Literal["tts", "vocoder", "encoder"]:
-    if path.is_dir():
-        marks = (path / "onnx", path / "tokenizer.json", path / "tts.json")
-        return "tts" if path.name == "onnx" or any(mark.exists() for mark in marks) else "vocoder"
-    if not is_onnx(require_model_file(path)):
-        return "vocoder"
-    inputs = read_onnx(path).inputs
-    if "latent" in inputs or "mel" in inputs:
-        return "vocoder"
-    return "encoder" if len(inputs) == 1 else "tts"
+    kind, path = identify(located.path)
+    if (located.source.kind or kind) == "encoder":
+        return _speaker_encoder(located, path, threads)
+    if kind == "nsf":
+        return _nsf_hifigan(located.name, read_nsf(path), threads)
+    if kind == "supertonic-vocoder" or located.source.kind == "vocoder":
+        return _supertonic_vocoder(located.name, vocoder_file(path), threads)
+    return _voice_model(located, config, threads)
 
 
 def _voice_model(located: Located, config: Config, threads: int | None) -> Subject:
@@ -110,7 +92,9 @@ def _speaker_encoder(located: Located, path: Path, threads: int | None) -> Subje
     )
 
 
-def _supertonic_vocoder(name: str, model: SupertonicVocoder, path: Path) -> Subject:
+def _supertonic_vocoder(name: str, path: Path, threads: int | None) -> Subject:
+    model = load_supertonic_vocoder(path, np.float64, threads)
+
     def latent(draw: Draw) -> Array:
         return draw(model.latent_channels, LATENT_FRAMES) * model.denormalize.scale
 
@@ -119,7 +103,7 @@ def _supertonic_vocoder(name: str, model: SupertonicVocoder, path: Path) -> Subj
         yield vocoder_case(model, latent(draw), {})
 
     def errors() -> dict[str, float]:
-        session = Session.open(find_supertonic_vocoder(path) or path, model.threads)
+        session = Session.open(path, threads)
         x = latent(Draw(0))
         [expected] = session({"latent": x[None]}).values()
         return {"vocoder": relative_error(model(x), expected.ravel())}
@@ -127,7 +111,9 @@ def _supertonic_vocoder(name: str, model: SupertonicVocoder, path: Path) -> Subj
     return Subject(name, _components(vocoder), errors)
 
 
-def _nsf_hifigan(name: str, model: NsfHifigan, path: Path) -> Subject:
+def _nsf_hifigan(name: str, file: NsfFile, threads: int | None) -> Subject:
+    model = assemble(file, np.float64, threads)
+
     def inputs(draw: Draw) -> dict[str, Array]:
         mel = draw(MEL_FRAMES, model.mel_format.bins) - 5  # about the level of speech
         return {"mel": mel, "f0": draw.between(150, 250, MEL_FRAMES)}
@@ -137,8 +123,7 @@ def _nsf_hifigan(name: str, model: NsfHifigan, path: Path) -> Subject:
         yield generator_case("chain", model, inputs(draw), {}, {})
 
     def errors() -> dict[str, float]:
-        label = read_nsf(path).label
-        graph = _packed_graph(Path(label))
+        label, graph = file.label, file.onnx
         if graph is None or model.noise_sigma or not isinstance(model.source, SineSource):
             reason = "holds no ONNX graph" if graph is None else "draws noise of its own"
             logger.info("%s %s, so it is not compared with onnxruntime.", label, reason)
@@ -148,22 +133,6 @@ def _nsf_hifigan(name: str, model: NsfHifigan, path: Path) -> Subject:
         return {"vocoder": relative_error(model(given["mel"], given["f0"]), expected.ravel())}
 
     return Subject(name, _components(vocoder, step=NSF_STEP), errors)
-
-
-def _packed_graph(place: Path) -> Path | bytes | None:
-    """The ONNX file at `place`, a path that may lead on into a zip, and into zips within that."""
-    if place.is_file():
-        return place if is_onnx(place) else None
-    if place.suffix.lower() != ".onnx":
-        return None
-    outer = next(parent for parent in place.parents if parent.is_file())
-    rest = place.relative_to(outer).as_posix()
-    with open_binary(outer) as stream:
-        archive = Archive(stream, str(outer))
-        while rest not in archive.names:
-            inner = next(name for name in archive.names if rest.startswith(f"{name}/"))
-            archive, rest = Archive(archive.open(inner), inner), rest.removeprefix(f"{inner}/")
-        return archive.open(rest).read()
 
 
 def _components(*functions: Callable[[Draw], Cases], step: float = STEP) -> dict[str, Component]:

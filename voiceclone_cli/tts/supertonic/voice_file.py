@@ -13,6 +13,7 @@ from voiceclone_cli.files import write_bytes
 from voiceclone_cli.tts.voice import (
     Voice,
     embedded_metadata,
+    family_of,
     parse_json,
     read_content,
     stamped,
@@ -28,14 +29,11 @@ _REMEDY = "Give a Supertonic preset, or a file that `voiceclone enroll` wrote fo
 
 def read_voice(path: Path) -> Voice:
     content = read_content(path)
-    try:
-        document = parse_json(path, content)
-    except InputError as error:
-        if path.suffix.lower() != ".bin":
-            raise
+    if family_of(path, content) == "kokoro":
         raise InputError(
             f"{path} looks like a Kokoro voice; Supertonic's are JSON. Use it with --model kokoro."
-        ) from error
+        )
+    document = parse_json(path, content)
     metadata = embedded_metadata(path, document)  # first: a newer format may differ in the rest
     styles = {name: _style(path, name, document.get(name)) for name in STYLE_SHAPES}
     return Voice("supertonic", styles, metadata)

@@ -11,7 +11,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats import burnpack
 from voiceclone_cli.formats.bounded import Archive, first_bytes, open_binary, read_all
 from voiceclone_cli.formats.model_file import require_model_file
-from voiceclone_cli.formats.onnx import OnnxFile, parse_onnx
+from voiceclone_cli.formats.onnx import ONNX_START, parse_onnx, read_onnx
 from voiceclone_cli.formats.pickle import Foreign
 from voiceclone_cli.formats.torch import Tensor, TorchFile
 from voiceclone_cli.types import Array
@@ -25,7 +25,6 @@ _MODEL_SUFFIXES = (".ckpt", "", ".pt", ".pth", ".bpk", ".onnx", ".oudep", ".zip"
 _SETTINGS_NAMES = ("config.json", "vocoder.yaml", "config.yaml")
 _MANIFEST = "vocoder.yaml"
 _FIRST_LAYER = "conv_pre.bias"
-_ONNX_START = b"\x08"  # protobuf's tag for the first field, the IR version
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +33,7 @@ class NsfFile:
     tensors: dict[str, Array]  # by upstream's names, without any prefix
     settings: NsfSettings
     settings_label: str | None
+    onnx: Path | bytes | None = None  # the graph that the tensors came from, for onnxruntime
 
 
 @dataclass(frozen=True)
@@ -55,23 +55,8 @@ def read_nsf(path: Path) -> NsfFile:
         names = [found.relative_to(path).as_posix() for found in _files_under(path)]
         place = _folder(path, names)
         return _read(place, _pick_model(place))
-    return _read(_beside(path), path.name)
-
-
-def is_onnx(path: Path) -> bool:
-    with open_binary(path) as stream:
-        return first_bytes(stream).startswith(_ONNX_START)
-
-
-def nsf_from_onnx(graph: OnnxFile, path: Path) -> NsfFile:
-    """As `read_nsf`, for a file that has been parsed already."""
-    settings, settings_label = _settings_for(_beside(path), path.name)
-    return NsfFile(graph.label, *lift_weights(graph, settings), settings_label)
-
-
-def _beside(path: Path) -> _Place:
-    names = [name for name in _SETTINGS_NAMES if (path.parent / name).is_file()]
-    return _folder(path.parent, names)
+    beside = [name for name in _SETTINGS_NAMES if (path.parent / name).is_file()]
+    return _read(_folder(path.parent, beside), path.name)
 
 
 def _files_under(folder: Path) -> list[Path]:
@@ -130,10 +115,10 @@ def _read(place: _Place, name: str) -> NsfFile:
             tensors = _from_checkpoint(TorchFile(stream, label))
         elif head.startswith(burnpack.MAGIC):
             tensors = _generator(burnpack.parse_burnpack(read_all(stream, label), label), label)
-        elif head.startswith(_ONNX_START):
-            folder = (place.folder / name).parent if place.folder else None
-            graph = parse_onnx(read_all(stream, label), label, folder)
-            tensors, settings = lift_weights(graph, settings)
+        elif head.startswith(ONNX_START):
+            onnx = place.folder / name if place.folder else read_all(stream, label)
+            graph = read_onnx(onnx) if isinstance(onnx, Path) else parse_onnx(onnx, label)
+            return NsfFile(label, *lift_weights(graph, settings), settings_label, onnx)
         else:
             raise InputError(
                 f"{label} is not a vocoder. Give a PyTorch checkpoint, an .onnx, .oudep or .bpk"

@@ -26,22 +26,15 @@ _REARRANGEMENTS = ("Identity", "Reshape", "Transpose")
 _DEFAULT_EPSILON = 1e-5  # ONNX's
 
 
-def find_supertonic_vocoder(folder: Path) -> Path | None:
-    """`vocoder.onnx` in a release's folder, or in its `onnx` folder."""
-    places = (folder / "onnx" / "vocoder.onnx", folder / "vocoder.onnx")
-    return next((place for place in places if place.is_file()), None)
-
-
-def is_supertonic_vocoder(file: OnnxFile) -> bool:
-    return list(file.inputs) == ["latent"]
+def vocoder_file(path: Path) -> Path:
+    return path / "onnx" / "vocoder.onnx" if path.is_dir() else path
 
 
 def load_supertonic_vocoder(
     path: Path, dtype: DTypeLike = np.float32, threads: int | None = None
 ) -> SupertonicVocoder:
-    return build_supertonic_vocoder(
-        read_onnx(find_supertonic_vocoder(path) or path), dtype, threads
-    )
+    """`path` is `vocoder.onnx`, or a release's folder."""
+    return build_supertonic_vocoder(read_onnx(vocoder_file(path)), dtype, threads)
 
 
 def build_supertonic_vocoder(
@@ -96,7 +89,7 @@ class _Walk:
 
     def __init__(self, file: OnnxFile, dtype: DTypeLike) -> None:
         self.label = file.label
-        self.require(is_supertonic_vocoder(file), "it takes no input named latent")
+        self.require(list(file.inputs) == ["latent"], "it takes no input named latent")
         self.program = compile_program(file, dtype)
         for refusal in self.program.refusals.values():
             self.require(False, f"it uses {refusal}")

@@ -1,0 +1,26 @@
+"""Telling what kind of model a path holds."""
+
+from pathlib import Path
+
+from voiceclone_cli.formats.onnx import is_onnx, read_onnx
+from voiceclone_cli.store.published import published
+
+
+def identify(path: Path) -> tuple[str, Path]:
+    """The kind of model, and the folder or file to open it from.
+
+    A release's folder is "supertonic" or "kokoro". An ONNX file is a "supertonic-vocoder", an
+    "encoder" or one network of a "tts". All else is "nsf", whose reader says if it is not.
+    """
+    if path.is_dir():
+        folder = path.absolute().parent if path.absolute().name == "onnx" else path
+        for kind, layout in published().folders.items():
+            if any((folder / mark).exists() for mark in layout.files):
+                return kind, folder
+        loose = path / "vocoder.onnx"
+        return identify(loose) if loose.is_file() else ("nsf", path)
+    if not is_onnx(path) or "mel" in (inputs := list(read_onnx(path).inputs)):
+        return "nsf", path
+    if inputs == ["latent"]:
+        return "supertonic-vocoder", path
+    return "encoder" if len(inputs) == 1 else "tts", path
