@@ -162,24 +162,27 @@ def supertonic_backward_peer(version: int, models: Path, threads: int) -> Work:
 
 def kokoro_step(models: Path, threads: int) -> Work:
     """Synthesis, the loss under CAM++, the backward pass and Adam."""
-    from voiceclone_cli.enrollment.enrollment import Enrollment
+    from voiceclone_cli.config import load_config
+    from voiceclone_cli.enrollment.loop import step
+    from voiceclone_cli.enrollment.models import Models
     from voiceclone_cli.enrollment.reference import read_reference
+    from voiceclone_cli.enrollment.stages.style import StyleStage
+    from voiceclone_cli.enrollment.state import State
+    from voiceclone_cli.enrollment.target import Target
     from voiceclone_cli.parallel.threads import using_threads
-    from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
     from voiceclone_cli.tts.kokoro.voice_file import mean_voice
-    from voiceclone_cli.tts.prompts import load_prompts
 
-    reference, prompts = read_reference([SAMPLES / "ref.wav"], 60, threads), load_prompts()
-    loss, model = OnnxEncoder("campplus", CAMPPLUS, threads=threads), opened("kokoro", threads)
-    fit = Enrollment(reference, model, loss, {}, prompts, [], True, 0).fit
-    state = replace(fit.begin(mean_voice(), [], None), voice=mean_voice())
-    chain: Any = fit.chain
-    wav = chain.waveform(chain.inputs(prompts.fitting[0], state.voice))[0]
-    state = fit.guarded(state, wav)
+    kokoro, voice = Models(load_config(), "kokoro", CAMPPLUS, threads=threads), mean_voice()
+    reference = read_reference([SAMPLES / "ref.wav"], 60, threads)
+    stage = StyleStage(kokoro, Target(reference, kokoro.encoder, kokoro.tts.recipe, 0), [], True)
+    model: Any = kokoro.differentiable
+    wav = model.waveform(model.inputs(kokoro.prompts.fitting[0], voice))[0]
+    state, rng = State(voice, voice, voice), np.random.default_rng(0)
+    state = replace(state, calibration=stage.forward(state, rng).calibration)
 
     def work() -> list[Array]:
         with using_threads(threads):
-            fit.step(state)
+            step(stage, state, rng)
         return [wav]
 
     return work

@@ -55,8 +55,8 @@ class VocodeSettings(Struct, frozen=True):
     seed: Count
 
 
-class Recipe(Struct, frozen=True):
-    """How a voice is fitted into one family of models. `default.toml` explains each key."""
+class Schedule(Struct, frozen=True):
+    """How one stage of a fit descends. `default.toml` explains each key."""
 
     steps: Count
     learning_rate: Amount
@@ -64,9 +64,14 @@ class Recipe(Struct, frozen=True):
     final_rate: Fraction
     betas: tuple[Decay, Decay]
     largest_gradient: Amount
-    prompts: PositiveCount
     check_every: PositiveCount
     patience: PositiveCount
+
+
+class Recipe(Schedule, frozen=True):
+    """How a style is fitted into one family of models."""
+
+    prompts: PositiveCount
     start_presets: PositiveCount
     pooling: Decay
     views: PositiveCount

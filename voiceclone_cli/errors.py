@@ -11,3 +11,7 @@ class InputError(VoicecloneError):
 
 class UnavailableError(VoicecloneError):
     """A model is not installed and cannot be had, so the next default may stand in for it."""
+
+
+class NonFiniteError(VoicecloneError):
+    """A fit has met NaN or infinity."""

@@ -17,6 +17,7 @@ from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.prompts import load_prompts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("twin", ["v2-small", "v3-small"])
 def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, tmp_path, twin):
     from supertonic import TTS
@@ -53,6 +54,7 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
     assert wav.std() > 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.kokoro
 def test_kokoro_nears_the_sample_in_a_few_steps_and_speaks_with_the_result(
     kokoro_folder, campplus, tmp_path

@@ -9,10 +9,10 @@ import soundfile
 from tests.models import opened
 from voiceclone_cli import enroll
 from voiceclone_cli.audio.analysis.pace import speaking_seconds
-from voiceclone_cli.enrollment import models as toolkit
+from voiceclone_cli.enrollment import models
 from voiceclone_cli.tts.prompts import load_prompts
 
-pytestmark = pytest.mark.kokoro
+pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
 SAID = (
     "He had been walking since dawn, and the road showed no sign of ending. At last a farmhouse"
     " appeared beyond the hill, with smoke rising from its chimney."
@@ -34,7 +34,7 @@ def test_pace_on_new_text_is_within_a_tenth(
     # To save time. Fewer validation sentences only make the pace harder to hit.
     prompts = load_prompts()
     brief = replace(prompts, validation=prompts.validation[:2], preview=prompts.preview[:1])
-    monkeypatch.setattr(toolkit, "load_prompts", lambda: brief)
+    monkeypatch.setattr(models, "load_prompts", lambda: brief)
     model = opened(kokoro_folder)
     speaker = model.read_voice(shared / f"kokoro-voices/{preset}.bin")
     soundfile.write(tmp_path / "ref.wav", spoken(model, SAID, speaker, speed), 16_000)

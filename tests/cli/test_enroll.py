@@ -85,6 +85,7 @@ def test_a_run_whose_score_stalls_ends_early_with_its_best_voice(enroll, tmp_pat
 
 def test_presets_are_scored_once_for_each_model(enroll, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("VOICECLONE_CACHE", str(tmp_path / "cache"))
+    enroll = partial(enroll, "--no-verify")
     model, renders = type(opened(tiny_model)), []
     render = model.synthesize
     monkeypatch.setattr(model, "synthesize", lambda *given: renders.append(1) or render(*given))
@@ -108,6 +109,8 @@ def test_a_run_that_only_makes_things_worse_keeps_its_start(enroll, tmp_path):
     config = tmp_path / "quick.toml"
     config.write_text(config.read_text().replace("2e-4", "0.05"))
     assert json.loads(enroll("--steps", 2, "--json").out)["best_step"] == 0
+    assert enroll("--steps", 0, "-o", "start.json").code == 0
+    assert read_voice(tmp_path / "ref.json").digest == read_voice(tmp_path / "start.json").digest
 
 
 def test_the_report_shows_the_run_that_it_came_from(enroll, tmp_path):

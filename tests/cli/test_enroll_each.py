@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from tests.enrolling import QUICK, fail_on_call, write_clip
-from voiceclone_cli.enrollment.enrollment import Enrollment
-from voiceclone_cli.enrollment.loop import Fit
+from voiceclone_cli.enrollment import loop
+from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.tts.voice import stored_metadata
 
@@ -76,14 +77,14 @@ def test_ctrl_c_keeps_what_is_done_and_the_same_command_ends_as_an_unbroken_run(
 
     with monkeypatch.context() as patch:
         patch.setattr(ThreadPoolExecutor, "shutdown", announce_shutdown)
-        fail_on_call(patch, Fit, "step", 4, press_ctrl_c)
+        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
         run = each(*steps)
     assert run.code == 130
     assert "1 of 2 voices" in run.err
     assert not stored_metadata(tmp_path / "out/bo.json")["finished"]
 
     with monkeypatch.context() as patch:
-        patch.setattr(Enrollment, "begin", lambda *_: pytest.fail("started again"))
+        patch.setattr(StyleStage, "begin", lambda *_: pytest.fail("started again"))
         assert statuses(each(*steps, "--json")) == {"ann": "skipped", "bo": "enrolled"}
     cli("enroll", "in/bo.wav", "--config", "quick.toml", *steps)
     assert (tmp_path / "out/bo.json").read_bytes() == (tmp_path / "bo.json").read_bytes()
@@ -138,7 +139,7 @@ def test_a_model_that_fails_its_check_ends_the_batch(each, tmp_path, monkeypatch
         raise VoicecloneError("The vocoder gives other results.")
 
     write_clip(tmp_path / "in/bo.wav")
-    monkeypatch.setattr(Enrollment, "verify", disagree)
+    monkeypatch.setattr(Models, "verify", disagree)
     run = each()
     assert (run.code, run.out, run.err.count("other results")) == (1, "", 1)
 

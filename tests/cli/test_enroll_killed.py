@@ -7,10 +7,12 @@ import sys
 import time
 
 import numpy as np
+import pytest
 
 from tests.support import ROOT, SAMPLES
 
 
+@pytest.mark.slow
 def test_no_file_is_half_written_and_resuming_ends_as_an_unbroken_run(tiny_model, tmp_path, rng):
     """VOICECLONE_KILLS raises the number of kills."""
     (tmp_path / "c.toml").write_text("[recipes.supertonic]\nsteps = 60\npatience = 9\nviews = 1")
@@ -43,7 +45,7 @@ def test_no_file_is_half_written_and_resuming_ends_as_an_unbroken_run(tiny_model
         run.wait()
         if checkpoint.exists():
             with np.load(checkpoint) as arrays:
-                assert np.isfinite(arrays["voice/style_ttl"]).all()
+                assert np.isfinite(arrays["0/voice/style_ttl"]).all()
         if voice.exists():
             assert "style_ttl" in json.loads(voice.read_bytes())
 

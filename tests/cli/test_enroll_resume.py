@@ -1,16 +1,25 @@
 """An `enroll` that is cut short keeps its work, and `--resume` finishes it."""
 
 import json
+import shutil
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pytest
 import soundfile
 
 from tests.enrolling import fail_on_call, press_ctrl_c
 from tests.support import full_disk
-from voiceclone_cli.enrollment.loop import Fit
-from voiceclone_cli.enrollment.losses.likeness import Objective
+from voiceclone_cli.enrollment import loop
+from voiceclone_cli.enrollment.losses.guards import RoughnessGuard
 from voiceclone_cli.tts.supertonic.voice_file import read_voice
+
+
+def steps_taken(monkeypatch):
+    steps, step = [], loop.step
+    monkeypatch.setattr(loop, "step", lambda *given: steps.append(given[1].step) or step(*given))
+    return steps
 
 
 def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_path, monkeypatch):
@@ -18,7 +27,7 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
     enroll = partial(enroll, "--keep-pace")
     enroll("-o", "unbroken.json")
     with monkeypatch.context() as patch:
-        fail_on_call(patch, Fit, "step", 4, press_ctrl_c)
+        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
         run = enroll()
     assert run.code == 130
     assert "step 3 of 6" in run.err
@@ -31,7 +40,9 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
     soundfile.write(tmp_path / "other.wav", samples[rate:], rate)
     assert "its recordings" in enroll("--resume", "-o", "ref.json", ref="other.wav").err
 
+    steps = steps_taken(monkeypatch)
     assert enroll("--resume").code == 0
+    assert steps == [3, 4, 5]  # a seeded run that began again would end with the same bytes
     assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
     assert not (tmp_path / "ref.json.checkpoint").exists()
 
@@ -40,18 +51,17 @@ def test_the_first_step_sets_the_guards_once_even_if_it_is_resumed(enroll, tmp_p
     enroll = partial(enroll, "--steps", 2)
     enroll("-o", "unbroken.json")
     with monkeypatch.context() as patch:
-        fail_on_call(patch, Fit, "step", 1, press_ctrl_c)
+        fail_on_call(patch, loop, "step", 1, press_ctrl_c)
         assert "step 0 of 2" in enroll().err
 
-    guards, loss = [], Objective.__call__
-    monkeypatch.setattr(
-        Objective, "__call__", lambda o, *args: guards.append(o.roughness_guard) or loss(o, *args)
-    )
+    guards, call = [], RoughnessGuard.__call__
+    monkeypatch.setattr(RoughnessGuard, "__call__", lambda g, x: guards.append(g) or call(g, x))
     assert enroll("--resume").code == 0
     assert guards[0] is guards[1] is not None
     assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
 
 
+@pytest.mark.slow
 def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
     enroll, campplus, tmp_path, monkeypatch
 ):
@@ -60,15 +70,35 @@ def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
     enroll = partial(enroll, "--speaker-encoder", campplus, "--threads", 2, "--steps", 2)
     assert json.loads(enroll("-o", "unbroken.json", "--json").out)["best_step"] == 2
     with monkeypatch.context() as patch:
-        fail_on_call(patch, Fit, "step", 2, press_ctrl_c)
+        fail_on_call(patch, loop, "step", 2, press_ctrl_c)
         assert enroll().code == 130
     assert enroll("--resume").code == 0
     assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
 
 
+def test_a_checkpoint_outlives_a_change_of_recipe(enroll, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
+        enroll("--keep-pace")
+    config, steps = tmp_path / "quick.toml", steps_taken(monkeypatch)
+    config.write_text(config.read_text() + "views = 1\n")
+    result = json.loads(enroll("--keep-pace", "--resume", "--steps", 1, "--json").out)
+    assert (steps, result["steps"], result["best_step"]) == ([], 3, 3)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_of_format_1_goes_on_from_its_step(cli, shared, tmp_path, monkeypatch):
+    release = shared / "released/e6ada09"
+    with np.load(shutil.copy(release / "unfinished.json.checkpoint", tmp_path)) as arrays:
+        done = len(json.loads(arrays["header"].tobytes())["history"]["similarities"])
+    steps, options = steps_taken(monkeypatch), ("--resume", "--config", release / "twin.toml")
+    assert cli("enroll", release / "ref.flac", "-o", "unfinished.json", *options).code == 0
+    assert steps[0] == done > 0
+
+
 def test_a_checkpoint_from_a_later_version_says_so(enroll, tmp_path):
     with (tmp_path / "ref.json.checkpoint").open("wb") as file:
-        np.savez(file, header=np.frombuffer(b'{"format": 2}', np.uint8))
+        np.savez(file, header=np.frombuffer(b'{"format": 3}', np.uint8))
     assert "Upgrade voiceclone" in enroll("--resume").err
 
 
@@ -83,7 +113,7 @@ def test_a_damaged_checkpoint_gets_the_remedy(enroll, tmp_path):
 def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_voice(
     enroll, tmp_path, monkeypatch
 ):
-    fail_on_call(monkeypatch, Objective, "__call__", 4, lambda result: (np.nan, *result[1:]))
+    fail_on_call(monkeypatch, loop, "total_loss", 4, lambda loss: replace(loss, value=np.nan))
     run = enroll("--keep-pace")
     assert run.code == 1
     assert "non-finite" in run.err
@@ -93,7 +123,7 @@ def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_voice(
 
 def test_a_full_disk_loses_neither_the_earlier_voice_nor_the_run(enroll, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        fail_on_call(patch, Fit, "step", 2, press_ctrl_c)
+        fail_on_call(patch, loop, "step", 2, press_ctrl_c)
         enroll()
     earlier = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for flag in ("--resume", "--force"):

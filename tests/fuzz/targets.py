@@ -22,14 +22,15 @@ from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.mel_files import read_mel
 from voiceclone_cli.config import load_config
+from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
-from voiceclone_cli.enrollment.state import Check, History, State, load_checkpoint, save_checkpoint
+from voiceclone_cli.enrollment.state import Calibration, Check, State
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
-from voiceclone_cli.tts.voice import sidecar
+from voiceclone_cli.tts.voice import Voice, sidecar
 from voiceclone_cli.vocoders.loading import load_vocoder
 
 SETTINGS = load_config()
@@ -61,10 +62,10 @@ def f0(path):
 
 
 def enrollment(path):
-    state = load_checkpoint(path, INPUTS)
-    for voice in (state.start, state.voice, state.best):
-        assert {name: style.shape for name, style in voice.items()} == {"style": (2, 3)}
-    assert state.adam.mean.shape == state.adam.mean_square.shape
+    for state in load_checkpoint(path, INPUTS):
+        for voice in (state.start, state.voice, state.best):
+            assert {name: style.shape for name, style in voice.items()} == {"style": (2, 3)}
+        assert all(adam.mean.shape == adam.mean_square.shape for adam in state.moments.values())
 
 
 def supertonic_voice(path):
@@ -146,12 +147,12 @@ def of_npz(**arrays):
 
 
 def of_enrollment():
-    voice = {"style": np.ones((2, 3), np.float32)}
-    guards = LoudnessGuard(), RoughnessGuard(200.0, -2.0)
-    history = History(("F1",), 4.0, *guards, (0.5,), (Check(1, 0.5, 0.5),))
-    state = State(voice, voice, voice, Adam.start(voice["style"]), history, [np.ones(4)])
+    voice = Voice("kokoro", {"style": np.ones((2, 3), np.float32)})
+    calibration = Calibration(("F1",), 4.0, LoudnessGuard(), RoughnessGuard(200.0, -2.0))
+    learnt = {"timbre": Adam.start(voice["style"])}, {"speaker": np.ones(4)}
+    state = State(voice, voice, voice, calibration, *learnt, (0.5,), (Check(1, 0.5, 0.5),))
     with tempfile.TemporaryDirectory() as folder:
-        save_checkpoint(path := Path(folder, "checkpoint"), state, INPUTS)
+        save_checkpoint(path := Path(folder, "checkpoint"), INPUTS, [state])
         content = path.read_bytes()
     arrays = dict(np.load(io.BytesIO(content)))
     header = of_json(json.loads(arrays["header"].tobytes()))

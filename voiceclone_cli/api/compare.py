@@ -44,16 +44,16 @@ def compare(
     threads, most_seconds = threads or settings.threads, settings.enroll.reference_seconds
     with using_threads(threads):
         clips = [read_clip(Path(path), most_seconds, _SHORTEST_SECONDS) for path in recordings]
-        loss, passed_over = choose_encoder(speaker_encoder, settings, threads)
-        embeddings = [loss.embed(speech_of(clip.sound)) for clip in clips]
+        encoder, passed_over = choose_encoder(speaker_encoder, settings, threads)
+        embeddings = [encoder.embed(speech_of(clip.sound)) for clip in clips]
         pitches = [median_pitch(clip.sound) for clip in clips]
     rows = [
         Likeness(
             clip.path,
-            loss.similarity(embedding, embeddings[0]),
+            encoder.similarity(embedding, embeddings[0]),
             pitch,
             12 * math.log2(pitch / pitches[0]) if pitch and pitches[0] else None,
         )
         for clip, embedding, pitch in zip(clips, embeddings, pitches, strict=True)
     ]
-    return Comparison(loss.name, loss.meaning, rows, passed_over)
+    return Comparison(encoder.name, encoder.meaning, rows, passed_over)

@@ -5,17 +5,19 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from voiceclone_cli.batch.jobs import Job, JobError, ThisMachine, Workplace, failing_alone
+from voiceclone_cli.batch.backend import Backend, JobError, LocalBackend, failing_alone
 from voiceclone_cli.batch.speakers import Speaker, find_speakers
-from voiceclone_cli.config import ConfigLike, load_config
-from voiceclone_cli.enrollment.models import Options, remind_of_consent
+from voiceclone_cli.config import ConfigLike, load_config, overridden
+from voiceclone_cli.enrollment.job import Job
+from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.result import Batch, Outcome
-from voiceclone_cli.enrollment.run import Progress, no_progress
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.events import Events, Listener, Progress
 from voiceclone_cli.extras import require_extra
 from voiceclone_cli.files import PathLike, check_output
 
@@ -39,7 +41,7 @@ def enroll_each(
     verify: bool = True,
     config: ConfigLike = None,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: Listener | None = None,
     on_outcome: Callable[[Outcome, int, int], None] | None = None,
 ) -> Batch:
     """Make a voice in `output` for each recording or subfolder of `folder` that lacks one.
@@ -50,9 +52,17 @@ def enroll_each(
     outcome as it comes, with how many there have been and their total.
     """
     settings, output = load_config(config), Path(output)
-    threads, tell = threads or settings.threads, progress or no_progress
-    options = Options(
-        settings, model, speaker_encoder, presets, steps, seed, keep_pace, verify, threads
+    models = Models(settings, model, speaker_encoder, presets, steps, threads or settings.threads)
+    seed = overridden(settings.enroll, seed=seed).seed
+    # Whether a voice may be replaced is settled here, before its job is handed over.
+    template = Job(
+        [],
+        seed=seed,
+        keep_pace=keep_pace,
+        verify=verify,
+        force=True,
+        resume=not force,
+        in_batch=True,
     )
     speakers = find_speakers(Path(folder), output)
     if output.is_file():
@@ -60,11 +70,11 @@ def enroll_each(
     check_output(output / ".voice")
 
     outcomes: dict[Path, Outcome] = {}
-    with closing(_workplace(scheduler, options, tell)) as workplace:
-        equipment = workplace.equipment
-        remind_of_consent(equipment.model, equipment.licence)
+    with closing(_backend(scheduler, models, progress)) as backend:
+        info = backend.info
+        info.remind_of_consent()
         try:
-            for outcome in _outcomes(workplace, speakers, output, force):
+            for outcome in _outcomes(backend, speakers, output, template):
                 outcomes[outcome.source] = outcome
                 if on_outcome:
                     on_outcome(outcome, len(outcomes), len(speakers))
@@ -78,59 +88,59 @@ def enroll_each(
             )
             raise
     return Batch(
-        equipment.model,
-        equipment.speaker_encoder,
-        equipment.meaning,
+        info.model,
+        info.speaker_encoder,
+        info.meaning,
         [outcomes[speaker.source] for speaker in speakers],
-        equipment.passed_over,
+        info.passed_over,
     )
 
 
-def _workplace(scheduler: str | None, options: Options, tell: Progress) -> Workplace:
+def _backend(scheduler: str | None, models: Models, listener: Listener | None) -> Backend:
     if scheduler is None:
-        tell("Finding the models", 0, None, None)
-        return ThisMachine(options, tell)
+        Events(listener).report(Progress("Finding the models"))
+        return LocalBackend(models, listener)
     require_extra("cluster", "distributed", "--scheduler")
     from voiceclone_cli.batch.cluster import Cluster
 
-    tell("Working on the cluster", 0, None, None)
-    return Cluster(scheduler, options)
+    Events(listener).report(Progress("Working on the cluster"))
+    return Cluster(scheduler, models)
 
 
 def _outcomes(
-    workplace: Workplace, speakers: list[Speaker], output: Path, force: bool
+    backend: Backend, speakers: list[Speaker], output: Path, template: Job
 ) -> Iterator[Outcome]:
     """As they come. A job is handed over only when it can start, so few recordings are held."""
     waiting = deque(speakers)
-    running: dict[Future[Any], tuple[Path, Job]] = {}
+    running: dict[Future[Any], tuple[Path, Outputs]] = {}
     while waiting or running:
-        capacity = workplace.capacity()
+        capacity = backend.capacity()
         while waiting and len(running) < capacity:
             speaker = waiting.popleft()
-            outputs = Outputs(output / (speaker.name + workplace.equipment.voice_suffix))
-            job = Job(speaker.recordings, outputs, resume=not force)
+            outputs = Outputs(output / (speaker.name + backend.info.voice_suffix))
+            job = replace(template, recordings=speaker.recordings, output=outputs.voice)
             try:
-                if _is_needed(job):
-                    running[workplace.submit(job)] = speaker.source, job
+                if _is_needed(job, outputs):
+                    running[backend.submit(job)] = speaker.source, outputs
                 else:
                     yield Outcome(speaker.source, outputs.voice, "skipped")
             except JobError as error:
                 yield Outcome(speaker.source, outputs.voice, "failed", error=str(error))
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-            source, job = running.pop(future)
+            source, outputs = running.pop(future)
             try:
-                yield Outcome(source, job.outputs.voice, "enrolled", workplace.collect(job, future))
+                yield Outcome(source, outputs.voice, "enrolled", backend.collect(outputs, future))
             except JobError as error:
-                yield Outcome(source, job.outputs.voice, "failed", error=str(error))
+                yield Outcome(source, outputs.voice, "failed", error=str(error))
 
 
-def _is_needed(job: Job) -> bool:
+def _is_needed(job: Job, outputs: Outputs) -> bool:
     with failing_alone():
-        job.outputs.check_writable(job.recordings)
+        outputs.check_writable(job.recordings)
         if not job.resume:
             return True
-        if job.outputs.is_finished():
+        if outputs.is_finished():
             return False
-        if not job.outputs.checkpoint.exists():
-            job.outputs.refuse_to_replace_preview()
+        if not outputs.checkpoint.exists():
+            outputs.refuse_to_replace_preview()
         return True

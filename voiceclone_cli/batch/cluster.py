@@ -14,15 +14,17 @@ import dask
 from distributed import Client, KilledWorker
 from distributed.utils import silence_logging_cmgr
 
-from voiceclone_cli.batch.jobs import Equipment, Job, JobError, failing_alone
+from voiceclone_cli.batch.backend import JobError, failing_alone
 from voiceclone_cli.batch.worker import (
-    Answer,
-    Parcel,
+    Request,
+    Response,
     enroll_on_worker,
     inspect_worker,
     products,
 )
-from voiceclone_cli.enrollment.models import Options
+from voiceclone_cli.enrollment.job import Job
+from voiceclone_cli.enrollment.models import ModelInfo, Models
+from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import reading, replacing
@@ -43,11 +45,11 @@ class _Client(Client):
 
 
 class Cluster:
-    def __init__(self, address: str, options: Options) -> None:
+    def __init__(self, address: str, models: Models) -> None:
         self._address = address
         # Paths travel as text, since Python cannot unpickle another system's kind of Path.
-        texts: dict[str, Any] = {k: str(v) for k, v in vars(options).items() if isinstance(v, Path)}
-        options = replace(options, **texts)
+        texts: dict[str, Any] = {k: str(v) for k, v in vars(models).items() if isinstance(v, Path)}
+        models = replace(models, **texts)
         try:
             # A short wait finds a wrong address; Dask's long one then bears with a busy scheduler.
             _Client(address, timeout=_CONNECT_SECONDS).close()
@@ -59,49 +61,49 @@ class Cluster:
             ) from error
         self._executor = self._client.get_executor(pure=False)
         try:
-            self.equipment, model = self._inspect(options)
+            self.info = self._inspect(models)
         except BaseException:
             self.close()
             raise
         # Named, so that no other worker falls back on another default.
-        self._options = replace(
-            options,
-            model=options.model or model,
-            speaker_encoder=options.speaker_encoder or self.equipment.speaker_encoder,
+        self._models = replace(
+            models,
+            model=models.model or self.info.source,
+            speaker_encoder=models.speaker_encoder or self.info.speaker_encoder,
         )
 
     def capacity(self) -> int:
         with self._staying_in_touch():
             return max(len(self._client.nthreads()), 1)
 
-    def submit(self, job: Job) -> Future[Answer]:
-        return self._submit(enroll_on_worker, self._options, _pack(job))
+    def submit(self, job: Job) -> Future[Response]:
+        return self._submit(enroll_on_worker, self._models, _pack(job))
 
-    def collect(self, job: Job, done: Future[Answer]) -> Enrolled:
+    def collect(self, outputs: Outputs, done: Future[Response]) -> Enrolled:
         try:
             with self._staying_in_touch():
-                delivery = done.result()
+                response = done.result()
         except KilledWorker as error:
             raise JobError(
                 "Every worker that took this voice died. Give the workers more memory."
             ) from error
-        for warning in delivery.result["warnings"]:
+        for warning in response.result["warnings"]:
             logger.warning("%s", warning)
         with failing_alone(), ExitStack() as together:  # a full disk replaces none of them
-            for path, content in zip(products(job.outputs), delivery.files, strict=True):
+            for path, content in zip(products(outputs), response.files, strict=True):
                 if content is not None:
                     together.enter_context(replacing(path)).write_bytes(content)
-        job.outputs.checkpoint.unlink(missing_ok=True)
-        return Enrolled(job.outputs.voice, job.outputs.preview, **delivery.result)
+        outputs.checkpoint.unlink(missing_ok=True)
+        return Enrolled(outputs.voice, outputs.preview, **response.result)
 
     def close(self) -> None:
         with silence_logging_cmgr(logging.CRITICAL):  # or a lost scheduler costs a traceback
             self._client.close()  # the scheduler forgets a client's tasks when it leaves
 
-    def _inspect(self, options: Options) -> tuple[Equipment, str]:
+    def _inspect(self, models: Models) -> ModelInfo:
         if not self._client.nthreads():
             logger.info("%s has no workers yet. Waiting for one.", self._address)
-        answer = self._submit(inspect_worker, options, version("voiceclone-cli"))
+        answer = self._submit(inspect_worker, models, version("voiceclone-cli"))
         with self._staying_in_touch():
             error = answer.exception()
         if isinstance(error, VoicecloneError):
@@ -112,10 +114,10 @@ class Cluster:
                 f"The cluster at {self._address} cannot run voiceclone ({cause}). Install this"
                 " version on the scheduler and on every worker."
             ) from error
-        equipment, model, warnings = answer.result()
+        info, warnings = answer.result()
         for warning in warnings:
             logger.warning("%s", warning)
-        return equipment, model
+        return info
 
     def _submit(self, work: Callable[..., Any], *arguments: object) -> Future[Any]:
         # Dask would have us scatter large arguments, but scattered data dies with its worker.
@@ -136,7 +138,7 @@ class Cluster:
             ) from error
 
 
-def _pack(job: Job) -> Parcel:
+def _pack(job: Job) -> Request:
     recordings, room = {}, _MOST_BYTES
     for path in job.recordings:
         with failing_alone(), reading(path):
@@ -146,4 +148,4 @@ def _pack(job: Job) -> Parcel:
                     " speech is enough."
                 )
             recordings[str(path)] = path.read_bytes()
-    return Parcel(recordings, str(job.outputs.voice))
+    return Request(recordings, str(job.output), replace(job, recordings=[], output=None))

@@ -9,11 +9,13 @@ from typing import Any
 
 from distributed import get_worker
 
-from voiceclone_cli.batch.jobs import Equipment, Job, JobError, failing_alone, run_job
-from voiceclone_cli.enrollment.models import Options, Toolkit
+from voiceclone_cli.batch.backend import JobError, failing_alone, run_job, tried
+from voiceclone_cli.enrollment.job import Job
+from voiceclone_cli.enrollment.models import ModelInfo, Models
 from voiceclone_cli.enrollment.outputs import Outputs
-from voiceclone_cli.enrollment.run import no_progress, working
+from voiceclone_cli.enrollment.run import working
 from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.events import Events
 from voiceclone_cli.files import write_bytes
 from voiceclone_cli.tts.voice import sidecar
 
@@ -23,15 +25,16 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Request:
     """The paths are the client's, and serve only to word messages."""
 
     recordings: dict[str, bytes]
     voice: str
+    job: Job  # without its paths
 
 
 @dataclass(frozen=True)
-class Answer:
+class Response:
     result: dict[str, Any]  # the fields of `Enrolled` that are not paths
     files: list[bytes | None]  # as `products` lists them
 
@@ -40,26 +43,28 @@ def products(outputs: Outputs) -> list[Path]:
     return [outputs.voice, sidecar(outputs.voice), outputs.preview]
 
 
-def _open_on_worker(options: Options) -> Toolkit:
-    return Toolkit.open(replace(options, threads=options.threads or get_worker().state.nthreads))
+def _on_this_worker(models: Models) -> Models:
+    return replace(models, threads=models.threads or get_worker().state.nthreads)
 
 
-def inspect_worker(options: Options, wanted_version: str) -> tuple[Equipment, str, list[str]]:
-    """Its equipment, the name that it found the model by, and its warnings."""
+def inspect_worker(models: Models, wanted_version: str) -> tuple[ModelInfo, list[str]]:
+    """Its models, and the warnings that opening them gave."""
     if (own := version("voiceclone-cli")) != wanted_version:
         raise VoicecloneError(f"voiceclone {own} is installed. Install {wanted_version} there.")
     with _ONE_AT_A_TIME, working(threads=1) as warnings:
-        toolkit = _open_on_worker(options)
-        return Equipment.of(toolkit), toolkit.located.name, warnings
+        return tried(_on_this_worker(models)), warnings
 
 
-def enroll_on_worker(options: Options, parcel: Parcel) -> Answer:
+def enroll_on_worker(models: Models, request: Request) -> Response:
+    worker, models = get_worker(), _on_this_worker(models)
+    task = worker.state.tasks[worker.get_current_task()]  # cancelled when its client leaves
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="voiceclone-") as folder:
         try:
-            toolkit = _open_on_worker(options)
+            with working(models.threads):
+                tried(models)
         except VoicecloneError as error:
-            raise type(error)(f"On the worker {get_worker().address}: {error}") from error
-        originals = [Path(name) for name in (*parcel.recordings, parcel.voice)]
+            raise type(error)(f"On the worker {worker.address}: {error}") from error
+        originals = [Path(name) for name in (*request.recordings, request.voice)]
         *recordings, voice = copies = [
             Path(folder, f"{index}-copy{path.suffix}") for index, path in enumerate(originals)
         ]
@@ -69,16 +74,16 @@ def enroll_on_worker(options: Options, parcel: Parcel) -> Answer:
                 message = message.replace(str(copy.with_suffix("")), str(original.with_suffix("")))
             return message
 
-        job = Job(recordings, Outputs(voice), resume=False)
+        job = replace(request.job, recordings=recordings, output=voice)
         try:
             with failing_alone():
-                for path, content in zip(recordings, parcel.recordings.values(), strict=True):
+                for path, content in zip(recordings, request.recordings.values(), strict=True):
                     write_bytes(path, content)
-            result = run_job(toolkit, job, no_progress)
+            result = run_job(job, models, Events(is_cancelled=lambda: task.state == "cancelled"))
         except JobError as error:
             raise JobError(as_client_says(str(error))) from error
         fields = {key: value for key, value in vars(result).items() if not isinstance(value, Path)}
-        return Answer(
+        return Response(
             fields | {"warnings": list(map(as_client_says, result.warnings))},
-            [path.read_bytes() if path.exists() else None for path in products(job.outputs)],
+            [path.read_bytes() if path.exists() else None for path in products(Outputs(voice))],
         )

@@ -8,42 +8,47 @@ import numpy as np
 from voiceclone_cli.audio.analysis.pace import speaking_seconds
 from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.enrollment.losses.likeness import Objective
+from voiceclone_cli.enrollment.losses.terms import SPEECH, require_finite
+from voiceclone_cli.enrollment.result import Measures
+from voiceclone_cli.enrollment.state import Calibration
+from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.text.syllables import syllables_in
 from voiceclone_cli.tts.voice import Voice
 
 
-@dataclass(frozen=True)
-class Traits:
-    pitch: float | None  # median, in hertz
-    syllable_rate: float | None  # for each second of speaking
-
-
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     sound: Sound
     loss: float
-    similarity: float  # to the reference
-    traits: Traits
+    similarity: float
+    measures: Measures
 
 
-def hear(
-    model: VoiceModel, voice: Voice, prompts: Sequence[Prompt], objective: Objective
+def evaluate(
+    model: VoiceModel,
+    voice: Voice,
+    prompts: Sequence[Prompt],
+    target: Target,
+    calibration: Calibration | None = None,
 ) -> Evaluation:
     samples = np.concatenate([model.synthesize(prompt, voice).samples for prompt in prompts])
+    require_finite(samples, "the model's audio")
     sound = Sound(samples, model.sample_rate)
-    if not np.isfinite(samples).all():
-        raise FloatingPointError("the model's audio")
     heard = sound.at(RATE)
-    loss, similarity = objective.score(heard.samples)
+    speech, _ = drop_silence(heard.samples, RATE)
+    losses, (similarity, *_) = zip(*(t.score(speech) for t in target.likenesses), strict=True)
+    guards = target.guards(calibration) if calibration else []
+    loss = sum(losses) + sum(guard({SPEECH: speech}).value for guard in guards)
+
     pitch = median_pitch(heard)
     speaking = speaking_seconds(heard.samples) if pitch else 0
     syllables = sum(syllables_in(prompt.phonemes) for prompt in prompts)
     rate = syllables / speaking if speaking else None
-    return Evaluation(sound, loss, similarity, Traits(pitch, rate))
+    return Evaluation(sound, loss, similarity, Measures(similarity, pitch, rate))
 
 
 def rate_by_transcript(

@@ -1,96 +1,109 @@
-"""What an enrollment works with, whoever's voice it is."""
+"""The models that an enrollment works with, whoever's voice it is."""
 
 import logging
 from dataclasses import dataclass
-from importlib.metadata import version
+from functools import cached_property
 from pathlib import Path
 
 from voiceclone_cli.config import Config, overridden
-from voiceclone_cli.enrollment.enrollment import Enrollment
-from voiceclone_cli.enrollment.reference import Reference
+from voiceclone_cli.enrollment.verification import verify_once
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.speaker.embedding import SpeakerEncoder
+from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.loading import choose_encoder
+from voiceclone_cli.store.cache import content_digest
 from voiceclone_cli.store.catalog import Located, choose
-from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.interface import Differentiable, VoiceModel
 from voiceclone_cli.tts.loading import open_model
-from voiceclone_cli.tts.prompts import Prompt, load_prompts
-from voiceclone_cli.tts.voice import Metadata, Voice
+from voiceclone_cli.tts.prompts import Prompts, load_prompts
+from voiceclone_cli.tts.voice import Voice
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Options:
-    """What the user asked for. Nothing is open yet, so it can be sent to another machine."""
+class ModelInfo:
+    """What people are told of the models."""
 
-    settings: Config
-    model: PathLike | None
-    speaker_encoder: PathLike | None
-    presets: PathLike | None
-    steps: int | None
-    seed: int | None
-    keep_pace: bool
-    verify: bool
-    threads: int  # 0: every core
+    model: str
+    source: str  # the name or path that finds the model again
+    licence: str | None
+    voice_suffix: str
+    speaker_encoder: str
+    meaning: str
+    passed_over: list[str]
+
+    def remind_of_consent(self) -> None:
+        notice = "Copy only a voice whose owner has agreed to it. %s is licensed under %s."
+        logger.info(notice, self.model, self.licence)
 
 
 @dataclass(frozen=True, eq=False)
-class Toolkit:
-    options: Options
-    located: Located
-    model: VoiceModel
-    loss: SpeakerEncoder
-    presets: dict[str, Voice]
-    seed: int
-    passed_over: list[str]
+class Models:
+    """Each is opened when it is first needed. Until then, this can be sent to another machine."""
 
-    @classmethod
-    def open(cls, options: Options) -> "Toolkit":
-        settings, threads = options.settings, options.threads
-        seed = overridden(settings.enroll, seed=options.seed).seed
-        located, passed_over = choose(options.model, settings.enroll.models, settings.models)
-        model = open_model(located, settings, threads)
-        model.recipe = overridden(model.recipe, steps=options.steps)
-        loss, passed_over_losses = choose_encoder(options.speaker_encoder, settings, threads)
-        presets = model.presets(None if options.presets is None else Path(options.presets))
-        return cls(options, located, model, loss, presets, seed, passed_over + passed_over_losses)
+    config: Config
+    model: PathLike | None = None
+    speaker_encoder: PathLike | None = None
+    preset_folder: PathLike | None = None
+    steps: int | None = None
+    threads: int = 0  # 0: every core
+
+    @cached_property
+    def tts(self) -> VoiceModel:
+        model = open_model(self._located[0], self.config, self.threads)
+        model.recipe = overridden(model.recipe, steps=self.steps)
+        return model
+
+    @cached_property
+    def differentiable(self) -> Differentiable:
+        return self.tts.differentiable()
 
     @property
-    def licence(self) -> str | None:
-        return self.located.source.licence or self.options.settings.models[self.model.name].licence
+    def encoder(self) -> SpeakerEncoder:
+        return self._encoder[0]
 
-    def enrollment(self, reference: Reference, transcript: list[Prompt]) -> Enrollment:
-        return Enrollment(
-            reference,
-            self.model,
-            self.loss,
-            self.presets,
-            load_prompts(),
-            transcript,
-            self.options.keep_pace,
-            self.seed,
+    @cached_property
+    def presets(self) -> dict[str, Voice]:
+        return self.tts.presets(None if self.preset_folder is None else Path(self.preset_folder))
+
+    @cached_property
+    def prompts(self) -> Prompts:
+        return load_prompts()
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        model = f"{content_digest(self.tts.files)} {self.tts.playback}"
+        return {"model": model, "speaker encoder": self.encoder.digest}
+
+    @cached_property
+    def info(self) -> ModelInfo:
+        (located, passed_over), tts, named = self._located, self.tts, self.config.models
+        is_named = located.path is None or located.source is named.get(located.name)
+        return ModelInfo(
+            tts.name,
+            located.name if is_named else str(Path(located.path or "").absolute()),
+            located.source.licence or named[tts.name].licence,
+            tts.voice_suffix,
+            self.encoder.name,
+            self.encoder.meaning,
+            passed_over + self._encoder[1],
         )
 
-    def metadata(self, enrollment: Enrollment) -> Metadata:
-        return {
-            "model": self.model.name,
-            "model_source": self._source(),
-            "speaker_encoder": self.loss.name,
-            "seed": self.seed,
-            "run": enrollment.digest,
-            "voiceclone": version("voiceclone-cli"),
-        }
+    def verify(self) -> None:
+        """Refuse networks that we run differently from onnxruntime."""
 
-    def _source(self) -> str:
-        """What lets `say` find the same model again."""
-        located = self.located
-        if located.path is None or located.source is self.options.settings.models.get(located.name):
-            return located.name
-        return str(located.path.absolute())
+        def errors() -> dict[str, float]:
+            prompt, voice = self.prompts.probe, next(iter(self.presets.values()))
+            speech = speech_of(self.tts.synthesize(prompt, voice))
+            found = self.differentiable.errors_against_runtime(prompt, voice)
+            return found | self.encoder.errors_against_runtime(speech)
 
+        verify_once(str(self.digests), errors)
 
-def remind_of_consent(model: str, licence: str | None) -> None:
-    logger.info(
-        "Copy only a voice whose owner has agreed to it. %s is licensed under %s.", model, licence
-    )
+    @cached_property
+    def _located(self) -> tuple[Located, list[str]]:
+        return choose(self.model, self.config.enroll.models, self.config.models)
+
+    @cached_property
+    def _encoder(self) -> tuple[SpeakerEncoder, list[str]]:
+        return choose_encoder(self.speaker_encoder, self.config, self.threads)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voiceclone_cli.audio.io.writing import is_synthetic
-from voiceclone_cli.enrollment.enrollment import checkpoint_path
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, check_output
+from voiceclone_cli.files import check_output
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.loading import VOICE_SUFFIXES
 from voiceclone_cli.tts.voice import stored_metadata
@@ -18,19 +17,16 @@ PREVIEW_SUFFIX = ".preview.wav"
 @dataclass(frozen=True)
 class Outputs:
     voice: Path
-    report: Path | None = None
 
     @classmethod
-    def of(
-        cls, output: PathLike | None, report: Path | None, recording: Path, model: VoiceModel
-    ) -> "Outputs":
+    def of(cls, output: Path | None, recording: Path, model: VoiceModel) -> "Outputs":
         voice = Path(recording.stem + model.voice_suffix if output is None else output)
         if voice.suffix.lower() != model.voice_suffix:
             raise InputError(
                 f"{voice} would be a {model.name} voice, and its runtimes expect a name that ends"
                 f" in {model.voice_suffix}. Change the name, or choose another --model."
             )
-        return cls(voice, report)
+        return cls(voice)
 
     @property
     def preview(self) -> Path:
@@ -38,7 +34,7 @@ class Outputs:
 
     @property
     def checkpoint(self) -> Path:
-        return checkpoint_path(self.voice)
+        return self.voice.with_name(f"{self.voice.name}.checkpoint")
 
     def check_writable(self, inputs: Sequence[Path]) -> None:
         for path in (self.voice, self.preview, self.checkpoint):

@@ -22,18 +22,19 @@ _LOWEST_VOICED_HERTZ = 55
 
 
 def typical_prosody(
-    chain: Differentiable, prompt: Prompt, voice: Voice
+    differentiable: Differentiable, prompt: Prompt, voice: Voice
 ) -> tuple[float, float | None]:
     """The seconds that the prompt would take, and its typical pitch if the model knows it."""
     seconds, *pitch = (
-        math.exp(value) for value, _, _ in log_measures(chain.predict_prosody(prompt, voice))
+        math.exp(value)
+        for value, _, _ in log_measures(differentiable.predict_prosody(prompt, voice))
     )
     return seconds, pitch[0] if pitch else None
 
 
 def shift_prosody(
     model: VoiceModel,
-    chain: Differentiable,
+    differentiable: Differentiable,
     prompt: Prompt,
     voice: Voice,
     slower: float,
@@ -43,8 +44,8 @@ def shift_prosody(
     goal: Array | None = None
     best, least_miss = voice, math.inf
     for _ in range(_MOST_STEPS):
-        delivery = chain.predict_prosody(prompt, voice)
-        measures = log_measures(delivery)
+        prosody = differentiable.predict_prosody(prompt, voice)
+        measures = log_measures(prosody)
         values = np.array([value for value, _, _ in measures])
         if goal is None:
             goal = values + np.log([slower, higher])[: len(values)]
@@ -55,7 +56,7 @@ def shift_prosody(
         if not miss > _TOLERANCE:
             break
         slopes = np.stack(
-            [delivery.pullback(d_seconds, d_pitch) for _, d_seconds, d_pitch in measures]
+            [prosody.pullback(d_seconds, d_pitch) for _, d_seconds, d_pitch in measures]
         )
         wanted = (goal - values) * min(1, _LARGEST_STEP / miss)
         change = np.linalg.lstsq(slopes.reshape(len(values), -1), wanted)[0]
@@ -63,10 +64,10 @@ def shift_prosody(
     return best
 
 
-def log_measures(delivery: Prosody) -> Sequence[tuple[float, float, Array]]:
+def log_measures(prosody: Prosody) -> Sequence[tuple[float, float, Array]]:
     """ln(seconds), then ln(pitch) if there is any: each with its slopes in seconds and pitch."""
-    pitch = delivery.pitch
-    length = math.log(delivery.seconds), 1 / delivery.seconds, np.zeros_like(pitch)
+    pitch = prosody.pitch
+    length = math.log(prosody.seconds), 1 / prosody.seconds, np.zeros_like(pitch)
     voiced = np.flatnonzero(pitch > _LOWEST_VOICED_HERTZ)
     if not len(voiced):
         return [length]

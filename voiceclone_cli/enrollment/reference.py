@@ -51,27 +51,29 @@ class Reference:
     def digest(self) -> str:
         return hashlib.sha256(self.sound.samples.tobytes()).hexdigest()
 
-    def embedding(self, loss: Encoder) -> Array:
+    def embedding(self, encoder: Encoder) -> Array:
         """The clips' mean, weighted by their speech."""
-        embeddings = [loss.embed(speech_of(clip.sound)) for clip in self.clips]
+        embeddings = [encoder.embed(speech_of(clip.sound)) for clip in self.clips]
         weights = np.array([clip.speech_seconds for clip in self.clips], np.float32)
         return np.average(embeddings, axis=0, weights=weights)
 
-    def short_embedding(self, loss: Encoder, rng: np.random.Generator) -> Array:
+    def short_embedding(self, encoder: Encoder, rng: np.random.Generator) -> Array:
         """The mean over crops of a prompt's length, disturbed as a prompt's views are."""
         speech = speech_of(self.sound)
         size = min(_CROP_SECONDS * RATE, len(speech))
         starts = np.linspace(0, len(speech) - size, _CROPS, dtype=int)
-        return np.mean([loss.embed(speech[start : start + size], rng) for start in starts], axis=0)
+        return np.mean(
+            [encoder.embed(speech[start : start + size], rng) for start in starts], axis=0
+        )
 
-    def warn_of_strangers(self, loss: SpeakerEncoder) -> None:
+    def warn_of_strangers(self, encoder: SpeakerEncoder) -> None:
         if len(self.clips) < 2:
             return
         longest, *others = sorted(self.clips, key=lambda clip: -clip.speech_seconds)
-        anchor = loss.embed(speech_of(longest.sound))
+        anchor = encoder.embed(speech_of(longest.sound))
         for clip in others:
-            similarity = loss.similarity(loss.embed(speech_of(clip.sound)), anchor)
-            if similarity < loss.same_speaker:
+            similarity = encoder.similarity(encoder.embed(speech_of(clip.sound)), anchor)
+            if similarity < encoder.same_speaker:
                 logger.warning(
                     "%s and %s seem to be different people (similarity %.2f). The voice will be a"
                     " mix; give one person's clips, or use --each.",

@@ -1,34 +1,78 @@
-"""Taking one enrollment from its start, or its checkpoint, to its files."""
+"""One enrollment, from the recordings to the files. The command, the API and workers call it."""
 
+import hashlib
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.audio.io.writing import write_audio
-from voiceclone_cli.enrollment.enrollment import Enrollment
-from voiceclone_cli.enrollment.evaluation import Evaluation
-from voiceclone_cli.enrollment.models import Toolkit
+from voiceclone_cli.config import overridden
+from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
+from voiceclone_cli.enrollment.job import Job
+from voiceclone_cli.enrollment.loop import fit
+from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.outputs import Outputs
-from voiceclone_cli.enrollment.reporting import report_of
-from voiceclone_cli.enrollment.result import Enrolled, Measures
-from voiceclone_cli.enrollment.state import State, save_checkpoint
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.files import write_bytes
+from voiceclone_cli.enrollment.reference import read_reference
+from voiceclone_cli.enrollment.reporting import check_report, present
+from voiceclone_cli.enrollment.result import Enrolled
+from voiceclone_cli.enrollment.stage import Stage
+from voiceclone_cli.enrollment.stages.style import StyleStage
+from voiceclone_cli.enrollment.state import State
+from voiceclone_cli.enrollment.target import Target
+from voiceclone_cli.errors import InputError, NonFiniteError
+from voiceclone_cli.events import Events, Progress
+from voiceclone_cli.files import check_output
 from voiceclone_cli.notices import collected_warnings
 from voiceclone_cli.parallel.threads import using_threads
-from voiceclone_cli.tts.voice import Metadata
 
 logger = logging.getLogger(__name__)
 
-# (what is being done, how much of it is done, of how much, the latest similarity)
-Progress = Callable[[str, int, int | None, float | None], None]
 
+def run(job: Job, models: Models, events: Events) -> Enrolled:
+    """However the fit ends, its best voice is written."""
+    with working(models.threads) as warnings:
+        target, outputs = _prepare(job, models, events)
+        lang = job.lang or models.config.say.lang
+        transcript = models.tts.prompts(job.transcript, lang) if job.transcript else []
+        stages = [StyleStage(models, target, transcript, job.keep_pace)]
 
-def no_progress(stage: str, done: int, total: int | None, similarity: float | None) -> None:
-    pass
+        # A checkpoint outlives a change of recipe. A finished voice is of this run only without.
+        inputs = _inputs(job, models, target)
+        digest = _digest((inputs, [stage.schedule for stage in stages], models.prompts))
+        if not job.force:
+            outputs.refuse_to_replace(digest, job.resume)
+        if not job.in_batch:
+            models.info.remind_of_consent()
+        resumed = _resumed(job, outputs.checkpoint, inputs)
+        if job.verify:
+            events.report(Progress("Checking the networks"))
+            models.verify()
+        target.reference.warn_of_strangers(models.encoder)
+
+        save = partial(save_checkpoint, outputs.checkpoint, inputs)
+        states, stop = fit(stages, resumed, target.seed, events, save)
+
+        metadata = {
+            "model": models.info.model,
+            "model_source": models.info.source,
+            "speaker_encoder": models.info.speaker_encoder,
+            "seed": target.seed,
+            "run": digest,
+            "voiceclone": version("voiceclone-cli"),
+            "steps": sum(state.best_step for state in states),
+            "finished": stop is None,
+        }
+        models.tts.write_voice(outputs.voice, replace(states[-1].best, metadata=metadata))
+        if stop is not None:
+            raise _explained(stop, stages, states, outputs)
+        result = present(job, models, target, states, outputs, warnings, events)
+        outputs.checkpoint.unlink(missing_ok=True)  # last: until here, a resumed run has work to do
+        return result
 
 
 @contextmanager
@@ -39,89 +83,55 @@ def working(threads: int) -> Iterator[list[str]]:
         yield warnings
 
 
-def complete(
-    toolkit: Toolkit,
-    enrollment: Enrollment,
-    resumed: State | None,
-    outputs: Outputs,
-    warnings: list[str],
-    tell: Progress,
-) -> Enrolled:
-    reference = enrollment.reference
-    reference.warn_of_strangers(toolkit.loss)
-    state = resumed or enrollment.begin(
-        lambda done, total: tell("Scoring the presets", done, total, None)
-    )
-    state = _descend(enrollment, state, outputs, toolkit.metadata(enrollment), tell)
+def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, Outputs]:
+    """What can be refused without a model is refused before any is downloaded."""
+    settings = overridden(models.config.enroll, seed=job.seed)
+    if job.report is not None:
+        check_report(job.report, job.recordings)
+    events.report(Progress("Reading the recordings"))
+    reference = read_reference(job.recordings, settings.reference_seconds, models.threads)
+    if job.output is not None:
+        check_output(job.output, job.recordings)
 
-    tell("Speaking the preview", 0, None, None)
-    before, after = enrollment.preview(state.start), enrollment.preview(state.best)
-    write_audio(outputs.preview, after.sound, toolkit.options.settings.audio.bits)
-    history = state.history
-    result = Enrolled(
-        voice=outputs.voice,
-        preview=outputs.preview,
-        report=outputs.report,
-        model=toolkit.model.name,
-        speaker_encoder=toolkit.loss.name,
-        meaning=toolkit.loss.meaning,
-        presets=list(history.presets),
-        steps=history.step,
-        best_step=history.best.step if history.best else 0,
-        reference=Measures(None, reference.pitch, history.syllable_rate or reference.syllable_rate),
-        before=_measures(before),
-        after=_measures(after),
-        passed_over=toolkit.passed_over,
-        warnings=warnings,
-    )
-    if outputs.report:
-        tell("Drawing the report", 0, None, None)
-        page = report_of(result, enrollment, history, before.sound, after.sound)
-        write_bytes(outputs.report, page)
-    outputs.checkpoint.unlink(missing_ok=True)  # last: until here, a resumed run has work to do
-    return result
+    events.report(Progress("Finding the models"))
+    outputs = Outputs.of(job.output, job.recordings[0], models.tts)
+    outputs.check_writable([*job.recordings, *models.tts.files, *models.encoder.files])
+    return Target(reference, models.encoder, models.tts.recipe, settings.seed), outputs
 
 
-def _descend(
-    enrollment: Enrollment, state: State, outputs: Outputs, metadata: Metadata, tell: Progress
-) -> State:
-    """Run to the end. However that comes, the best voice is written."""
-    fit, steps = enrollment.fit, enrollment.model.recipe.steps
-
-    def write_best(state: State, finished: bool) -> None:
-        best = state.history.best
-        outcome = {"steps": best.step if best else 0, "finished": finished}
-        enrollment.model.write_voice(
-            outputs.voice, replace(state.best, metadata=metadata | outcome)
-        )
-
-    try:
-        while True:
-            save_checkpoint(outputs.checkpoint, state, enrollment.inputs)
-            recent = state.history.similarities[-5:]
-            tell("Fitting", state.history.step, steps, float(np.mean(recent)) if recent else None)
-            if fit.is_finished(state):
-                break
-            state = fit.advance(state)
-    except (KeyboardInterrupt, FloatingPointError) as stop:
-        tell("Keeping the best voice", 0, None, None)
-        with suppress(KeyboardInterrupt, FloatingPointError):  # a second Ctrl-C skips the scoring
-            state = fit.scored(state)
-        write_best(state, finished=False)
-        where = (
-            f"at step {state.history.step} of {steps}. {outputs.voice} holds the best voice so far"
-        )
-        if isinstance(stop, KeyboardInterrupt):
-            logger.info("Stopped %s; add --resume to the same command to continue.", where)
-            raise
-        outputs.checkpoint.unlink(missing_ok=True)
-        raise VoicecloneError(
-            f"A non-finite value in {stop} stopped the run {where}. Try a lower learning_rate in"
-            " the config."
-        ) from stop
-    write_best(state, finished=True)
-    return state
+def _inputs(job: Job, models: Models, target: Target) -> dict[str, str]:
+    return {
+        "recordings": target.reference.digest,
+        **models.digests,
+        "presets": _digest([voice.digest for voice in models.presets.values()]),
+        "settings": _digest((job.transcript, job.lang, job.keep_pace, target.seed)),
+    }
 
 
-def _measures(hearing: Evaluation) -> Measures:
-    return Measures(hearing.similarity, hearing.traits.pitch, hearing.traits.syllable_rate)
+def _resumed(job: Job, checkpoint: Path, inputs: Mapping[str, str]) -> list[State]:
+    if job.resume and checkpoint.exists():
+        try:
+            return load_checkpoint(checkpoint, inputs)
+        except InputError:
+            if not job.in_batch:
+                raise
+            logger.info("%s does not fit this run, so that voice starts again.", checkpoint)
+    elif job.resume and not job.in_batch:
+        logger.info("There is no %s to resume, so the run starts from the beginning.", checkpoint)
+    return []
+
+
+def _explained(
+    stop: BaseException, stages: Sequence[Stage], states: Sequence[State], outputs: Outputs
+) -> BaseException:
+    done, total = sum(state.step for state in states), sum(s.schedule.steps for s in stages)
+    where = f"Stopped at step {done} of {total}. {outputs.voice} holds the best voice so far"
+    if not isinstance(stop, NonFiniteError):
+        logger.info("%s; add --resume to the same command to continue.", where)
+        return stop
+    outputs.checkpoint.unlink(missing_ok=True)
+    return NonFiniteError(f"{stop} {where}. Try a lower learning_rate in the config.")
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()

@@ -2,14 +2,15 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from voiceclone_cli.audio.analysis.pitch import median_pitch
-from voiceclone_cli.enrollment.losses.likeness import Term
+from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.target import Target
+from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.speaker.embedding import Encoder, speech_of
 from voiceclone_cli.store.cache import cache_folder, remember
@@ -21,38 +22,32 @@ from voiceclone_cli.types import Array
 _CACHE_FORMAT = 1
 
 
-def nearest_presets(
-    model: VoiceModel,
-    presets: Mapping[str, Voice],
-    term: Term,
-    pitch: float | None,
-    prompt: Prompt,
-    setup: str,
-    report: Callable[[int, int], None],
-) -> list[str]:
-    """The recipe's number of names, nearest first. `setup` identifies the model and the loss.
+def nearest_presets(models: Models, target: Target, events: Events) -> list[str]:
+    """The recipe's number of names, nearest first.
 
     Similarity alone is too weak to go by: it can offer a woman a man's voice. So pitch counts too.
     """
+    model, presets, prompt = models.tts, models.presets, models.prompts.fitting[0]
+    term, pitch = target.likenesses[0], target.reference.pitch
     if len(presets) == 1:
         return list(presets)
     nearness = {}
     for done, (name, voice) in enumerate(presets.items()):
-        report(done, len(presets))
-        key = hashlib.sha256(f"{setup} {prompt} {voice.digest}".encode()).hexdigest()
+        events.report(Progress("Scoring the presets", done, len(presets)))
+        key = hashlib.sha256(f"{models.digests} {prompt} {voice.digest}".encode()).hexdigest()
         path = cache_folder() / f"presets-{_CACHE_FORMAT}" / f"{key}.npy"
-        its_pitch, embedding = np.split(_traits(model, voice, term.loss, prompt, path), [1])
-        nearness[name] = term.loss.similarity(embedding, term.target)
+        its_pitch, embedding = np.split(_traits(model, voice, term.encoder, prompt, path), [1])
+        nearness[name] = term.encoder.similarity(embedding, term.target)
         if pitch:  # a preset that has no pitch counts as an octave off
             nearness[name] -= abs(math.log((its_pitch.item() or pitch / 2) / pitch))
     return sorted(nearness, key=lambda name: -nearness[name])[: model.recipe.start_presets]
 
 
-def _traits(model: VoiceModel, voice: Voice, loss: Encoder, prompt: Prompt, path: Path) -> Array:
+def _traits(model: VoiceModel, voice: Voice, encoder: Encoder, prompt: Prompt, path: Path) -> Array:
     """The preset's median pitch, or 0, followed by its embedding. `path` caches them."""
     with suppress(OSError, ValueError, EOFError):
         return np.load(path)
     sound = model.synthesize(prompt, voice)
-    traits = np.insert(loss.embed(speech_of(sound)), 0, median_pitch(sound) or 0)
+    traits = np.insert(encoder.embed(speech_of(sound)), 0, median_pitch(sound) or 0)
     remember(path, npy_bytes(traits))
     return traits

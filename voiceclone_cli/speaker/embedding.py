@@ -1,4 +1,4 @@
-"""What a speaker loss is, and what every one of them listens to."""
+"""What an encoder is, and what every one of them listens to."""
 
 import math
 from abc import ABC, abstractmethod
@@ -23,7 +23,7 @@ class Encoder(Protocol):
     name: str
 
     def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
-        """With `rng`, a loss whose gradient is jagged may jitter its features."""
+        """With `rng`, an encoder whose gradient is jagged may jitter its features."""
 
     def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp: ...
 
@@ -46,7 +46,7 @@ class SpeakerEncoder(Encoder, Protocol):
 
 
 class Statistics(ABC):
-    """A loss that is the squared distance between some statistics of the speech."""
+    """An encoder with no weights: some statistics, compared by their squared distance."""
 
     @abstractmethod
     def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp: ...

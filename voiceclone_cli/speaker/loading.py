@@ -1,4 +1,4 @@
-"""Opening a speaker loss."""
+"""Opening a speaker encoder."""
 
 from voiceclone_cli.config import Config
 from voiceclone_cli.errors import InputError
@@ -12,7 +12,7 @@ from voiceclone_cli.store.catalog import choose
 def choose_encoder(
     given: PathLike | None, config: Config, threads: int | None
 ) -> tuple[SpeakerEncoder, list[str]]:
-    """The loss that was asked for or the first default to be had, and what was passed over."""
+    """The encoder that was asked for or the first default to be had, and what was passed over."""
     located, passed_over = choose(given, config.enroll.speaker_encoders, config.encoders)
     if located.path is not None:
         name = located.name if located.name in config.encoders else located.path.name

@@ -1,4 +1,4 @@
-"""A speaker loss that needs no model: the mean and spread over time of the cepstrum."""
+"""A speaker embedding that needs no model: the mean and spread over time of the cepstrum."""
 
 from pathlib import Path
 

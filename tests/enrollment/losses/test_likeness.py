@@ -4,9 +4,12 @@ import pytest
 from tests.support import SAMPLES, assert_pullback
 from voiceclone_cli.audio.features.speech import room_noise
 from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
-from voiceclone_cli.enrollment.losses.likeness import Objective, Term
+from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
+from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, total_loss
 from voiceclone_cli.enrollment.reference import read_reference
+from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
@@ -15,26 +18,43 @@ from voiceclone_cli.speaker.spectral import SpectralEncoder
 def test_the_whole_loss_has_an_exact_gradient(campplus, rng):
     sample = read_audio(SAMPLES / "ref.wav")
     wav = 5 * sample.at(24_000).samples[:36_000].astype(float) + 1e-3 * rng.standard_normal(36_000)
+    common = {"noise": room_noise(sample.at(16_000).samples, 16_000), "pooling": 0.6}
+    encoder = OnnxEncoder("campplus", campplus, dtype=np.float64)
     terms = [
-        Term(OnnxEncoder("campplus", campplus, dtype=np.float64), rng.standard_normal(192)),
-        Term(SpectralEncoder(), rng.standard_normal(60) / 10, 0.3),
+        Likeness("speaker", encoder, rng.standard_normal(192), **common),
+        Likeness("spectral", SpectralEncoder(), rng.standard_normal(60) / 10, 0.3, **common),
+        *(Penalty(g, 0.5) for g in (LoudnessGuard(), rumble_guard, RoughnessGuard(200, -3))),
     ]
-    noise = room_noise(sample.at(16_000).samples, 16_000)
-    objective = Objective(terms, 0.5, noise, RoughnessGuard(200, -3), pooling=0.6)
-    earlier = [rng.standard_normal(192) / 14, rng.standard_normal(60) / 10]
+    earlier = {"speaker": rng.standard_normal(192) / 14, "spectral": rng.standard_normal(60) / 10}
 
     def run(wav):
-        return objective(wav, 24_000, np.random.default_rng(0), earlier)
+        speech, pullback = speech_in(wav, 24_000)
+        loss = total_loss(terms, {SPEECH: speech}, np.random.default_rng(0), earlier)
+        return loss.value, pullback(loss.gradients[SPEECH])
 
     assert_pullback(lambda x: run(x)[0], wav, lambda grad: grad * run(wav)[1], 1e-5, step=1e-10)
 
 
 def test_steps_aim_at_the_short_target_and_scores_at_the_whole(rng):
-    loss, wav = SpectralEncoder(), rng.standard_normal(16_000)
-    own = loss.embed(wav)
-    objective = Objective([Term(loss, own + 0.2, short_target=own)], guard_weight=0)
-    assert objective(wav, 16_000, rng)[0] < 0.01
-    assert objective.score(wav)[0] > 1
+    encoder, wav = SpectralEncoder(), rng.standard_normal(16_000)
+    own = encoder.embed(wav)
+    term = Likeness("speaker", encoder, own + 0.2, short_target=own)
+    assert term({SPEECH: wav}, rng, {}).value < 0.01
+    assert term.score(wav)[0] > 1
+
+
+@pytest.mark.parametrize("semitones", [-2, 2])
+def test_descending_the_pitch_term_moves_a_tone_toward_the_recording(semitones, rng):
+    reference = read_reference([SAMPLES / "ref.wav"], 60, 1)
+    recipe = load_config().recipe("supertonic")
+    term = Target(reference, SpectralEncoder(), recipe, seed=0).likenesses[-1]
+    hertz, time = reference.pitch * 2 ** (semitones / 12), np.arange(8000) / 16_000
+
+    def tone(hertz):
+        return sum(np.sin(2 * np.pi * hertz * k * time) / k for k in range(1, 6))
+
+    gradient = term({SPEECH: tone(hertz)}, rng, {}).gradients[SPEECH]
+    assert np.sign(gradient @ (tone(hertz + 1e-3) - tone(hertz - 1e-3))) == np.sign(semitones)
 
 
 def test_crops_of_a_speaker_are_nearer_their_short_embedding_than_their_whole(

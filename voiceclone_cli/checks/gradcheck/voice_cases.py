@@ -1,13 +1,16 @@
 """The two gradients that enrollment takes from a text-to-speech model, tiny or real."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.checks.gradcheck.case import Case, Draw, as_op
-from voiceclone_cli.enrollment.losses.likeness import Objective, Term
+from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, rumble_guard
+from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
+from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, total_loss
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.interface import Differentiable, Part, VoiceModel
@@ -16,26 +19,35 @@ from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array, Op, Vjp
 
 
-def spectral_objective(draw: Draw) -> Objective:
-    loss = SpectralEncoder()
-    return Objective([Term(loss, loss.embed(draw(RATE)))], guard_weight=1.0)
+def guards(weight: float) -> list[Term]:
+    return [Penalty(LoudnessGuard(), weight), Penalty(rumble_guard, weight)]
 
 
-def loss_op(objective: Objective, rate: int) -> Op:
-    """Every call draws the same room noise."""
-    return as_op(lambda wav: objective(wav, rate, np.random.default_rng(0))[:2])
+def spectral_objective(draw: Draw) -> list[Term]:
+    encoder = SpectralEncoder()
+    return [Likeness("speaker", encoder, encoder.embed(draw(RATE))), *guards(1.0)]
+
+
+def loss_op(terms: Sequence[Term], rate: int) -> Op:
+    """From a waveform. Every call draws the same room noise."""
+
+    def total(speech: Array) -> tuple[float, Array]:
+        loss = total_loss(terms, {SPEECH: speech}, np.random.default_rng(0), {})
+        return loss.value, loss.gradients[SPEECH]
+
+    return partial(sequential, ops=(partial(speech_in, rate=rate), as_op(total)))
 
 
 def loss_case(
     model: VoiceModel,
-    chain: Differentiable,
+    differentiable: Differentiable,
     prompt: Prompt,
     voice: Voice,
-    objective: Objective,
+    objective: Sequence[Term],
     constants: Mapping[str, Any],
 ) -> Case:
     def synthesize(timbre: Array) -> Vjp:
-        return chain.synthesize(prompt, _with_part(model, voice, "timbre", timbre))
+        return differentiable.synthesize(prompt, _with_part(model, voice, "timbre", timbre))
 
     ops = (synthesize, loss_op(objective, model.sample_rate))
     inputs = {"timbre": model.part(voice, "timbre").astype(np.float64)}
@@ -44,7 +56,7 @@ def loss_case(
 
 def prosody_case(
     model: VoiceModel,
-    chain: Differentiable,
+    differentiable: Differentiable,
     prompt: Prompt,
     voice: Voice,
     constants: Mapping[str, Any],
@@ -52,9 +64,11 @@ def prosody_case(
     """The output is the length in seconds, then the pitch curve if the model has one."""
 
     def predict_prosody(prosody: Array) -> Vjp:
-        delivery = chain.predict_prosody(prompt, _with_part(model, voice, "prosody", prosody))
-        output = np.append(delivery.seconds, delivery.pitch)
-        return output, lambda grad: delivery.pullback(grad[0], grad[1:])
+        predicted = differentiable.predict_prosody(
+            prompt, _with_part(model, voice, "prosody", prosody)
+        )
+        output = np.append(predicted.seconds, predicted.pitch)
+        return output, lambda grad: predicted.pullback(grad[0], grad[1:])
 
     inputs = {"prosody": model.part(voice, "prosody").astype(np.float64)}
     return Case("delivery", predict_prosody, inputs, constants)

@@ -26,11 +26,11 @@ from voiceclone_cli.cli.options import (
     Threads,
 )
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.events import Listener
 from voiceclone_cli.files import read_text
 
 if TYPE_CHECKING:
     from voiceclone_cli.enrollment.result import Batch, Enrolled, Outcome
-    from voiceclone_cli.enrollment.run import Progress
 
 
 def enroll(
@@ -160,7 +160,7 @@ def _enroll_each(folder: Path, output: Path, json: bool, **options: Any) -> None
         raise typer.Exit(1)
 
 
-def _stage_line(bar: Bar) -> "Progress":
+def _stage_line(bar: Bar) -> Listener:
     stages = {"Starting": bar.add_task("Starting", total=None)}
 
     def show(stage: str, done: int, total: int | None, similarity: float | None) -> None:

@@ -5,7 +5,6 @@ to spikes, gibberish or a creak.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +12,6 @@ import numpy as np
 from voiceclone_cli.audio.features.frames import frame
 from voiceclone_cli.audio.features.periodicity import roughness
 from voiceclone_cli.types import Array
-
-Guard = Callable[[Array], tuple[float, Array]]  # speech -> a penalty and its gradient
 
 _USUAL_RMS = 0.07
 _LEVEL_SLACK = 0.3  # in ln(RMS)

@@ -13,6 +13,7 @@ from voiceclone_cli.audio.features.speech import RoomNoise
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.gradcheck.components.audio import gliding_vowel, rough_vowel
 from voiceclone_cli.checks.gradcheck.voice_cases import (
+    guards,
     loss_case,
     loss_op,
     prosody_case,
@@ -22,8 +23,9 @@ from voiceclone_cli.checks.miniatures.graph_builder import GraphBuilder
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
-from voiceclone_cli.enrollment.losses.likeness import Objective, Term
+from voiceclone_cli.enrollment.losses.likeness import Likeness
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
+from voiceclone_cli.enrollment.losses.terms import Penalty, Term
 from voiceclone_cli.enrollment.prosody import log_measures
 from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, comparable
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
@@ -83,10 +85,13 @@ def prosody_measures_cases(draw: Draw) -> Cases:
 def objective_cases(draw: Draw) -> Cases:
     """Waveform to loss: silence, room noise, two losses, the guard."""
     (encoder, weights), spectral, rate = _tiny_encoder(draw), SpectralEncoder(), 24000
-    encoder_term = Term(encoder, draw(len(encoder.embed(draw(SAMPLES)))))
-    spectral_term = Term(spectral, spectral.embed(draw(SAMPLES)), weight=0.3)
+    targets = draw(len(encoder.embed(draw(SAMPLES)))), spectral.embed(draw(SAMPLES))
     noise = RoomNoise(draw.positive(9) / 10)
-    objective = Objective([encoder_term, spectral_term], guard_weight=0.5, noise=noise, views=2)
+    objective: list[Term] = [
+        Likeness("speaker", encoder, targets[0], noise=noise, views=2),
+        Likeness("spectral", spectral, targets[1], weight=0.3, noise=noise, views=2),
+        *guards(0.5),
+    ]
     wav = draw(rate // 2) * np.repeat([0.2, 2e-4], rate // 4)
     constants = weights | _constants_of(objective) | {"rate": rate, "room": noise.spectrum}
     yield Case("objective", loss_op(objective, rate), {"wav": wav}, constants)
@@ -123,11 +128,14 @@ def cases_of_loss(
     yield Case("distance", lambda x: distance(x, target), {"x": embedding}, {"target": target})
 
 
-def _constants_of(objective: Objective) -> dict[str, Any]:
-    constants: dict[str, Any] = {"guard_weight": objective.guard_weight}
-    for term in objective.terms:
-        name = term.loss.name
-        constants |= {f"{name}.target": term.target, f"{name}.weight": term.weight}
+def _constants_of(terms: Iterable[Term]) -> dict[str, Any]:
+    constants: dict[str, Any] = {}
+    for term in terms:
+        if isinstance(term, Likeness):
+            name = term.encoder.name
+            constants |= {f"{name}.target": term.target, f"{name}.weight": term.weight}
+        elif isinstance(term, Penalty):
+            constants["guard_weight"] = term.weight
     return constants
 
 

@@ -1,0 +1,122 @@
+"""The loop, on a toy model whose output is the sum of its voice's arrays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+from msgspec import structs
+
+from voiceclone_cli.config import Schedule
+from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
+from voiceclone_cli.enrollment.loop import fit
+from voiceclone_cli.enrollment.losses.terms import Loss, Penalty
+from voiceclone_cli.enrollment.stage import Forward, Validation
+from voiceclone_cli.enrollment.state import State
+from voiceclone_cli.errors import NonFiniteError
+from voiceclone_cli.events import CancelledError, Events
+from voiceclone_cli.tts.voice import Voice
+
+SCHEDULE = Schedule(40, 0.2, 1, 0.01, (0.5, 0.9), largest_gradient=1, check_every=5, patience=99)
+GOAL = np.array([1.0, -2.0])
+
+
+def nearness(outputs, rng, running):
+    """A noisy term that remembers, so that resuming has something to get wrong."""
+    miss = outputs["y"] - GOAL + 0.01 * rng.standard_normal(2)
+    pooled = 0.8 * miss + 0.2 * running.get("miss", miss)
+    return Loss(float(pooled @ pooled), {"y": 2 * pooled}, {"miss": pooled}, -float(miss @ miss))
+
+
+@dataclass
+class Toy:
+    name: str
+    fitted: tuple
+    schedule: Schedule = SCHEDULE
+    terms: tuple = (nearness,)
+    wanted: tuple = tuple(GOAL)
+
+    def begin(self, previous, events):
+        voice = previous.best if previous else Voice("kokoro", {})
+        voice |= {name: np.zeros(2) for name in self.fitted}
+        return State(voice, voice, voice)
+
+    def forward(self, state, rng):
+        def pullback(grads):
+            return dict.fromkeys(self.fitted, grads["y"])
+
+        return Forward({"y": sum(state.voice.values())}, pullback, self.terms, state.calibration)
+
+    def apply(self, voice, changes):
+        return voice | {name: voice[name] + change for name, change in changes.items()}
+
+    def validate(self, state, voice):
+        miss = float(np.linalg.norm(sum(voice.values()) - self.wanted))
+        return Validation(miss, -miss)
+
+
+def lasting(steps, **more):
+    return structs.replace(SCHEDULE, steps=steps, **more)
+
+
+def run(stages, resumed=(), events=Events(), save=lambda states: None):  # noqa: B008
+    return fit(stages, resumed, 0, events, save)
+
+
+TWO = [Toy("one", ("style",), lasting(4)), Toy("two", ("left", "right"), lasting(30))]
+
+
+def test_a_stage_minimises_the_sum_of_its_terms():
+    prior = Penalty(lambda y: (y @ y, 2 * y), weight=1, output="y")
+    [state], stop = run([Toy("one", ("style",), terms=(nearness, prior))])
+    assert stop is None
+    assert state.voice["style"] == pytest.approx(GOAL / 2, abs=0.05)
+
+
+def test_a_second_stage_goes_on_from_the_first_and_moves_only_its_own_arrays():
+    (first, second), _ = run(TWO)
+    assert np.array_equal(second.best["style"], first.best["style"])
+    assert sum(second.best.values()) == pytest.approx(GOAL, abs=0.05)
+    assert first.best["style"] != pytest.approx(GOAL, abs=0.5)
+
+
+def test_progress_tells_of_every_step_of_every_stage():
+    heard = []
+    run(TWO, events=Events(lambda *progress: heard.append(progress[:3])))
+    assert heard == [("one", n, 4) for n in range(5)] + [("two", n, 30) for n in range(31)]
+
+
+def test_the_best_voice_is_kept_and_a_stalled_stage_ends():
+    toy = Toy("one", ("style",), lasting(40, check_every=2, patience=3), wanted=(0.4, -0.4))
+    [state], _ = run([toy])
+    assert (state.best_step, state.step) == (2, 8)
+    assert state.best["style"] == pytest.approx(toy.wanted, abs=0.05)
+
+
+@pytest.mark.parametrize("saves", [1, 3, 5, 6, 19])
+def test_a_cancelled_fit_resumes_from_its_checkpoint_and_ends_the_same(tmp_path, saves):
+    path, saved, heard = tmp_path / "checkpoint", [], []
+
+    def save(states):
+        saved.append(save_checkpoint(path, {}, states))
+
+    states, stop = run(TWO, events=Events(is_cancelled=lambda: len(saved) == saves), save=save)
+    assert isinstance(stop, CancelledError)
+    assert states[-1].best_step == states[-1].step  # the latest voice was scored on the way out
+
+    resumed, _ = run(TWO, load_checkpoint(path, {}), Events(lambda *p: heard.append(p)))
+    unbroken, _ = run(TWO)
+    assert len(heard) == 36 - (saves - 1)
+    assert resumed[-1].best.digest == unbroken[-1].best.digest
+    assert resumed[-1].similarities == unbroken[-1].similarities
+
+
+@pytest.mark.parametrize("spoilt", [{"value": np.nan}, {"gradients": {"y": GOAL * np.inf}}])
+def test_a_non_finite_step_is_not_taken(spoilt):
+    def failing(outputs, rng, running):
+        loss = nearness(outputs, rng, running)
+        return replace(loss, **spoilt) if outputs["y"][0] > 0.5 else loss
+
+    [state], stop = run([Toy("one", ("style",), terms=(failing,))])
+    assert isinstance(stop, NonFiniteError)
+    assert state.best_step == state.step == 3
+    assert np.isfinite(state.best["style"]).all()

@@ -1,0 +1,20 @@
+"""One voice, as the user asked for it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Job:
+    recordings: list[Path]
+    output: Path | None = None  # None: named after the first recording
+    report: Path | None = None
+    transcript: str | None = None
+    lang: str | None = None
+    seed: int | None = None
+    keep_pace: bool = False
+    verify: bool = True
+    force: bool = False
+    resume: bool = False
+    # A batch gives the consent notice once, and starts again where a checkpoint does not fit.
+    in_batch: bool = False

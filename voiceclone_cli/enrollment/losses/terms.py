@@ -1,0 +1,54 @@
+"""A loss is a sum of terms. Each reads some of a forward pass's outputs, by name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voiceclone_cli.errors import NonFiniteError
+from voiceclone_cli.types import Array, Tensors
+
+SPEECH = "speech"  # the output that most terms read: 16 kHz audio, without its silence
+
+
+@dataclass(frozen=True, eq=False)
+class Loss:
+    value: float
+    gradients: Tensors  # with respect to the outputs that were read
+    running: Tensors = field(default_factory=dict)  # handed back at the next step
+    similarity: float | None = None  # to show to people
+
+
+Term = Callable[[Tensors, np.random.Generator, Tensors], Loss]  # (outputs, rng, running)
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """The term made of a function that gives a value and its gradient."""
+
+    function: Callable[[Array], tuple[float, Array]]
+    weight: float
+    output: str = SPEECH
+
+    def __call__(self, outputs: Tensors, rng: object = None, running: object = None) -> Loss:
+        value, gradient = self.function(outputs[self.output])
+        return Loss(self.weight * value, {self.output: self.weight * gradient})
+
+
+def total_loss(
+    terms: Sequence[Term], outputs: Tensors, rng: np.random.Generator, running: Tensors
+) -> Loss:
+    """The similarity is the first term's."""
+    losses = [term(outputs, rng, running) for term in terms]
+    gradients = {name: np.zeros_like(output) for name, output in outputs.items()}
+    for loss in losses:
+        for name, gradient in loss.gradients.items():
+            gradients[name] += gradient
+    carried = {name: array for loss in losses for name, array in loss.running.items()}
+    return Loss(sum(loss.value for loss in losses), gradients, carried, losses[0].similarity)
+
+
+def require_finite(value: ArrayLike, what: str) -> None:
+    if not np.isfinite(value).all():
+        raise NonFiniteError(f"There is a non-finite value in {what}.")

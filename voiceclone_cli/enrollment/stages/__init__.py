@@ -1,0 +1,1 @@
+"""The stages of a fit, in the order that they run."""

@@ -1,0 +1,133 @@
+"""Fitting the style. A step fits the timbre to one prompt; a check retunes pitch and pace."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from msgspec import structs
+
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.speech import drop_silence
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.config import Recipe
+from voiceclone_cli.enrollment.evaluation import evaluate, rate_by_transcript
+from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
+from voiceclone_cli.enrollment.losses.likeness import speech_in
+from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, require_finite
+from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.prosody import shift_prosody, typical_prosody
+from voiceclone_cli.enrollment.stage import Forward, Validation
+from voiceclone_cli.enrollment.start import nearest_presets
+from voiceclone_cli.enrollment.state import Calibration, State
+from voiceclone_cli.enrollment.target import Target
+from voiceclone_cli.events import Events
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.text.syllables import syllables_in
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array, Tensors
+
+# Beyond these the measurement is more likely wrong than the speaker unusual.
+_SYLLABLE_RATES = (2.5, 8.0)
+_LARGEST_CORRECTION = 1.25
+# Errors in ln(pitch) and ln(pace) that are left alone, being within the noise of measuring them.
+_PITCH_SLACK, _PACE_SLACK = 0.02, 0.03
+_PROSODY_WEIGHT = 2  # a semitone's error then counts as 0.007 of similarity
+
+
+@dataclass(frozen=True, eq=False)
+class StyleStage:
+    models: Models
+    target: Target
+    transcript: list[Prompt]
+    keep_pace: bool
+    name = "Fitting"
+
+    @property
+    def schedule(self) -> Recipe:
+        return self.models.tts.recipe
+
+    def begin(self, previous: State | None, events: Events) -> State:
+        """Set pitch and pace by what the model predicts. The checks correct what it then does."""
+        models, prompt = self.models, self.models.prompts.tuning
+        names = nearest_presets(models, self.target, events)
+        start = models.tts.blend([models.presets[name] for name in names])
+        if (rate := self._syllable_rate(start)) is not None:
+            rate = float(np.clip(rate, *_SYLLABLE_RATES))
+        seconds, pitch = typical_prosody(models.differentiable, prompt, start)
+        slower = _ratio(syllables_in(prompt.phonemes) / seconds, rate)
+        voice = self._shifted(start, slower, _ratio(self.target.reference.pitch, pitch))
+        return State(start, voice, voice, Calibration(tuple(names), rate))
+
+    def forward(self, state: State, rng: np.random.Generator) -> Forward:
+        tts, model, voice = self.models.tts, self.models.differentiable, state.voice
+        prompts, calibration = self.models.prompts.fitting, state.calibration
+        # The first step sets the guards, by its prompt and the next. One tape is held at a time.
+        more = [] if calibration.loudness_guard else [model.synthesize(prompts[1], voice)[0]]
+        fitted = prompts[: self.schedule.prompts]
+        wav, pull_wav = model.synthesize(fitted[state.step % len(fitted)], voice)
+        require_finite(wav, "the model's audio")
+        if more:
+            calibration = self._with_guards(calibration, np.concatenate([wav, *more]))
+        speech, pull_speech = speech_in(wav, tts.sample_rate)
+        offset = tts.part(voice, "timbre") - tts.part(state.start, "timbre")
+
+        def pullback(grads: Tensors) -> Tensors:
+            d_timbre = pull_wav(pull_speech(grads[SPEECH])) + grads["offset"]
+            return {"timbre": model.project(voice, d_timbre)}
+
+        terms: list[Term] = [*self.target.likenesses, *self.target.guards(calibration)]
+        if self.target.is_spectral:  # a loss that is easily met by a voice that no longer speaks
+            terms.append(Penalty(_squared_length, self.schedule.offset_weight, "offset"))
+        return Forward({SPEECH: speech, "offset": offset}, pullback, terms, calibration)
+
+    def apply(self, voice: Voice, changes: Tensors) -> Voice:
+        change = self.models.differentiable.project(voice, changes["timbre"])
+        return self.models.tts.moved(voice, "timbre", change)
+
+    def validate(self, state: State, voice: Voice) -> Validation:
+        prompts, calibration = self.models.prompts.validation, state.calibration
+        heard = evaluate(self.models.tts, voice, prompts, self.target, calibration)
+        slower = _ratio(heard.measures.syllable_rate, calibration.syllable_rate)
+        higher = _ratio(self.target.reference.pitch, heard.measures.pitch)
+        loss = heard.loss + _PROSODY_WEIGHT * (math.log(slower) ** 2 + math.log(higher) ** 2)
+        return Validation(loss, heard.similarity, partial(self._corrected, slower, higher))
+
+    def _corrected(self, slower: float, higher: float, voice: Voice) -> Voice:
+        if abs(math.log(slower)) < _PACE_SLACK and abs(math.log(higher)) < _PITCH_SLACK:
+            return voice
+        limits = 1 / _LARGEST_CORRECTION, _LARGEST_CORRECTION
+        return self._shifted(voice, *np.clip([slower, higher], *limits))
+
+    def _shifted(self, voice: Voice, slower: float, higher: float) -> Voice:
+        models, prompt = self.models, self.models.prompts.tuning
+        return shift_prosody(models.tts, models.differentiable, prompt, voice, slower, higher)
+
+    def _with_guards(self, calibration: Calibration, wav: Array) -> Calibration:
+        """Guards that allow what `wav` has."""
+        speech, _ = drop_silence(Sound(wav, self.models.tts.sample_rate).at(RATE).samples, RATE)
+        pitch = self.target.reference.pitch
+        return structs.replace(
+            calibration,
+            loudness_guard=LoudnessGuard.allowing(speech),
+            roughness_guard=RoughnessGuard.at_the_level_of(speech, pitch) if pitch else None,
+        )
+
+    def _syllable_rate(self, start: Voice) -> float | None:
+        tts, reference = self.models.tts, self.target.reference
+        if self.keep_pace or reference.syllable_rate is None:
+            return None
+        if not self.transcript:
+            return reference.syllable_rate
+        heard = evaluate(tts, start, self.models.prompts.validation, self.target)
+        seconds = sum(clip.whole_speaking_seconds() for clip in reference.clips)
+        own_rate = heard.measures.syllable_rate
+        return own_rate and rate_by_transcript(tts, start, self.transcript, seconds, own_rate)
+
+
+def _squared_length(x: Array) -> tuple[float, Array]:
+    return float(np.vdot(x, x)), 2 * x
+
+
+def _ratio(numerator: float | None, denominator: float | None) -> float:
+    return numerator / denominator if numerator and denominator else 1.0
