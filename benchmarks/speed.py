@@ -64,10 +64,10 @@ LOAD_NSF = """
 import sys, time, voiceclone_cli
 started = time.perf_counter()
 generator = voiceclone_cli.load_vocoder(sys.argv[1]).generator
-convs = [generator.first, *(stage.upsample.phases for stage in generator.stages), generator.last]
-steps = [step for stage in generator.stages for block in stage.blocks for step in block.steps]
-for conv in [*convs, *(step.first for step in steps), *(step.second for step in steps)]:
-    conv.tiled
+convs = [generator.conv_pre, *(stage.ups.phases for stage in generator.stages), generator.conv_post]
+blocks = [block for stage in generator.stages for block in stage.mrf.resblocks]
+for conv in [*convs, *(conv for block in blocks for conv in block.convs1 + block.convs2)]:
+    conv.winograd
 print(time.perf_counter() - started)
 """
 

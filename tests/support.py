@@ -9,6 +9,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
 SHARED = ROOT.parent / "shared"
+# A file holds GELU's square root of 2 in float32, which errs by this. A fused GELU is exact.
+ROOT_TWO_ERROR = 1.7e-8
 
 
 def distance(value, expected):

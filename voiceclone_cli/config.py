@@ -101,6 +101,7 @@ class Source(Struct, frozen=True):
 class Config(Struct, frozen=True):
     version: int
     threads: Count
+    optimize: bool
     audio: AudioSettings
     enroll: EnrollSettings
     say: SaySettings

@@ -15,4 +15,5 @@ Tensors = dict[str, Array]
 Pullback = Callable[[Array], Array]
 Vjp = tuple[Array, Pullback]  # a value, and its vector-Jacobian product
 BinaryVjp = tuple[Array, Pullback, Pullback]
+PairVjp = tuple[Array, Callable[[Array], tuple[Array, Array]]]  # one pullback for two inputs
 Op = Callable[[Array], Vjp]

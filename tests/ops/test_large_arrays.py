@@ -14,7 +14,7 @@ from voiceclone_cli.ops.activations import leaky_relu, snake
 from voiceclone_cli.ops.arithmetic import multiply
 from voiceclone_cli.ops.gelu import _tanh_is_slow, gelu, normal_cdf
 from voiceclone_cli.ops.linear import FeedForward, Linear, product
-from voiceclone_cli.ops.norms import layer_norm, standardize
+from voiceclone_cli.ops.norms import LayerNorm, standardize
 from voiceclone_cli.parallel.threads import using_threads
 
 GAIN = np.linspace(0.5, 2, 96)[:, None]
@@ -45,13 +45,10 @@ OPS = {
     "snake": (tuned_snake, plain_snake),
     "over time": (lambda x: standardize(x, 2, 1e-3), lambda x: standardized(x, 2)),
     "over channels": (lambda x: standardize(x, 1, 1e-3), lambda x: standardized(x, 1)),
-}
-# A layer norm does not keep the memory order, as the others do.
-KERNELS = OPS | {
     "layer norm": (
-        lambda x: layer_norm(x, gains(x, 2), -gains(x, 2), 1e-3),
+        lambda x: LayerNorm(gains(x, 2), -gains(x, 2), 1e-3)(x),
         lambda x: (standardized(x, 2) - 1) * gains(x, 2),
-    )
+    ),
 }
 
 
@@ -77,7 +74,7 @@ def test_a_broadcast_factor_gets_the_sum_over_every_block(x):
         assert_pullback(lambda gain: gain * x, GAIN, multiply(GAIN, x)[1])
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", OPS)
 @settings(max_examples=20)
 @given(
     shape=st.tuples(st.integers(1, 2), st.integers(4, 100), st.integers(4, 3000)),
@@ -87,7 +84,7 @@ def test_a_broadcast_factor_gets_the_sum_over_every_block(x):
 )
 @example(shape=(2, 99, 2999), is_time_major=True, tanh_is_slow=True, threads=2)
 def test_float32_kernels_equal_their_formulas(name, shape, is_time_major, tanh_is_slow, threads):
-    op, formula = KERNELS[name]
+    op, formula = OPS[name]
     x = np.random.default_rng(shape).standard_normal(shape, np.float32)
     x += np.copysign(1e-3, x)  # differences must not straddle a ReLU's kink
     x = x.mT.copy().mT if is_time_major else x

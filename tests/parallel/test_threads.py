@@ -3,6 +3,7 @@ from threading import Barrier, Event, get_ident
 
 import pytest
 
+from voiceclone_cli.ops.compose import grad_enabled, no_grad
 from voiceclone_cli.parallel.threads import current_threads, spread, thread_count, using_threads
 
 PATIENCE = 30  # seconds, reached only when a test fails
@@ -60,9 +61,25 @@ def test_a_thread_that_is_done_helps_the_other(busy):
         assert any(spread(work, range(2)))
 
 
-def test_an_error_in_any_thread_reaches_the_caller():
-    with using_threads(2), pytest.raises(ZeroDivisionError):
-        spread(lambda i: 1 / (i - 5), range(9))
+@pytest.mark.parametrize("failing", ["caller", "helper"])
+def test_an_error_in_either_thread_reaches_the_caller(failing):
+    caller, both = get_ident(), Barrier(2, timeout=PATIENCE)
+
+    def work(_):
+        both.wait()  # so that the caller cannot take both pieces
+        if (get_ident() == caller) == (failing == "caller"):
+            raise ZeroDivisionError(failing)
+
+    with using_threads(2), pytest.raises(ZeroDivisionError, match=failing):
+        spread(work, range(2))
+
+
+def test_a_helper_works_in_the_callers_context():
+    both = Barrier(2, timeout=PATIENCE)
+    with using_threads(2):
+        with no_grad():
+            assert not any(spread(lambda _: (both.wait(), grad_enabled.get())[1], range(2)))
+        assert all(spread(lambda _: (both.wait(), grad_enabled.get())[1], range(2)))
 
 
 def test_an_error_in_nested_work_reaches_the_caller_and_costs_no_thread():

@@ -13,7 +13,7 @@ from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.passes.fusion import fuse
 from voiceclone_cli.graph.passes.masks import without_masks
 from voiceclone_cli.graph.plan import Instruction, downstream, make_plan, upstream
-from voiceclone_cli.graph.program import Step, Steps, as_tensor, compile_program
+from voiceclone_cli.graph.program import Steps, as_tensor, compile_program, with_layers_swapped
 from voiceclone_cli.graph.rules.rule import UnsupportedError
 from voiceclone_cli.ops.arithmetic import add
 from voiceclone_cli.parallel.threads import using_threads
@@ -25,17 +25,21 @@ Tape = list[tuple[str, list[tuple[str, Pullback]]]]  # each output, with (input,
 
 
 def load_graph(
-    path: PathLike, dtype: DTypeLike = np.float32, threads: int | None = None
+    path: PathLike, dtype: DTypeLike = np.float32, threads: int | None = None, optimize: bool = True
 ) -> "Graph":
     """Read an ONNX file. An operator or attribute that we lack is refused here, by name."""
-    return Graph(read_onnx(Path(path)), dtype, threads)
+    return Graph(read_onnx(Path(path)), dtype, threads, optimize)
 
 
 class Graph:
     """Tensors go by their ONNX names. An inner tensor given as an input replaces what makes it."""
 
     def __init__(
-        self, file: OnnxFile, dtype: DTypeLike = np.float32, threads: int | None = None
+        self,
+        file: OnnxFile,
+        dtype: DTypeLike = np.float32,
+        threads: int | None = None,
+        optimize: bool = True,
     ) -> None:
         program = compile_program(file, dtype)
         if program.refusals:
@@ -46,7 +50,8 @@ class Graph:
             )
         self.inputs, self.outputs = list(file.inputs), file.outputs
         self._label, self._dtype, self._threads = file.label, np.dtype(dtype), threads
-        self._steps = program.steps
+        self._optimize = optimize
+        self._steps = with_layers_swapped(program.steps) if optimize else program.steps
         # Layers hold their own copies of their weights.
         read = upstream(program.steps, [*program.steps, *file.outputs])
         self._constants = {name: value for name, value in program.constants.items() if name in read}
@@ -141,12 +146,12 @@ class Graph:
         return graph
 
     def unmasked(self, masks: Iterable[str], signal: str) -> "Graph":
-        """For `masks` that are all ones, and that fit `signal` wherever they are applied to it."""
-        return self.rewritten(lambda steps: without_masks(steps, self._constants, masks, signal))
+        """For `masks` that are all ones, and that fit `signal` wherever they are applied to it.
 
-    def fused(self) -> "Graph":
-        """Fused for good, so that the weights which are folded on the way can be freed."""
-        return self.rewritten(lambda steps: fuse(steps, self._constants))
+        It is fused for good, so that the weights which are folded on the way can be freed.
+        """
+        graph = self.rewritten(lambda steps: without_masks(steps, self._constants, masks, signal))
+        return graph.rewritten(lambda _: graph._fused_steps(frozenset()))
 
     def require_tensors(self, names: Iterable[str]) -> None:
         if unknown := set(names) - {*self.inputs, *self._steps, *self._constants}:
@@ -180,11 +185,10 @@ class Graph:
             self._frontiers[given, varying, outputs] = sorted(frontier)
         return self._frontiers[given, varying, outputs]
 
-    def _fused_steps(self, given: Names) -> dict[str, Step]:
-        return fuse(
-            {name: step for name, step in self._steps.items() if name not in given},
-            {name: value for name, value in self._constants.items() if name not in given},
-        )
+    def _fused_steps(self, given: Names) -> Steps:
+        steps = {name: step for name, step in self._steps.items() if name not in given}
+        constants = {name: value for name, value in self._constants.items() if name not in given}
+        return with_layers_swapped(fuse(steps, constants)) if self._optimize else steps
 
 
 def _run_backward(tape: Tape, grads: Tensors) -> None:

@@ -1,7 +1,7 @@
 """From a file's nodes to steps that can run: constants folded, layers built, the rest refused."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.onnx import Node, OnnxFile
 from voiceclone_cli.graph.rules import layers, math, shapes  # noqa: F401  (they fill RULES)
 from voiceclone_cli.graph.rules.rule import RULES, UnsupportedError
+from voiceclone_cli.ops.optimize import fast_layer, optimized
 from voiceclone_cli.types import Array
 
 OLDEST_OPSET = 13
@@ -75,11 +76,13 @@ def compile_program(file: OnnxFile, dtype: DTypeLike) -> Program:
     return Program(steps, constants, refusals)
 
 
+def with_layers_swapped(steps: Steps, swap: Callable[[Any], Any] = fast_layer) -> Steps:
+    return {name: replace(s, kernel=optimized(s.kernel, swap)) for name, s in steps.items()}
+
+
 def concat_step(inputs: Sequence[str]) -> Step:
     """Joins those tensors into one batch."""
-    rule, attributes = RULES["Concat"], {"axis": 0}
-    kernel = partial(rule.function, **attributes)
-    return Step("Concat", tuple(inputs), kernel, rule.gradients, attributes=attributes)
+    return _step(Node("Concat", "", tuple(inputs), ("",), {"axis": 0}), 0, {})
 
 
 def _step(node: Node, output: int, constants: Mapping[str, Array]) -> Step:

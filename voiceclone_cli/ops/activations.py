@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from voiceclone_cli.ops.compose import grad_enabled, not_recorded
 from voiceclone_cli.parallel.blocks import elementwise
 from voiceclone_cli.types import Array, Vjp
 
@@ -14,6 +15,8 @@ def relu(x: Array) -> Vjp:
 
 
 def leaky_relu(x: Array, slope: float) -> Vjp:
+    if not grad_enabled.get():
+        return elementwise(leak(slope), x), not_recorded
     positive, backward = x > 0, leak_gradient(slope)
     return elementwise(leak(slope), x), lambda grad: elementwise(backward, grad, positive)
 

@@ -1,8 +1,22 @@
 """Joining differentiable pieces."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from voiceclone_cli.types import Array, Op, Pullback, Vjp
+
+grad_enabled = ContextVar("grad_enabled", default=True)
+
+
+@contextmanager
+def no_grad() -> Iterator[None]:
+    """For a forward pass alone: ops in this block need keep nothing for their pullbacks."""
+    token = grad_enabled.set(False)
+    try:
+        yield
+    finally:
+        grad_enabled.reset(token)
 
 
 def sequential(x: Array, ops: Iterable[Op]) -> Vjp:
@@ -10,6 +24,7 @@ def sequential(x: Array, ops: Iterable[Op]) -> Vjp:
     pullbacks = []
     for op in ops:
         x, pullback = op(x)
+        pullback = pullback if grad_enabled.get() else not_recorded
         pullbacks.append(pullback)
     return x, backward(*pullbacks)
 
@@ -27,3 +42,7 @@ def backward(*pullbacks: Pullback) -> Pullback:
 
 def identity(grad: Array) -> Array:
     return grad
+
+
+def not_recorded(grad: Array) -> Array:
+    raise RuntimeError("This forward pass ran under no_grad().")

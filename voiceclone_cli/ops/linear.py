@@ -5,13 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from voiceclone_cli.ops.compose import grad_enabled, not_recorded
 from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.parallel.blocks import sum_in_place, sum_to
 from voiceclone_cli.parallel.threads import current_threads, spans, spread
 from voiceclone_cli.types import Array, BinaryVjp, Pullback, Vjp
 
-_WAKING = 2_500_000  # multiplications that one thread gets done while another wakes
-_LANES = 16  # BLAS is fastest on whole vectors
+_WAKE_COST = 2_500_000  # multiplications that one thread gets done while another wakes
+_VECTOR = 16  # BLAS is fastest on whole vectors
 
 
 def product(x: Array, matrix: Array) -> Array:
@@ -81,7 +82,7 @@ class FeedForward:
         def through(units: slice) -> Vjp:
             bias = None if self.expand.bias is None else self.expand.bias[units]
             hidden, pull_expand = Linear(self.expand.weight[:, units], bias)(x)
-            gelu_in_place(hidden, slope := np.empty_like(hidden))
+            gelu_in_place(hidden, slope := np.empty_like(hidden) if grad_enabled.get() else None)
             y, pull_contract = Linear(self.contract.weight[units])(hidden)
 
             def pullback(grad: Array) -> Array:
@@ -89,7 +90,7 @@ class FeedForward:
                 d_hidden *= slope
                 return pull_expand(d_hidden)
 
-            return y, pullback
+            return y, not_recorded if slope is None else pullback
 
         width = len(self.contract.weight)
         parts = spread(through, _shares(width, 2 * x.size * width))
@@ -99,18 +100,12 @@ class FeedForward:
             y += self.contract.bias
         return y, lambda grad: sum_in_place(spread(lambda pull: pull(grad), pullbacks))
 
-    def forward(self, x: Array) -> Array:
-        """Keeps nothing, and so spares GELU's slope."""
-        hidden, _ = self.expand(x)
-        gelu_in_place(hidden)
-        return self.contract(hidden)[0]
-
 
 def _shares(length: int, multiplications: int) -> list[slice]:
     """One for each thread. The caller's is larger, as it works on while the others wake."""
-    count = min(current_threads(), multiplications // _WAKING, length // _LANES)
+    count = min(current_threads(), multiplications // _WAKE_COST, length // _VECTOR)
     if count <= 1:
         return [slice(None)]
-    share = length * (1 - _WAKING / multiplications) / count
-    cuts = [_LANES * round((length - i * share) / _LANES) for i in range(count - 1, 0, -1)]
+    share = length * (1 - _WAKE_COST / multiplications) / count
+    cuts = [_VECTOR * round((length - i * share) / _VECTOR) for i in range(count - 1, 0, -1)]
     return [slice(*bounds) for bounds in pairwise([0, *cuts, length]) if bounds[0] < bounds[1]]

@@ -1,11 +1,13 @@
 """Normalisation."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from voiceclone_cli.parallel.blocks import BLOCK, ONE_PASS_BLOCK, elementwise, over_blocks, sum_to
-from voiceclone_cli.parallel.threads import spans, spread
+from voiceclone_cli.ops.compose import sequential
+from voiceclone_cli.ops.shapes import reshape
+from voiceclone_cli.parallel.blocks import ONE_PASS_BLOCK, elementwise, over_blocks, sum_to
 from voiceclone_cli.types import Array, Vjp
 
 
@@ -51,37 +53,6 @@ def standardize(x: Array, axis: int, epsilon: float) -> Vjp:
     return y, pullback
 
 
-def layer_norm(x: Array, gain: Array, bias: Array, epsilon: float) -> Vjp:
-    """Over the last axis. Rows are independent, so each block of them is finished in cache."""
-    shape, count = x.shape, x.shape[-1]
-    rows, averager = x.reshape(-1, count), np.full((count, 1), 1 / count, x.dtype)
-    standard, y = np.empty(rows.shape, x.dtype), np.empty(rows.shape, x.dtype)
-    scale = np.empty((len(rows), 1), x.dtype)
-    blocks = spans(len(rows), BLOCK // count)
-
-    def forward(block: slice) -> None:
-        centred = np.subtract(rows[block], rows[block] @ averager, out=standard[block])
-        scale[block, 0] = (np.vecdot(centred, centred) / count + epsilon) ** -0.5
-        centred *= scale[block]
-        scaled = np.multiply(centred, gain, out=y[block])
-        scaled += bias
-
-    def pullback(grad: Array) -> Array:
-        grad, result = grad.reshape(-1, count), np.empty_like(standard)
-
-        def backward(block: slice) -> None:
-            out = np.multiply(grad[block], gain, out=result[block])
-            out -= standard[block] * (np.vecdot(out, standard[block])[:, None] / count)
-            out -= out @ averager
-            out *= scale[block]
-
-        spread(backward, blocks)
-        return result.reshape(shape)
-
-    spread(forward, blocks)
-    return y.reshape(shape), pullback
-
-
 @dataclass(frozen=True)
 class LayerNorm:
     """Over `axis` and all those after it."""
@@ -92,12 +63,10 @@ class LayerNorm:
     axis: int = -1
 
     def __call__(self, x: Array) -> Vjp:
-        if self.axis % x.ndim == x.ndim - 1:
-            return layer_norm(x, self.gain, self.bias, self.epsilon)
-        shape, rows = x.shape, x.reshape(*x.shape[: self.axis], -1)
-        y, pullback = layer_norm(rows, self.gain.ravel(), self.bias.ravel(), self.epsilon)
-        flattened = y.shape
-        return y.reshape(shape), lambda grad: pullback(grad.reshape(flattened)).reshape(shape)
+        flatten = partial(reshape, shape=(*x.shape[: self.axis], -1))
+        normalize = partial(standardize, axis=-1, epsilon=self.epsilon)
+        rescale = partial(affine, scale=self.gain, shift=self.bias)
+        return sequential(x, (flatten, normalize, partial(reshape, shape=x.shape), rescale))
 
 
 def unit_length(x: Array) -> Vjp:

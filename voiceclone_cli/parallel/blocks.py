@@ -64,6 +64,7 @@ def sum_in_place(parts: Iterable[Array]) -> Array:
     total = next(remaining)
     for part in remaining:
         total += part
+        del part  # before the next is made
     return total
 
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import Lock
 from typing import TypeVar
@@ -20,26 +20,26 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 
-class _Crew:
+class _Workers:
     """Counts the threads that are allowed to work and have nothing to do."""
 
     def __init__(self, size: int) -> None:
         self.pool = _pool(size)  # one more than the helpers, to stand in for a caller that waits
         self._idle, self._lock = size - 1, Lock()
 
-    def hire(self, wanted: int) -> int:
+    def reserve(self, wanted: int) -> int:
         with self._lock:
-            hired = max(min(wanted, self._idle), 0)
-            self._idle -= hired
-        return hired
+            reserved = max(min(wanted, self._idle), 0)
+            self._idle -= reserved
+        return reserved
 
     def release(self, count: int = 1) -> None:
         with self._lock:
             self._idle += count
 
 
-# The crew, and how many threads work is cut for.
-_current: ContextVar[tuple[_Crew | None, int]] = ContextVar("threads", default=(None, 1))
+# The workers, and how many threads work is cut for.
+_current: ContextVar[tuple[_Workers | None, int]] = ContextVar("threads", default=(None, 1))
 
 
 def thread_count(requested: int | None = None) -> int:
@@ -60,7 +60,7 @@ def using_threads(requested: int | None) -> Iterator[None]:
         yield
         return
     count = thread_count(requested)
-    token = _current.set((_Crew(count), count))
+    token = _current.set((_Workers(count), count))
     try:
         with _blas().limit(limits=1, user_api="blas"):
             yield
@@ -76,31 +76,31 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
     """
     if len(pieces) == 1:
         return [work(pieces[0])]
-    crew, _ = _current.get()
-    if crew is None or not (hired := crew.hire(len(pieces) - 1)):
+    workers, _ = _current.get()
+    if workers is None or not (reserved := workers.reserve(len(pieces) - 1)):
         return [work(piece) for piece in pieces]
 
     queue = iter(range(len(pieces)))
     results: dict[int, Result] = {}
 
     def drain() -> None:
-        token = _current.set((crew, 1))
+        token = _current.set((workers, 1))
         try:
             for index in queue:
                 results[index] = work(pieces[index])
         finally:
             _current.reset(token)
-            crew.release()
+            workers.release()
             for _ in queue:  # after an error or Ctrl-C, leave the other threads nothing to do
                 pass
 
-    helpers = [crew.pool.submit(drain) for _ in range(hired)]
+    helpers = [workers.pool.submit(copy_context().run, drain) for _ in range(reserved)]
     try:
         drain()
     finally:
         started = [helper for helper in helpers if not helper.cancel()]
         errors = [helper.exception() for helper in started]  # waits for each
-        crew.release(hired - len(started) - 1)  # the caller itself is at work again
+        workers.release(reserved - len(started) - 1)  # the caller itself is at work again
     for error in filter(None, errors):
         raise error
     return [results[index] for index in range(len(pieces))]

@@ -71,7 +71,10 @@ class VoiceModel(Protocol):
 
     def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound: ...
 
-    def differentiable(self, dtype: DTypeLike = np.float32) -> Differentiable: ...
+    def differentiable(
+        self, dtype: DTypeLike = np.float32, optimize: bool | None = None
+    ) -> Differentiable:
+        """`optimize` is the config's, unless given."""
 
     def blend(self, voices: Sequence[Voice]) -> Voice: ...
 

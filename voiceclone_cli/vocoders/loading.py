@@ -19,13 +19,13 @@ from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_voco
 
 
 def load_vocoder(
-    path: PathLike, dtype: DTypeLike = np.float32, threads: int | None = None
+    path: PathLike, dtype: DTypeLike = np.float32, threads: int | None = None, optimize: bool = True
 ) -> NsfHifigan | SupertonicVocoder:
     """A Supertonic folder or vocoder.onnx, or any NSF-HiFiGAN file, folder or zip."""
     kind, place = identify(Path(path))
     if kind in ("supertonic", "supertonic-vocoder"):
-        return load_supertonic_vocoder(place, dtype, threads)
-    return assemble(read_nsf(Path(path)), dtype, threads)
+        return load_supertonic_vocoder(place, dtype, threads, optimize)
+    return assemble(read_nsf(Path(path)), dtype, threads, optimize)
 
 
 def open_vocoder(model: Located, threads: int | None) -> Vocoder:

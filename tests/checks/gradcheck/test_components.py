@@ -13,8 +13,9 @@ from voiceclone_cli.checks.gradcheck.differences import Contract, check_componen
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, RULE_COMPONENTS
 from voiceclone_cli.graph import program
 from voiceclone_cli.ops.activations import snake
-from voiceclone_cli.ops.conv import layers as conv
-from voiceclone_cli.ops.fused.convnext import ConvNext
+from voiceclone_cli.ops.conv import fast as conv
+from voiceclone_cli.ops.conv.direct import DirectKernel
+from voiceclone_cli.ops.fused.convnext import FusedConvNext
 from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.ops.linear import FeedForward
 from voiceclone_cli.ops.norms import standardize
@@ -128,12 +129,12 @@ def test_every_input_that_an_onnx_rule_differentiates_has_a_case():
 @pytest.mark.parametrize(
     ("name", "functions"),
     [
-        ("conv1d", [conv.DirectKernel.apply, conv.DirectKernel.adjoint]),
+        ("conv1d", [DirectKernel.apply, DirectKernel.adjoint]),
         ("depthwise-causal", [conv.DepthwiseKernel.run, conv.DepthwiseKernel.adjoint]),
-        ("conv1d-narrow", [conv.NarrowKernel.run, conv.NarrowKernel.adjoint]),
+        ("conv1d-narrow", [conv.Im2colKernel.run, conv.Im2colKernel.adjoint]),
         ("conv1d-tiled", [conv.WinogradKernel.run, conv.WinogradKernel.adjoint]),
         ("onnx-graph", [snake, standardize, FeedForward.__call__]),
-        ("onnx-graph", [gelu_in_place, ConvNext.__call__, regroup]),
+        ("onnx-graph", [gelu_in_place, FusedConvNext.__call__, regroup]),
     ],
 )
 def test_tuned_kernels_and_fusions_are_reached(name, functions):
@@ -143,7 +144,7 @@ def test_tuned_kernels_and_fusions_are_reached(name, functions):
 
 
 def test_every_case_of_a_tuned_kernel_gets_that_kernel():
-    for name, kind in [("conv1d-narrow", conv.NarrowKernel), ("conv1d-tiled", conv.WinogradKernel)]:
+    for name, kind in [("conv1d-narrow", conv.Im2colKernel), ("conv1d-tiled", conv.WinogradKernel)]:
         for case in COMPONENTS[name].cases(Draw(0)):
-            kernel, _ = case.op._tuned_for(case.inputs["x"].shape[-2])
-            assert isinstance(kernel, kind)
+            assert case.op._repays_a_kernel(case.inputs["x"].shape[-2])
+            assert isinstance(case.op._kernels[0], kind)

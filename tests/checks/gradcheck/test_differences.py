@@ -9,7 +9,9 @@ from voiceclone_cli.checks.gradcheck.case import Case, Component
 from voiceclone_cli.checks.gradcheck.differences import Contract, check_component
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS
 from voiceclone_cli.ops import activations, shapes
+from voiceclone_cli.ops.conv import layers
 from voiceclone_cli.ops.conv.depthwise import DepthwiseKernel
+from voiceclone_cli.ops.fused.convnext import FusedConvNext
 from voiceclone_cli.vocoders.supertonic import model as supertonic
 
 
@@ -23,20 +25,20 @@ def verdict_of(op, x, contract=None):
 
 
 def scalar_gamma(patch):
-    real = supertonic.ConvNext.of
+    real = FusedConvNext.of
 
-    def build(*parts):
-        right, wrong = real(*parts), real(*parts[:-1], parts[-1].mean())
+    def build(block):
+        right, wrong = real(block), real(replace(block, gamma=block.gamma.mean()))
         return lambda x: (right(x)[0], wrong(x)[1])
 
-    patch.setattr(supertonic.ConvNext, "of", build)
+    patch.setattr(FusedConvNext, "of", build)
 
 
 def unsummed_edge(patch):
-    def pad(x, widths, mode):
+    def pad(x, widths, mode="constant"):
         return shapes.pad(x, widths, mode)[0], shapes.pad(x, widths, "constant")[1]
 
-    patch.setattr(supertonic, "pad", pad)
+    patch.setattr(layers, "pad", pad)
 
 
 def unflipped_kernel(patch):

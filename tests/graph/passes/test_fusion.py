@@ -29,6 +29,10 @@ CONVNEXT = """
 WEIGHTS = {"taps": (4, 1, 5), "bias": (4,), "gain": (4,), "w1": (6, 4, 1), "w2": (4, 6, 1)}
 WEIGHTS |= {"root_two": 2**0.5, "one": 1.0, "half": 0.5, "gamma": (1, 4, 1)}
 WEIGHTS |= {"widths": [0, 0, 4, 0, 0, 4]}
+HALVED_FIRST = (
+    "(hidden, raised)\n    gelu = Mul(doubled, half)",
+    "(half, raised) gelu = Mul(hidden, doubled)",
+)
 STACK = "a, b = Split<axis = 2>(x, sizes) c = Unsqueeze(a, at) d = Unsqueeze(b, at)"
 
 
@@ -44,13 +48,23 @@ def last_op(path, feed):
     [
         (CONVNEXT, {}, 9, "ConvNext"),
         (CONVNEXT, {}, 1, "ConvNext"),
+        (CONVNEXT.replace(*HALVED_FIRST), {}, 9, "ConvNext"),
         (CONVNEXT, {"widths": [0, 0, 8, 0, 0, 0]}, 9, "ConvNext"),
         (CONVNEXT, {"widths": [0, 0, 9, 0, 0, -1]}, 9, "Add"),
         (CONVNEXT, {"gamma": (9,)}, 9, "Add"),
         (CONVNEXT.replace("edge", "reflect"), {}, 9, "Add"),
         (CONVNEXT.replace("group = 4", "group = 2"), {"taps": (4, 2, 5)}, 9, "Add"),
     ],
-    ids=["whole", "one frame", "causal", "trimmed", "gamma in time", "reflect", "groups"],
+    ids=[
+        "whole",
+        "one frame",
+        "other GELU",
+        "causal",
+        "trimmed",
+        "gamma in time",
+        "reflect",
+        "groups",
+    ],
 )
 def test_convnext(model, rng, body, changed, frames, op):
     path = model(body, "float[2, 4, T] x", **WEIGHTS | changed)

@@ -7,9 +7,10 @@ from tests.support import distance
 from voiceclone_cli.ops.conv.blocks import correlate, padded_rows
 from voiceclone_cli.ops.conv.depthwise import DepthwiseKernel
 from voiceclone_cli.ops.conv.direct import DirectKernel
-from voiceclone_cli.ops.conv.im2col import NarrowKernel
+from voiceclone_cli.ops.conv.im2col import Im2colKernel
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.conv.winograd import WinogradKernel
+from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.parallel.threads import using_threads
 
 small = st.integers(1, 4)
@@ -35,7 +36,7 @@ def assert_adjoint(x, y, pullback):
     assert np.vdot(pullback(grad), x) == pytest.approx(np.vdot(grad, y), rel=1e-9, abs=1e-9)
 
 
-@pytest.mark.parametrize("kind", ["tiled", "narrow", "depthwise"])
+@pytest.mark.parametrize("kind", ["winograd", "im2col", "depthwise"])
 @given(
     size=st.integers(2, 12),
     dilation=st.integers(1, 6),
@@ -54,7 +55,7 @@ def test_a_tuned_kernel_equals_the_plain_one(
         tuned = DepthwiseKernel(taps[:, :, 0, 0].T, dilation)
     else:
         taps = rng.standard_normal((1, size, inputs, outputs), dtype)
-        tuned = (WinogradKernel.of if kind == "tiled" else NarrowKernel)(taps[0], dilation)
+        tuned = (WinogradKernel.of if kind == "winograd" else Im2colKernel)(taps[0], dilation)
     plain = DirectKernel(taps.astype(float), (1,), (dilation,))
     x = rng.standard_normal((2, length + tuned.reach, inputs), dtype)
     grad = rng.standard_normal((2, length, tuned.outputs), dtype)
@@ -82,9 +83,10 @@ def test_conv_follows_the_definition(size, stride, dilation, padding, groups, wi
     weight = rng.standard_normal((groups * width, width, size))
     x = rng.standard_normal((length + dilation * (size - 1), groups * width))
     conv = Conv(weight, stride=stride, dilation=dilation, padding=[padding], groups=groups)
-    y, pullback = conv(x)
-    assert distance(y, by_definition(x, weight, stride, dilation, padding, groups)) < 1e-12
-    assert_adjoint(x, y, pullback)
+    expected = by_definition(x, weight, stride, dilation, padding, groups)
+    for y, pullback in (conv(x), optimized(conv)(x)):
+        assert distance(y, expected) < 1e-12
+        assert_adjoint(x, y, pullback)
 
 
 @given(
@@ -106,16 +108,17 @@ def test_conv_transpose_follows_the_definition(size, stride, trim, extra, groups
         stamp = np.einsum("tgi,gio->tgo", x.reshape(length, groups, width), weight[..., k])
         full[k::stride][:length] += stamp.reshape(length, -1)
 
-    y, pullback = ConvTranspose(
+    conv = ConvTranspose(
         np.concatenate(weight),
         bias,
         stride=stride,
         padding=[trim],
         output_padding=extra,
         groups=groups,
-    )(x)
-    assert distance(y, full[trim[0] : len(full) - trim[1]] + bias) < 1e-12
-    assert_adjoint(x, y - bias, pullback)
+    )
+    for y, pullback in (conv(x), optimized(conv)(x)):
+        assert distance(y, full[trim[0] : len(full) - trim[1]] + bias) < 1e-12
+        assert_adjoint(x, y - bias, pullback)
 
 
 @given(strides=st.tuples(small, small), dilations=st.tuples(small, small), groups=small)

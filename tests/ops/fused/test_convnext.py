@@ -1,17 +1,15 @@
-from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclone_cli.ops.compose import sequential
-from voiceclone_cli.ops.conv.layers import Conv
+from voiceclone_cli.ops.compose import no_grad
+from voiceclone_cli.ops.conv.layers import Conv, EdgeConv
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.fused import convnext
-from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.norms import LayerNorm
-from voiceclone_cli.ops.shapes import pad
 
 few = st.integers(1, 7)
 
@@ -24,7 +22,7 @@ few = st.integers(1, 7)
     dilation=few,
     has_biases=st.booleans(),
 )
-def test_the_block_equals_its_plain_parts(batch, time, channels, size, dilation, has_biases):
+def test_it_equals_the_plain_block(batch, time, channels, size, dilation, has_biases):
     rng, reach = np.random.default_rng(time), dilation * (size - 1)
 
     def weights(outputs, *shape):
@@ -35,12 +33,11 @@ def test_the_block_equals_its_plain_parts(batch, time, channels, size, dilation,
     conv = Conv(*weights(channels, channels, 1, size), dilation=dilation, groups=channels)
     left, norm = rng.integers(reach + 1), LayerNorm(gain, shift, 0.01)
     expand, contract = Linear(*weights(5, channels, 5)), Linear(*weights(channels, 5, channels))
-    padded = partial(pad, widths=[(0, 0), (left, reach - left)], mode="edge")
-    branch, pull_branch = sequential(x, (padded, conv, norm, expand, gelu, contract))
+    plain = ConvNext(EdgeConv(conv, left), norm, expand, contract, gamma)
+    fused = convnext.FusedConvNext.of(plain)
 
-    block = convnext.ConvNext.of(conv, left, norm, expand, contract, gamma)
-    y, pullback = block(x)
-    assert np.allclose(y, x + gamma * branch, 0, 1e-12)
-    assert np.allclose(pullback(grad), grad + pull_branch(grad * gamma), 0, 1e-12)
-    with patch.object(convnext, "_BLOCK_FRAMES", 8):
-        assert np.allclose(block.forward(x[0]), y[0], 0, 1e-12)
+    (y, pullback), (expected, pull_expected) = fused(x), plain(x)
+    assert np.allclose(y, expected, 0, 1e-12)
+    assert np.allclose(pullback(grad), pull_expected(grad), 0, 1e-12)
+    with patch.object(convnext, "_BLOCK_FRAMES", 8), no_grad():
+        assert np.allclose(fused(x)[0], expected, 0, 1e-12)

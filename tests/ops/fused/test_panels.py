@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import distance
-from voiceclone_cli.ops.compose import sequential
+from voiceclone_cli.ops.compose import no_grad, sequential
 from voiceclone_cli.ops.fused import panel_layers
-from voiceclone_cli.ops.fused.panel_layers import PanelFeedForward, PanelLinear, for_few_rows
+from voiceclone_cli.ops.fused.panel_layers import PanelFeedForward, PanelLinear, in_panels
 from voiceclone_cli.ops.fused.panels import PANEL
 from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import FeedForward, Linear
+from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.parallel.memory import aligned
 from voiceclone_cli.parallel.threads import using_threads
 
@@ -41,7 +42,8 @@ def test_tuned_dense_layers_equal_plain_ones(batch, rows, inputs, hidden, has_bi
 
     fused = FeedForward(expand, contract)
     with using_threads(threads):
-        assert distance(fused.forward(x), expected) < TOLERANCE[dtype]
+        with no_grad():
+            assert distance(fused(x)[0], expected) < TOLERANCE[dtype]
         for ops in (
             [fused],
             [PanelFeedForward(fused)],
@@ -66,7 +68,7 @@ def test_tuned_dense_layers_equal_plain_ones(batch, rows, inputs, hidden, has_bi
 def test_panels_are_used_only_where_they_gain(rng, shape, dtype, is_favoured, kinds):
     expand, contract = dense(rng, *shape, dtype), dense(rng, *shape[::-1], dtype)
     with patch.object(panel_layers, "blas_favours_panels", lambda: is_favoured):
-        layers = for_few_rows(expand), for_few_rows(FeedForward(expand, contract))
+        layers = optimized((expand, FeedForward(expand, contract)), in_panels)
     assert tuple(map(type, layers)) == kinds
 
 

@@ -6,6 +6,7 @@ from tests.support import distance
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.supertonic.flow import euler
 
 PROMPT = Prompt("Hello there, world.", "")
 
@@ -16,30 +17,32 @@ def twin(request, shared):
     return opened(folder), dict(np.load(folder / "golden.npz"))
 
 
-def stages(chain, golden):
+def stages(networks, golden):
     """Every output and gradient that golden.npz holds."""
     ids, style, steps = golden["text_ids"][0], golden["style_ttl"], int(golden["steps"])
     inputs = {name: golden[name] for name in ("text_ids", "text_mask", "style_dp")}
-    duration, pull_duration = chain.duration_predictor.vjp(inputs, ["style_dp"])
-    text_emb, _ = chain.encode_text(ids, style)
-    latent, pull_flow = chain.flow.resume(golden["noise"], text_emb, style, 0, steps)
-    (d_latent,) = chain.vocoder.vjp(latent[0])[1](golden["cotangent"][0])
+    duration, pull_duration = networks.duration_predictor.vjp(inputs, ["style_dp"])
+    text_emb, _ = networks.encode_text(ids, style)
+    conditions = {"text_emb": text_emb, "style_ttl": style}
+    latent, pull_flow = euler(networks.estimator, golden["noise"], conditions, steps)
+    (d_latent,) = networks.vocoder.vjp(latent[0])[1](golden["cotangent"][0])
     by_flow = pull_flow(d_latent[None])
-    wav, pull_all = chain.style_to_waveform(ids, style, golden["noise"], steps)
+    wav, pull_all = networks.style_to_waveform(ids, style, golden["noise"], steps)
     outputs = duration | {"text_emb": text_emb, "latent": latent, "wav": wav[None]}
-    return outputs, {
+    of_noise = {"grad_noise": by_flow["noisy_latent"]} if "noisy_latent" in by_flow else {}
+    return outputs, of_noise | {
         "grad_latent": d_latent[None],
-        "grad_noise": by_flow["noisy_latent"],
         "grad_text_emb": by_flow["text_emb"],
         "grad_style_ttl": pull_all(golden["cotangent"][0]),
         "grad_style_dp": pull_duration({"duration": [1]})["style_dp"],
     }
 
 
-def test_float64_matches_every_output_and_gradient_of_the_oracle(twin):
+@pytest.mark.parametrize(("optimize", "left_out"), [(False, set()), (True, {"grad_noise"})])
+def test_float64_matches_every_output_and_gradient_of_the_oracle(twin, optimize, left_out):
     model, golden = twin
-    outputs, gradients = stages(model.differentiable(np.float64), golden)
-    assert set(gradients) == {name for name in golden if name.startswith("grad_")}
+    outputs, gradients = stages(model.differentiable(np.float64, optimize), golden)
+    assert set(gradients) == {name for name in golden if name.startswith("grad_")} - left_out
     for name, value in (outputs | gradients).items():
         assert distance(value, golden[name]) < 1e-6, name
 
@@ -52,7 +55,7 @@ def test_float32_matches_every_output_of_the_oracle(twin):
         assert distance(value, golden[name]) < 1e-4, name
 
 
-def test_the_chain_speaks_as_the_player_does(twin, tmp_path):
+def test_numpy_speaks_as_the_player_does(twin, tmp_path):
     folder = twin[0].files[0].parents[1]
     (tmp_path / "c.toml").write_text("say.flow_steps = 2\nrecipes.supertonic.flow_steps = 2")
     model = opened(folder, tmp_path / "c.toml")

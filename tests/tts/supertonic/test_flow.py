@@ -5,36 +5,43 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from tests.support import distance
+from tests.support import ROOT_TWO_ERROR, distance
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.program import Step
 from voiceclone_cli.ops.fused import panel_layers
-from voiceclone_cli.ops.fused.convnext import ConvNext
+from voiceclone_cli.ops.fused.convnext import FusedConvNext
 from voiceclone_cli.ops.fused.panels import PANEL, as_rows
-from voiceclone_cli.tts.supertonic import flow
-from voiceclone_cli.tts.supertonic.guidance import with_halves_apart, with_one_trunk
-from voiceclone_cli.tts.supertonic.synthesis import flow_inputs, step_inputs
+from voiceclone_cli.tts.supertonic import optimize
+from voiceclone_cli.tts.supertonic.flow import Estimator, euler, sample
+from voiceclone_cli.tts.supertonic.optimize import (
+    optimized_estimator,
+    with_halves_apart,
+    with_one_trunk,
+)
 
 CONDITIONS = ["text_emb", "style_ttl"]
 
 
 @pytest.fixture
 def twin(shared):
-    def load(version):
+    def load(version, optimize=True):
         folder = shared / f"oracles/supertonic/v{version}-small"
         golden = np.load(folder / "golden.npz")
         inputs = [golden[name].astype(float) for name in ("noise", *CONDITIONS)]
-        return load_graph(folder / "onnx/vector_estimator.onnx", float), *inputs
+        return load_graph(folder / "onnx/vector_estimator.onnx", float, optimize=optimize), *inputs
 
     return load
 
 
-def plainly(estimator, latent, text_emb, style, steps):
-    fixed = flow_inputs(latent, np.ones_like(text_emb[:, :1]), steps)
-    fixed |= {"text_emb": text_emb, "style_ttl": style}
-    for step in range(steps):
-        latent = estimator(fixed | step_inputs(latent, step))["denoised_latent"]
-    return latent
+def plainly(graph, noise, text_emb, style, steps):
+    return sample(graph, noise, {"text_emb": text_emb, "style_ttl": style}, steps)
+
+
+def flow_of(estimator):
+    def flow(noise, text_emb, style, steps):
+        return euler(estimator, noise, {"text_emb": text_emb, "style_ttl": style}, steps)
+
+    return flow
 
 
 def doubled_by_tile(steps):
@@ -51,14 +58,14 @@ def doubled_by_tile(steps):
 @pytest.mark.parametrize("layout", [dict, doubled_by_tile])
 def test_guidance_repeats_no_work(twin, layout, monkeypatch):
     estimator, *inputs = twin(3)
-    estimator, block, batches = estimator.rewritten(layout), ConvNext.__call__, []
-    unpadded = flow.for_one_text(estimator)
+    estimator, block, batches = estimator.rewritten(layout), FusedConvNext.__call__, []
+    unpadded = estimator.unmasked(["latent_mask", "text_mask"], "noisy_latent")
 
     def counted(self, x):
         batches.append(len(x))
         return block(self, x)
 
-    monkeypatch.setattr(ConvNext, "__call__", counted)
+    monkeypatch.setattr(FusedConvNext, "__call__", counted)
 
     def work_of(run):
         batches.clear()
@@ -66,9 +73,9 @@ def test_guidance_repeats_no_work(twin, layout, monkeypatch):
 
     expected, whole = work_of(partial(plainly, unpadded))
     with_trunk, less = work_of(partial(plainly, unpadded.rewritten(with_one_trunk)))
-    remembering = flow.Flow(flow.for_one_text(estimator))
-    remembering(*inputs, 1)
-    (again, _), least = work_of(remembering)
+    cached = flow_of(optimized_estimator(estimator))
+    cached(*inputs, 1)
+    (again, _), least = work_of(cached)
     assert distance(with_trunk, expected) < 1e-12
     assert distance(again, expected) < 1e-12
     assert 0 < least < whole / 2 < less < whole
@@ -98,10 +105,10 @@ def test_a_trunk_whose_halves_differ_is_not_shared(twin):
 
 
 @pytest.mark.parametrize("version", [2, 3])
-def test_a_remembered_start_serves_only_its_own_prompt(twin, version, monkeypatch):
-    monkeypatch.setattr(flow, "_REMEMBERED", 3)
+def test_a_cached_prefix_serves_only_its_own_prompt(twin, version, monkeypatch):
+    monkeypatch.setattr(optimize, "_CACHED_PREFIXES", 3)
     estimator, noise, text_emb, style = twin(version)
-    remembering = flow.Flow(flow.for_one_text(estimator))
+    cached = flow_of(caching := optimized_estimator(estimator))
     for inputs in [
         (noise, text_emb, style, 2),
         (noise, -text_emb, style[:, ::-1], 2),
@@ -111,21 +118,20 @@ def test_a_remembered_start_serves_only_its_own_prompt(twin, version, monkeypatc
         (noise[..., :-1], text_emb, style, 2),
         (noise, text_emb, style, 2),
     ]:
-        assert distance(remembering(*inputs)[0], plainly(estimator, *inputs)) < 1e-12
-    assert len(remembering._starts) == 3
+        assert distance(cached(*inputs)[0], plainly(estimator, *inputs)) < 1e-12
+    assert len(caching._prefixes) == 3
 
 
-@pytest.mark.parametrize("steps", [1, 3])
-def test_the_first_steps_shortcut_keeps_the_gradients(twin, steps, rng):
-    estimator, *inputs = twin(3)
-    flowing, d_latent = (
-        flow.Flow(flow.for_one_text(estimator)),
-        rng.standard_normal(inputs[0].shape),
-    )
-    expected = flowing.resume(*inputs, 0, steps)[1](d_latent)
-    grads = flowing(*inputs, steps)[1](d_latent)
+@pytest.mark.parametrize(("version", "steps"), [(2, 2), (3, 1), (3, 3)])
+def test_the_optimised_flow_equals_the_plain_one(twin, version, steps, rng):
+    graph, *inputs = twin(version, optimize=False)
+    expected, pull_expected = flow_of(Estimator(graph))(*inputs, steps)
+    latent, pullback = flow_of(optimized_estimator(twin(version)[0]))(*inputs, steps)
+    d_latent = rng.standard_normal(latent.shape)
+    grads, expected_grads = pullback(d_latent), pull_expected(d_latent)
+    assert distance(latent, expected) < ROOT_TWO_ERROR
     for name in CONDITIONS:
-        assert distance(grads[name], expected[name]) < 1e-12
+        assert distance(grads[name], expected_grads[name]) < ROOT_TWO_ERROR
 
 
 @pytest.mark.parametrize("version", [2, 3])
@@ -134,7 +140,7 @@ def test_panels_change_no_result(twin, version, rng, monkeypatch):
     d_latent = rng.standard_normal(inputs[0].shape)
 
     def results():
-        latent, pullback = flow.Flow(flow.for_one_text(estimator))(*inputs, 2)
+        latent, pullback = flow_of(optimized_estimator(estimator))(*inputs, 2)
         return [latent, *pullback(d_latent).values()]
 
     def fits(layer):

@@ -8,8 +8,7 @@ from tests.support import assert_pullback, distance
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.vocoders.loading import load_vocoder
 from voiceclone_cli.vocoders.nsf import refine
-from voiceclone_cli.vocoders.nsf.assembly import fold_weight_norm
-from voiceclone_cli.vocoders.nsf.generator import same_padding
+from voiceclone_cli.vocoders.nsf.assembly import fold_weight_norm, same_conv
 from voiceclone_cli.vocoders.nsf.source import SineSource
 
 SINE = SineSource(hop=64, rate=5512.5)
@@ -20,23 +19,25 @@ def oracles(shared):
     return shared / "oracles" / "nsf-hifigan"
 
 
-def without_chance(case):
+def without_randomness(case):
     if "noise" not in case:
         return {}
     return {"phases": np.zeros(9), "noise": np.zeros(case["noise"].shape)}
 
 
+@pytest.mark.parametrize("optimize", [False, True])
 @pytest.mark.parametrize("kind", ["mini", "nsf"])
-def test_waveform_and_gradients_match_upstream(oracles, kind):
+def test_waveform_and_gradients_match_upstream(oracles, kind, optimize):
     case = np.load(oracles / kind / "case.npz")
-    inputs, chance = (case["mel"], case["f0"]), without_chance(case)
-    wav, pullback = load_vocoder(oracles / kind, np.float64).vjp(*inputs, **chance)
+    inputs, fixed = (case["mel"], case["f0"]), without_randomness(case)
+    vocoder = load_vocoder(oracles / kind, np.float64, optimize=optimize)
+    wav, pullback = vocoder.vjp(*inputs, **fixed)
     d_mel, d_f0 = pullback(case["cotangent"])
     assert distance(wav, case["wav64"]) < 1e-6
     assert distance(d_mel, case["dmel64"]) < 1e-6
     assert distance(d_f0, case["df064"]) < 1e-6
 
-    single = load_vocoder(oracles / kind)(*inputs, **chance)
+    single = load_vocoder(oracles / kind, optimize=optimize)(*inputs, **fixed)
     assert single.dtype == np.float32
     assert np.abs(single - case["wav"]).max() < 1e-4
 
@@ -74,10 +75,10 @@ def test_a_stretch_of_the_sine_depends_on_earlier_frames():
     assert_pullback(lambda x: SINE(x, frames)[0], f0, SINE(f0, frames)[1])
 
 
-@pytest.mark.parametrize("random_part", ["source", "dither"])
+@pytest.mark.parametrize("random_part", ["source", "generator"])
 def test_a_seed_fixes_what_is_random(tmp_path, random_part):
     path = toy_model(tmp_path, harmonic=random_part == "source")
-    if random_part == "dither":
+    if random_part == "generator":
         (tmp_path / "config.json").write_text(json.dumps({"noise_sigma": 0.01}))
     vocoder, inputs = load_vocoder(path), toy_input(40)
     wav = vocoder(*inputs, seed=1)
@@ -121,7 +122,8 @@ def test_the_sine_does_not_drift_in_ten_minutes():
 
 
 def test_padding():
-    assert [same_padding(*shape) for shape in ((3, 1), (7, 3), (11, 5))] == [1, 9, 25]
+    convs = [same_conv(np.ones((1, 1, k)), np.ones(1), d) for k, d in ((3, 1), (7, 3), (11, 5))]
+    assert [conv.padding for conv in convs] == [[(1, 1)], [(9, 9)], [(25, 25)]]
 
 
 def test_the_refining_gradient_is_exact_across_chunks(tmp_path, monkeypatch, rng):

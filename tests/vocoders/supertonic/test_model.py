@@ -6,7 +6,7 @@ import pytest
 from tests.support import assert_pullback, distance
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.formats.onnx import read_onnx
+from voiceclone_cli.formats.onnx import Node, read_onnx
 from voiceclone_cli.graph.runtime import Session
 from voiceclone_cli.vocoders.supertonic.onnx_weights import (
     build_supertonic_vocoder,
@@ -19,15 +19,17 @@ def tiny(tmp_path_factory):
     return build_tiny_supertonic(tmp_path_factory.mktemp("tiny")) / "onnx" / "vocoder.onnx"
 
 
+@pytest.mark.parametrize("optimize", [False, True])
 @pytest.mark.parametrize("twin", ["v2-small", "v3-small"])
-def test_the_oracle_is_matched_slimmed_or_not(shared, twin):
+def test_the_oracle_is_matched_slimmed_or_not(shared, twin, optimize):
     folder = shared / "oracles/supertonic" / twin
     golden = np.load(folder / "golden.npz")
-    wav, pullback = load_supertonic_vocoder(folder, np.float64).vjp(golden["latent"][0])
+    vocoder = load_supertonic_vocoder(folder, np.float64, optimize=optimize)
+    wav, pullback = vocoder.vjp(golden["latent"][0])
     assert distance(wav, golden["wav"][0]) < 1e-6
     assert distance(pullback(golden["cotangent"][0])[0], golden["grad_latent"][0]) < 1e-6
 
-    vocoder = load_supertonic_vocoder(folder)
+    vocoder = load_supertonic_vocoder(folder, optimize=optimize)
     wav = vocoder(golden["latent"][0])
     assert wav.dtype == np.float32
     assert distance(wav, golden["wav"][0]) < 1e-4
@@ -51,6 +53,24 @@ def test_another_padding_is_refused_not_misread(tiny):
     nodes = [replace(n, attributes={"mode": "reflect"}) if n.op == "Pad" else n for n in file.nodes]
     with pytest.raises(InputError, match=r"vocoder\.onnx is not a Supertonic vocoder.*not causal"):
         build_supertonic_vocoder(replace(file, nodes=nodes))
+
+
+def test_identities_between_all_nodes_are_looked_through(tiny, rng):
+    file, nodes = read_onnx(tiny), []
+    for node in file.nodes:
+        nodes.append(replace(node, outputs=(inner := f"{node.outputs[0]} as made",)))
+        nodes.append(Node("Identity", "", (inner,), node.outputs, {}))
+    latent = rng.standard_normal((144, 2))
+    padded_out = build_supertonic_vocoder(replace(file, nodes=nodes))
+    np.testing.assert_array_equal(padded_out(latent), build_supertonic_vocoder(file)(latent))
+
+
+def test_padding_that_looks_ahead_is_refused(tiny):
+    file = read_onnx(tiny)
+    widths = {node.inputs[1] for node in file.nodes if node.op == "Pad"}
+    mirrored = {name: np.roll(file.initializers[name], 3) for name in widths}
+    with pytest.raises(InputError, match="not causal"):
+        build_supertonic_vocoder(replace(file, initializers=file.initializers | mirrored))
 
 
 def test_a_transposed_latent_is_refused(tiny):

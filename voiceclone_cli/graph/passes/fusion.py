@@ -5,20 +5,19 @@ so any inner tensor can still be asked for, except of a graph that is fused for 
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from voiceclone_cli.graph.passes.patterns import Matcher, Pattern, last_op
+from voiceclone_cli.graph.passes.patterns import Matcher
 from voiceclone_cli.graph.program import Step, Steps
 from voiceclone_cli.graph.rules.layers import ChannelsFirst
 from voiceclone_cli.ops.activations import snake
 from voiceclone_cli.ops.compose import sequential
-from voiceclone_cli.ops.conv.layers import Conv
-from voiceclone_cli.ops.fused.convnext import ConvNext
+from voiceclone_cli.ops.conv.layers import EdgeConv
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.ops.norms import LayerNorm, standardize
@@ -28,38 +27,36 @@ from voiceclone_cli.types import Array, Vjp
 _CENTRED = ("Sub", "x", ("ReduceMean:mean", "x"))
 _VARIANCE = ("ReduceMean:variance", ("Mul", _CENTRED, _CENTRED))
 _STANDARDIZE = ("Div", _CENTRED, ("Sqrt", ("Add", _VARIANCE, "epsilon")))
-_GELU = ("Mul", ("Mul", "x", ("Add", ("Erf", ("Div", "x", math.sqrt(2))), 1.0)), 0.5)
+_TWICE_CDF = ("Add", ("Erf", ("Div", "x", math.sqrt(2))), 1.0)
 _SNAKE = ("Add", "x", ("Mul", "depth", ("Pow", ("Sin", ("Mul", "frequency", "x")), 2.0)))
 _LINEAR = ("Add", ("MatMul", "x", "weight"), "bias")
 _FEED_FORWARD = ("Conv:contract", ("Gelu", ("Conv:expand", "x")))
-_MIXED = ("Conv:depthwise", ("Pad:pad", "x", "widths"))
-_NORMED = ("Transpose:back", ("LayerNormalization:norm", ("Transpose:there", _MIXED)))
+_NORMED = ("Transpose:back", ("LayerNormalization:norm", ("Transpose:there", ("EdgeConv:dw", "x"))))
 _CONVNEXT = ("Add", "x", ("Mul", "gamma", ("FeedForward:ff", _NORMED)))
-_HEADS = ("Concat:joined",)
 
 
-def fuse(steps: Steps, constants: Mapping[str, Array]) -> dict[str, Step]:
-    return _Fuser(dict(steps), constants).fused()
+def fuse(steps: Steps, constants: Mapping[str, Array], ignored: Container[str] = ()) -> Steps:
+    """With ops `ignored`, the result is only for reading a known network's layers from."""
+    return _Fuser(dict(steps), constants, ignored).fused()
 
 
 class _Fuser(Matcher):
     """Each fusion takes what its pattern binds, and gives None if that is not the op after all."""
 
-    def fused(self) -> dict[str, Step]:
-        fusions: list[tuple[Pattern, Callable[..., Step | None]]] = [
-            (_GELU, self._gelu),
+    def fused(self) -> Steps:
+        fusions: list[tuple[tuple[Any, ...], Callable[..., Step | None]]] = [
+            (("Mul", ("Mul", "x", _TWICE_CDF), 0.5), self._gelu),
+            (("Mul", "x", ("Mul", _TWICE_CDF, 0.5)), self._gelu),
             (_LINEAR, self._linear),
             (_FEED_FORWARD, self._feed_forward),
+            (("Conv:conv", ("Pad:pad", "x", "widths")), self._edge_conv),
             (_CONVNEXT, self._convnext),
-            (_HEADS, self._heads),
+            (("Concat:joined",), self._heads),
             (_SNAKE, self._snake),
             (_STANDARDIZE, self._standardize),
         ]
-        ending_in = defaultdict(list)
-        for pattern, build in fusions:
-            ending_in[last_op(pattern)].append((pattern, build))
         for name, original in self.steps.items():
-            for pattern, build in ending_in[original.op]:
+            for pattern, build in (f for f in fusions if f[0][0].startswith(original.op)):
                 if (found := self.match(pattern, name, {})) and (step := build(**found)):
                     self.steps[name] = step
         return self.steps
@@ -79,28 +76,30 @@ class _Fuser(Matcher):
             return None
         return Step("FeedForward", (x,), ChannelsFirst(FeedForward(first, second)))
 
-    def _convnext(self, x: str, widths: str, gamma: str, **inner: str) -> Step | None:
-        conv: Conv = self._layer(inner["depthwise"])
-        pad, norm = self.steps[inner["pad"]], self.steps[inner["norm"]].kernel
-        assert isinstance(norm, LayerNorm)
-        pads, scale = (self.constants.get(name, np.zeros(0)) for name in (widths, gamma))
-        is_convnext = (
-            conv.is_depthwise
-            and not np.any(conv.padding)
-            and (pad.attributes.get("mode"), pads.shape) == ("edge", (6,))
+    def _edge_conv(self, x: str, widths: str, pad: str, conv: str) -> Step | None:
+        layer, pads = self._layer(conv), self.constants.get(widths, np.zeros(0))
+        keeps_length = (
+            (self.steps[pad].attributes.get("mode"), pads.shape) == ("edge", (6,))
             and pads.min() >= 0
-            and pads.sum() == pads[2] + pads[5] == conv.plain.reach[0]
-            and {self.steps[inner[n]].attributes.get("perm") for n in ("there", "back")}
-            == {(0, 2, 1)}
+            and pads.sum() == pads[2] + pads[5] == layer.direct.reach[0]
+        )
+        if not keeps_length or np.any(layer.padding) or any(self.steps[pad].inputs[3:]):
+            return None
+        return Step("EdgeConv", (x,), ChannelsFirst(EdgeConv(layer, int(pads[2]))))
+
+    def _convnext(self, x: str, dw: str, ff: str, gamma: str, **at: str) -> Step | None:
+        dwconv, dense, norm = self._layer(dw), self._layer(ff), self.steps[at.pop("norm")].kernel
+        assert isinstance(norm, LayerNorm)
+        scale = self.constants.get(gamma, np.zeros(0))
+        is_convnext = (
+            dwconv.conv.is_depthwise
+            and all(self.steps[name].attributes.get("perm") == (0, 2, 1) for name in at.values())
             and norm.axis in (-1, 2)
-            and norm.gain.shape == norm.bias.shape == (conv.channel_taps.shape[1],)
+            and norm.gain.shape == norm.bias.shape == (len(dwconv.conv.direct.taps),)
             and scale.shape[-2:] == (scale.size, 1)
         )
-        if not is_convnext:
-            return None
-        dense = self._layer(inner["ff"])
-        block = ConvNext.of(conv, int(pads[2]), norm, dense.expand, dense.contract, scale.ravel())
-        return Step("ConvNext", (x,), ChannelsFirst(block))
+        block = ConvNext(dwconv, norm, dense.expand, dense.contract, scale.ravel())
+        return Step("ConvNext", (x,), ChannelsFirst(block)) if is_convnext else None
 
     def _heads(self, joined: str) -> Step | None:
         """Attention's heads are split off one by one, and stacked or joined again."""

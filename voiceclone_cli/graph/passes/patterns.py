@@ -5,7 +5,7 @@ also binds the step's output. Inputs beyond those listed are not looked at.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,21 +16,19 @@ Pattern = str | float | tuple[Any, ...]
 Bindings = dict[str, str]
 
 
-def last_op(pattern: Pattern) -> str:
-    assert isinstance(pattern, tuple)
-    return str(pattern[0]).partition(":")[0]
-
-
 @dataclass(frozen=True)
 class Matcher:
     steps: dict[str, Step]
     constants: Mapping[str, Array]
+    ignored: Container[str] = ()  # ops that are looked through, in the steps and in patterns
 
     def number(self, name: str) -> float | None:
         value = self.constants.get(name)
         return value.item() if value is not None and value.shape in ((), (1,)) else None
 
     def match(self, pattern: Pattern, name: str, bound: Bindings) -> Bindings | None:
+        while (step := self.steps.get(name)) and step.op in self.ignored:
+            name = step.inputs[0]
         if isinstance(pattern, str):
             return bound | {pattern: name} if bound.get(pattern, name) == name else None
         if isinstance(pattern, float):
@@ -39,7 +37,8 @@ class Matcher:
 
         head, *parts = pattern
         op, _, label = head.partition(":")
-        step = self.steps.get(name)
+        if op in self.ignored:
+            return self.match(parts[0], name, bound)
         if step is None or step.op != op:
             return None
         for inputs in (step.inputs, step.inputs[::-1])[: 2 if op in ("Add", "Mul") else 1]:

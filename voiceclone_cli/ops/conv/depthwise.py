@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from voiceclone_cli.ops.conv.direct import DirectKernel
 from voiceclone_cli.types import Array
 
 
@@ -13,6 +14,10 @@ class DepthwiseKernel:
         self.outputs = taps.shape[1]
         self.row_multiple = 1
         self.block_rows = max(64, 131072 // self.outputs)
+
+    @classmethod
+    def of(cls, direct: DirectKernel) -> "DepthwiseKernel":
+        return cls(direct.taps[:, :, 0, 0].T, *direct.dilations)
 
     def apply(self, rows: Array, out: Array | None = None) -> Array:
         """On contiguous [..., time, channels], with no padding."""

@@ -1,4 +1,4 @@
-"""Convolution over time with few channels or taps, where a transform would not pay for itself."""
+"""im2col convolution over time, for too few channels or taps to repay a Winograd transform."""
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import as_strided
 from voiceclone_cli.types import Array
 
 
-class NarrowKernel:
+class Im2colKernel:
     def __init__(self, taps: Array, dilation: int) -> None:
         self.taps = np.ascontiguousarray(taps)  # [kernel, inputs, outputs]
         self.dilation = dilation
@@ -25,5 +25,5 @@ class NarrowKernel:
             wide = out.reshape(-1, self.row_multiple * self.outputs)  # NumPy is slow on short rows
             wide += np.tile(bias, self.row_multiple)
 
-    def adjoint(self) -> "NarrowKernel":
-        return NarrowKernel(self.taps[::-1].mT, self.dilation)
+    def adjoint(self) -> "Im2colKernel":
+        return Im2colKernel(self.taps[::-1].mT, self.dilation)

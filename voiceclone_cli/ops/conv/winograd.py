@@ -1,4 +1,4 @@
-"""Convolution over time in a transform domain: three BLAS calls, and far fewer multiplications.
+"""Winograd (Toom-Cook) convolution over time: three BLAS calls, and far fewer multiplications.
 
 Time is cut into overlapping tiles. A small fixed matrix transforms each tile, every transformed
 row gets one channel product, and a second fixed matrix transforms back. Kernel 11 then needs 2.1
@@ -24,9 +24,9 @@ _SMALL_WEIGHTS = 64 * 64  # BLAS is slow to read these transposed, and a copy ta
 
 @dataclass(frozen=True)
 class WinogradKernel:
-    analysis: Array  # [products, tile]
-    weights: Array  # [products, inputs, outputs]
-    synthesis: Array  # [step, products]
+    analysis: Array  # the input transform B^T of Lavin and Gray (2016), [products, tile]
+    weights: Array  # the transformed filters G g, [products, inputs, outputs]
+    synthesis: Array  # the output transform A^T, [step, products]
     dilation: int
 
     @classmethod
@@ -65,7 +65,7 @@ class WinogradKernel:
     ) -> tuple[Array, Array, Callable[[], None]]:
         """`rows` and `out` for at least `count` outputs, and a call that fills `out` from `rows`.
 
-        To spare the cache, both lie in this thread's workspaces, which any tiled kernel's run
+        To spare the cache, both lie in this thread's workspaces, which any Winograd kernel's run
         overwrites: `rows` is read before `mixed` is written, and `out` written after `spectra`
         is read.
         """

@@ -6,52 +6,44 @@ its arithmetic, and only one thread at a time can make calls.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 
+from voiceclone_cli.ops.compose import grad_enabled, not_recorded
 from voiceclone_cli.ops.conv.depthwise import DepthwiseKernel
-from voiceclone_cli.ops.conv.layers import Conv
+from voiceclone_cli.ops.conv.layers import EdgeConv
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.linear import FeedForward, Linear
-from voiceclone_cli.ops.norms import LayerNorm
 from voiceclone_cli.parallel.threads import spans, spread
 from voiceclone_cli.types import Array, Op, Vjp
-
-Dense = TypeVar("Dense", bound=Op)
 
 _BLOCK_FRAMES = 512  # enough to repay BLAS's repacking of the weights for each block
 
 
 @dataclass(frozen=True)
-class ConvNext(Generic[Dense]):
-    """On [..., time, channels]. The first and last frames are repeated as padding.
+class FusedConvNext:
+    """Of the layer norm, all that is left to do is to centre each frame and give it length 1."""
 
-    Of the layer norm, all that is left to do is to centre each frame and give it length 1.
-    """
-
-    depthwise: DepthwiseKernel
-    bias: Array | None
-    left: int  # how much of the padding comes before the first frame
+    dwconv: EdgeConv
     epsilon: float  # added to a frame's squared length
-    feed_forward: Dense
+    feed_forward: Op
 
-    @staticmethod
-    def of(
-        conv: Conv, left: int, norm: LayerNorm, expand: Linear, contract: Linear, gamma: Array
-    ) -> "ConvNext[FeedForward]":
+    @classmethod
+    def of(cls, block: ConvNext) -> "FusedConvNext":
         """Folds the norm's weights into the layer after it, and `gamma` into the one before it."""
-        channels = len(norm.gain)
-        weight = expand.weight * (norm.gain[:, None] * channels**0.5)
+        norm, expand, contract, gamma = block.norm, block.pwconv1, block.pwconv2, block.gamma
+        weight = expand.weight * (norm.gain[:, None] * len(norm.gain) ** 0.5)
         weight -= weight.mean(axis=0)  # which makes no difference to a centred frame
         shift = np.einsum("c,ch->h", norm.bias, expand.weight)  # BLAS's sum varies with its threads
         bias = shift if expand.bias is None else shift + expand.bias
         last_bias = None if contract.bias is None else contract.bias * gamma
         folded = FeedForward(Linear(weight, bias), Linear(contract.weight * gamma, last_bias))
-        depthwise = DepthwiseKernel(conv.channel_taps, *conv.plain.dilations)
-        return ConvNext(depthwise, conv.bias, left, norm.epsilon * channels, folded)
+        return cls(block.dwconv, norm.epsilon * len(norm.gain), folded)
 
     def __call__(self, x: Array) -> Vjp:
-        left, reach, time = self.left, self.depthwise.reach, x.shape[-2]
+        if not grad_enabled.get():
+            return self._in_blocks(x), not_recorded
+        left, reach, time = self.dwconv.left, self._depthwise.reach, x.shape[-2]
         units, scale = self._normed(x, 0, time)
         y, pull_feed_forward = self.feed_forward(units)
         y += x
@@ -69,33 +61,35 @@ class ConvNext(Generic[Dense]):
 
         return y, pullback
 
-    def forward(self: "ConvNext[FeedForward]", x: Array) -> Array:
-        """Keeps nothing, and takes a long [time, channels] signal block by block."""
+    def _in_blocks(self, x: Array) -> Array:
         y = np.empty_like(x, order="C")
 
         def run(frames: slice) -> None:
             units, _ = self._normed(x, frames.start, frames.stop)
-            np.add(x[frames], self.feed_forward.forward(units), out=y[frames])
+            np.add(x[..., frames, :], self.feed_forward(units)[0], out=y[..., frames, :])
 
-        spread(run, spans(len(x), _BLOCK_FRAMES))
+        spread(run, spans(x.shape[-2], _BLOCK_FRAMES))
         return y
 
     def _normed(self, x: Array, start: int, stop: int) -> tuple[Array, Array]:
         """Those frames of the convolution at length 1, and what each was multiplied by."""
-        read = np.arange(start - self.left, stop - self.left + self.depthwise.reach)
-        units = self.depthwise.apply(x.take(read, axis=-2, mode="clip"))
-        if self.bias is not None:
-            units += self.bias
+        read = np.arange(start - self.dwconv.left, stop - self.dwconv.left + self._depthwise.reach)
+        units = self._depthwise.apply(x.take(read, axis=-2, mode="clip"))
+        if self.dwconv.conv.bias is not None:
+            units += self.dwconv.conv.bias
         units -= np.vecdot(units, self._averager)[..., None]
         scale = (np.vecdot(units, units)[..., None] + self.epsilon) ** -0.5
         units *= scale
         return units, scale
 
     @cached_property
+    def _depthwise(self) -> DepthwiseKernel:
+        return DepthwiseKernel.of(self.dwconv.conv.direct)
+
+    @cached_property
     def _adjoint(self) -> DepthwiseKernel:
-        return self.depthwise.adjoint()
+        return self._depthwise.adjoint()
 
     @cached_property
     def _averager(self) -> Array:
-        frame = self.depthwise.taps[0]
-        return np.full_like(frame, 1 / len(frame))
+        return np.full_like(self._depthwise.taps[0], 1 / self._depthwise.outputs)

@@ -1,13 +1,11 @@
 """Dense layers with their weights in panels. They give what those in `linear` do."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from voiceclone_cli.ops.fused.convnext import ConvNext
 from voiceclone_cli.ops.fused.panels import (
     MOST_INPUTS,
     PANEL,
@@ -28,16 +26,14 @@ _FEWEST_WEIGHTS = 65536  # below this, turning rows into columns costs what the 
 _WORTH_A_THREAD = 8_000_000  # multiplications
 
 
-def for_few_rows(layer: Op) -> Op:
-    """The layer in panels, if that is faster here."""
+def in_panels(layer: object) -> Op | None:
+    """A swap for `optimized`: dense layers go into panels, if that is faster here."""
     match layer:
         case Linear() if _gains(layer) and max(layer.weight.shape) <= MOST_INPUTS:
             return PanelLinear(layer)
-        case FeedForward() if _gains(layer.expand) and _gains(layer.contract):
-            return PanelFeedForward(layer)
-        case ConvNext():
-            return replace(layer, feed_forward=for_few_rows(layer.feed_forward))
-    return layer
+        case FeedForward(expand, contract):
+            return PanelFeedForward(layer) if _gains(expand) and _gains(contract) else layer
+    return None
 
 
 class PanelLinear:
@@ -64,11 +60,13 @@ class PanelFeedForward:
         def activate(hidden: Array, share: int) -> None:
             gelu_in_place(hidden, slopes[share])
 
-        def slant(hidden: Array, share: int) -> None:
+        def apply_slope(hidden: Array, share: int) -> None:
             hidden *= slopes[share]
 
         def pullback(grad: Array) -> Array:
-            return _through(grad, self._contract.transposed, slant, self._expand.transposed, shares)
+            return _through(
+                grad, self._contract.transposed, apply_slope, self._expand.transposed, shares
+            )
 
         y = _through(x, self._expand, activate, self._contract, shares)
         if self._bias is not None:

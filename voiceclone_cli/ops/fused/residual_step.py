@@ -5,75 +5,58 @@ op by op, each would fetch its input from memory and send its output back.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from threading import get_ident
 
 import numpy as np
 
 from voiceclone_cli.ops.activations import leak, leak_gradient
+from voiceclone_cli.ops.compose import grad_enabled, not_recorded
 from voiceclone_cli.ops.conv.blocks import copy_into, fill_window, with_context
-from voiceclone_cli.ops.conv.layers import Conv
+from voiceclone_cli.ops.conv.fast import FastConv
 from voiceclone_cli.ops.conv.winograd import WinogradKernel
 from voiceclone_cli.parallel.memory import allocate
 from voiceclone_cli.parallel.threads import spans, spread
 from voiceclone_cli.types import Array, Vjp
 
 
-@dataclass(frozen=True)
-class ResidualStep:
-    """x + second(leak(first(leak(x)))), on [time, lanes, channels].
+def residual_step(x: Array, conv1: FastConv, conv2: FastConv, slope: float) -> Vjp:
+    """x + conv2(lrelu(conv1(lrelu(x)))), on [time, lanes, channels].
 
-    Both convolutions have odd kernels, and keep the shape.
+    Both convolutions have odd kernels, and keep the shape. The pullback keeps only which inputs of
+    the two activations were positive.
     """
+    (_, lanes, channels), lrelu, pull_lrelu = x.shape, leak(slope), leak_gradient(slope)
+    rows, is_recording = x.reshape(-1, channels), grad_enabled.get()
+    first, second = (_BlockConv(c.winograd.interleaved(lanes), c.bias) for c in (conv1, conv2))
+    positive = np.empty((2 if is_recording else 0, *rows.shape), bool)
+    y = allocate(rows.shape, x.dtype)
 
-    first: Conv
-    second: Conv
-    slope: float
+    def forward(block: slice) -> None:
+        around, own = with_context(block, second.context, len(rows))
+        hidden = first(around, lrelu, rows)
+        if is_recording:
+            np.greater(rows[block], 0, out=positive[0, block])
+            np.greater(hidden[own], 0, out=positive[1, block])
+        np.add(rows[block], second(own, lrelu, hidden), out=y[block])
 
-    def __call__(self, x: Array) -> Vjp:
-        """It keeps only which inputs of the two activations were positive."""
-        positive = np.empty((2, x.size // x.shape[2], x.shape[2]), bool)
-        return self.forward(x, positive), lambda grad: self._backward(grad, positive)
-
-    def forward(self, x: Array, positive: Array | None = None) -> Array:
-        """Fills `positive` too, if given."""
-        rows, activate = x.reshape(-1, x.shape[2]), leak(self.slope)
-        first, second = (
-            _BlockConv(conv.tiled.interleaved(x.shape[1]), conv.bias)
-            for conv in (self.first, self.second)
-        )
-        y = allocate(rows.shape, x.dtype)
-
-        def run(block: slice) -> None:
-            around, own = with_context(block, second.context, len(rows))
-            hidden = first(around, activate, rows)
-            if positive is not None:
-                np.greater(rows[block], 0, out=positive[0, block])
-                np.greater(hidden[own], 0, out=positive[1, block])
-            np.add(rows[block], second(own, activate, hidden), out=y[block])
-
-        spread(run, _blocks(len(rows), first.kernel, second.kernel))
-        return y.reshape(x.shape)
-
-    def _backward(self, grad: Array, positive: Array) -> Array:
-        rows, pull_leak = grad.reshape(positive.shape[1:]), leak_gradient(self.slope)
-        first, second = (_BlockConv(kernel.interleaved(grad.shape[1])) for kernel in self._adjoints)
+    def pullback(grad: Array) -> Array:
+        rows = grad.reshape(-1, channels)
+        first, second = (_BlockConv(c.winograd_adjoint.interleaved(lanes)) for c in (conv1, conv2))
         d_x = allocate(rows.shape, grad.dtype)
 
-        def run(block: slice) -> None:
+        def backward(block: slice) -> None:
             around, own = with_context(block, first.context, len(rows))
             d_activated = second(around, copy_into, rows)
-            d_input = first(own, pull_leak, d_activated, positive[1, around])
-            pull_leak(d_input, positive[0, block], d_x[block])
+            d_input = first(own, pull_lrelu, d_activated, positive[1, around])
+            pull_lrelu(d_input, positive[0, block], d_x[block])
             d_x[block] += rows[block]
 
-        spread(run, _blocks(len(rows), second.kernel, first.kernel))
+        spread(backward, _blocks(len(rows), second.kernel, first.kernel))
         return d_x.reshape(grad.shape)
 
-    @cached_property
-    def _adjoints(self) -> tuple[WinogradKernel, WinogradKernel]:
-        return self.first.tiled.adjoint(), self.second.tiled.adjoint()
+    spread(forward, _blocks(len(rows), first.kernel, second.kernel))
+    return y.reshape(x.shape), pullback if is_recording else not_recorded
 
 
 class _BlockConv:
@@ -89,7 +72,7 @@ class _BlockConv:
         self._buffered = cache(lambda _thread, count, dtype: kernel.buffered(count, dtype, bias))
 
     def __call__(self, wanted: slice, fill: Callable[..., object], *operands: Array) -> Array:
-        """The wanted rows, good until this thread runs any tiled kernel again.
+        """The wanted rows, good until this thread runs any Winograd kernel again.
 
         `fill(*operands, out)` gives the input.
         """

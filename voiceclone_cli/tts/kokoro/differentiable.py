@@ -34,10 +34,16 @@ _LONGEST_DURATIONS = {0: 4, -3: 8, -2: 2}  # of the start mark, the last phoneme
 
 class DifferentiableKokoro:
     def __init__(
-        self, path: Path, tokenizer: Tokenizer, speed: float, dtype: DTypeLike, threads: int | None
+        self,
+        path: Path,
+        tokenizer: Tokenizer,
+        speed: float,
+        dtype: DTypeLike,
+        threads: int | None,
+        optimize: bool,
     ) -> None:
         file = read_onnx(path)
-        self.graph = Graph(file, dtype, threads)
+        self.graph = Graph(file, dtype, threads, optimize)
         self.graph.require_tensors([TIMBRE, PROSODY, DURATIONS, PITCH, SOURCE, WAVEFORM])
         self._source = Session.of_part(file, PITCH, SOURCE)
         self._held = _held_direction(file, TIMBRE).astype(dtype)

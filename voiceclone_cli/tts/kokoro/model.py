@@ -40,6 +40,7 @@ class Kokoro:
         self.playback = str(self.recipe.speed)
         self._tokenizer = Tokenizer(folder / "tokenizer.json")
         self._weights, self._preset_folder, self._threads = weights, folder / "voices", threads
+        self._optimize = config.optimize
 
     def load(self) -> None:
         _ = self._session
@@ -69,9 +70,12 @@ class Kokoro:
         inputs = model_inputs(ids, voice, speed or self.recipe.speed)
         return Sound(self._session(inputs)["waveform"][0], SAMPLE_RATE)
 
-    def differentiable(self, dtype: DTypeLike = np.float32) -> DifferentiableKokoro:
+    def differentiable(
+        self, dtype: DTypeLike = np.float32, optimize: bool | None = None
+    ) -> DifferentiableKokoro:
+        optimize = self._optimize if optimize is None else optimize
         return DifferentiableKokoro(
-            self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads
+            self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads, optimize
         )
 
     def blend(self, voices: Sequence[Voice]) -> Voice:

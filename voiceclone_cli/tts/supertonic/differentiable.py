@@ -1,6 +1,7 @@
 """Supertonic in NumPy: style -> text encoder -> vector estimator x N -> vocoder, and back."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,9 @@ from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.tts.interface import Prosody
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.supertonic.flow import Flow, for_one_text
-from voiceclone_cli.tts.supertonic.synthesis import (
-    flow_inputs,
-    starting_noise,
-    step_inputs,
-    text_inputs,
-)
+from voiceclone_cli.tts.supertonic.flow import Estimator, euler, sample
+from voiceclone_cli.tts.supertonic.optimize import optimized_estimator
+from voiceclone_cli.tts.supertonic.synthesis import starting_noise, text_inputs
 from voiceclone_cli.tts.supertonic.text import TextRules
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array, Tensors, Vjp
@@ -34,11 +31,14 @@ class DifferentiableSupertonic:
         seed: int,
         dtype: DTypeLike,
         threads: int | None,
+        optimize: bool,
     ) -> None:
-        self.duration_predictor = load_graph(networks["duration_predictor"], dtype, threads)
-        self.text_encoder = load_graph(networks["text_encoder"], dtype, threads)
-        self.flow = Flow(for_one_text(load_graph(networks["vector_estimator"], dtype, threads)))
-        self.vocoder = load_supertonic_vocoder(networks["vocoder"], dtype, threads)
+        load = partial(load_graph, dtype=dtype, threads=threads, optimize=optimize)
+        self.duration_predictor = load(networks["duration_predictor"])
+        self.text_encoder = load(networks["text_encoder"])
+        build = optimized_estimator if optimize else Estimator
+        self.estimator = build(load(networks["vector_estimator"]))
+        self.vocoder = load_supertonic_vocoder(networks["vocoder"], dtype, threads, optimize)
         self._sessions, self._rules, self._recipe, self._seed = sessions, rules, recipe, seed
         self._encoded: dict[bytes, Tensors] = {}
 
@@ -49,7 +49,8 @@ class DifferentiableSupertonic:
 
     def style_to_waveform(self, ids: Array, style: Array, noise: Array, steps: int) -> Vjp:
         text_emb, pull_text = self.encode_text(ids, style)
-        latent, pull_flow = self.flow(noise, text_emb, style, steps)
+        conditions = {"text_emb": text_emb, "style_ttl": style}
+        latent, pull_flow = euler(self.estimator, noise, conditions, steps)
         wav, pull_vocoder = self.vocoder.vjp(latent[0])
 
         def pullback(d_wav: Array) -> Array:
@@ -97,14 +98,11 @@ class DifferentiableSupertonic:
         text, style = text_inputs(ids), {"style_ttl": voice["style_ttl"]}
         pace = {"style_dp": voice["style_dp"]}
         seconds = compared("duration_predictor", self.duration_predictor, text | pace).item()
-        text_emb = compared("text_encoder", self.text_encoder, text | style)
+        conditions = style | {"text_emb": compared("text_encoder", self.text_encoder, text | style)}
         noise = starting_noise(ids, seconds, self._seed)
         # Two long steps: the first is computed in its own way, and short ones would hide errors.
-        fixed = flow_inputs(noise, text["text_mask"], 2) | style | {"text_emb": text_emb}
-        latent, estimator = noise, self._sessions()["vector_estimator"]
-        for step in range(2):
-            latent = estimator(fixed | step_inputs(latent, step))["denoised_latent"]
-        ours, _ = self.flow(noise, text_emb, voice["style_ttl"], 2)
+        latent = sample(self._sessions()["vector_estimator"], noise, conditions, 2)
+        ours, _ = euler(self.estimator, noise, conditions, 2)
         errors["vector_estimator"] = relative_error(ours, latent)
         compared("vocoder", vocode, {"latent": latent})
         return errors

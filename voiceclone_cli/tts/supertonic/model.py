@@ -21,13 +21,8 @@ from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.supertonic import voice_file
 from voiceclone_cli.tts.supertonic.differentiable import DifferentiableSupertonic
-from voiceclone_cli.tts.supertonic.synthesis import (
-    SAMPLE_RATE,
-    flow_inputs,
-    starting_noise,
-    step_inputs,
-    text_inputs,
-)
+from voiceclone_cli.tts.supertonic.flow import sample
+from voiceclone_cli.tts.supertonic.synthesis import SAMPLE_RATE, starting_noise, text_inputs
 from voiceclone_cli.tts.supertonic.text import TextRules
 from voiceclone_cli.tts.voice import Voice, refuse_other_model
 from voiceclone_cli.types import Array
@@ -53,6 +48,7 @@ class Supertonic:
         self.playback = f"{self.recipe.speed} {config.say.flow_steps} {config.say.seed}"
         self._rules = TextRules(_read_indexer(indexer), version)
         self._preset_folder, self._say, self._threads = folder / "voice_styles", config.say, threads
+        self._optimize = config.optimize
 
     def load(self) -> None:
         _ = self._sessions
@@ -89,18 +85,15 @@ class Supertonic:
         seconds = duration.item() / (speed or self.recipe.speed)
         if not 0 < seconds < math.inf:
             raise InputError("The voice's style_dp gives no usable duration. Enroll it again.")
-        latent, steps = starting_noise(ids, seconds, self._say.seed), self._say.flow_steps
-        fixed = (
-            flow_inputs(latent, text["text_mask"], steps)
-            | style
-            | run["text_encoder"](text | style)
-        )
-        for step in range(steps):
-            latent = run["vector_estimator"](fixed | step_inputs(latent, step))["denoised_latent"]
+        noise = starting_noise(ids, seconds, self._say.seed)
+        conditions = style | run["text_encoder"](text | style)
+        latent = sample(run["vector_estimator"], noise, conditions, self._say.flow_steps)
         wav = run["vocoder"]({"latent": latent})["wav_tts"]
         return Sound(wav[0, : max(round(seconds * SAMPLE_RATE), 1)], SAMPLE_RATE)
 
-    def differentiable(self, dtype: DTypeLike = np.float32) -> DifferentiableSupertonic:
+    def differentiable(
+        self, dtype: DTypeLike = np.float32, optimize: bool | None = None
+    ) -> DifferentiableSupertonic:
         return DifferentiableSupertonic(
             self._networks,
             lambda: self._sessions,
@@ -109,6 +102,7 @@ class Supertonic:
             self._say.seed,
             dtype,
             self._threads,
+            self._optimize if optimize is None else optimize,
         )
 
     def blend(self, voices: Sequence[Voice]) -> Voice:

@@ -1,4 +1,4 @@
-"""The inputs of Supertonic's networks, which the player and the NumPy chain must build alike."""
+"""The inputs of Supertonic's networks, which the player and the NumPy model must build alike."""
 
 import math
 import zlib
@@ -22,16 +22,3 @@ def starting_noise(ids: Array, seconds: float, seed: int) -> Array:
     frames = min(max(math.ceil(seconds * SAMPLE_RATE / SAMPLES_PER_FRAME), 1), MOST_FRAMES)
     rng = np.random.default_rng([seed, zlib.crc32(ids.tobytes())])
     return rng.standard_normal((1, frames, LATENT_CHANNELS), np.float32).mT
-
-
-def flow_inputs(noise: Array, text_mask: Array, steps: int) -> dict[str, Array]:
-    """The estimator's inputs that depend on neither the style nor the step."""
-    return {
-        "text_mask": text_mask,
-        "latent_mask": np.ones((1, 1, noise.shape[2]), np.float32),
-        "total_step": np.array([steps], np.float32),
-    }
-
-
-def step_inputs(latent: Array, step: int) -> dict[str, Array]:
-    return {"noisy_latent": latent, "current_step": np.array([step], np.float32)}

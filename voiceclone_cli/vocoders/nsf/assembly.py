@@ -12,23 +12,21 @@ from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.features.mel import OPENVPI, MelFormat
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.nsf.files import NsfFile
-from voiceclone_cli.vocoders.nsf.generator import (
-    Generator,
-    ResidualBlock,
-    Stage,
-    Weights,
-    same_conv,
-)
+from voiceclone_cli.vocoders.nsf.generator import MRF, Generator, ResBlock, Stage
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
+from voiceclone_cli.vocoders.nsf.optimize import optimized_generator
 from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
 
 logger = logging.getLogger(__name__)
 
+Weights = tuple[Array, Array]  # a layer's weight, in PyTorch's layout, and its bias
+
 DILATIONS = (1, 3, 5)  # of every release; a checkpoint does not record them
-SINE_STAGE = 1  # the one stage that hears PC-NSF-HiFiGAN's sine
+SINE_STAGE = 1  # the one stage that takes PC-NSF-HiFiGAN's sine
 MAX_HOP = 4096
 
 # PyTorch's two spellings of weight norm: the names of the gain, and of the direction.
@@ -44,26 +42,30 @@ def fold_weight_norm(gain: Array, direction: Array) -> Array:
     return weight
 
 
-def assemble(file: NsfFile, dtype: DTypeLike, threads: int | None) -> NsfHifigan:
-    layers = _Layers(file, dtype)
-    has_sine = _has_sine(layers)
-    rates = _rates(layers)
-    first = layers.read("conv_pre", (None, None, None))
-    form = _mel_format(file, bins=first[0].shape[1], hop=math.prod(rates))
+def same_conv(weight: Array, bias: Array, dilation: int = 1) -> Conv:
+    return Conv(weight, bias, dilation=dilation, padding=dilation * (weight.shape[2] - 1) // 2)
 
-    stages, channels = [], len(first[0])
+
+def assemble(file: NsfFile, dtype: DTypeLike, threads: int | None, optimize: bool) -> NsfHifigan:
+    layers = _Layers(file, dtype)
+    has_sine, rates = _has_sine(layers), _rates(layers)
+    pre = layers.read("conv_pre", (None, None, None))
+    form = _mel_format(file, bins=pre[0].shape[1], hop=math.prod(rates))
+
+    stages, channels = [], len(pre[0])
     for index, rate in enumerate(rates):
-        upsample = layers.read(f"ups.{index}", (channels, None, None), outputs_axis=1)
-        channels, inject, stride = upsample[0].shape[1], None, 1
+        weight, bias = layers.read(f"ups.{index}", (channels, None, None), outputs_axis=1)
+        ups = ConvTranspose(weight, bias, stride=rate, padding=(weight.shape[2] - rate) // 2)
+        channels, source_conv = len(bias), None
         if not has_sine:
-            stride = math.prod(rates[index + 1 :])
+            stride = math.prod(rates[index + 1 :])  # the source's samples to one of this stage's
             kernel = 2 * stride if stride > 1 else 1
-            inject = layers.read(f"noise_convs.{index}", (channels, 1, kernel))
+            weight, bias = layers.read(f"noise_convs.{index}", (channels, 1, kernel))
+            source_conv = Conv(weight, bias, stride=stride, padding=stride // 2)
         elif index == SINE_STAGE:
-            inject = layers.read("source_conv", (channels, 1, 1))
-        blocks = _blocks(layers, index, len(rates), channels)
-        stages.append(Stage.of(upsample, rate, blocks, inject, stride))
-    last = layers.read("conv_post", (1, channels, None))
+            source_conv = Conv(*layers.read("source_conv", (channels, 1, 1)))
+        stages.append(Stage(ups, source_conv, _mrf(layers, index, len(rates), channels)))
+    post = layers.read("conv_post", (1, channels, None))
 
     source: SineSource | HarmonicSource
     if has_sine:
@@ -72,7 +74,8 @@ def assemble(file: NsfFile, dtype: DTypeLike, threads: int | None) -> NsfHifigan
     else:
         weight, bias = layers.read("m_source.l_linear", (1, None))
         source = HarmonicSource(form.hop, form.sample_rate, Linear(weight.T, bias))
-    generator = Generator(same_conv(*first), tuple(stages), same_conv(*last))
+    generator = Generator(same_conv(*pre), tuple(stages), same_conv(*post))
+    generator = optimized_generator(generator) if optimize else generator
     follows_f0 = has_sine and file.settings.pc_aug is not False
     return NsfHifigan(source, generator, form, follows_f0, file.settings.noise_sigma or 0, threads)
 
@@ -164,7 +167,7 @@ def _rates(layers: _Layers) -> list[int]:
     return rates
 
 
-def _blocks(layers: _Layers, stage: int, stages: int, channels: int) -> list[ResidualBlock]:
+def _mrf(layers: _Layers, stage: int, stages: int, channels: int) -> MRF:
     each, left_over = divmod(layers.count("resblocks.{}.convs1.0"), stages)
     if not each or left_over:
         raise layers.fault("its residual blocks are missing, or are not HiFi-GAN's type 1")
@@ -178,12 +181,13 @@ def _blocks(layers: _Layers, stage: int, stages: int, channels: int) -> list[Res
         steps = layers.count(name + ".convs1.{}")
         if steps != len(dilations):
             raise _mismatch(layers.file, f"'{name}' has {steps} steps, not {len(dilations)}")
-        dilated, plain = (
+        convs1, convs2 = (
             [layers.read(f"{name}.{convs}.{i}", (channels, channels, None)) for i in range(steps)]
             for convs in ("convs1", "convs2")
         )
-        blocks.append(ResidualBlock.of(dilated, plain, dilations))
-    return blocks
+        dilated = (same_conv(*weights, d) for weights, d in zip(convs1, dilations, strict=True))
+        blocks.append(ResBlock(tuple(dilated), tuple(same_conv(*weights) for weights in convs2)))
+    return MRF(tuple(blocks))
 
 
 def _mel_format(file: NsfFile, bins: int, hop: int) -> MelFormat:

@@ -1,6 +1,5 @@
 """NSF-HiFiGAN and PC-NSF-HiFiGAN: a mel for the timbre, an f0 for the pitch."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.parallel.threads import using_threads
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.types import Array, PairVjp, Pullback, Vjp
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.nsf.generator import Generator
 from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
@@ -19,7 +18,7 @@ from voiceclone_cli.vocoders.oscillator import EVERY_FRAME, frame_noise
 from voiceclone_cli.vocoders.streaming import LONGEST_PASS, Renderer
 
 
-class _SourceNoise(NamedTuple):
+class _Randomness(NamedTuple):
     """What is random in a run: drawn from the seed, unless given."""
 
     seed: int
@@ -44,8 +43,8 @@ class NsfHifigan(MelVocoder):
 
     def __post_init__(self) -> None:
         self.context_frames = -(-self.generator.reach // self.hop)
-        self.max_f0 = self.source.max_f0
-        self.wants_filled_f0 = True
+        self.max_f0, self.wants_filled_f0 = self.source.max_f0, True
+        self.dtype = self.generator.conv_pre.direct.taps.dtype
 
     def __call__(
         self,
@@ -57,7 +56,7 @@ class NsfHifigan(MelVocoder):
         noise: ArrayLike | None = None,
     ) -> Array:
         mel, f0 = self._checked(mel, f0)
-        render = partial(self._render, mel, f0, _SourceNoise(seed, phases, noise))
+        render = partial(self._render, mel, f0, _Randomness(seed, phases, noise))
         return np.concatenate(list(self._stream(render, len(mel), LONGEST_PASS)))
 
     def vjp(
@@ -69,41 +68,43 @@ class NsfHifigan(MelVocoder):
         phases: ArrayLike | None = None,
         noise: ArrayLike | None = None,
         frames: slice = EVERY_FRAME,
-    ) -> tuple[Array, Callable[[ArrayLike], tuple[Array, Array]]]:
+    ) -> PairVjp:
         """The waveform, and a function from its gradient to those of the mel and the f0.
 
         With `frames`, only those are computed, and the mel's gradient is theirs alone.
         """
         mel, f0 = self._checked(mel, f0)
-        frames, dtype = slice(*frames.indices(len(mel))[:2]), self.generator.dtype
+        frames = slice(*frames.indices(len(mel))[:2])
         with using_threads(self.threads):
-            source, pull_source = self._excite(f0, _SourceNoise(seed, phases, noise), frames)
-            wav, pull_generator = self.generator(
-                mel[frames].astype(dtype), source.astype(dtype), self._dither(seed, frames)
-            )
+            inputs, pull_source = self._inputs(mel, f0, _Randomness(seed, phases, noise), frames)
+            wav, pull_generator = self.generator(*inputs)
 
         def pullback(d_wav: ArrayLike) -> tuple[Array, Array]:
             with using_threads(self.threads):
-                d_mel, d_source = pull_generator(np.asarray(d_wav, dtype))
-                return d_mel, pull_source(d_source).astype(dtype)
+                d_mel, d_source = pull_generator(np.asarray(d_wav, self.dtype))
+                return d_mel, pull_source(d_source).astype(self.dtype)
 
         return wav, pullback
 
     def _renderer(self, mel: Array, f0: Array, seed: int) -> Renderer:
-        return partial(self._render, mel, f0, _SourceNoise(seed))
+        return partial(self._render, mel, f0, _Randomness(seed))
 
-    def _render(
-        self, mel: Array, f0: Array, chance: _SourceNoise, frames: slice, own: slice
-    ) -> Array:
-        dtype = self.generator.dtype
-        source = self._excite(f0, chance, frames)[0].astype(dtype)
-        dither = self._dither(chance.seed, frames)
-        return self.generator.forward(mel[frames].astype(dtype), source, dither, own)
+    def _render(self, mel: Array, f0: Array, rng: _Randomness, frames: slice, own: slice) -> Array:
+        return self.generator.render(*self._inputs(mel, f0, rng, frames)[0], own)
 
-    def _excite(self, f0: Array, chance: _SourceNoise, frames: slice) -> Vjp:
+    def _inputs(
+        self, mel: Array, f0: Array, rng: _Randomness, frames: slice
+    ) -> tuple[tuple[Array, Array, Array | float], Pullback]:
+        """The generator's mel, source and noise for those frames, and the source's pullback."""
+        source, pull_source = self._excite(f0, rng, frames)
+        width, sigma = self.generator.conv_pre.direct.taps.shape[-1:], self.noise_sigma
+        noise = sigma * frame_noise(rng.seed, frames, width) if sigma else 0
+        return (mel[frames].astype(self.dtype), source.astype(self.dtype), noise), pull_source
+
+    def _excite(self, f0: Array, rng: _Randomness, frames: slice) -> Vjp:
         if isinstance(self.source, SineSource):
             return self.source(f0, frames)
-        seed, phases, noise = chance
+        seed, phases, noise = rng
         harmonics = self.source.harmonics
         if phases is None:
             phases = np.append(0, np.random.default_rng(seed).random(harmonics - 1))
@@ -114,8 +115,3 @@ class NsfHifigan(MelVocoder):
         else:
             raise InputError(f"The noise must be [{self.hop} T, {harmonics}].")
         return self.source(f0, np.asarray(phases), noise.reshape(-1, harmonics), frames)
-
-    def _dither(self, seed: int, frames: slice) -> Array | float:
-        if not self.noise_sigma:
-            return 0
-        return self.noise_sigma * frame_noise(seed, frames, (self.generator.channels,))

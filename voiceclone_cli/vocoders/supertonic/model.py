@@ -11,12 +11,12 @@ from voiceclone_cli.audio.io.mel_files import Segment, read_latent
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.ops.activations import leaky_relu
-from voiceclone_cli.ops.compose import sequential
-from voiceclone_cli.ops.conv.layers import Conv
-from voiceclone_cli.ops.fused.convnext import ConvNext
-from voiceclone_cli.ops.linear import FeedForward, Linear
+from voiceclone_cli.ops.compose import no_grad, sequential
+from voiceclone_cli.ops.conv.layers import EdgeConv
+from voiceclone_cli.ops.convnext import ConvNext
+from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.norms import affine
-from voiceclone_cli.ops.shapes import pad, reshape, transpose
+from voiceclone_cli.ops.shapes import reshape, transpose
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.types import Array, Op, Vjp
 from voiceclone_cli.vocoders.interface import Request
@@ -46,30 +46,16 @@ class Denormalize:
         return affine(x, self.deviation / self.scale, self.mean)
 
 
-@dataclass(frozen=True)
-class CausalConv:
-    """Looks only back. Before the start it sees the first frame, repeated."""
-
-    conv: Conv
-
-    @property
-    def reach(self) -> int:
-        return self.conv.plain.reach[0]
-
-    def __call__(self, x: Array) -> Vjp:
-        return sequential(x, (partial(pad, widths=[(self.reach, 0)], mode="edge"), self.conv))
-
-
 @dataclass(frozen=True, eq=False)
 class SupertonicVocoder:
     """A latent [144, L] to a waveform [3072 L]."""
 
     factor: int  # vocoder frames in a latent frame
     denormalize: Denormalize
-    embed: CausalConv
-    blocks: tuple[ConvNext[FeedForward], ...]
+    embed: EdgeConv
+    blocks: tuple[ConvNext, ...]
     batch_norm: Op
-    head: CausalConv
+    head: EdgeConv
     slope: float
     to_samples: Linear
     threads: int | None = None
@@ -91,15 +77,12 @@ class SupertonicVocoder:
     @property
     def context_frames(self) -> int:
         """How many earlier latent frames the output depends on. It depends on no later one."""
-        reach = self.embed.reach + sum(block.left for block in self.blocks) + self.head.reach
+        reach = self.embed.left + sum(block.dwconv.left for block in self.blocks) + self.head.left
         return -(-reach // self.factor)
 
+    @no_grad()
     def __call__(self, latent: ArrayLike) -> Array:
-        x = self._checked(latent)
-        with using_threads(self.threads):
-            for layer in self._layers():
-                x = layer.forward(x) if isinstance(layer, ConvNext) else layer(x)[0]
-        return x
+        return self.vjp(latent)[0]
 
     def vjp(self, latent: ArrayLike) -> tuple[Array, Callable[[ArrayLike], tuple[Array]]]:
         with using_threads(self.threads):

@@ -1,8 +1,9 @@
-"""Convolutions, at sizes that lead `Conv` to each of its kernels."""
+"""Convolutions, at sizes that lead `FastConv` to each of its kernels."""
 
 from typing import Any
 
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, layer
+from voiceclone_cli.ops.conv.fast import FastConv
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 
 
@@ -17,13 +18,13 @@ def conv1d_cases(draw: Draw) -> Cases:
 
 
 def conv1d_narrow_cases(draw: Draw) -> Cases:
-    """The kernel for long signals of few channels."""
+    """The im2col kernel, for long signals of few channels."""
     yield _conv(draw, "kernel-3", (300, 3), (2, 3, 3), dilation=3, padding=[(4, 2)])
     yield _conv(draw, "kernel-7", (800, 8), (1, 8, 7), padding=3)
 
 
 def conv1d_tiled_cases(draw: Draw) -> Cases:
-    """The transform kernels for long, wide signals."""
+    """The Winograd kernels, for long, wide signals."""
     yield _conv(draw, "polynomial", (300, 50), (52, 50, 3), dilation=3, padding=[(4, 2)])
     yield _conv(draw, "fourier", (800, 18), (17, 18, 7), dilation=5, padding=15)
     yield _conv(draw, "two-blocks", (2, 15000, 11), (12, 11, 11), padding=5)
@@ -50,4 +51,4 @@ def _conv(
     draw: Draw, label: str, x: tuple[int, ...], weight: tuple[int, ...], **settings: Any
 ) -> Case:
     weights = {"weight": draw.kernel(*weight), "bias": draw(weight[0])}
-    return layer(label, Conv, draw(*x), **weights, **settings)
+    return layer(label, lambda **given: FastConv(Conv(**given)), draw(*x), **weights, **settings)

@@ -1,19 +1,18 @@
 """NSF-HiFiGAN, with either source. Weights are named as in its checkpoints."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, call, separately
-from voiceclone_cli.ops.compose import sequential
-from voiceclone_cli.ops.fused.lanes import Lanes
 from voiceclone_cli.ops.linear import Linear
+from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.types import Array
-from voiceclone_cli.vocoders.nsf.assembly import SINE_STAGE, assemble
+from voiceclone_cli.vocoders.nsf.assembly import SINE_STAGE, assemble, same_conv
 from voiceclone_cli.vocoders.nsf.files import NsfFile
-from voiceclone_cli.vocoders.nsf.generator import ResidualBlock
+from voiceclone_cli.vocoders.nsf.generator import MRF, ResBlock
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
+from voiceclone_cli.vocoders.nsf.optimize import LaneMRF
 from voiceclone_cli.vocoders.nsf.settings import NsfSettings
 from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
 
@@ -29,15 +28,14 @@ def resblock_cases(draw: Draw) -> Cases:
     dilations, channels = [1, 3, 5], 4
     for kernel in (3, 7):
         weights = _block_weights(draw, "", channels, kernel, len(dilations))
-        dilated, plain = (
-            [(weights[f"{convs}.{i}.weight"], weights[f"{convs}.{i}.bias"]) for i in range(3)]
-            for convs in ("convs1", "convs2")
+        arrays = iter(weights.values())  # a weight and a bias for each of convs1, then of convs2
+        convs = tuple(same_conv(next(arrays), next(arrays), d) for d in (*dilations, 1, 1, 1))
+        block = ResBlock(convs[:3], convs[3:])
+        x, constants = {"x": draw(12, channels)}, weights | {"dilations": dilations}
+        yield Case(
+            f"kernel-{kernel}", LaneMRF.of(optimized(MRF((block,))), block.reach), x, constants
         )
-        block = ResidualBlock.of(dilated, plain, dilations)
-        x, constants = draw(12, channels), weights | {"dilations": dilations}
-        lanes = Lanes.fitting(x, block.reach)
-        op = partial(sequential, ops=(lanes.split, block, lanes.join))
-        yield Case(f"kernel-{kernel}", op, {"x": x}, constants)
+    yield Case("plain", block, x, constants)
 
 
 def sine_source_cases(draw: Draw) -> Cases:
@@ -54,35 +52,37 @@ def sine_source_cases(draw: Draw) -> Cases:
 def harmonic_source_cases(draw: Draw) -> Cases:
     """The older NSF-HiFiGAN's nine harmonics and noise."""
 
-    def source(f0: Array, hop: int, rate: float, weight: Array, bias: Array, **chance: Any) -> Any:
-        return HarmonicSource(hop, rate, Linear(weight, bias))(f0, **chance)
+    def source(
+        f0: Array, hop: int, rate: float, weight: Array, bias: Array, **randomness: Any
+    ) -> Any:
+        return HarmonicSource(hop, rate, Linear(weight, bias))(f0, **randomness)
 
     f0, hop = draw.between(80, 600, 8), 512
     f0[3:5] = UNVOICED
     mixer: dict[str, Any] = {"weight": draw(HARMONICS, 1), "bias": draw(1) / 4}
-    yield call(source, {"f0": f0}, hop=hop, rate=44100, **mixer, **_chance(draw, len(f0) * hop))
+    yield call(source, {"f0": f0}, hop=hop, rate=44100, **mixer, **_randomness(draw, len(f0) * hop))
 
 
 def nsf_hifigan_cases(draw: Draw) -> Cases:
     """The whole generator, from mel and f0, with each source."""
     for label, has_sine in [("sine", True), ("harmonic", False)]:
         vocoder, constants = toy_vocoder(draw, has_sine)
-        chance = {} if has_sine else _chance(draw, FRAMES * vocoder.hop)
+        randomness = {} if has_sine else _randomness(draw, FRAMES * vocoder.hop)
         inputs = {"mel": draw(FRAMES, BINS), "f0": draw.between(80, 200, FRAMES)}
-        yield generator_case(label, vocoder, inputs, chance, constants)
+        yield generator_case(label, vocoder, inputs, randomness, constants)
 
 
 def generator_case(
     label: str,
     vocoder: NsfHifigan,
     inputs: dict[str, Array],
-    chance: dict[str, Any],
+    randomness: dict[str, Any],
     constants: dict[str, Any],
 ) -> Case:
     def op(mel: Array, f0: Array) -> Any:
-        return separately(*vocoder.vjp(mel, f0, **chance), [0, 1])
+        return separately(*vocoder.vjp(mel, f0, **randomness), [0, 1])
 
-    return Case(label, op, inputs, constants | chance)
+    return Case(label, op, inputs, constants | randomness)
 
 
 def toy_vocoder(draw: Draw, has_sine: bool) -> tuple[NsfHifigan, dict[str, Any]]:
@@ -115,10 +115,10 @@ def toy_vocoder(draw: Draw, has_sine: bool) -> tuple[NsfHifigan, dict[str, Any]]
         "mini_nsf": has_sine,
     }
     file = NsfFile("the toy NSF-HiFiGAN", weights, NsfSettings(**settings), None)
-    return assemble(file, np.float64, None), weights | settings
+    return assemble(file, np.float64, None, optimize=True), weights | settings
 
 
-def _chance(draw: Draw, samples: int) -> dict[str, Array]:
+def _randomness(draw: Draw, samples: int) -> dict[str, Array]:
     return {"phases": draw.between(0, 1, HARMONICS), "noise": draw(samples, HARMONICS)}
 
 

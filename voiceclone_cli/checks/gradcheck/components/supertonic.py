@@ -5,19 +5,15 @@ from typing import Any
 
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, call, layer, separately
 from voiceclone_cli.ops import activations, norms
-from voiceclone_cli.ops.conv.layers import Conv
-from voiceclone_cli.ops.fused.convnext import ConvNext
+from voiceclone_cli.ops.conv.layers import Conv, EdgeConv
+from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.fused.panel_layers import PanelFeedForward, PanelLinear
 from voiceclone_cli.ops.fused.panels import PANEL
 from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import FeedForward, Linear
+from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.types import Array, Op
-from voiceclone_cli.vocoders.supertonic.model import (
-    CausalConv,
-    Denormalize,
-    SupertonicVocoder,
-    unpack_latent,
-)
+from voiceclone_cli.vocoders.supertonic.model import Denormalize, SupertonicVocoder, unpack_latent
 
 Constants = dict[str, Any]
 
@@ -55,13 +51,12 @@ def depthwise_causal_cases(draw: Draw) -> Cases:
 
 def layer_norm_cases(draw: Draw) -> Cases:
     """Layer norm over channels."""
-    yield call(norms.layer_norm, {"x": draw(FRAMES, WIDTH)}, "norm", **_norm_constants(draw))
+    yield layer("norm", norms.LayerNorm, draw(FRAMES, WIDTH), **_norm_constants(draw))
 
 
 def gelu_cases(draw: Draw) -> Cases:
     """GELU in its erf form."""
-    x = {"x": 2 * draw(FRAMES, INNER)}
-    yield call(gelu, x)
+    yield call(gelu, {"x": 2 * draw(FRAMES, INNER)})
 
 
 def pointwise_cases(draw: Draw) -> Cases:
@@ -83,7 +78,9 @@ def convnext_cases(draw: Draw) -> Cases:
     """A whole ConvNeXt block, with one gamma per channel."""
     for dilation in DILATIONS:
         constants = _block_constants(draw, dilation)
-        yield layer(f"dilation-{dilation}", _block, draw(FRAMES, WIDTH), **constants)
+        x, block = {"x": draw(FRAMES, WIDTH)}, _block(constants)
+        yield Case(f"dilation-{dilation}", optimized(block), x, constants)
+    yield Case("plain", block, x, constants)
 
 
 def batch_norm_cases(draw: Draw) -> Cases:
@@ -115,38 +112,34 @@ def vocoder_cases(draw: Draw) -> Cases:
         factor=FACTOR,
         denormalize=Denormalize(**parts["denorm"]),
         embed=_causal(**parts["embed"]),
-        blocks=tuple(_block(**block) for block in blocks.values()),
+        blocks=tuple(_block(block) for block in blocks.values()),
         batch_norm=_stored_norm(**parts["batch_norm"]),
         head=_causal(**parts["head"]),
         slope=SLOPE,
         to_samples=Linear(**parts["to_samples"]),
     )
     latent = draw(LATENT_CHANNELS * FACTOR, LATENT_FRAMES)
-    yield vocoder_case(vocoder, latent, _joined(parts) | {"factor": FACTOR, "slope": SLOPE})
+    constants = _joined(parts) | {"factor": FACTOR, "slope": SLOPE}
+    yield vocoder_case(optimized(vocoder), latent, constants)
 
 
 def vocoder_case(vocoder: SupertonicVocoder, latent: Array, constants: Constants) -> Case:
     return Case("chain", lambda x: separately(*vocoder.vjp(x), [0]), {"latent": latent}, constants)
 
 
-def _causal(**constants: Any) -> CausalConv:
-    return CausalConv(Conv(**constants))
+def _causal(**constants: Any) -> EdgeConv:
+    conv = Conv(**constants)
+    return optimized(EdgeConv(conv, *conv.direct.reach))
 
 
-def _block(**constants: Any) -> ConvNext[FeedForward]:
+def _block(constants: Constants) -> ConvNext:
     def part(name: str) -> Constants:
         keys = [key for key in constants if key.startswith(f"{name}.")]
         return {key.partition(".")[2]: constants[key] for key in keys}
 
-    depthwise = _causal(**part("depthwise"))
-    return ConvNext.of(
-        depthwise.conv,
-        depthwise.reach,
-        norms.LayerNorm(**part("norm")),
-        Linear(**part("expand")),
-        Linear(**part("contract")),
-        constants["gamma"],
-    )
+    dwconv, norm = _causal(**part("depthwise")), norms.LayerNorm(**part("norm"))
+    expand, contract = Linear(**part("expand")), Linear(**part("contract"))
+    return ConvNext(dwconv, norm, expand, contract, constants["gamma"])
 
 
 def _stored_norm(**statistics: Any) -> Op:
