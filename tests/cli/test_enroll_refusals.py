@@ -18,7 +18,7 @@ def test_the_comparison_with_onnxruntime_catches_a_wrong_op(enroll, tmp_path, mo
     from dataclasses import replace
 
     def over_the_wrong_axis(x, *, axis=-1):
-        return activations.softmax(x, axis - 1)
+        return activations.softmax(x, axis=axis - 1)
 
     monkeypatch.setenv("VOICECLONE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setitem(RULES, "Softmax", replace(RULES["Softmax"], function=over_the_wrong_axis))

@@ -18,7 +18,7 @@ MAX_BYTES = 512 * 2**20  # held in memory from one file; the released vocoder is
 MAX_VALUES = MAX_BYTES // 4
 
 # How decoders, ours and the standard library's, trip over bytes that are not what they claim.
-_SYMPTOMS = (
+SYMPTOMS = (
     ArithmeticError,
     AttributeError,
     EOFError,
@@ -40,7 +40,7 @@ def parsing(label: str, kind: str) -> Iterator[None]:
     """Report a decoder's failure in this block as damage to the file."""
     try:
         yield
-    except _SYMPTOMS as error:
+    except SYMPTOMS as error:
         raise InputError(
             f"{label} is a damaged or incomplete {kind} ({str(error)[:120]}). Download or save it"
             " again."

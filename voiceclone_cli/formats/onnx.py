@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.formats.bounded import first_bytes, open_binary, read_all
+from voiceclone_cli.formats.bounded import SYMPTOMS, first_bytes, open_binary, read_all
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.types import Array
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MAX_ONNX_BYTES = 2**31  # protobuf's own limit
 ONNX_START = b"\x08"  # protobuf's tag for the first field, the IR version
+_STANDARD = ("", "ai.onnx")  # two names for one domain
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def parse_onnx(content: bytes, label: str, folder: Path | None = None) -> OnnxFi
         initializers = {tensor.name: array(tensor) for tensor in graph.initializer}
         nodes = [
             Node(
-                node.op_type if _is_standard(node.domain) else f"{node.domain}.{node.op_type}",
+                node.op_type if node.domain in _STANDARD else f"{node.domain}.{node.op_type}",
                 node.name,
                 tuple(node.input),
                 tuple(node.output),
@@ -88,33 +89,21 @@ def parse_onnx(content: bytes, label: str, folder: Path | None = None) -> OnnxFi
             )
             for node in graph.node
         ]
-    except (
-        DecodeError,
-        onnx.checker.ValidationError,
-        ValueError,
-        TypeError,
-        KeyError,
-        OSError,
-    ) as error:
+    except (*SYMPTOMS, DecodeError, onnx.checker.ValidationError) as error:
         raise InputError(
             f"{label} is not a whole ONNX model ({error}). If a download was cut short, fetch it"
             " again."
         ) from error
+    opsets = [entry.version for entry in model.opset_import if entry.domain in _STANDARD]
     return OnnxFile(
         label,
-        max(
-            (entry.version for entry in model.opset_import if _is_standard(entry.domain)), default=0
-        ),
+        max(opsets, default=0),
         nodes,
         initializers,
         {value.name: _port(value) for value in graph.input if value.name not in initializers},
         [value.name for value in graph.output],
         {entry.key: entry.value for entry in model.metadata_props},
     )
-
-
-def _is_standard(domain: str) -> bool:
-    return domain in ("", "ai.onnx")
 
 
 def _port(value: "onnx.ValueInfoProto") -> Port:

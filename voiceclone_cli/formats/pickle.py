@@ -50,13 +50,9 @@ def _numpy_array(_: int, shape: Any, dtype: object, fortran: bool, content: Any)
     return np.frombuffer(content, dtype).reshape(shape, order="F" if fortran else "C")
 
 
-def _latin1_bytes(text: str, _: str) -> bytes:
-    return text.encode("latin-1")
-
-
 _ALLOWED: dict[str, Any] = {
     "collections.OrderedDict": lambda: {},
-    "_codecs.encode": _latin1_bytes,  # how protocol 2 writes bytes
+    "_codecs.encode": lambda text, _: str.encode(text, "latin-1"),  # how protocol 2 writes bytes
     "numpy.dtype": _numpy_type,
     "numpy.core.multiarray.scalar": _numpy_scalar,
     "numpy.core.multiarray._reconstruct": lambda *_: _UnfilledArray(),

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from voiceclone_cli.graph.program import Step, Steps
 from voiceclone_cli.graph.rules.rule import UnsupportedError
 
+Filter = Callable[[Step], bool]
+
 
 @dataclass(frozen=True)
 class Instruction:
@@ -42,11 +44,7 @@ def gradient_path(steps: Steps, outputs: Iterable[str], wrt: Iterable[str]) -> s
     return downstream(steps, wrt, carries) & upstream(steps, outputs, carries)
 
 
-def upstream(
-    steps: Steps,
-    names: Iterable[str],
-    through: Callable[[Step], bool] = lambda step: True,
-) -> set[str]:
+def upstream(steps: Steps, names: Iterable[str], through: Filter = lambda _: True) -> set[str]:
     """`names`, and all that they are computed from."""
     found = set(names)
     for name, step in reversed(list(steps.items())):
@@ -55,11 +53,7 @@ def upstream(
     return found - {""}
 
 
-def downstream(
-    steps: Steps,
-    names: Iterable[str],
-    through: Callable[[Step], bool] = lambda step: True,
-) -> set[str]:
+def downstream(steps: Steps, names: Iterable[str], through: Filter = lambda _: True) -> set[str]:
     """`names`, and all that is computed from them."""
     found = set(names)
     for name, step in steps.items():

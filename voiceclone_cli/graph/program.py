@@ -29,6 +29,12 @@ class Step:
     is_flat: bool = False
     attributes: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def layer(self) -> Any:
+        """The channels-last op inside a step that holds one."""
+        assert isinstance(self.kernel, layers.ChannelsFirst)
+        return self.kernel.op
+
     def run(self, values: Mapping[str, Array], dtype: np.dtype[Any]) -> tuple[Any, ...]:
         result = self.kernel(*[values[name] if name else None for name in self.inputs])
         y, *pullbacks = (result,) if self.is_flat else result

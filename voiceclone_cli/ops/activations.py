@@ -90,7 +90,7 @@ def softplus(x: Array) -> Vjp:
     return np.logaddexp(x, 0), lambda grad: grad * sigmoid(x)[0]
 
 
-def softmax(x: Array, axis: int = -1) -> Vjp:
+def softmax(x: Array, *, axis: int = -1) -> Vjp:
     y = np.exp(x - x.max(axis, keepdims=True))
     y /= y.sum(axis, keepdims=True)
     return y, lambda grad: y * (grad - (grad * y).sum(axis, keepdims=True))

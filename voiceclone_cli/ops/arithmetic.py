@@ -1,5 +1,7 @@
 """Ops of two arrays, which broadcast."""
 
+from functools import partial
+
 import numpy as np
 
 from voiceclone_cli.parallel.blocks import SMALL, elementwise, sum_to
@@ -7,30 +9,17 @@ from voiceclone_cli.types import Array, BinaryVjp, Vjp
 
 
 def add(a: Array, b: Array) -> BinaryVjp:
-    shape_a, shape_b = a.shape, b.shape
-    return (
-        _apply(np.add, a, b),
-        lambda grad: sum_to(shape_a, grad),
-        lambda grad: sum_to(shape_b, grad),
-    )
+    return _apply(np.add, a, b), partial(sum_to, a.shape), partial(sum_to, b.shape)
 
 
 def subtract(a: Array, b: Array) -> BinaryVjp:
-    shape_a, shape_b = a.shape, b.shape
-    return (
-        _apply(np.subtract, a, b),
-        lambda grad: sum_to(shape_a, grad),
-        lambda grad: -sum_to(shape_b, grad),
-    )
+    pull_a, pull_b = partial(sum_to, a.shape), partial(sum_to, b.shape)
+    return _apply(np.subtract, a, b), pull_a, lambda grad: -pull_b(grad)
 
 
 def multiply(a: Array, b: Array) -> BinaryVjp:
-    shape_a, shape_b = a.shape, b.shape
-    return (
-        _apply(np.multiply, a, b),
-        lambda grad: sum_to(shape_a, grad, b),
-        lambda grad: sum_to(shape_b, grad, a),
-    )
+    pull_a, pull_b = partial(sum_to, a.shape, factor=b), partial(sum_to, b.shape, factor=a)
+    return _apply(np.multiply, a, b), pull_a, pull_b
 
 
 def divide(a: Array, b: Array) -> BinaryVjp:

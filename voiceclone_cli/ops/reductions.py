@@ -1,7 +1,5 @@
 """Sums and averages."""
 
-import math
-
 import numpy as np
 
 from voiceclone_cli.types import Array, Vjp
@@ -12,15 +10,13 @@ Axes = tuple[int, ...] | None
 def total(x: Array, axes: Axes = None, keepdims: bool = False) -> Vjp:
     y = x.sum(axes, dtype=x.dtype, keepdims=True)
     shape, kept = x.shape, y.shape
-    return (
-        y if keepdims else y.squeeze(_every_axis(x) if axes is None else axes),
-        lambda grad: np.broadcast_to(grad.reshape(kept), shape),
-    )
+    y = y if keepdims else y.squeeze(axes)
+    return y, lambda grad: np.broadcast_to(grad.reshape(kept), shape)
 
 
 def mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Vjp:
-    count = math.prod(x.shape[axis] for axis in (_every_axis(x) if axes is None else axes))
     y, pullback = total(x, axes, keepdims)
+    count = x.size // max(y.size, 1)
     return (y / count).astype(x.dtype, copy=False), lambda grad: pullback(grad / count)
 
 
@@ -41,7 +37,3 @@ def average_pool(x: Array, axis: int, size: int, stride: int, ceil: bool = False
         return (matrix @ array.swapaxes(axis, -2)).swapaxes(axis, -2)
 
     return along_axis(x, windows.T), lambda grad: along_axis(grad, windows)
-
-
-def _every_axis(x: Array) -> tuple[int, ...]:
-    return tuple(range(x.ndim))

@@ -1,4 +1,4 @@
-"""Ops that move values without changing them. Results keep their input's memory order."""
+"""Ops that move, copy and pick values. Results keep their input's memory order."""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -24,15 +24,8 @@ def transpose(x: Array, order: Sequence[int]) -> Vjp:
 
 def regroup(x: Array, count: int, source: int, target: int) -> Vjp:
     """Cut axis `source` into `count` equal parts, and join them along axis `target`."""
-    source, target, shape = source % x.ndim, target % x.ndim, list(x.shape)
-    shape[source] //= count
-    order = [axis for axis in range(x.ndim + 1) if axis != source]
-    order.insert(target, source)
-    cut, pull_cut = reshape(x, (*shape[:source], count, *shape[source:]))
-    moved, pull_moved = transpose(cut, order)
-    shape[target] *= count
-    joined, pull_joined = reshape(moved, shape)
-    return joined, backward(pull_cut, pull_moved, pull_joined)
+    y = np.concatenate(np.split(x, count, source), target)
+    return y, lambda grad: np.concatenate(np.split(grad, count, target), source)
 
 
 def broadcast(x: Array, shape: Sequence[int]) -> Vjp:
@@ -47,7 +40,8 @@ def tile(x: Array, repeats: Sequence[int]) -> Vjp:
     return np.tile(x, repeats), lambda grad: grad.reshape(interleaved).sum(copies)
 
 
-def crop(x: Array, window: tuple[slice, ...]) -> Vjp:
+def crop(x: Array, window: tuple[slice | Array, ...]) -> Vjp:
+    """`window` holds slices or masks."""
     shape = x.shape
 
     def pullback(grad: Array) -> Array:
@@ -58,7 +52,7 @@ def crop(x: Array, window: tuple[slice, ...]) -> Vjp:
     return x[window], pullback
 
 
-def concatenate(parts: Sequence[Array], axis: int) -> tuple[Array, *tuple[Pullback, ...]]:
+def concatenate(*parts: Array, axis: int) -> tuple[Array, *tuple[Pullback, ...]]:
     y = np.concatenate(parts, axis)
     axis %= y.ndim
     bounds = accumulate((part.shape[axis] for part in parts), initial=0)
@@ -69,7 +63,7 @@ def concatenate(parts: Sequence[Array], axis: int) -> tuple[Array, *tuple[Pullba
     return y, *(pullback(slice(*bound)) for bound in pairwise(bounds))
 
 
-def gather(x: Array, indices: Array, axis: int) -> Vjp:
+def gather(x: Array, indices: Array, *, axis: int = 0) -> Vjp:
     shape, picked = x.shape, along(axis % x.ndim, indices)
 
     def pullback(grad: Array) -> Array:
@@ -78,6 +72,20 @@ def gather(x: Array, indices: Array, axis: int) -> Vjp:
         return whole
 
     return x[picked], pullback
+
+
+def interpolate(x: Array, positions: Array, axis: int) -> Vjp:
+    """Linear interpolation. Positions beyond the ends read the ends."""
+    last = x.shape[axis] - 1
+    positions = np.clip(positions, 0, last)
+    below = positions.astype(np.int64)
+    fraction = (positions - below).astype(x.dtype).reshape(-1, *[1] * (x.ndim - axis % x.ndim - 1))
+    low, pull_low = gather(x, below, axis=axis)
+    high, pull_high = gather(x, np.minimum(below + 1, last), axis=axis)
+    return (
+        low * (1 - fraction) + high * fraction,
+        lambda grad: pull_low(grad * (1 - fraction)) + pull_high(grad * fraction),
+    )
 
 
 def scatter(x: Array, indices: Array, updates: Array) -> tuple[Array, Pullback, Pullback]:
@@ -127,18 +135,6 @@ def _pad_axis(x: Array, axis: int, before: int, after: int, mode: PadMode, value
     if mode == "constant":
         y[head] = y[tail] = value
         return y, lambda grad: grad[middle]
-
-    if mode == "edge":
-        first, last = along(axis, slice(1)), along(axis, slice(-1, None))
-        y[head], y[tail] = x[first], x[last]
-
-        def pull_edges(grad: Array) -> Array:
-            inner = grad[middle].copy("K")
-            inner[first] += grad[head].sum(axis, keepdims=True)
-            inner[last] += grad[tail].sum(axis, keepdims=True)
-            return inner
-
-        return y, pull_edges
 
     origins = np.pad(np.arange(length), (before, after), mode)
     of_head, of_tail = along(axis, origins[:before]), along(axis, origins[before + length :])

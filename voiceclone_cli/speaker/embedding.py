@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
@@ -17,49 +17,41 @@ from voiceclone_cli.types import Array, Vjp
 SHORTEST_SAMPLES = RATE // 2
 
 
-class Encoder(Protocol):
-    """Speech comes as `comparable` makes it. An embedding sums up a speaker, whatever is said."""
+class Encoder(ABC):
+    """Speech comes as `comparable` makes it. An embedding sums up a speaker, whatever is said.
+
+    Unless a subclass says otherwise, embeddings are compared by their squared distance.
+    """
 
     name: str
 
-    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
+    @abstractmethod
+    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp:
         """With `rng`, an encoder whose gradient is jagged may jitter its features."""
 
-    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp: ...
+    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
+        return self.embed_with_pullback(speech, rng)[0]
 
     def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
         """The loss, about 1 for a stranger, and its gradient with respect to `embedding`."""
-
-    def similarity(self, embedding: Array, target: Array) -> float:
-        """1 for equal embeddings, and lower for less alike."""
-
-
-class SpeakerEncoder(Encoder, Protocol):
-    """One that can tell people apart by itself."""
-
-    meaning: str  # what its similarity is, for people
-    same_speaker: float  # two recordings of one person rarely score below this
-    files: list[Path]
-    digest: str  # changes whenever its embeddings would
-
-    def errors_against_runtime(self, speech: Array) -> dict[str, float]: ...
-
-
-class Statistics(ABC):
-    """An encoder with no weights: some statistics, compared by their squared distance."""
-
-    @abstractmethod
-    def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp: ...
-
-    def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
-        return self.embed_with_pullback(speech)[0]
-
-    def distance(self, embedding: Array, target: Array) -> tuple[float, Array]:
         gap = embedding - target
         return float(gap @ gap), 2 * gap
 
     def similarity(self, embedding: Array, target: Array) -> float:
+        """1 for equal embeddings, and lower for less alike."""
         return math.exp(-self.distance(embedding, target)[0])
+
+
+class SpeakerEncoder(Encoder):
+    """One that can tell people apart by itself."""
+
+    meaning: str  # what its similarity is, for people
+    same_speaker: float  # two recordings of one person rarely score below this
+    files: Sequence[Path] = ()
+    digest: str  # changes whenever its embeddings would
+
+    def errors_against_runtime(self, speech: Array) -> dict[str, float]:
+        return {}
 
 
 def comparable(x: Array) -> Vjp:

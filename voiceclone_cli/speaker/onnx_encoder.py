@@ -12,12 +12,13 @@ from voiceclone_cli.formats.model_file import sha256_of
 from voiceclone_cli.graph.graph import Graph, load_graph
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.norms import unit_length
+from voiceclone_cli.speaker.embedding import SpeakerEncoder
 from voiceclone_cli.types import Array, Vjp
 
 _JITTER = 0.3  # of the log energies; 1.3 dB
 
 
-class OnnxEncoder:
+class OnnxEncoder(SpeakerEncoder):
     """Any ONNX network from Kaldi filterbanks [batch, frames, 80] to one embedding."""
 
     meaning = "cosine between speaker embeddings"
@@ -42,7 +43,9 @@ class OnnxEncoder:
         [self._input], self._output = self._session.inputs, self._session.outputs[-1]
         self._loaded: Graph | None = None
         self._loading = threading.Lock()
-        self.front_end = front_end or self._stated_front_end()
+        # WeSpeaker's own exports call their input `feats`; sherpa-onnx's name their makers.
+        maker = "wespeaker" if self._input == "feats" else self._session.metadata.get("framework")
+        self.front_end = front_end or ("wespeaker" if maker == "wespeaker" else "3d-speaker")
         self.digest = f"{sha256_of(path)} {self.front_end}"
 
     def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
@@ -85,10 +88,3 @@ class OnnxEncoder:
         with self._loading:
             self._loaded = self._loaded or load_graph(self.files[0], self._dtype, self._threads)
         return self._loaded
-
-    def _stated_front_end(self) -> FrontEnd:
-        """WeSpeaker's own exports call their input `feats`; sherpa-onnx's name their makers."""
-        is_wespeaker = (
-            self._input == "feats" or self._session.metadata.get("framework") == "wespeaker"
-        )
-        return "wespeaker" if is_wespeaker else "3d-speaker"

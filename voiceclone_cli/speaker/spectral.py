@@ -1,11 +1,9 @@
 """A speaker embedding that needs no model: the mean and spread over time of the cepstrum."""
 
-from pathlib import Path
-
 import numpy as np
 
 from voiceclone_cli.audio.features.fbank import BINS, log_mel_energies
-from voiceclone_cli.speaker.embedding import Statistics
+from voiceclone_cli.speaker.embedding import SpeakerEncoder
 from voiceclone_cli.types import Array, Vjp
 
 _ORDERS = np.arange(1, 31)  # coefficient 0 is only the level
@@ -19,13 +17,10 @@ _CEPSTRUM = (
 )
 
 
-class SpectralEncoder(Statistics):
+class SpectralEncoder(SpeakerEncoder):
     name = digest = "spectral"
     meaning = "closeness of the average spectrum; much weaker than a speaker encoder"
     same_speaker = 0.5
-
-    def __init__(self) -> None:
-        self.files: list[Path] = []
 
     def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp:
         energies, pull_energies = log_mel_energies(speech, "3d-speaker")
@@ -39,6 +34,3 @@ class SpectralEncoder(Statistics):
             return pull_energies(d_cepstra @ transform.T)
 
         return np.concatenate([mean, deviation]), pullback
-
-    def errors_against_runtime(self, speech: Array) -> dict[str, float]:
-        return {}

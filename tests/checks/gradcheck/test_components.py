@@ -104,7 +104,7 @@ def test_some_component_runs_every_pullback():
 def test_an_op_without_a_component_is_noticed():
     unchecked = "\n".join(unchecked_by(["gelu"]))
     assert "softplus at ops/activations.py" in unchecked
-    assert "pull_edges at ops/shapes.py" in unchecked
+    assert "pull_copies at ops/shapes.py" in unchecked
     assert "rumble_guard at enrollment/losses/guards.py" in unchecked
     assert "gelu at" not in unchecked
 

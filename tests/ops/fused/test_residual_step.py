@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support import distance
 from voiceclone_cli.ops.compose import no_grad
+from voiceclone_cli.ops.conv import winograd
 from voiceclone_cli.ops.conv.fast import FastConv
 from voiceclone_cli.ops.conv.layers import Conv
-from voiceclone_cli.ops.conv.winograd import WinogradKernel
 from voiceclone_cli.ops.fused.residual_step import residual_step
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.vocoders.nsf.generator import ResBlock
@@ -43,7 +43,8 @@ def test_it_equals_the_plain_ops_in_turn(shapes, lanes, channels, length, block_
     )
     x, grad = rng.standard_normal((2, lanes, length, channels))
     step = fused(first, second)
-    with using_threads(threads), patch.object(WinogradKernel, "block_rows", block_rows):
+    blocks = patch.multiple(winograd, _BLOCK_TILES=0, _BLOCK_VALUES=block_rows * channels)
+    with using_threads(threads), blocks:
         y, pullback = step(x.swapaxes(0, 1))
         d_x = pullback(grad.swapaxes(0, 1))
         with no_grad():

@@ -123,7 +123,7 @@ def test_the_sine_does_not_drift_in_ten_minutes():
 
 def test_padding():
     convs = [same_conv(np.ones((1, 1, k)), np.ones(1), d) for k, d in ((3, 1), (7, 3), (11, 5))]
-    assert [conv.padding for conv in convs] == [[(1, 1)], [(9, 9)], [(25, 25)]]
+    assert [conv.padding for conv in convs] == [[[1, 1]], [[9, 9]], [[25, 25]]]
 
 
 def test_the_refining_gradient_is_exact_across_chunks(tmp_path, monkeypatch, rng):

@@ -1,7 +1,5 @@
 """How fast someone speaks, from 16 kHz samples: syllables, and the time spent saying them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from voiceclone_cli.audio.analysis.pitch import track_pitch
@@ -28,15 +26,10 @@ SYLLABLES_PER_PEAK = 1.11  # at that rate
 STRETCH = 0.34
 
 
-class _Frames(NamedTuple):
-    spectra: Array  # [frames, bins] of power
-    voiced: Array
-    speaking: Array
-
-
 def speaking_seconds(x: Array) -> float:
     """Without pauses, breaths and the silence at each end. 0 if nothing is voiced."""
-    return float(_analyse(x).speaking.sum() * FRAME_SECONDS)
+    _, _, speaking = _analyse(x)
+    return float(speaking.sum() * FRAME_SECONDS)
 
 
 def count_syllables(x: Array) -> float:
@@ -64,7 +57,8 @@ def find_peaks(y: Array) -> tuple[Array, Array]:
     return peaks, np.array([min(dip(y[peak:]), dip(y[peak::-1])) for peak in peaks])
 
 
-def _analyse(x: Array) -> _Frames:
+def _analyse(x: Array) -> tuple[Array, Array, Array]:
+    """Each frame's power spectrum, whether it is voiced, and whether it is speech."""
     # The padding gives a vowel at either end a peak, and any input at least one frame.
     padded = np.pad(x, FRAME)
     frames, _ = frame(padded, FRAME, HOP)
@@ -72,7 +66,7 @@ def _analyse(x: Array) -> _Frames:
     track = track_pitch(Sound(x, RATE))
     times = (HOP * np.arange(len(frames)) - FRAME / 2) / RATE
     voiced = np.interp(times, track.times, track.hertz > 0) > 0.5
-    return _Frames(spectra, voiced, _speaking(_band(spectra, SPEECH_HZ), voiced))
+    return spectra, voiced, _speaking(_band(spectra, SPEECH_HZ), voiced)
 
 
 def _speaking(power: Array, voiced: Array) -> Array:

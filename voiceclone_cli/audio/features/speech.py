@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
+from voiceclone_cli.ops.shapes import crop
 from voiceclone_cli.types import Array, Vjp
 
 BLOCK_SECONDS = 0.03
@@ -35,14 +36,7 @@ def widened(mask: Array, reach: int) -> Array:
 
 def drop_silence(x: Array, rate: int) -> Vjp:
     """The samples of `speech_mask`, which the pullback holds constant."""
-    mask = speech_mask(x, rate)
-
-    def pullback(grad: Array) -> Array:
-        result = np.zeros(len(mask), grad.dtype)
-        result[mask] = grad
-        return result
-
-    return x[mask], pullback
+    return crop(x, (speech_mask(x, rate),))
 
 
 def set_level(x: Array) -> Vjp:

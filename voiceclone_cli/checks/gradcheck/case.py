@@ -39,8 +39,8 @@ def separately(output: Array, pullback: Callable[[Array], Any], keys: Iterable[A
 def as_op(loss: Callable[..., tuple[float, Array]]) -> Callable[..., Vjp]:
     """A function that returns a number and its gradient, in the shape of an op."""
 
-    def op(*arguments: Any) -> Vjp:
-        value, gradient = loss(*arguments)
+    def op(*arguments: Any, **constants: Any) -> Vjp:
+        value, gradient = loss(*arguments, **constants)
         return np.asarray(value), lambda grad: grad * gradient
 
     return op

@@ -112,7 +112,7 @@ def _supertonic_vocoder(name: str, path: Path, threads: int | None) -> Subject:
 
 
 def _nsf_hifigan(name: str, file: NsfFile, threads: int | None) -> Subject:
-    model = assemble(file, np.float64, threads)
+    model = assemble(file, np.float64, threads, optimize=True)
 
     def inputs(draw: Draw) -> dict[str, Array]:
         mel = draw(MEL_FRAMES, model.mel_format.bins) - 5  # about the level of speech

@@ -7,12 +7,12 @@ so that enrollment has something to fit.
 import json
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from onnx import TensorProto
 
 from voiceclone_cli.checks.miniatures.graph_builder import GraphBuilder, Shape
+from voiceclone_cli.ops.norms import unit_length
 from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, style_entries
 from voiceclone_cli.types import Array
 
@@ -61,10 +61,10 @@ def build_tiny_supertonic(folder: Path, version: int = 3, seed: int = 0) -> Path
     graphs.mkdir(parents=True, exist_ok=True)
     presets.mkdir(exist_ok=True)
 
-    common = {name: _unit_rows(rng.standard_normal(shape)) for name, shape in STYLE_SHAPES.items()}
+    common = {key: unit_length(rng.standard_normal(size))[0] for key, size in STYLE_SHAPES.items()}
     for preset in ("F1", "F2", "M1", "M2"):
         voice = {name: _variation(rng, style) for name, style in common.items()}
-        _write_json(presets / f"{preset}.json", style_entries(voice))
+        (presets / f"{preset}.json").write_text(json.dumps(style_entries(voice)))
 
     for name, build, output in [
         ("duration_predictor", _duration_predictor, "duration"),
@@ -81,8 +81,8 @@ def build_tiny_supertonic(folder: Path, version: int = 3, seed: int = 0) -> Path
         "ae": {"sample_rate": _SAMPLE_RATE, "base_chunk_size": _FRAME_SAMPLES},
         "ttl": {"chunk_compress_factor": _PACKED_FRAMES, "latent_dim": _FRAME_CHANNELS},
     }
-    _write_json(graphs / "tts.json", settings)
-    _write_json(graphs / "unicode_indexer.json", _indexer(version))
+    (graphs / "tts.json").write_text(json.dumps(settings))
+    (graphs / "unicode_indexer.json").write_text(json.dumps(_indexer(version)))
     return folder
 
 
@@ -219,12 +219,8 @@ def _band_waveforms(rng: np.random.Generator) -> Array:
 
 def _variation(rng: np.random.Generator, common: Array) -> Array:
     """A preset. Half of its difference is the same in every row, and so survives attention."""
-    own = _unit_rows(rng.standard_normal(common.shape) + rng.standard_normal(common.shape[-1]))
-    return _unit_rows(math.sqrt(_PRESET_COSINE) * common + math.sqrt(1 - _PRESET_COSINE) * own)
-
-
-def _unit_rows(style: Array) -> Array:
-    return style / np.linalg.norm(style, axis=-1, keepdims=True)
+    own, _ = unit_length(rng.standard_normal(common.shape) + rng.standard_normal(common.shape[-1]))
+    return unit_length(math.sqrt(_PRESET_COSINE) * common + math.sqrt(1 - _PRESET_COSINE) * own)[0]
 
 
 def _indexer(version: int) -> list[int]:
@@ -233,7 +229,3 @@ def _indexer(version: int) -> list[int]:
         if version > 1 or character not in "</>":  # version 1 has no language tags
             indexer[ord(character)] = index
     return indexer
-
-
-def _write_json(path: Path, content: Any) -> None:
-    path.write_text(json.dumps(content), encoding="utf-8")

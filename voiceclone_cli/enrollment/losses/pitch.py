@@ -3,11 +3,11 @@
 import numpy as np
 
 from voiceclone_cli.audio.features.periodicity import log_pitch
-from voiceclone_cli.speaker.embedding import Statistics
+from voiceclone_cli.speaker.embedding import Encoder
 from voiceclone_cli.types import Array, Vjp
 
 
-class PitchLoss(Statistics):
+class PitchLoss(Encoder):
     name = "pitch"
 
     def __init__(self, near: float) -> None:

@@ -71,13 +71,13 @@ class _Fuser(Matcher):
         return Step("Linear", (x,), Linear(matrix, row))
 
     def _feed_forward(self, x: str, expand: str, contract: str) -> Step | None:
-        first, second = self._layer(expand).pointwise, self._layer(contract).pointwise
+        first, second = self.steps[expand].layer.pointwise, self.steps[contract].layer.pointwise
         if first is None or second is None:
             return None
         return Step("FeedForward", (x,), ChannelsFirst(FeedForward(first, second)))
 
     def _edge_conv(self, x: str, widths: str, pad: str, conv: str) -> Step | None:
-        layer, pads = self._layer(conv), self.constants.get(widths, np.zeros(0))
+        layer, pads = self.steps[conv].layer, self.constants.get(widths, np.zeros(0))
         keeps_length = (
             (self.steps[pad].attributes.get("mode"), pads.shape) == ("edge", (6,))
             and pads.min() >= 0
@@ -88,7 +88,8 @@ class _Fuser(Matcher):
         return Step("EdgeConv", (x,), ChannelsFirst(EdgeConv(layer, int(pads[2]))))
 
     def _convnext(self, x: str, dw: str, ff: str, gamma: str, **at: str) -> Step | None:
-        dwconv, dense, norm = self._layer(dw), self._layer(ff), self.steps[at.pop("norm")].kernel
+        dwconv, dense = self.steps[dw].layer, self.steps[ff].layer
+        norm = self.steps[at.pop("norm")].kernel
         assert isinstance(norm, LayerNorm)
         scale = self.constants.get(gamma, np.zeros(0))
         is_convnext = (
@@ -133,12 +134,6 @@ class _Fuser(Matcher):
         if axis is None or axis != self._kept_axis(variance) or small is None:
             return None
         return Step("Standardize", (x,), partial(standardize, axis=axis, epsilon=small))
-
-    def _layer(self, name: str) -> Any:
-        """The channels-last op inside that step."""
-        kernel = self.steps[name].kernel
-        assert isinstance(kernel, ChannelsFirst)
-        return kernel.op
 
     def _kept_axis(self, name: str) -> int | None:
         """The one axis that a reduction runs over, if it keeps that axis."""

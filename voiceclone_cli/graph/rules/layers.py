@@ -11,8 +11,7 @@ from voiceclone_cli.graph.rules.rule import Flag, UnsupportedError, rule
 from voiceclone_cli.ops import norms, shapes
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
-from voiceclone_cli.ops.linear import Linear
-from voiceclone_cli.ops.lstm import Lstm
+from voiceclone_cli.ops.lstm import lstm
 from voiceclone_cli.ops.reductions import average_pool
 from voiceclone_cli.types import Array, Op, Vjp
 
@@ -44,16 +43,9 @@ def _conv(
 ) -> Op:
     rank = len(pads) // 2
     padding = list(zip(pads[:rank], pads[rank:], strict=True)) or 0
-    return ChannelsFirst(
-        Conv(
-            weight,
-            bias,
-            stride=strides or 1,
-            dilation=dilations or 1,
-            padding=padding,
-            groups=group,
-        )
-    )
+    stride, dilation = strides or 1, dilations or 1
+    conv = Conv(weight, bias, stride=stride, dilation=dilation, padding=padding, groups=group)
+    return ChannelsFirst(conv)
 
 
 @rule("ConvTranspose", weights=(1, 2))
@@ -149,14 +141,10 @@ def _stft(hop: Array, window: Array | None, length: Array | None, *, onesided: F
     def transform(signal: Array) -> Vjp:
         """A real signal, [batch, samples] or [batch, samples, 1]."""
         batch, samples = signal.shape[:2]
-        return sequential(
-            signal,
-            (
-                partial(shapes.reshape, shape=(batch, samples, 1)),
-                Conv(weight.astype(signal.dtype), stride=hop.item()),
-                partial(shapes.reshape, shape=(batch, -1, bins, 2)),
-            ),
-        )
+        conv = Conv(weight.astype(signal.dtype), stride=hop.item())
+        y, pullback = conv(signal.reshape(batch, samples, 1))
+        spectra, shape = y.reshape(batch, -1, bins, 2), signal.shape
+        return spectra, lambda grad: pullback(grad.reshape(batch, -1, 2 * bins)).reshape(shape)
 
     return transform
 
@@ -182,19 +170,16 @@ def _lstm(
     if output == 2:
         raise UnsupportedError("output Y_c")
     directions, _, size = from_hidden.shape
-    layers = [
-        Lstm(
-            Linear(from_input[i].T, None if biases is None else biases[i].reshape(2, -1).sum(0)),
-            from_hidden[i].T,
-        )
-        for i in range(directions)
-    ]
+    bias = np.zeros((directions, 4 * size), from_input.dtype)
+    if biases is not None:
+        bias = biases.reshape(directions, 2, -1).sum(1)
+    layers = list(zip(from_input.mT, bias, from_hidden.mT, strict=True))
     orders = (slice(None), slice(None, None, -1))[:directions]
 
     def run(x: Array, hidden: Array | None = None, cell: Array | None = None) -> Vjp:
         zeros = np.zeros((directions, x.shape[1], size), x.dtype)
         hidden, cell = (zeros if state is None else state for state in (hidden, cell))
-        passes = [layers[i](x[order], hidden[i], cell[i]) for i, order in enumerate(orders)]
+        passes = [lstm(x[order], *layers[i], hidden[i], cell[i]) for i, order in enumerate(orders)]
         y = np.stack([passes[i][0][order] for i, order in enumerate(orders)], axis=1)
         pullbacks = [pullback for _, pullback in passes]
 
@@ -206,7 +191,7 @@ def _lstm(
         # Y_h: where each direction ends, in the [time x direction] rows.
         ends = np.array([(len(x) - 1) * directions, 1][:directions])
         rows, pull_rows = shapes.reshape(y, (-1, *y.shape[2:]))
-        last, pull_last = shapes.gather(rows, ends, 0)
+        last, pull_last = shapes.gather(rows, ends)
         return last, lambda grad: pull_sequence(pull_rows(pull_last(grad)))
 
     return run

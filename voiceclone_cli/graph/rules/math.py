@@ -10,13 +10,13 @@ from voiceclone_cli.ops import activations, arithmetic, elementary, linear, redu
 from voiceclone_cli.ops.compose import identity
 from voiceclone_cli.types import Array, BinaryVjp, Pullback, Vjp
 
-for _op, _binary in {
-    "Add": arithmetic.add,
-    "Sub": arithmetic.subtract,
-    "Mul": arithmetic.multiply,
-    "MatMul": linear.matmul,
-}.items():
-    rule(_op, gradients=(0, 1))(_binary)
+rule("Add", gradients=(0, 1))(arithmetic.add)
+rule("Sub", gradients=(0, 1))(arithmetic.subtract)
+rule("Mul", gradients=(0, 1))(arithmetic.multiply)
+rule("MatMul", gradients=(0, 1))(linear.matmul)
+rule("Clip")(elementary.clip)
+rule("Pow")(arithmetic.power)
+rule("PRelu")(activations.prelu)
 
 for _op, _unary in {
     "Atan": elementary.atan,
@@ -29,15 +29,12 @@ for _op, _unary in {
     "Relu": activations.relu,
     "Sigmoid": activations.sigmoid,
     "Sin": elementary.sin,
+    "Softmax": activations.softmax,
     "Softplus": activations.softplus,
     "Sqrt": elementary.sqrt,
     "Tanh": activations.tanh,
 }.items():
     rule(_op)(_unary)
-
-rule("Clip")(elementary.clip)
-rule("Pow")(arithmetic.power)
-rule("PRelu")(activations.prelu)
 
 
 def _of_inputs_alone(ufunc: np.ufunc) -> Callable[..., Array]:
@@ -73,11 +70,6 @@ def _where(condition: Array, a: Array, b: Array) -> tuple[Array, None, Pullback,
 @rule("LeakyRelu")
 def _leaky_relu(x: Array, *, alpha: float = 0.01) -> Vjp:
     return activations.leaky_relu(x, alpha)
-
-
-@rule("Softmax")
-def _softmax(x: Array, *, axis: int = -1) -> Vjp:
-    return activations.softmax(x, axis)
 
 
 @rule("Gemm", gradients=(0, 1, 2))

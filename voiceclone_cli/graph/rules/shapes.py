@@ -1,19 +1,23 @@
 """Rules for operators that make, move or retype values."""
 
 import math
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from voiceclone_cli.graph.rules.rule import EVERY_INPUT, Flag, flat_rule, rule
 from voiceclone_cli.ops import shapes
 from voiceclone_cli.ops.compose import backward, identity
-from voiceclone_cli.ops.interpolate import interpolate
 from voiceclone_cli.types import Array, Pullback, Vjp
 
 # TensorProto.DataType numbers. Every float becomes the graph's own float type.
 _FLOATS = (1, 11)
 _WHOLE_TYPES = {6: np.int32, 7: np.int64, 9: np.bool_}
+
+rule("Concat", gradients=EVERY_INPUT)(shapes.concatenate)
+rule("Expand")(shapes.broadcast)
+rule("Gather")(shapes.gather)
+rule("Tile")(shapes.tile)
 
 
 @flat_rule("Constant")
@@ -87,21 +91,6 @@ def _transpose(x: Array, *, perm: tuple[int, ...] | None = None) -> Vjp:
     return shapes.transpose(x, perm or range(x.ndim)[::-1])
 
 
-@rule("Expand")
-def _expand(x: Array, shape: Array) -> Vjp:
-    return shapes.broadcast(x, shape.tolist())
-
-
-@rule("Tile")
-def _tile(x: Array, repeats: Array) -> Vjp:
-    return shapes.tile(x, repeats.tolist())
-
-
-@rule("Concat", gradients=EVERY_INPUT)
-def _concat(*parts: Array, axis: int) -> tuple[Any, ...]:
-    return shapes.concatenate(parts, axis)
-
-
 @rule("Slice")
 def _slice(
     x: Array, starts: Array, ends: Array, axes: Array | None = None, steps: Array | None = None
@@ -127,11 +116,6 @@ def _split(
     lengths = [-(-x.shape[axis] // outputs)] * outputs if sizes is None else sizes.tolist()
     start = sum(lengths[:output])
     return shapes.crop(x, shapes.along(axis % x.ndim, slice(start, start + lengths[output])))
-
-
-@rule("Gather")
-def _gather(x: Array, indices: Array, *, axis: int = 0) -> Vjp:
-    return shapes.gather(x, indices, axis)
 
 
 @rule("ScatterND", gradients=(0, 2))
@@ -186,9 +170,10 @@ def _resize(
     for axis in np.flatnonzero(scales != 1).tolist():
         positions = (np.arange(sizes[axis]) + offset) / scales[axis] - offset
         if mode == "nearest":
+            positions = positions.clip(0, x.shape[axis] - 1)
             nearest = np.floor(positions) if nearest_mode == "floor" else np.ceil(positions - 0.5)
-            x, pullback = shapes.gather(x, nearest.clip(0, x.shape[axis] - 1).astype(int), axis)
+            x, pullback = shapes.gather(x, nearest.astype(int), axis=axis)
         else:
-            x, pullback = interpolate(x, positions, axis)
+            x, pullback = shapes.interpolate(x, positions, axis)
         pullbacks.append(pullback)
     return x, backward(*pullbacks)

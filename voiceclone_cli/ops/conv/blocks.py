@@ -13,19 +13,10 @@ from voiceclone_cli.types import Array
 class BlockKernel(Protocol):
     """A stride-1 correlation over time."""
 
-    @property
-    def reach(self) -> int:
-        """How many more rows go in than come out."""
-
-    @property
-    def outputs(self) -> int: ...
-
-    @property
-    def row_multiple(self) -> int:
-        """What the number of output rows in a block must be a multiple of."""
-
-    @property
-    def block_rows(self) -> int: ...
+    reach: int  # how many more rows go in than come out
+    outputs: int
+    row_multiple: int  # of which the number of output rows in a block must be a multiple
+    block_rows: int
 
     def run(self, rows: Array, out: Array, bias: Array | None) -> None:
         """Fill `out` [n, outputs] from `rows` [n + reach, inputs]. Both are contiguous."""

@@ -42,8 +42,9 @@ class Conv:
         is_widening = groups == 1 and weight[0].size == weight.shape[1] < len(weight)
         if not (is_widening and weight.flags.c_contiguous):
             taps = np.ascontiguousarray(taps)
-        self.direct = DirectKernel(taps, _per_axis(stride, rank), _per_axis(dilation, rank))
-        self.bias, self.padding = bias, _pairs(padding, rank)
+        steps = (tuple(np.broadcast_to(step, rank).tolist()) for step in (stride, dilation))
+        self.direct = DirectKernel(taps, *steps)
+        self.bias, self.padding = bias, np.broadcast_to(padding, (rank, 2)).tolist()
 
     def __call__(self, x: Array) -> Vjp:
         if self.pointwise is not None:
@@ -114,7 +115,7 @@ class ConvTranspose:
         groups: int = 1,
     ) -> None:
         inputs, group_outputs, kernel = weight.shape
-        [(self.skipped, dropped)] = _pairs(padding, 1)
+        [(self.skipped, dropped)] = np.broadcast_to(padding, (1, 2)).tolist()
         self.extra = kernel - stride - self.skipped - dropped + output_padding
         self.stride, self.groups = stride, groups
 
@@ -144,11 +145,3 @@ class ConvTranspose:
             return pull_phases(grad.swapaxes(-2, -3).reshape(shape))
 
         return y, pullback
-
-
-def _per_axis(value: PerAxis, rank: int) -> tuple[int, ...]:
-    return (value,) * rank if isinstance(value, int) else tuple(value)
-
-
-def _pairs(padding: Padding, rank: int) -> list[tuple[int, int]]:
-    return [(padding, padding)] * rank if isinstance(padding, int) else list(padding)

@@ -5,8 +5,8 @@ product (Toom-Cook, Winograd) and a conjugate pair costs three. But more than ab
 cost float32 too many digits, so long tiles put the rest on the unit circle, as a DFT does.
 """
 
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ _LONG_STEP = 16
 _TURNS = np.exp(2j * np.pi / 3 * np.arange(3))
 
 
-@dataclass(frozen=True)
-class TileTransform:
+class TileTransform(NamedTuple):
     """The correlation is `outputs @ ((taps @ kernel) * (inputs @ tile))`.
 
     Across channels, the elementwise product in the middle becomes a matrix product.

@@ -6,7 +6,6 @@ channel products for each output instead of 11.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -22,40 +21,24 @@ _BLOCK_VALUES = 131072
 _SMALL_WEIGHTS = 64 * 64  # BLAS is slow to read these transposed, and a copy takes little room
 
 
-@dataclass(frozen=True)
 class WinogradKernel:
-    analysis: Array  # the input transform B^T of Lavin and Gray (2016), [products, tile]
-    weights: Array  # the transformed filters G g, [products, inputs, outputs]
-    synthesis: Array  # the output transform A^T, [step, products]
-    dilation: int
+    def __init__(self, analysis: Array, weights: Array, synthesis: Array, dilation: int) -> None:
+        self.analysis = analysis  # the input transform B^T (Lavin and Gray, 2016), [products, tile]
+        self.weights = weights  # the transformed filters G g, [products, inputs, outputs]
+        self.synthesis = synthesis  # the output transform A^T, [step, products]
+        self.dilation, self.outputs, step = dilation, weights.shape[2], len(synthesis)
+        self.reach = dilation * (analysis.shape[1] - step)
+        self.row_multiple = dilation * step
+        self.block_rows = max(step * _BLOCK_TILES, _BLOCK_VALUES // self.outputs)
 
     @classmethod
     def of(cls, taps: Array, dilation: int) -> "WinogradKernel":
         """`taps` is [kernel, inputs, outputs]."""
         transform = transform_for(len(taps))
-        analysis, lift, synthesis = (
-            matrix.astype(taps.dtype, order="C")
-            for matrix in (transform.inputs, transform.taps, transform.outputs)
-        )
+        analysis, lift, synthesis = (matrix.astype(taps.dtype, order="C") for matrix in transform)
         weights = aligned((len(lift), *taps.shape[1:]), taps.dtype)
         np.matmul(lift, taps.reshape(len(taps), -1), out=weights.reshape(len(lift), -1))
         return cls(analysis, weights, synthesis, dilation)
-
-    @property
-    def reach(self) -> int:
-        return self.dilation * (self.analysis.shape[1] - len(self.synthesis))
-
-    @property
-    def outputs(self) -> int:
-        return self.weights.shape[2]
-
-    @property
-    def row_multiple(self) -> int:
-        return self.dilation * len(self.synthesis)
-
-    @property
-    def block_rows(self) -> int:
-        return max(len(self.synthesis) * _BLOCK_TILES, _BLOCK_VALUES // self.outputs)
 
     def run(self, rows: Array, out: Array, bias: Array | None) -> None:
         self._bound(rows, out, bias)()
@@ -112,7 +95,7 @@ class WinogradKernel:
         return WinogradKernel(analysis, weights, synthesis, self.dilation)
 
     def interleaved(self, lanes: int) -> "WinogradKernel":
-        return replace(self, dilation=self.dilation * lanes)
+        return WinogradKernel(self.analysis, self.weights, self.synthesis, self.dilation * lanes)
 
 
 def _planes(name: str, count: int, size: int, like: Array) -> Array:

@@ -5,7 +5,6 @@ its arithmetic, and only one thread at a time can make calls.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +26,9 @@ class FusedConvNext:
     dwconv: EdgeConv
     epsilon: float  # added to a frame's squared length
     feed_forward: Op
+    depthwise: DepthwiseKernel
+    adjoint: DepthwiseKernel
+    averager: Array  # a frame's mean is its product with this
 
     @classmethod
     def of(cls, block: ConvNext) -> "FusedConvNext":
@@ -38,12 +40,14 @@ class FusedConvNext:
         bias = shift if expand.bias is None else shift + expand.bias
         last_bias = None if contract.bias is None else contract.bias * gamma
         folded = FeedForward(Linear(weight, bias), Linear(contract.weight * gamma, last_bias))
-        return cls(block.dwconv, norm.epsilon * len(norm.gain), folded)
+        kernel, width = DepthwiseKernel.of(block.dwconv.conv.direct), len(norm.gain)
+        averager = np.full_like(norm.gain, 1 / width)
+        return cls(block.dwconv, norm.epsilon * width, folded, kernel, kernel.adjoint(), averager)
 
     def __call__(self, x: Array) -> Vjp:
         if not grad_enabled.get():
             return self._in_blocks(x), not_recorded
-        left, reach, time = self.dwconv.left, self._depthwise.reach, x.shape[-2]
+        left, reach, time = self.dwconv.left, self.depthwise.reach, x.shape[-2]
         units, scale = self._normed(x, 0, time)
         y, pull_feed_forward = self.feed_forward(units)
         y += x
@@ -54,7 +58,7 @@ class FusedConvNext:
             *batch, _, channels = grad.shape
             spaced = np.zeros((*batch, time + 2 * reach, channels), grad.dtype)
             np.multiply(d_units, scale, out=spaced[..., reach : reach + time, :])
-            d_padded = self._adjoint.apply(spaced)
+            d_padded = self.adjoint.apply(spaced)
             d_padded[..., left, :] += np.add.reduce(d_padded[..., :left, :], -2)
             d_padded[..., left + time - 1, :] += np.add.reduce(d_padded[..., left + time :, :], -2)
             return np.add(d_padded[..., left : left + time, :], grad, out=d_units)
@@ -73,23 +77,11 @@ class FusedConvNext:
 
     def _normed(self, x: Array, start: int, stop: int) -> tuple[Array, Array]:
         """Those frames of the convolution at length 1, and what each was multiplied by."""
-        read = np.arange(start - self.dwconv.left, stop - self.dwconv.left + self._depthwise.reach)
-        units = self._depthwise.apply(x.take(read, axis=-2, mode="clip"))
+        read = np.arange(start - self.dwconv.left, stop - self.dwconv.left + self.depthwise.reach)
+        units = self.depthwise.apply(x.take(read, axis=-2, mode="clip"))
         if self.dwconv.conv.bias is not None:
             units += self.dwconv.conv.bias
-        units -= np.vecdot(units, self._averager)[..., None]
+        units -= np.vecdot(units, self.averager)[..., None]
         scale = (np.vecdot(units, units)[..., None] + self.epsilon) ** -0.5
         units *= scale
         return units, scale
-
-    @cached_property
-    def _depthwise(self) -> DepthwiseKernel:
-        return DepthwiseKernel.of(self.dwconv.conv.direct)
-
-    @cached_property
-    def _adjoint(self) -> DepthwiseKernel:
-        return self._depthwise.adjoint()
-
-    @cached_property
-    def _averager(self) -> Array:
-        return np.full_like(self._depthwise.taps[0], 1 / self._depthwise.outputs)

@@ -52,16 +52,11 @@ class _Place:
 
 def read_nsf(path: Path) -> NsfFile:
     if path.is_dir():
-        names = [found.relative_to(path).as_posix() for found in _files_under(path)]
-        place = _folder(path, names)
+        found = filter(Path.is_file, [*path.glob("*"), *path.glob("*/*")])
+        place = _folder(path, [file.relative_to(path).as_posix() for file in found])
         return _read(place, _pick_model(place))
     beside = [name for name in _SETTINGS_NAMES if (path.parent / name).is_file()]
     return _read(_folder(path.parent, beside), path.name)
-
-
-def _files_under(folder: Path) -> list[Path]:
-    found = [*folder.glob("*"), *folder.glob("*/*")]
-    return [path for path in found if path.is_file()]
 
 
 def _folder(path: Path, names: list[str]) -> _Place:

@@ -1,8 +1,6 @@
 """NSF-HiFiGAN and PC-NSF-HiFiGAN: a mel for the timbre, an f0 for the pitch."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,20 +8,14 @@ from numpy.typing import ArrayLike
 from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.parallel.threads import using_threads
-from voiceclone_cli.types import Array, PairVjp, Pullback, Vjp
+from voiceclone_cli.types import Array, PairVjp, Vjp
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.nsf.generator import Generator
 from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
 from voiceclone_cli.vocoders.oscillator import EVERY_FRAME, frame_noise
 from voiceclone_cli.vocoders.streaming import LONGEST_PASS, Renderer
 
-
-class _Randomness(NamedTuple):
-    """What is random in a run: drawn from the seed, unless given."""
-
-    seed: int
-    phases: ArrayLike | None = None
-    noise: ArrayLike | None = None
+Given = ArrayLike | None  # in place of what the seed would draw
 
 
 @dataclass(eq=False)
@@ -52,11 +44,11 @@ class NsfHifigan(MelVocoder):
         f0: ArrayLike,
         *,
         seed: int = 0,
-        phases: ArrayLike | None = None,
-        noise: ArrayLike | None = None,
+        phases: Given = None,
+        noise: Given = None,
     ) -> Array:
         mel, f0 = self._checked(mel, f0)
-        render = partial(self._render, mel, f0, _Randomness(seed, phases, noise))
+        render = self._renderer(mel, f0, seed, phases, noise)
         return np.concatenate(list(self._stream(render, len(mel), LONGEST_PASS)))
 
     def vjp(
@@ -65,8 +57,8 @@ class NsfHifigan(MelVocoder):
         f0: ArrayLike,
         *,
         seed: int = 0,
-        phases: ArrayLike | None = None,
-        noise: ArrayLike | None = None,
+        phases: Given = None,
+        noise: Given = None,
         frames: slice = EVERY_FRAME,
     ) -> PairVjp:
         """The waveform, and a function from its gradient to those of the mel and the f0.
@@ -76,8 +68,8 @@ class NsfHifigan(MelVocoder):
         mel, f0 = self._checked(mel, f0)
         frames = slice(*frames.indices(len(mel))[:2])
         with using_threads(self.threads):
-            inputs, pull_source = self._inputs(mel, f0, _Randomness(seed, phases, noise), frames)
-            wav, pull_generator = self.generator(*inputs)
+            source, pull_source = self._excite(f0, frames, seed, phases, noise)
+            wav, pull_generator = self.generator(*self._inputs(mel, source, frames, seed))
 
         def pullback(d_wav: ArrayLike) -> tuple[Array, Array]:
             with using_threads(self.threads):
@@ -86,25 +78,26 @@ class NsfHifigan(MelVocoder):
 
         return wav, pullback
 
-    def _renderer(self, mel: Array, f0: Array, seed: int) -> Renderer:
-        return partial(self._render, mel, f0, _Randomness(seed))
+    def _renderer(
+        self, mel: Array, f0: Array, seed: int, phases: Given = None, noise: Given = None
+    ) -> Renderer:
+        def render(frames: slice, own: slice) -> Array:
+            source = self._excite(f0, frames, seed, phases, noise)[0]
+            return self.generator.render(*self._inputs(mel, source, frames, seed), own)
 
-    def _render(self, mel: Array, f0: Array, rng: _Randomness, frames: slice, own: slice) -> Array:
-        return self.generator.render(*self._inputs(mel, f0, rng, frames)[0], own)
+        return render
 
     def _inputs(
-        self, mel: Array, f0: Array, rng: _Randomness, frames: slice
-    ) -> tuple[tuple[Array, Array, Array | float], Pullback]:
-        """The generator's mel, source and noise for those frames, and the source's pullback."""
-        source, pull_source = self._excite(f0, rng, frames)
+        self, mel: Array, source: Array, frames: slice, seed: int
+    ) -> tuple[Array, Array, Array | float]:
+        """The generator's mel, source and noise for those frames."""
         width, sigma = self.generator.conv_pre.direct.taps.shape[-1:], self.noise_sigma
-        noise = sigma * frame_noise(rng.seed, frames, width) if sigma else 0
-        return (mel[frames].astype(self.dtype), source.astype(self.dtype), noise), pull_source
+        noise = sigma * frame_noise(seed, frames, width) if sigma else 0
+        return mel[frames].astype(self.dtype), source.astype(self.dtype), noise
 
-    def _excite(self, f0: Array, rng: _Randomness, frames: slice) -> Vjp:
+    def _excite(self, f0: Array, frames: slice, seed: int, phases: Given, noise: Given) -> Vjp:
         if isinstance(self.source, SineSource):
             return self.source(f0, frames)
-        seed, phases, noise = rng
         harmonics = self.source.harmonics
         if phases is None:
             phases = np.append(0, np.random.default_rng(seed).random(harmonics - 1))

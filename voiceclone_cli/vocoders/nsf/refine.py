@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
 from voiceclone_cli.audio.features.mel import hann
 from voiceclone_cli.ops.adam import Adam
-from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.conv.blocks import with_context
 from voiceclone_cli.ops.shapes import pad
 from voiceclone_cli.parallel.threads import spans, spread, using_threads
@@ -87,14 +85,8 @@ def spectral_distance(wav: Array, recording: Array) -> tuple[float, Array]:
 
 def _log_spectrum(samples: Array, size: int) -> Vjp:
     window = hann(size)
-    power, pull_power = sequential(
-        samples,
-        (
-            partial(pad, widths=[(size // 2, size // 2)]),
-            partial(frame, size=size, hop=size // 4),
-            lambda frames: (frames * window, lambda grad: grad * window),
-            partial(power_spectrum, fft_size=size),
-        ),
-    )
-    power = power + POWER_FLOOR
-    return np.log(power) / 2, lambda grad: pull_power(grad / (2 * power))
+    padded, pull_pad = pad(samples, [(size // 2, size // 2)])
+    frames, unframe = frame(padded, size, size // 4)
+    power, pull_power = power_spectrum(frames * window, size)
+    power += POWER_FLOOR
+    return np.log(power) / 2, lambda grad: pull_pad(unframe(pull_power(grad / power / 2) * window))

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.bounded import SYMPTOMS
 
 MAX_SETTINGS_BYTES = 2**17
 
@@ -58,14 +59,7 @@ def parse_settings(content: bytes, label: str) -> NsfSettings:
         if "upsample_rates" in table:  # where the generator is described, a missing key means off
             table = {"mini_nsf": False, "pc_aug": False} | table
         settings = msgspec.convert(table, NsfSettings, strict=False)
-    except (
-        AttributeError,
-        RecursionError,
-        TypeError,
-        ValueError,
-        msgspec.MsgspecError,
-        yaml.YAMLError,
-    ) as error:
+    except (*SYMPTOMS, msgspec.MsgspecError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())[:120]
         raise InputError(
             f"{label} is not a vocoder's config ({cause}). Correct it, or remove it if the model is"

@@ -16,7 +16,7 @@ from voiceclone_cli.ops.conv.layers import EdgeConv
 from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.norms import affine
-from voiceclone_cli.ops.shapes import reshape, transpose
+from voiceclone_cli.ops.shapes import reshape
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.types import Array, Op, Vjp
 from voiceclone_cli.vocoders.interface import Request
@@ -26,14 +26,8 @@ from voiceclone_cli.vocoders.streaming import stream
 def unpack_latent(latent: Array, factor: int) -> Vjp:
     """[channels x factor, frames] -> [frames x factor, channels]: upsampling by permutation."""
     packed, frames = latent.shape
-    return sequential(
-        latent,
-        (
-            partial(reshape, shape=(packed // factor, factor, frames)),
-            partial(transpose, order=(2, 1, 0)),
-            partial(reshape, shape=(frames * factor, packed // factor)),
-        ),
-    )
+    unpacked = latent.reshape(-1, factor, frames).T.reshape(frames * factor, -1)
+    return unpacked, lambda grad: grad.reshape(frames, factor, -1).T.reshape(packed, frames)
 
 
 @dataclass(frozen=True)

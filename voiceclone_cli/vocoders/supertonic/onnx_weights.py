@@ -6,7 +6,6 @@ so the weights are found by walking the steps that the signal passes through.
 
 from collections import deque
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,7 +15,6 @@ from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.passes.fusion import fuse
 from voiceclone_cli.graph.plan import gradient_path
 from voiceclone_cli.graph.program import Step, compile_program
-from voiceclone_cli.graph.rules.layers import ChannelsFirst
 from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.supertonic.model import Denormalize, SupertonicVocoder
@@ -41,11 +39,11 @@ def build_supertonic_vocoder(
 ) -> SupertonicVocoder:
     walk = _Walk(file, dtype)
     scale, deviation, mean = (walk.constant(op) for op in ("Div", "Mul", "Add"))
-    embed, blocks = walk.layer("EdgeConv"), []
+    embed, blocks = walk.take("EdgeConv").layer, []
     while walk.next_op() == "ConvNext":
-        blocks.append(walk.layer("ConvNext"))
-    batch_norm, head = walk.layer("BatchNormalization"), walk.layer("EdgeConv")
-    slope, to_samples = walk.constant("PRelu"), walk.layer("Conv").pointwise
+        blocks.append(walk.take("ConvNext").layer)
+    batch_norm, head = walk.take("BatchNormalization").layer, walk.take("EdgeConv").layer
+    slope, to_samples = walk.constant("PRelu"), walk.take("Conv").layer.pointwise
     convs, packed = [embed, head, *(b.dwconv for b in blocks)], file.inputs["latent"].shape[1] or 0
     walk.require(not any(conv.right for conv in convs), "a convolution is not causal")
     walk.require(slope.size == 1, "its PRelu has several slopes")
@@ -90,11 +88,6 @@ class _Walk:
         constants = [self.constants[x] for x in self.take(op).inputs if x in self.constants]
         self.require(len(constants) == 1, f"its {op} has no constant")
         return constants[0].ravel()
-
-    def layer(self, op: str) -> Any:
-        kernel = self.take(op).kernel
-        assert isinstance(kernel, ChannelsFirst)
-        return kernel.op
 
     def require(self, condition: bool, otherwise: str) -> None:
         if not condition:

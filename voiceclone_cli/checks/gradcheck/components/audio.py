@@ -9,7 +9,7 @@ from voiceclone_cli.audio.features.periodicity import log_pitch, roughness
 from voiceclone_cli.audio.features.resample import resample
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.gradcheck.components import nsf
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.nsf.refine import mel_gradient, spectral_distance
 
 
@@ -60,11 +60,7 @@ def gliding_vowel(draw: Draw) -> Array:
 
 def refine_loss_cases(draw: Draw) -> Cases:
     """The spectral distance that refines a mel."""
-
-    def distance(wav: Array, recording: Array) -> Vjp:
-        return as_op(spectral_distance)(wav, recording)
-
-    yield call(distance, {"wav": draw(600)}, recording=draw(600))
+    yield call(as_op(spectral_distance), {"wav": draw(600)}, "distance", recording=draw(600))
 
     vocoder, constants = nsf.toy_vocoder(draw, has_sine=True)
     f0, recording = draw.between(80, 200, nsf.FRAMES), draw(nsf.FRAMES * vocoder.hop) / 4

@@ -123,9 +123,7 @@ def cases_of_loss(
     speech = draw(SAMPLES) / 4 if speech is None else speech
     yield Case("embed", loss.embed_with_pullback, {"speech": speech}, weights)
     embedding = loss.embed_with_pullback(speech)[0]
-    distance = as_op(loss.distance)
-    target = draw(len(embedding))
-    yield Case("distance", lambda x: distance(x, target), {"x": embedding}, {"target": target})
+    yield call(as_op(loss.distance), {"x": embedding}, "distance", target=draw(len(embedding)))
 
 
 def _constants_of(terms: Iterable[Term]) -> dict[str, Any]:

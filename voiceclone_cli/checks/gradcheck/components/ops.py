@@ -6,9 +6,8 @@ import numpy as np
 
 from voiceclone_cli.checks.gradcheck.case import Cases, Draw, call
 from voiceclone_cli.ops import activations, arithmetic, elementary, norms, reductions, shapes
-from voiceclone_cli.ops.interpolate import interpolate
-from voiceclone_cli.ops.linear import Linear, matmul
-from voiceclone_cli.ops.lstm import Lstm
+from voiceclone_cli.ops.linear import matmul
+from voiceclone_cli.ops.lstm import lstm
 from voiceclone_cli.parallel.blocks import SMALL
 from voiceclone_cli.types import Array
 
@@ -75,9 +74,6 @@ def shapes_cases(draw: Draw) -> Cases:
     def crop(x: Array, window: list[tuple[int, int, int]]) -> Any:
         return shapes.crop(x, tuple(slice(*span) for span in window))
 
-    def concatenate(*parts: Array, axis: int) -> Any:
-        return shapes.concatenate(parts, axis)
-
     x = {"x": draw(2, 3, 4)}
     yield call(shapes.reshape, x, shape=(6, 4))
     yield call(shapes.transpose, x, order=(1, 2, 0))  # not its own inverse
@@ -85,7 +81,7 @@ def shapes_cases(draw: Draw) -> Cases:
     yield call(shapes.broadcast, {"x": draw(3, 1)}, shape=(2, 3, 4))
     yield call(shapes.tile, x, repeats=(3, 1, 2))
     yield call(crop, x, window=[(0, 1, 1), (2, 0, -1), (0, 4, 3)])
-    yield call(concatenate, {"a": draw(2, 1), "b": draw(2, 3), "c": draw(2, 2)}, axis=-1)
+    yield call(shapes.concatenate, {"a": draw(2, 1), "b": draw(2, 3), "c": draw(2, 2)}, axis=-1)
 
 
 def pad_cases(draw: Draw) -> Cases:
@@ -104,24 +100,13 @@ def indexing_cases(draw: Draw) -> Cases:
     x = {"x": draw(2, 5, 3)}
     yield call(shapes.gather, x, indices=np.array([[4, 0], [0, -1]]), axis=1)
     yield call(scatter, x | {"updates": draw(2, 3)}, indices=np.array([[1, 4], [0, 2]]))
-    yield call(interpolate, x, positions=draw.between(-1, 5, 9), axis=1)
+    yield call(shapes.interpolate, x, positions=draw.between(-1, 5, 9), axis=1)
 
 
 def lstm_cases(draw: Draw) -> Cases:
     """One direction of an LSTM; gates in ONNX's order."""
-
-    def lstm(x: Array, weight: Array, bias: Array, recurrent: Array, **state: Array) -> Any:
-        return Lstm(Linear(weight, bias), recurrent)(x, **state)
-
-    yield call(
-        lstm,
-        {"x": draw(6, 2, 3)},
-        weight=draw.matrix(3, 20),
-        bias=draw(20),
-        recurrent=draw.matrix(5, 20),
-        hidden=draw(2, 5),
-        cell=draw(2, 5),
-    )
+    weights = {"weight": draw.matrix(3, 20), "bias": draw(20), "recurrent": draw.matrix(5, 20)}
+    yield call(lstm, {"x": draw(6, 2, 3)}, **weights, hidden=draw(2, 5), cell=draw(2, 5))
 
 
 def large_arrays_cases(draw: Draw) -> Cases:

@@ -77,8 +77,8 @@ def panels_cases(draw: Draw) -> Cases:
 def convnext_cases(draw: Draw) -> Cases:
     """A whole ConvNeXt block, with one gamma per channel."""
     for dilation in DILATIONS:
-        constants = _block_constants(draw, dilation)
-        x, block = {"x": draw(FRAMES, WIDTH)}, _block(constants)
+        block, constants = _block(draw, dilation)
+        x = {"x": draw(FRAMES, WIDTH)}
         yield Case(f"dilation-{dilation}", optimized(block), x, constants)
     yield Case("plain", block, x, constants)
 
@@ -99,11 +99,11 @@ def leaky_relu_cases(draw: Draw) -> Cases:
 
 def vocoder_cases(draw: Draw) -> Cases:
     """Supertonic's whole vocoder, from latent to waveform."""
-    blocks = {f"blocks.{i}": _block_constants(draw, d) for i, d in enumerate(DILATIONS)}
+    blocks = [_block(draw, dilation) for dilation in DILATIONS]
     parts = {
         "denorm": _denorm_constants(draw),
         "embed": _conv_constants(draw, WIDTH, LATENT_CHANNELS),
-        **blocks,
+        **{f"blocks.{i}": constants for i, (_, constants) in enumerate(blocks)},
         "batch_norm": _statistics(draw),
         "head": _conv_constants(draw, INNER, WIDTH),
         "to_samples": {"weight": draw.matrix(INNER, FRAME_SAMPLES)},
@@ -112,7 +112,7 @@ def vocoder_cases(draw: Draw) -> Cases:
         factor=FACTOR,
         denormalize=Denormalize(**parts["denorm"]),
         embed=_causal(**parts["embed"]),
-        blocks=tuple(_block(block) for block in blocks.values()),
+        blocks=tuple(block for block, _ in blocks),
         batch_norm=_stored_norm(**parts["batch_norm"]),
         head=_causal(**parts["head"]),
         slope=SLOPE,
@@ -130,16 +130,6 @@ def vocoder_case(vocoder: SupertonicVocoder, latent: Array, constants: Constants
 def _causal(**constants: Any) -> EdgeConv:
     conv = Conv(**constants)
     return optimized(EdgeConv(conv, *conv.direct.reach))
-
-
-def _block(constants: Constants) -> ConvNext:
-    def part(name: str) -> Constants:
-        keys = [key for key in constants if key.startswith(f"{name}.")]
-        return {key.partition(".")[2]: constants[key] for key in keys}
-
-    dwconv, norm = _causal(**part("depthwise")), norms.LayerNorm(**part("norm"))
-    expand, contract = Linear(**part("expand")), Linear(**part("contract"))
-    return ConvNext(dwconv, norm, expand, contract, constants["gamma"])
 
 
 def _stored_norm(**statistics: Any) -> Op:
@@ -173,14 +163,13 @@ def _statistics(draw: Draw) -> Constants:
     return _norm_constants(draw) | stored
 
 
-def _block_constants(draw: Draw, dilation: int) -> Constants:
-    parts = {
-        "depthwise": _depthwise_constants(draw, dilation),
-        "norm": _norm_constants(draw),
-        "expand": _linear_constants(draw, WIDTH, INNER),
-        "contract": _linear_constants(draw, INNER, WIDTH),
-    }
-    return _joined(parts) | {"gamma": draw.nonzero(WIDTH) / 2}
+def _block(draw: Draw, dilation: int) -> tuple[ConvNext, Constants]:
+    depthwise, norm = _depthwise_constants(draw, dilation), _norm_constants(draw)
+    expand, contract = _linear_constants(draw, WIDTH, INNER), _linear_constants(draw, INNER, WIDTH)
+    gamma, dense = draw.nonzero(WIDTH) / 2, (Linear(**expand), Linear(**contract))
+    block = ConvNext(_causal(**depthwise), norms.LayerNorm(**norm), *dense, gamma)
+    parts = {"depthwise": depthwise, "norm": norm, "expand": expand, "contract": contract}
+    return block, _joined(parts) | {"gamma": gamma}
 
 
 def _joined(parts: dict[str, Constants]) -> Constants:
