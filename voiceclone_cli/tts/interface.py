@@ -66,8 +66,11 @@ class VoiceModel(Protocol):
 
     def write_voice(self, path: Path, voice: Voice) -> None: ...
 
-    def prompts(self, text: str, lang: str) -> list[Prompt]:
-        """A user's text, in pieces that can be spoken one at a time."""
+    def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
+        """A user's text, normalised, in pieces that can be spoken one at a time.
+
+        `quick_start` lets a slow model make the first piece short.
+        """
 
     def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound: ...
 

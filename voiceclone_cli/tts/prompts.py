@@ -13,6 +13,7 @@ class Prompt:
     text: str
     phonemes: str  # in Kokoro's alphabet; stored, so that enrollment needs no espeak
     lang: str = "en"
+    runs_on: bool = False  # into the next prompt of its text, with no pause put between them
 
 
 @dataclass(frozen=True)

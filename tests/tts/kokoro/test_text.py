@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.tts.kokoro import text as kokoro_text
-from voiceclone_cli.tts.kokoro.text import Tokenizer, phoneme_chunks, phonemize
+from voiceclone_cli.tts.kokoro.g2p import espeak
+from voiceclone_cli.tts.kokoro.text import Tokenizer, phonemize, read_prompts
 
 
 @pytest.fixture
@@ -19,18 +19,8 @@ def tokenizer(tmp_path):
     return Tokenizer(path)
 
 
-@pytest.mark.parametrize(
-    ("text", "phonemes"),
-    [
-        ("She saw the big red dog.", "ʃi sˈɔ ðə bˈɪɡ ɹˈɛd dˈɑɡ."),
-        ("How are you feeling now?", "hˌW ɑɹ ju fˈilɪŋ nˈW?"),
-        ("Please join me for lunch.", "plˈiz ʤˈYn mˌi fɔɹ lˈʌnʧ."),
-        ('Go, "bird" (water) — day...', 'ɡˈO, "bˈɜɹd" (wˈɔTəɹ) — dˈA…'),
-        ("nutshell hurry", "nˈʌtʃɛl hˈɜɹi"),
-    ],
-)
-def test_phonemes(text, phonemes):
-    assert phonemize(text, "en") == phonemize(text, "en-us") == phonemes
+def phoneme_chunks(text, lang):
+    return [prompt.phonemes for prompt in read_prompts(text, lang)]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +28,9 @@ def test_phonemes(text, phonemes):
     [
         ("Dr. Smith", "Doctor Smith"),
         ("$1", "1 dollar"),
-        ("It is $3.50.", "It is 3 dollars 50."),
+        ("It is $3.50.", "It is 3 dollars and 50 cents."),
+        ("Dr.\xa0Smith", "Doctor Smith"),
+        ("tem-\nperature", "temperature"),
         ("£2.00", "2 pounds"),
         ("€2.5 million", "2.5 million euros"),
         ("1,000", "1000"),
@@ -73,18 +65,29 @@ def test_any_text_gives_chunks_that_fit(text):
 
 @pytest.mark.parametrize(
     ("text", "lang", "message"),
-    [("Salut", "fr", "only English"), ("", "en", "nothing to"), ("你好!", "en", "nothing to")],
+    [("Hallo", "de", "does not speak"), ("", "en", "nothing to"), ("你好!", "en", "Chinese")],
 )
 def test_what_cannot_be_spoken_is_refused(text, lang, message):
     with pytest.raises(InputError, match=message):
         phoneme_chunks(text, lang)
 
 
+def test_a_quick_start_cuts_off_the_first_sentence_or_clause():
+    rest = "We stayed there for most of the afternoon and talked. " * 5
+    for opening, more in [
+        ("The rain had stopped by noon.", ""),
+        ("When the rain had stopped at last,", " we went down the long path to the river."),
+    ]:
+        first, second, *_ = read_prompts(f"{opening}{more} {rest}", "en", quick_start=True)
+        assert (first.text, first.runs_on, second.runs_on) == (opening, True, False)
+    assert len(read_prompts("When the rain had stopped at last, we left.", "en", True)) == 1
+
+
 def test_a_missing_extra_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "espeakng_loader", None)
-    kokoro_text._espeak.cache_clear()
+    espeak._backend.cache_clear()
     with pytest.raises(VoicecloneError, match=r'pip install "\.\[kokoro\]"'):
-        phonemize("Hello", "en")
+        phonemize("Hola", "es")
 
 
 def test_ids_have_a_zero_at_each_end_and_skip_what_is_unknown(tokenizer, caplog):

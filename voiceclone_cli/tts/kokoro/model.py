@@ -16,7 +16,7 @@ from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.kokoro import voice_file
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
-from voiceclone_cli.tts.kokoro.text import Tokenizer, phoneme_chunks
+from voiceclone_cli.tts.kokoro.text import Tokenizer, read_prompts
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice, refuse_other_model
@@ -62,8 +62,8 @@ class Kokoro:
     def write_voice(self, path: Path, voice: Voice) -> None:
         voice_file.write_voice(path, voice)
 
-    def prompts(self, text: str, lang: str) -> list[Prompt]:
-        return [Prompt("", chunk, lang) for chunk in phoneme_chunks(text, lang)]
+    def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
+        return read_prompts(text, lang, quick_start)
 
     def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
         ids = self._tokenizer.ids(prompt.phonemes)

@@ -23,7 +23,7 @@ from voiceclone_cli.tts.supertonic import voice_file
 from voiceclone_cli.tts.supertonic.differentiable import DifferentiableSupertonic
 from voiceclone_cli.tts.supertonic.flow import sample
 from voiceclone_cli.tts.supertonic.synthesis import SAMPLE_RATE, starting_noise, text_inputs
-from voiceclone_cli.tts.supertonic.text import TextRules
+from voiceclone_cli.tts.supertonic.text import TextRules, spoken
 from voiceclone_cli.tts.voice import Voice, refuse_other_model
 from voiceclone_cli.types import Array
 
@@ -75,8 +75,9 @@ class Supertonic:
     def write_voice(self, path: Path, voice: Voice) -> None:
         voice_file.write_voice(path, voice)
 
-    def prompts(self, text: str, lang: str) -> list[Prompt]:
-        return [Prompt(chunk, "", lang) for chunk in self._rules.chunks(text, lang)]
+    def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
+        words, lang = spoken(text, lang)
+        return [Prompt(chunk, "", lang) for chunk in self._rules.chunks(words, lang)]
 
     def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
         run, ids = self._sessions, self._rules.ids(prompt.text, prompt.lang)

@@ -1,5 +1,6 @@
 """Supertonic's text rules: from what a user types to the character ids that the model reads."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -7,9 +8,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.tts.text.english.normalise import normalise
+from voiceclone_cli.tts.text.pronunciations import MARKUP, words_only
 from voiceclone_cli.tts.text.sentences import split_text
+from voiceclone_cli.tts.text.typography import plain
 from voiceclone_cli.tts.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
 from voiceclone_cli.types import Array
+
+logger = logging.getLogger(__name__)
 
 MOST_IDS = 1000  # the length of the vector estimator's table of positions
 
@@ -38,6 +44,15 @@ _STAND_INS = {"\N{HYPHEN}": "-", "\N{MINUS SIGN}": "-"}  # only version 3 knows 
 _CLOSING_MARKS = tuple(".!?;:,'\")]}…。」』】〉》›»")
 
 
+def spoken(text: str, lang: str) -> tuple[str, str]:
+    """The words to say, and the model's name for their language, which has no region."""
+    if MARKUP.search(text):
+        logger.warning("Supertonic reads letters, so it cannot use /phonemes/. Give a respelling.")
+    base, _, region = lang.strip().lower().replace("_", "-").partition("-")
+    text = plain(words_only(text))
+    return normalise(text, day_first=region == "gb") if base == "en" else text, base
+
+
 class TextRules:
     """`indexer` maps a code point to its id, or to -1 where the model does not know it."""
 
@@ -58,10 +73,10 @@ class TextRules:
     def ids(self, text: str, lang: str) -> Array:
         """One chunk as int64 [T]."""
         self._check_language(lang)
-        normalised = _normalise(self._without_unknown(text))
-        if not has_words(normalised):
+        read = _as_the_model_reads(self._without_unknown(text))
+        if not has_words(read):
             raise nothing_to_speak()
-        tagged = self._tagged(normalised, lang)
+        tagged = self._tagged(read, lang)
         if len(tagged) > MOST_IDS:
             raise InputError(
                 f"The text has {len(tagged)} characters, and the model reads at most {MOST_IDS}"
@@ -91,10 +106,10 @@ class TextRules:
 
     def _split(self, text: str, lang: str, most: int) -> Iterator[str]:
         for chunk in split_text(text, most):
-            normalised = _normalise(chunk)
-            if len(self._tagged(normalised, lang)) > MOST_IDS:  # one ligature can be 18 letters
+            read = _as_the_model_reads(chunk)
+            if len(self._tagged(read, lang)) > MOST_IDS:  # one ligature can be 18 letters
                 yield from self._split(chunk, lang, most // 2)
-            elif has_words(normalised):
+            elif has_words(read):
                 yield chunk
 
     def _tagged(self, text: str, lang: str) -> str:
@@ -106,7 +121,7 @@ def _respell(text: str) -> str:
     return _EMOJI.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_MARKS)
 
 
-def _normalise(text: str) -> str:
+def _as_the_model_reads(text: str) -> str:
     text = _respell(text).replace("e.g.,", "for example, ").replace("i.e.,", "that is, ")
     text = re.sub(r" (?=[,.!?;:'])", "", text)
     text = re.sub(r"""(["'])\1+""", r"\1", text)

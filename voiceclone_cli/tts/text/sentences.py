@@ -10,6 +10,7 @@ _ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|Sr|Jr|Ph.D|etc|e.g|i.e|vs|Inc|Ltd|Co|Corp|St
 _NOT_ABBREVIATED = "".join(rf"(?<!{re.escape(word)}\.)" for word in _ABBREVIATIONS.split("|"))
 _NOT_AN_INITIAL = r"(?<!\b[A-Z]\.)"
 _SENTENCE_GAP = re.compile(rf"(?<=[.!?]){_NOT_AN_INITIAL}{_NOT_ABBREVIATED}\s+")
+_SHORTEST_OPENING = 24  # characters; fewer are spoken badly
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 # Where a sentence that is too long may be cut, best first. The cut follows the match.
@@ -36,6 +37,23 @@ def split_text(text: str, most: int) -> list[str]:
                 chunk = ""
         chunks.append(chunk)
     return [chunk for chunk in chunks if chunk]
+
+
+def split_opening(text: str) -> tuple[str, str]:
+    """A short start that can be heard while the rest is made, and that rest, which may be empty.
+
+    The start is a sentence, or a clause if the sentence is much of its paragraph.
+    """
+    paragraph = _BLANK_LINE.split(text := text.strip(), maxsplit=1)[0]
+    if len(paragraph) < 5 * _SHORTEST_OPENING:
+        return text, ""
+    sentence, clause = (
+        gap.end() if (gap := pattern.search(paragraph, _SHORTEST_OPENING)) else len(paragraph)
+        for pattern in (_SENTENCE_GAP, _PAUSES[1])
+    )
+    is_long = sentence > min(len(paragraph) // 5, 4 * _SHORTEST_OPENING)
+    cut = clause if is_long and clause + _SHORTEST_OPENING < sentence else sentence
+    return (text[:cut].rstrip(), text[cut:]) if cut < len(paragraph) else (text, "")
 
 
 def _pieces(sentence: str, most: int) -> Iterator[str]:

@@ -2,10 +2,9 @@
 
 import re
 
-# A diphthong is one capital letter; the capital T is a flap. espeak writes the syllabic n of
-# "button" with no vowel, so it is known by the glottal stop before it. It also writes the
-# one stressed vowel of "really" and "period" as two.
-_NUCLEUS = re.compile("ˈiə[lɹ]|[AIOQWYaeiouæɐɑɒɔəɚɛɜɪʊʌᵊᵻ]|ʔn")
+# A diphthong is one capital letter; the capital T is a flap. The syllabic n of "button" is written
+# with no vowel, and the one stressed vowel of "really" and "period" as two.
+_NUCLEUS = re.compile(r"ˈiə[lɹ]|[AIOQWYaeiouyæøœɐɑɒɔəɚɛɜɨɪʊʌᵊᵻ]|[ʔt]n(?![ˈˌ]?[AIOWYiuæɑɔəɛɜɪʊʌᵊᵻ])")
 
 
 def syllables_in(phonemes: str) -> int:

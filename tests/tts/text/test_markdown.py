@@ -1,0 +1,37 @@
+import pytest
+
+from voiceclone_cli.tts.text.markdown import read_aloud
+
+
+@pytest.mark.parametrize(
+    ("markdown", "sections"),
+    [
+        ("Please **stop** _here_, `now`.", ["Please stop here, now."]),
+        ("# Title\nText", ["Title.\n\nText"]),
+        ("One\n\n* * *\n\nTwo", ["One", "Two"]),
+        ("It fell [1], twice[^a] [2, 3].", ["It fell, twice."]),
+        ("- [x] eggs\n- ham!\n  1. cold", ["eggs.\n\nham!\n\n1. cold."]),
+        ("| a | b |\n|---|---|\n| 1 | 2 |", ["a, b.\n\n1, 2."]),
+        ("> See [the docs](/docs/) and ![a cat](c.png).", ["See the docs and a cat."]),
+        ("---\ntitle: x\n---\n<!-- no -->A<br>b &amp; <b>c</b>", ["A b & c"]),
+    ],
+)
+def test_only_the_words_are_read(markdown, sections):
+    assert read_aloud(markdown) == sections
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2*3*4 is a <big> snake_case_sum",
+        "Ask [Siobhan](/ʃəvˈɔn/) or [Lou](/lu/).",
+        "tem-\nperature",
+    ],
+)
+def test_what_only_looks_like_markup_stays(text):
+    assert read_aloud(text) == [text]
+
+
+def test_an_indented_paragraph_is_prose_but_a_fence_is_left_out_with_a_warning(caplog):
+    assert read_aloud("    Once.\n\n```py\nx = 1\n```\nTwice.") == ["Once.\n\nTwice."]
+    assert "1 block of code" in caplog.text

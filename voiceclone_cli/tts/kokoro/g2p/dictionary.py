@@ -1,0 +1,102 @@
+"""misaki's pronouncing dictionaries, and the regular endings that they leave out."""
+
+import functools
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+
+import msgspec
+
+from voiceclone_cli.extras import require_extra
+from voiceclone_cli.tts.kokoro.g2p import stress
+
+# A homograph has a pronunciation for each part of speech. None there means: spell it out.
+Entry = str | dict[str, str | None]
+
+_FLAPS_AFTER = "[AIOWYiuæɑəɛɪɹʊʌ]"
+
+
+class Dictionary:
+    def __init__(self, british: bool) -> None:
+        require_extra("kokoro", "misaki", "Reading English with Kokoro")
+        silver, gold = (
+            msgspec.json.decode(
+                (files("misaki.data") / f"{'gb' if british else 'us'}_{grade}.json").read_bytes()
+            )
+            for grade in ("silver", "gold")
+        )
+        # Gold is the more reliable, so it is asked first.
+        self._grades: tuple[dict[str, Entry], ...] = (gold, silver)
+        gold["miz"] = "mˈɪz"
+        gold["lead"] = {"DEFAULT": gold["lead"], "METAL": gold["led"]}
+        self._british = british
+
+    def __contains__(self, word: str) -> bool:
+        return self.find(word.lower()) is not None
+
+    def find(self, word: str, roles: tuple[str, ...] = ()) -> str | None:
+        """`roles` are the word's parts of speech, the most exact first."""
+        if listed := self._listed(word, roles):
+            return listed
+        for stem, ending in _stems(word):
+            stem_roles = tuple(r for r in roles if r != "ADJ") if ending == "s" else ("VERB",)
+            if phonemes := self._listed(stem, stem_roles):
+                return self.inflected(phonemes, ending)
+        return None
+
+    def spelled(self, letters: str) -> str:
+        """Letter by letter, with the main stress on the last."""
+        names = "".join(self._listed(letter, ()) or "" for letter in letters.upper())
+        head, mark, tail = stress.demoted(names).rpartition(stress.SECONDARY)
+        return head + stress.PRIMARY * bool(mark) + tail
+
+    def inflected(self, stem: str, ending: str) -> str:
+        """`ending` is s, ed or ing."""
+        vowel = "ɪ" if self._british else "ᵻ"
+        if ending == "s":
+            if stem[-1] in "szʃʒʧʤ":
+                return f"{stem}{vowel}z"
+            return stem + ("s" if stem[-1] in "ptkfθ" else "z")
+        if ending == "ed" and stem[-1] not in "td":
+            return stem + ("t" if stem[-1] in "pkfθsʃʧ" else "d")
+        if not self._british:
+            stem = re.sub(f"(?<={_FLAPS_AFTER})t$", "T", stem)
+        elif ending == "ing" and re.search("(?:ə|[ɛɜɑɔ]ː)$", stem):
+            stem += "ɹ"  # a silent r is heard again before a vowel
+        return f"{stem}{vowel}d" if ending == "ed" else f"{stress.at_least_secondary(stem)}ɪŋ"
+
+    def _listed(self, word: str, roles: tuple[str, ...]) -> str | None:
+        entry = self._entry(word)
+        if isinstance(entry, dict):
+            role = next(role for role in (*roles, "DEFAULT") if role in entry)
+            entry = entry[role] or self.spelled(word)
+        return entry and entry.replace("ɾ", "T").replace("ʔ", "t")
+
+    def _entry(self, word: str) -> Entry | None:
+        """A word may gain or lose a first capital, but one in capitals must be listed so."""
+        forms = [word]
+        if len(word) > 1 and word[1:] == word[1:].lower():
+            forms.append(word[0].swapcase() + word[1:])
+        return next((grade[f] for grade in self._grades for f in forms if f in grade), None)
+
+
+@functools.cache
+def dictionary(lang: str) -> Dictionary:
+    return Dictionary(british=lang == "en-GB")
+
+
+def _stems(word: str) -> Iterator[tuple[str, str]]:
+    """What the word may have been made from, likeliest first."""
+    for pattern, restored, ending in (
+        (r"(..+)(?<![s'])s", "", "s"),
+        (r"(.+)'s", "", "s"),
+        (r"(...+)(?<!i)es", "", "s"),
+        (r"(..+)ies", "y", "s"),
+        (r"(..+e)d", "", "ed"),
+        (r"(...+)(?<!e)ed", "", "ed"),
+        (r"(...+)ing", "", "ing"),
+        (r"(..+)ing", "e", "ing"),
+        (r"(.+([bdgklmnprstvz]))\2ing", "", "ing"),
+    ):
+        if match := re.fullmatch(pattern, word):
+            yield match[1] + restored, ending

@@ -1,0 +1,80 @@
+"""espeak-ng's pronunciations, in Kokoro's alphabet."""
+
+import functools
+import logging
+import re
+import threading
+from typing import Any
+
+from voiceclone_cli.extras import require_extra
+from voiceclone_cli.tts.text.sentences import split_text
+
+_VOICES = {"en-US": "en-us", "en-GB": "en-gb", "fr": "fr-fr", "pt": "pt-br"}
+_WHOLE_CLAUSE = 600  # IPA letters; at about twice this, espeak silently cuts a clause short
+# The marks that Kokoro reads as tokens. Those inside 3.5, 1,000 or 10:30 are espeak's.
+_MARK = re.compile(r"""([;!?—…"“”()]|\.(?!\w)|(?<!\d)[,:]|[,:](?!\d))""")
+_SYLLABIC = "\N{COMBINING VERTICAL LINE BELOW}"
+
+# Replacements, in order. A caret ties the letters of one sound.
+_ANY = {"a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "ɔ^ɪ": "Y", "d^ʒ": "ʤ", "t^ʃ": "ʧ"}
+_FOREIGN = _ANY | {"o^ʊ": "O", "ə^ʊ": "Q", "d^z": "ʣ", "t^s": "ʦ", "s^s": "S", "-": ""}
+_ENGLISH = _ANY | {
+    f"ʔˌn{_SYLLABIC}": "tn", f"ʔn{_SYLLABIC}": "tn", f"n{_SYLLABIC}": "ᵊn", f"l{_SYLLABIC}": "ᵊl",
+    f"m{_SYLLABIC}": "ᵊm", "ə^l": "ᵊl", "ʲo": "jo", "ʲə": "jə", "ʲ": "", "ɚ": "əɹ", "r": "ɹ",
+    "x": "k", "ç": "k", "ɐ": "ə", "ɬ": "l", "ɾ": "T", "ʔ": "t", "\N{COMBINING TILDE}": "",
+}  # fmt: skip
+_LONE_VOWELS = {"e": "A", "o": "ɔ"}
+_SPELLINGS = {
+    "en-US": _ENGLISH | {"o^ʊ": "O", "ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ɪə": "iə", "ː": ""} | _LONE_VOWELS,
+    "en-GB": _ENGLISH | {"e^ə": "ɛː", "iə": "ɪə", "ə^ʊ": "Q"} | _LONE_VOWELS,
+}
+
+_lock = threading.Lock()  # espeak keeps its state in globals
+
+
+def pronounce(text: str, lang: str) -> str:
+    """With the text's punctuation and spacing."""
+    pieces = _MARK.split(text)  # words, a mark, words, ...
+    pieces[::2] = [_clause(words, lang) for words in pieces[::2]]
+    return " ".join("".join(pieces).split())
+
+
+def _clause(words: str, lang: str) -> str:
+    """With a space at each end that had one."""
+    if not words.strip():
+        return words
+    ipa = _ipa(words, lang)
+    for sound, spelling in _SPELLINGS.get(lang, _FOREIGN).items():
+        ipa = ipa.replace(sound, spelling)
+    before, after = (" " if re.match(r"\W*\s", end) else "" for end in (words, words[::-1]))
+    return before + re.sub(f"[{_SYLLABIC}^\N{COMBINING BRIDGE BELOW}]", "", ipa) + after
+
+
+def _ipa(words: str, lang: str) -> str:
+    with _lock:
+        ipa = " ".join(_backend(lang).phonemize([words], strip=True))
+    if len(ipa) <= _WHOLE_CLAUSE:
+        return ipa
+    return " ".join(_ipa(half, lang) for half in split_text(words, len(words) // 2))
+
+
+@functools.cache
+def _backend(lang: str) -> Any:
+    for package in ("espeakng_loader", "phonemizer"):
+        require_extra("kokoro", package, "Reading text with Kokoro")
+    import espeakng_loader
+    from phonemizer.backend import EspeakBackend
+    from phonemizer.backend.espeak.wrapper import EspeakWrapper
+
+    EspeakWrapper.set_library(espeakng_loader.get_library_path())
+    EspeakWrapper.set_data_path(espeakng_loader.get_data_path())
+    quiet = logging.getLogger(f"{__name__}.backend")
+    quiet.setLevel(logging.ERROR)  # it would warn whenever a number becomes several words
+    return EspeakBackend(
+        _VOICES.get(lang, lang),
+        punctuation_marks=_MARK,
+        with_stress=True,
+        tie="^",
+        language_switch="remove-flags",
+        logger=quiet,
+    )

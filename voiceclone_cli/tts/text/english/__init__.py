@@ -1,0 +1,1 @@
+"""English text normalisation: from what is written to the words that a reader says."""

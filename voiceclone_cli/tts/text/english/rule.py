@@ -1,0 +1,46 @@
+"""A rule of normalisation is a pattern, and a function that says what the pattern matched."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+Match = re.Match[str]
+
+CAPITAL = "[A-ZÀ-Þ\U000f0000-\U000ffffd]"  # the private range stands in for names given by sound
+_NEW_SENTENCE = re.compile(rf"""["”’')]*(?:\s*$|\s*\n\s*\n|\s+["“‘(]?{CAPITAL})""")
+_WORD = re.compile(r"[\w'’]+")
+_NEAR = 40  # characters
+
+
+def rewrites(pattern: str) -> Callable[[Callable[[Match], str]], Callable[[str], str]]:
+    """Turns a function of a match into one that rewrites every match in a text."""
+    return lambda say: partial(re.compile(pattern).sub, say)
+
+
+def before(match: Match) -> str:
+    return match.string[max(match.start() - _NEAR, 0) : match.start()]
+
+
+def after(match: Match) -> str:
+    return match.string[match.end() : match.end() + _NEAR]
+
+
+def word_before(match: Match) -> str:
+    """Empty if a mark comes between."""
+    text = before(match).rstrip()
+    return _WORD.findall(text)[-1] if _WORD.match(text[-1:]) else ""
+
+
+def word_after(match: Match) -> str:
+    word = _WORD.match(after(match).lstrip())
+    return word[0] if word else ""
+
+
+def full_stop(match: Match) -> str:
+    """The dot that closes an abbreviation, if it closes the sentence too."""
+    return "." if match[0].endswith(".") and _NEW_SENTENCE.match(after(match)) else ""
+
+
+def spaced(match: Match, words: str) -> str:
+    """`words`, kept apart from any letters or digits that the match touches."""
+    return " " * before(match)[-1:].isalnum() + words + " " * after(match)[:1].isalnum()
