@@ -105,7 +105,8 @@ def praat(sound: Sound) -> tuple[float, float]:
 
 def spoken(voice: Path) -> Sound:
     output = voice.with_suffix(".wav")
-    return read_audio(say("\n\n".join(SENTENCES), output, voice=voice, model="kokoro").output)
+    say("\n\n".join(SENTENCES), output, voice=voice, model="kokoro")
+    return read_audio(output)
 
 
 def starting_voice(names: list[str], path: Path) -> Path:

@@ -1,12 +1,17 @@
+import contextlib
 import io
 import json
 import sys
 from dataclasses import replace
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 
+import numpy as np
 import pytest
 import soundfile
 
 from tests.support import SAMPLES
+from voiceclone_cli.cli.app import main
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
 
 
@@ -52,6 +57,92 @@ def test_a_long_text_without_punctuation_is_neither_rushed_nor_cut_off(say):
     assert six == pytest.approx(6 * one + 5 * 0.3, rel=0.02)
 
 
+def test_a_dry_run_shows_a_files_words_and_makes_no_audio(cli, tiny_model, tmp_path):
+    (tmp_path / "a.md").write_text("# SQL\n\nIt cost **$4M**.")
+    (tmp_path / "words").write_text("SQL = sequel")
+    flags = ("--model", tiny_model, "--lexicon", "words", "--lang", "en-US", "--dry-run", "--json")
+    words = ["sequel.", "It cost four million dollars."]
+    chunks = [{"words": chunk, "phonemes": ""} for chunk in words]
+    assert json.loads(cli("say", "--file", "a.md", *flags).out) == {"chunks": chunks}
+    assert not (tmp_path / "speech.wav").exists()
+
+
+@pytest.mark.kokoro
+def test_kokoro_speaks_the_voices_own_language_by_default(cli, kokoro_folder, tmp_path):
+    write_voice(tmp_path / "me.bin", replace(mean_voice(), metadata={"lang": "es"}))
+    (tmp_path / "bf_ann.bin").write_bytes((tmp_path / "me.bin").read_bytes())
+
+    def phonemes(voice, *more):
+        flags = ("--model", kokoro_folder, "--presets", tmp_path, "--dry-run", "--json")
+        run = cli("say", "No.", "--voice", voice, *flags, *more)
+        return json.loads(run.out)["chunks"][0]["phonemes"]
+
+    assert [phonemes(v) for v in ("me", "bf_ann", "me:1,bf_ann:2")] == ["nˈo.", "nˈQ.", "nˈQ."]
+    assert phonemes("me", "--lang", "EN-us") == "nˈO."
+
+
+def test_a_rule_is_a_longer_pause(say):
+    plain, ruled = (seconds(say(f"Hi.\n\n{rule}\n\nHi.", "--json")) for rule in ("", "* * *"))
+    assert ruled == pytest.approx(plain + 0.9)
+
+
+def test_a_pipe_gets_the_marked_wav_and_nothing_else(tiny_model, tmp_path, capsysbinary):
+    for output in (tmp_path / "a.wav", "-"):
+        capsysbinary.readouterr()
+        with pytest.raises(SystemExit):
+            main(["say", "Hello there.", "--model", str(tiny_model), "-o", str(output)])
+    with soundfile.SoundFile(io.BytesIO(capsysbinary.readouterr().out)) as piped:
+        assert "ynthetic" in piped.comment
+        assert np.array_equal(piped.read(), soundfile.read(tmp_path / "a.wav")[0])
+
+
+def test_opus_is_resampled_to_a_rate_that_it_allows(say, tmp_path):
+    length = seconds(say("Hello there.", "-o", "a.opus", "--json"))
+    with soundfile.SoundFile(tmp_path / "a.opus") as file:
+        assert (file.subtype, file.samplerate) == ("OPUS", 48_000)
+        assert file.frames / 48_000 == pytest.approx(length, abs=0.001)
+        assert "ynthetic" in file.comment
+
+
+def test_subtitles_span_the_audio_in_the_users_spelling(say, tmp_path):
+    length = seconds(say("It cost $4M.\n\nGo.", "--subtitles", "a.srt", "--json"))
+    first, second = (b.split("\n") for b in (tmp_path / "a.srt").read_text().strip().split("\n\n"))
+    assert (first[2], second[2]) == ("It cost $4M.", "Go.")
+    assert float(second[1][-6:].replace(",", ".")) == pytest.approx(length, abs=0.05)
+
+
+@pytest.fixture
+def sounddevice(monkeypatch):
+    """A stand-in for the package, whose device keeps what it is given in `heard`."""
+
+    class OutputStream(contextlib.nullcontext):
+        def __init__(self, *_, **__):
+            if module.heard is None:
+                raise module.PortAudioError("Error querying device -1")
+            super().__init__(self)
+            self.write = module.heard.append
+
+    module = ModuleType("sounddevice")
+    module.__spec__ = ModuleSpec("sounddevice", None)
+    module.OutputStream, module.PortAudioError, module.heard = OutputStream, LookupError, []
+    monkeypatch.setitem(sys.modules, "sounddevice", module)
+    return module
+
+
+def test_play_sends_all_the_speech_to_the_device_and_writes_no_file(say, sounddevice, tmp_path):
+    length = seconds(say("Hello.\n\nThere.", "--play", "--json"))
+    assert sum(map(len, sounddevice.heard)) == round(length * 44_100)
+    assert not (tmp_path / "speech.wav").exists()
+
+
+def test_play_without_a_device_is_explained(say, sounddevice, tmp_path):
+    sounddevice.heard = None
+    run = say("Hello.", "--play", "-o", "a.wav")
+    assert run.code == 1
+    assert "No audio device" in run.err
+    assert not (tmp_path / "a.wav").exists()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -61,7 +152,13 @@ def test_a_long_text_without_punctuation_is_neither_rushed_nor_cut_off(say):
         (("Hi.", "--voice", "lost.json"), "lost.json is not a file"),
         (("Hi.", "--voice", "other.bin"), "--model kokoro"),
         (("Hi.", "--voice", SAMPLES / "ref.wav"), "voiceclone enroll"),
-        (("story.txt",), "voiceclone say - < FILE"),
+        (("story.txt",), "voiceclone say --file FILE"),
+        (("Hi.", "--file", "story.txt"), "either the words"),
+        (("Hi.", "--subtitles", "a.txt"), ".srt or .vtt"),
+        (("Hi.", "--lexicon", "story.txt"), "story.txt, line 1"),
+        (("Hi.", "--voice", "M1:60,F2"), "every voice a weight"),
+        (("Hi.", "--voice", "M1:-1,F2:2"), "positive"),
+        (("Hi.", "-o", "-", "--json"), "standard output"),
         (("Hi.", "--lang", "xx"), "does not speak 'xx'"),
         (("Hi.", "--speed", "0"), "speed"),
     ],

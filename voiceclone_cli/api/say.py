@@ -1,21 +1,28 @@
-"""Text to an audio file."""
+"""Text to an audio file, a pipe or a loudspeaker."""
 
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
-from voiceclone_cli.audio.io.writing import check_audio_output, spool_audio
-from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.audio.io.playback import played
+from voiceclone_cli.audio.io.writing import check_audio_output, spool_audio, wav_stream
+from voiceclone_cli.config import Config, ConfigLike, load_config
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.files import PathLike, check_output
+from voiceclone_cli.tts.blending import ingredients
 from voiceclone_cli.tts.loading import model_for_voice
+from voiceclone_cli.tts.subtitles import Cue, as_written, check_format, time_cues, write_subtitles
 from voiceclone_cli.tts.synthesizer import Progress, Synthesizer, refuse_empty, voice_file
+from voiceclone_cli.types import Array
 
 MOST_CHARACTERS = 100_000  # about two hours of speech
 
 
 @dataclass(frozen=True)
 class Spoken:
-    output: Path
+    output: Path | None  # None if the audio was only played or piped
     model: str
     voice: str
     sample_rate: int
@@ -25,36 +32,116 @@ class Spoken:
 
 def say(
     text: str,
-    output: PathLike | None = None,
+    output: PathLike | BinaryIO | None = None,
     *,
     voice: PathLike | None = None,
     model: PathLike | None = None,
     presets: PathLike | None = None,
     lang: str | None = None,
     speed: float | None = None,
+    lexicon: PathLike | None = None,
+    subtitles: PathLike | None = None,
+    play: bool = False,
     config: ConfigLike = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Spoken:
-    """Speak `text` in `voice`, a voice file or the name of a preset.
+    """Speak `text`, plain or Markdown, in `voice`: a voice file, a preset's name or a blend.
 
-    `progress` hears how many pieces of the text are done, and their total.
+    `output` is a path, or an open binary stream that gets a WAV as it is made. By default it is
+    speech.wav, unless the speech is played. `progress` hears how many pieces of the text are done,
+    and their total.
     """
     settings = load_config(config)
-    output = Path("speech.wav" if output is None else output)
-    refuse_empty(text)  # before a model is fetched for it
+    bits = settings.audio.bits
+    _check_length(text)  # before a model is fetched for it
+    if output is None and not play:
+        output = "speech.wav"
+    path = Path(output) if isinstance(output, str | os.PathLike) else None
+    inputs = [*_voice_files(voice), *([Path(lexicon)] if lexicon else [])]
+    if path:
+        check_audio_output(path, inputs, bits)
+    if subtitles:
+        check_format(Path(subtitles))
+        check_output(Path(subtitles), inputs)
+
+    speaker = _synthesizer(voice, model, presets, settings, threads)
+    name, style = speaker.find_voice(voice)
+    script = speaker.read(text, style, lang=lang, lexicon=lexicon)
+    timeline = _Timeline(rate := speaker.sample_rate)
+    speech = timeline.follow(speaker.speak(script, style, speed, progress))
+    if play:
+        speech = played(speech, rate)
+    if isinstance(output, str | os.PathLike):
+        spool_audio(Path(output), speech, rate, bits)
+    elif output is not None:
+        for content in wav_stream(speech, rate, bits):
+            output.write(content)
+            output.flush()
+    else:
+        for _ in speech:
+            pass
+    if subtitles:
+        write_subtitles(Path(subtitles), as_written(timeline.cues, script.written))
+    return Spoken(path, speaker.model, name, rate, timeline.seconds, speaker.passed_over)
+
+
+def dry_run(
+    text: str,
+    *,
+    voice: PathLike | None = None,
+    model: PathLike | None = None,
+    presets: PathLike | None = None,
+    lang: str | None = None,
+    lexicon: PathLike | None = None,
+    config: ConfigLike = None,
+) -> list[dict[str, str]]:
+    """The words and phonemes of each chunk that `say` would speak. Supertonic has no phonemes."""
+    _check_length(text)
+    speaker = _synthesizer(voice, model, presets, load_config(config), None)
+    script = speaker.read(text, speaker.find_voice(voice)[1], lang=lang, lexicon=lexicon)
+    return [{"words": c.prompt.text, "phonemes": c.prompt.phonemes} for c in script.chunks]
+
+
+class _Timeline:
+    """Notes when each piece's words are said, as its audio passes."""
+
+    def __init__(self, rate: int) -> None:
+        self.cues: list[Cue] = []
+        self._rate, self._length = rate, 0
+
+    @property
+    def seconds(self) -> float:
+        return self._length / self._rate
+
+    def follow(self, pieces: Iterable[tuple[str, Array]]) -> Iterator[Array]:
+        for words, samples in pieces:
+            yield samples
+            if words:
+                self.cues += time_cues(words, samples, self._rate, self.seconds)
+            self._length += len(samples)
+
+
+def _check_length(text: str) -> None:
+    refuse_empty(text)
     if len(text) > MOST_CHARACTERS:
         raise InputError(
             f"The text has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Speak it"
             " in parts."
         )
-    file = voice_file(voice)
-    check_audio_output(output, [file] if file else [], settings.audio.bits)
-    if model is None and file is not None:
-        model = model_for_voice(file, settings)
-    speaker = Synthesizer(model, presets=presets, config=settings, threads=threads)
-    name, style = speaker.find_voice(voice)
-    speech = speaker.stream(text, style, lang=lang, speed=speed, progress=progress)
-    rate = speaker.sample_rate
-    length = spool_audio(output, speech, rate, settings.audio.bits)
-    return Spoken(output, speaker.model, name, rate, length / rate, speaker.passed_over)
+
+
+def _voice_files(voice: PathLike | None) -> list[Path]:
+    return [file for part, _ in ingredients(voice) if (file := voice_file(part))]
+
+
+def _synthesizer(
+    voice: PathLike | None,
+    model: PathLike | None,
+    presets: PathLike | None,
+    settings: Config,
+    threads: int | None,
+) -> Synthesizer:
+    if model is None and (files := _voice_files(voice)):
+        model = model_for_voice(files[0], settings)
+    return Synthesizer(model, presets=presets, config=settings, threads=threads, preload=False)

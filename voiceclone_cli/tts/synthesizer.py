@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,8 +13,11 @@ from voiceclone_cli.config import ConfigLike, load_config, overridden, suggestio
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.store.catalog import choose
+from voiceclone_cli.tts.blending import blended, ingredients
+from voiceclone_cli.tts.kokoro.languages import preset_language
 from voiceclone_cli.tts.loading import VOICE_SUFFIXES, open_model
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.script import Script, read_script
+from voiceclone_cli.tts.text.pronunciations import Lexicon
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array
 
@@ -25,6 +29,7 @@ class Synthesizer:
 
     `model` is a name or a path; by default, the first of the config's models to be had.
     `presets` is a folder of voices that takes the place of the model's own.
+    Without `preload`, the networks are read only when there is audio to make.
     """
 
     def __init__(
@@ -34,11 +39,13 @@ class Synthesizer:
         presets: PathLike | None = None,
         config: ConfigLike = None,
         threads: int | None = None,
+        preload: bool = True,
     ) -> None:
         settings = load_config(config)
         located, self.passed_over = choose(model, settings.enroll.models, settings.models)
         self._model = open_model(located, settings, threads or settings.threads)
-        self._model.load()
+        if preload:
+            self._model.load()
         self._say = settings.say
         self._preset_folder = None if presets is None else Path(presets)
         self.model = self._model.name
@@ -51,24 +58,54 @@ class Synthesizer:
         *,
         lang: str | None = None,
         speed: float | None = None,
+        lexicon: PathLike | None = None,
         progress: Progress | None = None,
     ) -> Iterator[Array]:
         """Mono float32 at `sample_rate`, a few sentences or a pause at a time.
 
-        `voice` is a voice file or the name of a preset. Bad input is refused by this call; each
-        piece is made only when it is asked for.
+        `text` is plain or Markdown. `voice` is a voice file, the name of a preset, or a blend of
+        them. Bad input is refused by this call; each piece is made only when it is asked for.
         """
-        refuse_empty(text)
-        speed = overridden(self._model.recipe, speed=speed).speed
         if not isinstance(voice, Voice):
             _, voice = self.find_voice(voice)
-        prompts = self._model.prompts(text, lang or self._say.lang)
-        return self._speak(prompts, voice, speed, progress)
+        script = self.read(text, voice, lang=lang, lexicon=lexicon)
+        return (samples for _, samples in self.speak(script, voice, speed, progress))
 
     def find_voice(self, wanted: PathLike | None) -> tuple[str, Voice]:
-        """The voice that a file or a preset's name stands for, after its full name."""
+        """The voice that a file, a preset's name or a blend stands for, after its full name."""
+        parts, weights = zip(*ingredients(wanted), strict=True)
+        names, voices = zip(*map(self._find_one, parts), strict=True)
+        return names[0] if len(names) == 1 else str(wanted), blended(voices, weights)
+
+    def read(
+        self, text: str, voice: Voice, *, lang: str | None = None, lexicon: PathLike | None = None
+    ) -> Script:
+        """The first half of `stream`: what will be said."""
+        refuse_empty(text)
+        lang = lang or str(voice.metadata.get("lang") or self._say.lang)
+        entries = None if lexicon is None else Lexicon.read(Path(lexicon))
+        return read_script(self._model, text, lang, entries)
+
+    def speak(
+        self, script: Script, voice: Voice, speed: float | None, progress: Progress | None = None
+    ) -> Iterator[tuple[str, Array]]:
+        """The second half: each piece of audio after its words, which are empty for a pause."""
+        speed = overridden(self._model.recipe, speed=speed).speed
+        pause = round(self._say.pause_seconds * self.sample_rate)
+
+        def pieces() -> Iterator[tuple[str, Array]]:
+            for done, chunk in enumerate(script.chunks):
+                if progress:
+                    progress(done, len(script.chunks))
+                if silence := chunk.pauses * pause:
+                    yield "", np.zeros(silence, np.float32)
+                yield chunk.prompt.text, self._model.synthesize(chunk.prompt, voice, speed).samples
+
+        return pieces()
+
+    def _find_one(self, wanted: PathLike | None) -> tuple[str, Voice]:
         if file := voice_file(wanted):
-            return str(file), self._model.read_voice(file)
+            return str(file), _with_language(self._model.read_voice(file), file.stem)
         presets = self._presets
         if wanted is None:
             wanted = next(name for name in (*self._say.voices, *presets) if name in presets)
@@ -77,22 +114,18 @@ class Synthesizer:
                 f"'{name}' is neither a file nor a preset of {self.model}."
                 f" {suggestion(name, presets)}"
             )
-        return name, presets[name]
-
-    def _speak(
-        self, prompts: list[Prompt], voice: Voice, speed: float, progress: Progress | None
-    ) -> Iterator[Array]:
-        pause = round(self._say.pause_seconds * self.sample_rate)
-        for done, prompt in enumerate(prompts):
-            if progress:
-                progress(done, len(prompts))
-            if done and pause:
-                yield np.zeros(pause, np.float32)
-            yield self._model.synthesize(prompt, voice, speed).samples
+        return name, _with_language(presets[name], name)
 
     @cached_property
     def _presets(self) -> dict[str, Voice]:
         return self._model.presets(self._preset_folder)
+
+
+def _with_language(voice: Voice, name: str) -> Voice:
+    """Kokoro's presets have no metadata, but their names tell their language."""
+    if voice.family == "kokoro" and not voice.metadata and (lang := preset_language(name)):
+        return replace(voice, metadata={"lang": lang})
+    return voice
 
 
 def refuse_empty(text: str) -> None:

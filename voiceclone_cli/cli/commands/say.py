@@ -7,28 +7,53 @@ from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import counting, print_result
+from voiceclone_cli.cli.console import counting, print_json, print_result, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import decode_text, read_stream
+from voiceclone_cli.files import decode_text, read_stream, read_text
 
 
 def say(
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="The words; - reads standard input.")],
+    text: Annotated[
+        str | None, typer.Argument(metavar="[TEXT]", help="The words; - reads standard input.")
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", metavar="FILE", help="Text or Markdown to read out.")
+    ] = None,
     voice: Annotated[
-        str | None, typer.Option(metavar="FILE_OR_PRESET", help="A voice file or a preset's name.")
+        str | None,
+        typer.Option(
+            metavar="FILE_OR_PRESET", help="A voice file, a preset's name, or a blend: A:60,B:40."
+        ),
     ] = None,
     model: SpeechModel = None,
     presets: Presets = None,
     lang: Annotated[
-        str | None, typer.Option(metavar="L", help="The text's language, such as en or ko.")
+        str | None,
+        typer.Option(metavar="L", help="Such as en-GB or es. Default: the voice's own language."),
     ] = None,
     speed: Annotated[
         float | None, typer.Option(metavar="X", help="From 0.5 to 2; higher is faster.")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: speech.wav.")
+    lexicon: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Lines of `word = respelling` or `word = /phonemes/`."),
     ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Default: speech.wav. - streams WAV to a pipe."
+        ),
+    ] = None,
+    subtitles: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a .srt or .vtt file.")
+    ] = None,
+    play: Annotated[
+        bool, typer.Option("--play", help="Play it as it is made; with -o, write it too.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the words and phonemes, and make no audio.")
+    ] = False,
     config: ConfigFile = None,
     threads: Threads = None,
     json: Json = False,
@@ -38,26 +63,63 @@ def say(
     \b
     Example:
       voiceclone say "Hello there." --voice me.json
-      voiceclone say - --voice me.json -o story.flac < story.txt
+      voiceclone say --file story.md --voice me.json -o story.opus --subtitles story.srt
     """
-    from voiceclone_cli.api.say import say as run
+    from voiceclone_cli.api import say as api
 
-    if text == "-":
-        text = decode_text(read_stream(sys.stdin.buffer, "Standard input"), "Standard input")
-    elif text.lower().endswith(".txt") and os.path.isfile(text):
-        raise InputError(f"{text} is a file. To speak what it holds: voiceclone say - < FILE")
+    words = _words(text, file)
+    if dry_run:
+        chunks = api.dry_run(
+            words,
+            voice=voice,
+            model=model,
+            presets=presets,
+            lang=lang,
+            lexicon=lexicon,
+            config=config,
+        )
+        if json:
+            print_json({"chunks": chunks})
+        else:
+            stdout.print("\n\n".join("\n".join(chunk.values()).strip() for chunk in chunks))
+        return
+
+    pipe = sys.stdout.buffer if output == Path("-") else None
+    if pipe and json:
+        raise InputError("-o - and --json both need standard output. Leave one out.")
+    if pipe and pipe.isatty():
+        raise InputError(
+            "-o - would write audio to the terminal. Pipe it somewhere, or use --play."
+        )
     with counting("Speaking") as progress:
-        result = run(
-            text,
-            output,
+        result = api.say(
+            words,
+            pipe or output,
             voice=voice,
             model=model,
             presets=presets,
             lang=lang,
             speed=speed,
+            lexicon=lexicon,
+            subtitles=subtitles,
+            play=play,
             config=config,
             threads=threads,
             progress=progress,
         )
-    summary = f"Wrote {result.output}: {result.seconds:.2f} s, by {result.model} as {result.voice}."
-    print_result(result, json, summary, result.passed_over)
+    if not pipe:
+        done = f"Wrote {result.output}:" if result.output else "Played"
+        summary = f"{done} {result.seconds:.2f} s, by {result.model} as {result.voice}."
+        print_result(result, json, summary, result.passed_over)
+
+
+def _words(text: str | None, file: Path | None) -> str:
+    if file is not None and text is None:
+        return read_text(file)
+    if file is not None or text is None:
+        raise InputError("Give either the words to speak, or --file FILE.")
+    if text == "-":
+        return decode_text(read_stream(sys.stdin.buffer, "Standard input"), "Standard input")
+    if text.lower().endswith((".txt", ".md")) and os.path.isfile(text):
+        raise InputError(f"{text} is a file. To speak what it holds: voiceclone say --file FILE")
+    return text

@@ -26,7 +26,7 @@ def split_text(text: str, most: int) -> list[str]:
     chunks = []
     for paragraph in _BLANK_LINE.split(text):
         chunk = ""
-        for sentence in _SENTENCE_GAP.split(paragraph.strip()):
+        for sentence in split_sentences(paragraph):
             if chunk and len(chunk) + 1 + len(sentence) <= most:
                 chunk += f" {sentence}"
                 continue
@@ -37,6 +37,10 @@ def split_text(text: str, most: int) -> list[str]:
                 chunk = ""
         chunks.append(chunk)
     return [chunk for chunk in chunks if chunk]
+
+
+def split_sentences(paragraph: str) -> list[str]:
+    return _SENTENCE_GAP.split(paragraph.strip())
 
 
 def split_opening(text: str) -> tuple[str, str]:

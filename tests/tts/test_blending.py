@@ -1,0 +1,29 @@
+import numpy as np
+
+from voiceclone_cli import Synthesizer
+from voiceclone_cli.tts.blending import blended, ingredients
+from voiceclone_cli.tts.voice import Voice
+
+
+def test_a_blend_is_taken_apart_but_a_files_name_is_not(tmp_path):
+    assert ingredients("a:60, C:\\me.bin:40") == [("a", 60), ("C:\\me.bin", 40)]
+    assert ingredients("a,b") == [("a", 1), ("b", 1)]
+    (odd := tmp_path / "a,b:1").touch()
+    assert ingredients(str(odd)) == [(str(odd), 1)]
+
+
+def test_a_missing_adapter_counts_as_zero():
+    one = np.ones(2, np.float32)
+    preset = Voice("kokoro", {"style": one}, {"lang": "en-GB"})
+    adapted = Voice("kokoro", {"style": 6 * one, "fc.bias": 10 * one}, {"lang": "es"})
+    blend = blended([preset, adapted], [60, 40])
+    np.testing.assert_allclose(blend["style"], 3 * one, strict=True)
+    np.testing.assert_allclose(blend["fc.bias"], 4 * one, strict=True)
+    assert blend.metadata["lang"] == "en-GB"
+
+
+def test_a_supertonic_blend_leans_to_the_heavier_and_keeps_unit_rows(tiny_model):
+    speaker = Synthesizer(tiny_model, preload=False)
+    blend, heavy, light = (speaker.find_voice(v)[1]["style_ttl"] for v in ("M1:3,F2:1", "M1", "F2"))
+    np.testing.assert_allclose(np.linalg.norm(blend, axis=-1), 1, rtol=1e-5)
+    assert 0 < np.linalg.norm(blend - heavy) < np.linalg.norm(blend - light)

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from voiceclone_cli.tts.subtitles import Cue, as_written, time_cues, write_subtitles
+
+
+def test_cues_begin_and_end_where_the_sound_does(rng):
+    """By their letters, the two sentences would be equally long."""
+    spans = [(0.3, 0), (1.2, 1), (0.3, 0), (0.4, 1), (0.04, 0), (0.4, 1), (0.5, 0)]
+    samples = np.concatenate([on * rng.standard_normal(round(s * 8000)) for s, on in spans])
+    cues = time_cues("One is here. Two is here.", samples, 8000, start=10)
+    assert [cue.words for cue in cues] == ["One is here.", "Two is here."]
+    times = [time for cue in cues for time in (cue.start, cue.end)]
+    assert times == pytest.approx([10.3, 11.5, 11.8, 12.64], abs=0.011)
+
+
+def test_the_written_words_come_back():
+    spoken = ["Doctor Lee paid one thousand", "two hundred dollars.", "He left at eight o'clock."]
+    cues = as_written(
+        [Cue(i, i + 1, s) for i, s in enumerate(spoken)], "Dr. Lee paid $1,200. He left at 8:00."
+    )
+    assert cues == [Cue(0, 2, "Dr. Lee paid $1,200."), Cue(2, 3, "He left at 8:00.")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.srt", "1\n00:00:00,500 --> 01:01:01,250\n<\u2060i> --\u2060> &\n\n"),
+        ("a.vtt", "WEBVTT\n\n1\n00:00:00.500 --> 01:01:01.250\n&lt;i&gt; --&gt; &amp;\n\n"),
+    ],
+)
+def test_the_words_stay_text_in_both_formats(tmp_path, name, content):
+    write_subtitles(tmp_path / name, [Cue(0.5, 3661.25, "<i> --> &")])
+    assert (tmp_path / name).read_text() == content

@@ -1,0 +1,51 @@
+"""Weighted blends of voices, written as `af_heart:60,me.bin:40`."""
+
+import math
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike
+from voiceclone_cli.ops.norms import unit_length
+from voiceclone_cli.tts.voice import Voice
+
+
+def ingredients(wanted: PathLike | None) -> list[tuple[PathLike | None, float]]:
+    """Each voice that `wanted` names, with its weight. A file's own name is never taken apart."""
+    if not isinstance(wanted, str) or os.path.isfile(wanted):
+        return [(wanted, 1)]
+    parts = [_weighted(part.strip()) for part in wanted.split(",")]
+    weights = [weight for _, weight in parts if weight is not None]
+    if not all(name for name, _ in parts) or len(weights) not in (0, len(parts)):
+        raise InputError(f"'{wanted}' is no blend. Give every voice a weight, or none: A:60,B:40.")
+    if weights and not (min(weights) >= 0 and 0 < sum(weights) < math.inf):
+        raise InputError(f"The weights in '{wanted}' must be positive numbers, as in A:60,B:40.")
+    return [(name, 1 if weight is None else weight) for name, weight in parts]
+
+
+def blended(voices: Sequence[Voice], weights: Sequence[float]) -> Voice:
+    """A tensor that a voice lacks, such as an adapter's, counts as zero.
+
+    The language is that of the voice with the most weight.
+    """
+    if len(voices) == 1:
+        return voices[0]
+    shares = [weight / sum(weights) for weight in weights]
+    tensors = {
+        name: np.sum([s * v[name] for s, v in zip(shares, voices, strict=True) if name in v], 0)
+        for name in dict.fromkeys(name for voice in voices for name in voice)
+    }
+    main = voices[int(np.argmax(shares))]
+    if main.family == "supertonic":  # every row of its styles has length 1
+        tensors = {name: unit_length(style)[0] for name, style in tensors.items()}
+    return Voice(main.family, tensors, {"lang": main.metadata.get("lang")})
+
+
+def _weighted(part: str) -> tuple[str, float | None]:
+    name, colon, weight = part.rpartition(":")
+    try:
+        return (name, float(weight.removesuffix("%"))) if colon else (part, None)
+    except ValueError:  # a drive's letter
+        return part, None
