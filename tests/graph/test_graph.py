@@ -177,3 +177,22 @@ def test_campplus_equals_onnxruntime(shared, rng, frames):
         distance(load_graph(path)(feed)["embedding"], Session.open(path, 1)(feed)["embedding"])
         < 1e-4
     )
+
+
+def test_an_input_of_the_wrong_shape_is_named_with_both_shapes(spelled_out, feed):
+    graph = load_graph(spelled_out)
+    with pytest.raises(InputError, match=r"'style' has shape \(1, 1, 1\), .* \[1, 4, 1\]"):
+        graph(feed | {"style": np.ones((1, 1, 1))})
+    with pytest.raises(InputError, match=r"'style' \(1, 4, 1\), 'standard' \(1, 5, 9\)"):
+        graph(feed | {"standard": np.ones((1, 5, 9))})
+
+
+def test_unrelated_axes_may_share_a_name(model):
+    graph = load_graph(model("y = Concat<axis = 0>(x, z)", "float[N] x, float[N] z"))
+    assert graph({"x": np.ones(2), "z": np.ones(3)})["y"].shape == (5,)
+
+
+def test_whole_numbers_for_a_float_input_are_floats(model):
+    graph = load_graph(model("y = Div(x, z)", "float[1] x, float[1] z"))
+    outputs, pullback = graph.vjp({"x": [1], "z": [2]}, ["z"])
+    assert (outputs["y"], pullback({"y": [1]})["z"]) == (0.5, -0.25)

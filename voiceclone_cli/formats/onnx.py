@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.bounded import SYMPTOMS, first_bytes, open_binary, read_all
 from voiceclone_cli.formats.model_file import require_model_file
@@ -28,10 +30,27 @@ class Node:
 
 @dataclass(frozen=True)
 class Port:
-    """A graph input. None is a size that the file leaves open."""
+    """A graph input. An axis is its size or, if that is free, its name, which may be empty."""
 
-    shape: tuple[int | None, ...]
-    is_float: bool
+    axes: tuple[int | str, ...] | None  # None if even the rank is open
+    dtype: np.dtype[Any] | None  # None unless it is a tensor of NumPy's own numbers
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype is not None and self.dtype.kind == "f"
+
+    @property
+    def shape(self) -> tuple[int | None, ...]:
+        return tuple(axis if isinstance(axis, int) else None for axis in self.axes or ())
+
+    def fits(self, shape: tuple[int, ...]) -> bool:
+        return self.axes is None or (
+            len(shape) == len(self.axes)
+            and all(fixed in (None, size) for fixed, size in zip(self.shape, shape, strict=True))
+        )
+
+    def __str__(self) -> str:
+        return f"{self.dtype} [{', '.join(str(axis or '?') for axis in self.axes or ())}]"
 
 
 @dataclass(frozen=True)
@@ -107,9 +126,17 @@ def parse_onnx(content: bytes, label: str, folder: Path | None = None) -> OnnxFi
 
 
 def _port(value: "onnx.ValueInfoProto") -> Port:
-    from onnx import TensorProto
+    from onnx import helper
+
+    def axis(dim: "onnx.TensorShapeProto.Dimension") -> int | str:
+        if dim.dim_value > 0:
+            return dim.dim_value
+        name = str(dim.dim_param)
+        return name if name.isidentifier() else ""  # "?" and "-1" name nothing
 
     tensor = value.type.tensor_type
-    floats = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
-    shape = tuple(axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim)
-    return Port(shape, tensor.elem_type in floats)
+    axes = tuple(map(axis, tensor.shape.dim)) if tensor.HasField("shape") else None
+    if tensor.elem_type not in helper.get_all_tensor_dtypes():
+        return Port(axes, None)
+    dtype = helper.tensor_dtype_to_np_dtype(tensor.elem_type)
+    return Port(axes, dtype if dtype.kind in "fiub" and dtype.isbuiltin == 1 else None)

@@ -10,10 +10,17 @@ from numpy.typing import ArrayLike, DTypeLike
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
+from voiceclone_cli.graph.inputs import require_shapes
 from voiceclone_cli.graph.passes.fusion import fuse
 from voiceclone_cli.graph.passes.masks import without_masks
 from voiceclone_cli.graph.plan import Instruction, downstream, make_plan, upstream
-from voiceclone_cli.graph.program import Steps, as_tensor, compile_program, with_layers_swapped
+from voiceclone_cli.graph.program import (
+    Step,
+    Steps,
+    as_tensor,
+    compile_program,
+    with_layers_swapped,
+)
 from voiceclone_cli.graph.rules.rule import UnsupportedError
 from voiceclone_cli.ops.arithmetic import add
 from voiceclone_cli.parallel.threads import using_threads
@@ -50,7 +57,7 @@ class Graph:
             )
         self.inputs, self.outputs = list(file.inputs), file.outputs
         self._label, self._dtype, self._threads = file.label, np.dtype(dtype), threads
-        self._optimize = optimize
+        self._ports, self._optimize = file.inputs, optimize
         self._steps = with_layers_swapped(program.steps) if optimize else program.steps
         # Layers hold their own copies of their weights.
         read = upstream(program.steps, [*program.steps, *file.outputs])
@@ -69,23 +76,30 @@ class Graph:
         wrt: Iterable[str],
         outputs: Iterable[str] | None = None,
     ) -> tuple[Tensors, GraphPullback]:
-        """The outputs, and a function from their gradients to those of the inputs in `wrt`."""
+        """The outputs, and a function from their gradients to those of the inputs in `wrt`.
+
+        That function shares no array with the caller, who may edit inputs and outputs in place.
+        """
         wrt, outputs = list(wrt), list(self.outputs if outputs is None else outputs)
         plan = self._plan(frozenset(inputs), frozenset(outputs), frozenset(wrt))
-        values = self._constants | {name: as_tensor(x, self._dtype) for name, x in inputs.items()}
+        values = self._constants | self._checked(inputs, keep=bool(wrt))
         wrt_shapes = {name: values[name].shape for name in wrt}
 
         tape: Tape = []
         with using_threads(self._threads):
             for instruction in plan:
                 step = instruction.step
-                values[instruction.output], *pullbacks = step.run(values, self._dtype)
+                try:
+                    values[instruction.output], *pullbacks = step.run(values, self._dtype)
+                except (ValueError, IndexError) as error:
+                    raise self._misfit(step, values, inputs, error) from error
                 if instruction.differentiated:
                     kept = [(step.inputs[i], pullbacks[i]) for i in instruction.differentiated]
                     tape.append((instruction.output, kept))
                 for name in instruction.released:
                     del values[name]
-        results = {name: values[name] for name in outputs}
+        # An output may be a view of a weight, or the very array that a pullback reads.
+        results = {name: np.copy(values[name]) for name in outputs}
         output_shapes = {name: value.shape for name, value in results.items()}
 
         def pullback(output_gradients: Mapping[str, ArrayLike]) -> Tensors:
@@ -159,6 +173,28 @@ class Graph:
                 f"{self._label} has no tensor named {_listed(unknown)}. Check that it is the right"
                 " export of the model."
             )
+
+    def _checked(self, inputs: Mapping[str, ArrayLike], keep: bool) -> Tensors:
+        """With `keep`, they are copies that a pullback can rely on."""
+        tensors = {}
+        for name, x in inputs.items():
+            is_float = name in self._ports and self._ports[name].is_float
+            tensor = np.asarray(x, self._dtype) if is_float else as_tensor(x, self._dtype)
+            tensors[name] = np.copy(tensor) if keep else tensor
+        require_shapes(self._label, self._ports, tensors)
+        return tensors
+
+    def _misfit(
+        self, step: Step, values: Tensors, inputs: Mapping[str, ArrayLike], error: Exception
+    ) -> InputError:
+        """For what the declared shapes do not rule out, such as a signal that is too short."""
+        read = ", ".join(f"'{name}' {values[name].shape}" for name in step.inputs if name)
+        sources = sorted(upstream(self._fused_steps(frozenset(inputs)), step.inputs) & {*inputs})
+        given = ", ".join(f"'{name}' {np.shape(inputs[name])}" for name in sources)
+        return InputError(
+            f"In {self._label}, {step.op} cannot take {read} ({str(error).strip()}). Check the"
+            f" inputs that lead there: {given}."
+        )
 
     def _plan(self, given: Names, outputs: Names, wrt: Names) -> list[Instruction]:
         if (given, outputs, wrt) not in self._plans:

@@ -13,6 +13,7 @@ from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.nsf.generator import Generator
 from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
 from voiceclone_cli.vocoders.oscillator import EVERY_FRAME, frame_noise
+from voiceclone_cli.vocoders.pullbacks import as_gradient_of
 from voiceclone_cli.vocoders.streaming import LONGEST_PASS, Renderer
 
 Given = ArrayLike | None  # in place of what the seed would draw
@@ -73,10 +74,10 @@ class NsfHifigan(MelVocoder):
 
         def pullback(d_wav: ArrayLike) -> tuple[Array, Array]:
             with using_threads(self.threads):
-                d_mel, d_source = pull_generator(np.asarray(d_wav, self.dtype))
+                d_mel, d_source = pull_generator(as_gradient_of(wav, d_wav))
                 return d_mel, pull_source(d_source).astype(self.dtype)
 
-        return wav, pullback
+        return wav.copy(), pullback  # tanh's pullback reads its output, which a caller may edit
 
     def _renderer(
         self, mel: Array, f0: Array, seed: int, phases: Given = None, noise: Given = None
@@ -101,10 +102,15 @@ class NsfHifigan(MelVocoder):
         harmonics = self.source.harmonics
         if phases is None:
             phases = np.append(0, np.random.default_rng(seed).random(harmonics - 1))
+        elif np.shape(phases) not in ((), (harmonics,)):
+            raise InputError(f"The phases must be [{harmonics}], not {list(np.shape(phases))}.")
         if noise is None:
             noise = frame_noise(seed, frames, (self.hop, harmonics))
         elif np.shape(noise) == (len(f0) * self.hop, harmonics):
             noise = np.reshape(noise, (len(f0), -1))[frames]
         else:
-            raise InputError(f"The noise must be [{self.hop} T, {harmonics}].")
+            raise InputError(
+                f"The noise must be [{self.hop} T, {harmonics}], here"
+                f" {[len(f0) * self.hop, harmonics]}, not {list(np.shape(noise))}."
+            )
         return self.source(f0, np.asarray(phases), noise.reshape(-1, harmonics), frames)

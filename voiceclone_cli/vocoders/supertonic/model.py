@@ -20,6 +20,7 @@ from voiceclone_cli.ops.shapes import reshape
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.types import Array, Op, Vjp
 from voiceclone_cli.vocoders.interface import Request
+from voiceclone_cli.vocoders.pullbacks import as_gradient_of
 from voiceclone_cli.vocoders.streaming import stream
 
 
@@ -84,7 +85,7 @@ class SupertonicVocoder:
 
         def pullback(d_wav: ArrayLike) -> tuple[Array]:
             with using_threads(self.threads):
-                return (pull_layers(np.asarray(d_wav, self.dtype)),)
+                return (pull_layers(as_gradient_of(wav, d_wav)),)
 
         return wav, pullback
 

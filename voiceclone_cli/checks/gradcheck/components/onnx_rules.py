@@ -162,7 +162,7 @@ def _case(
 ) -> Case:
     arrays = {name: np.asarray(value) for name, value in weights.items()}
     parsed = [Node(op, op, tuple(ins), tuple(outs), options) for op, ins, outs, options in nodes]
-    ports = {name: Port(x.shape, is_float=True) for name, x in inputs.items()}
+    ports = {name: Port(x.shape, x.dtype) for name, x in inputs.items()}
     graph = Graph(OnnxFile(label, OPSET, parsed, arrays, ports, ["y"], {}), np.float64)
 
     def op(*values: Array) -> Any:
