@@ -1,5 +1,7 @@
 """Paths and measures that many tests use."""
 
+import os
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -41,3 +43,10 @@ def full_disk(room):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def piped(path, content):
+    """A named pipe at `path`, which gives `content` once."""
+    os.mkfifo(path)
+    threading.Thread(target=path.write_bytes, args=[content], daemon=True).start()
+    return path

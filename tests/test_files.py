@@ -1,11 +1,22 @@
 import errno
+import os
+import stat
 import subprocess
 import sys
 
 import pytest
 
+from tests.support import piped
+from voiceclone_cli import files
 from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.files import check_output, replacing, write_bytes
+from voiceclone_cli.files import (
+    check_output,
+    claiming,
+    read_bytes,
+    replacing,
+    rereading_pipes,
+    write_bytes,
+)
 
 
 def test_a_full_disk_leaves_the_earlier_file_and_no_scratch(tmp_path):
@@ -40,3 +51,109 @@ def test_an_unwritable_place_is_found_beforehand(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="cannot be written"):
         check_output(tmp_path / "file" / "voice.json")
+
+
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_permissions_from_the_first_byte(tmp_path, mode):
+    (path := tmp_path / "a.wav").touch()
+    path.chmod(mode)
+    with replacing(path) as scratch:
+        assert mode_of(scratch) == mode
+        scratch.write_text("new")
+    assert (path.read_text(), mode_of(path)) == ("new", mode)
+
+
+@pytest.mark.parametrize("dangling", [False, True])
+def test_a_link_is_written_through(tmp_path, dangling):
+    (tmp_path / "far").mkdir()
+    link, target = tmp_path / "a.wav", tmp_path / "far" / "b.wav"
+    link.symlink_to("far/b.wav")
+    if not dangling:
+        target.write_text("earlier")
+    write_bytes(link, b"new")
+    assert link.is_symlink() and target.read_text() == "new"
+
+
+@pytest.mark.parametrize("write", [check_output, lambda path: write_bytes(path, b"", spare=True)])
+def test_a_read_only_file_and_a_pipe_are_refused(tmp_path, write):
+    (path := tmp_path / "a.wav").write_text("earlier")
+    path.chmod(0o444)
+    with pytest.raises(InputError, match=r"a\.wav is read-only"):
+        write(path)
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "b.wav").symlink_to("pipe")
+    with pytest.raises(InputError, match=r"b\.wav is a pipe"):
+        write(tmp_path / "b.wav")
+    assert path.read_text() == "earlier" and (tmp_path / "pipe").is_fifo()
+
+
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+def test_a_default_name_replaces_only_our_own_unchanged_output(tmp_path, caplog):
+    (path := tmp_path / "f0.npy").write_text("the user's")
+    write_bytes(path, b"one", spare=True)
+    assert "f0.kept-1.npy" in caplog.text
+    write_bytes(path, b"two", spare=True)
+    assert contents(tmp_path) == {"f0.npy": "two", "f0.kept-1.npy": "the user's"}
+
+    written = path.stat()
+    path.write_text("2.0")
+    os.utime(path, ns=(written.st_atime_ns, written.st_mtime_ns))
+    write_bytes(path, b"three", spare=True)
+    assert contents(tmp_path) == {
+        "f0.npy": "three",
+        "f0.kept-1.npy": "the user's",
+        "f0.kept-2.npy": "2.0",
+    }
+
+
+def test_a_default_name_that_links_to_a_users_file_leaves_that_file_alone(tmp_path):
+    (tmp_path / "song.wav").write_text("the user's")
+    (tmp_path / "speech.wav").symlink_to("song.wav")
+    write_bytes(tmp_path / "speech.wav", b"new", spare=True)
+    assert (tmp_path / "speech.kept-1.wav").is_symlink()
+    assert contents(tmp_path)["song.wav"] == "the user's"
+
+
+def test_a_run_that_fails_moves_nothing_aside(tmp_path):
+    (path := tmp_path / "speech.wav").write_text("the user's")
+    with pytest.raises(KeyboardInterrupt), replacing(path, spare=True):
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == {"speech.wav": "the user's"}
+
+
+def test_a_second_writer_leaves_the_first_ones_scratch_alone(tmp_path):
+    with replacing(path := tmp_path / "a.wav") as scratch:
+        scratch.write_text("slow")
+        write_bytes(path, b"quick")
+    assert contents(tmp_path) == {"a.wav": "slow"}
+
+
+def test_a_claim_keeps_others_out_until_its_holder_is_killed(tmp_path):
+    holds = (
+        "import pathlib, sys; from voiceclone_cli.files import claiming\n"
+        "with claiming(pathlib.Path(sys.argv[1])): print(flush=True); sys.stdin.read()"
+    )
+    (link := tmp_path / "link.bin").symlink_to(path := tmp_path / "me.bin")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", holds, path], **pipes) as holder:
+        holder.stdout.readline()
+        for name in (path, link):
+            with pytest.raises(InputError, match="Another run is writing"), claiming(name):
+                pass
+        holder.kill()
+    with claiming(path), claiming(tmp_path / "you.bin"):
+        pass
+    assert list(tmp_path.iterdir()) == [link]
+
+
+def test_an_endless_pipe_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_PIPE_BYTES", 10)
+    with rereading_pipes(), pytest.raises(InputError, match="too large"):
+        read_bytes(piped(tmp_path / "pipe", bytes(11)), 100)

@@ -1,61 +1,202 @@
 """Input that is read within limits, and output that appears whole or not at all."""
 
+import errno
+import filecmp
 import io
+import logging
 import os
+import secrets
+import stat
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from itertools import count
 from pathlib import Path
 from typing import IO
 
 from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.ledger import digest_of, is_our_output, note_output
+from voiceclone_cli.locks import HeldError, holding, make_movable
+
+logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 2**20
+MAX_PIPE_BYTES = 2**31  # they go to a temporary file
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)  # encoders report only the last
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any long work, an output that could not be written or must not be."""
     try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Give the output a file name.")
         if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(f"{path} is also an input. Choose another output name.")
+        _replaceable(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        tempfile.TemporaryFile(dir=_behind_links(path).parent).close()
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror}. Choose another place for the output."
-        ) from error
+        raise _unwritable(path, error) from error
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, which takes the place of `path` if the block ends without error."""
-    prefix = f".voiceclone-{zlib.crc32(os.fsencode(path.name)):08x}"
-    scratch = path.with_name(f"{prefix}.{os.getpid()}.part")
-    with suppress(OSError):
-        for orphan in path.parent.glob(f"{prefix}.*.part"):  # of a run that was killed
-            orphan.unlink()
+def replacing(path: Path, spare: bool = False) -> Iterator[Path]:
+    """Yield a scratch path, which takes the place of `path` if the block ends without error.
+
+    `spare` is for a name that the user did not choose. Whatever has that name is then moved aside,
+    unless it is our own unchanged output.
+    """
     try:
-        yield scratch
-        with scratch.open("r+b") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
+        earlier = _replaceable(path)
+        is_users_link = spare and path.is_symlink() and not is_our_output(path)
+        target = path if is_users_link else _behind_links(path)
+        with _scratch_for(target) as (scratch, file):
+            if earlier:  # from the start, so that what is private is never readable
+                _inherit(scratch, earlier, stat.S_IRUSR | stat.S_IWUSR)
+            yield scratch
+            with scratch.open("r+b") as written:
+                os.fsync(written.fileno())
+            if earlier:
+                _inherit(scratch, earlier)
+            if spare:
+                _make_way(path, scratch)
+            digest = digest_of(scratch) if spare else None
+            make_movable(file)
+            scratch.replace(target)
+        if digest:
+            note_output(path, digest)
     except OSError as error:
+        remedy = "Free some space or choose" if error.errno in _NO_ROOM else "Choose"
         raise VoicecloneError(
-            f"{path} could not be written: {error.strerror}. Free some space or choose another"
-            " place; any earlier file of that name is untouched."
+            f"{path} could not be written: {error.strerror}. {remedy} another place; any earlier"
+            " file of that name is untouched."
         ) from error
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    with replacing(path) as scratch:
+def write_bytes(path: Path, content: bytes, spare: bool = False) -> None:
+    with replacing(path, spare) as scratch:
         scratch.write_bytes(content)
+
+
+@contextmanager
+def claiming(path: Path) -> Iterator[None]:
+    """Keep other runs from `path` during long work on it. They are refused, not made to wait."""
+    target = _behind_links(path)
+    with ExitStack() as held:
+        try:
+            held.enter_context(holding(target.with_name(f"{_hidden_stem(target)}.lock")))
+        except HeldError as error:
+            raise InputError(
+                f"Another run is writing {path}. Wait for it to end, or choose another name"
+                " with -o."
+            ) from error
+        except OSError as error:
+            raise _unwritable(path, error) from error
+        yield
+
+
+def _behind_links(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _hidden_stem(path: Path) -> str:
+    """Short, since the name itself may be as long as the system allows."""
+    return f".voiceclone-{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"{path} cannot be written: {error.strerror}. Choose another place for the output."
+    )
+
+
+def _replaceable(path: Path) -> os.stat_result | None:
+    """The status of the file that is there, if any. A rename would replace even what is refused."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        kind = "folder" if stat.S_ISDIR(status.st_mode) else "pipe or a device"
+        raise InputError(f"{path} is a {kind}. Give the output a file name.")
+    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):  # root has access to anything
+        raise InputError(f"{path} is read-only. Make it writable, or choose another output name.")
+    return status
+
+
+@contextmanager
+def _scratch_for(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
+    """It is held while it is written, which tells it from one that a killed run left."""
+    stem = _hidden_stem(target)
+    for other in target.parent.glob(f"{stem}.*.part"):
+        with suppress(HeldError, OSError), holding(other):
+            pass
+    with ExitStack() as held:
+        while True:
+            scratch = target.with_name(f"{stem}.{secrets.token_hex(4)}.part")
+            with suppress(HeldError):  # another run swept it up in its first instant
+                file = held.enter_context(holding(scratch))
+                break
+        yield scratch, file
+
+
+def _inherit(scratch: Path, earlier: os.stat_result, extra_mode: int = 0) -> None:
+    for owner in (-1, earlier.st_uid) if hasattr(os, "chown") else ():
+        with suppress(OSError):  # only root may give a file away
+            os.chown(scratch, owner, earlier.st_gid)
+    with suppress(OSError):  # some disks have no permissions
+        scratch.chmod(earlier.st_mode & 0o777 | extra_mode)
+
+
+def _make_way(path: Path, scratch: Path) -> None:
+    if not path.exists() or is_our_output(path) or filecmp.cmp(path, scratch, shallow=False):
+        return
+    for number in count(1):
+        aside = path.with_stem(f"{path.stem}.kept-{number}")
+        with suppress(FileExistsError):
+            aside.touch(exist_ok=False)
+            break
+    try:
+        path.replace(aside)
+    except OSError:
+        aside.unlink()
+        if path.exists():  # or else another run has just moved it
+            raise
+    else:
+        logger.warning("%s was edited, or is not voiceclone's, so it is kept as %s.", path, aside)
+
+
+_pipes: ContextVar[tuple[ExitStack, dict[Path, Path]] | None] = ContextVar("pipes", default=None)
+
+
+@contextmanager
+def rereading_pipes() -> Iterator[None]:
+    """In this block, or the function that it decorates, a pipe can be read more than once."""
+    with ExitStack() as folders:
+        token = _pipes.set(_pipes.get() or (folders, {}))
+        try:
+            yield
+        finally:
+            _pipes.reset(token)
+
+
+def seekable(path: Path) -> Path:
+    """`path`, or a copy if it is a pipe. The copy lasts as long as `rereading_pipes`."""
+    if (pipes := _pipes.get()) is None:
+        return path
+    folders, copies = pipes
+    if path not in copies and path.is_fifo():
+        copy = Path(folders.enter_context(tempfile.TemporaryDirectory()), path.name)
+        with path.open("rb") as pipe, copy.open("wb") as file:
+            while block := pipe.read(2**20):
+                if file.tell() + len(block) > MAX_PIPE_BYTES:
+                    raise _too_large(path, MAX_PIPE_BYTES)
+                file.write(block)
+        copies[path] = copy
+    return copies.get(path, path)
 
 
 @contextmanager
@@ -68,7 +209,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    with reading(path), path.open("rb") as file:
+    with reading(path), seekable(path).open("rb") as file:
         return read_stream(file, path, limit)
 
 
@@ -79,10 +220,14 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 def read_stream(stream: IO[bytes], origin: object, limit: int = MAX_TEXT_BYTES) -> bytes:
     content = stream.read(limit + 1)
     if len(content) > limit:
-        raise InputError(
-            f"{origin} is too large: the limit is {limit:,} bytes. Check that it is the right file."
-        )
+        raise _too_large(origin, limit)
     return content
+
+
+def _too_large(origin: object, limit: int) -> InputError:
+    return InputError(
+        f"{origin} is too large: the limit is {limit:,} bytes. Check that it is the right file."
+    )
 
 
 def decode_text(content: bytes, origin: object) -> str:

@@ -49,3 +49,17 @@ def test_sources_with_one_stem_get_different_names_even_where_case_is_ignored(fo
 def test_a_folder_without_recordings_is_refused(found):
     with pytest.raises(InputError, match="holds no recordings"):
         found("notes.txt")
+
+
+def test_nothing_in_a_persons_folder_is_dropped_in_silence(tmp_path, caplog):
+    ann, far = tmp_path / "people" / "ann", tmp_path / "far"
+    for path in (ann / "a.MOV", ann / "a.txt", ann / "b.dss", far / "c.wav"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    (ann / "more").symlink_to(far)
+    (far / "circle").symlink_to(ann)
+    (far / "everyone").symlink_to(ann.parent)
+    with caplog.at_level("INFO"):
+        (speaker,) = find_speakers(ann.parent, tmp_path / "voices")
+    assert speaker.recordings == [ann / "a.MOV", ann / "more" / "c.wav"]
+    assert caplog.messages == ["Not taken for recordings: ann/b.dss."]

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from tests.sounds import saved
 from tests.support import SAMPLES
+from voiceclone_cli.audio.io.reading import read_audio
 
 
 def test_compare_tells_a_speaker_from_a_stranger(cli, shared, campplus):
@@ -21,3 +23,11 @@ def test_compare_prints_a_table_and_labels_the_weak_loss(cli):
     run = cli("compare", SAMPLES / "ref.wav", SAMPLES / "ref.wav", "--speaker-encoder", "spectral")
     assert run.out.count("1.00") == 2
     assert "weaker" in run.out
+
+
+def test_telephone_audio_gets_a_warning_about_the_score(cli, tmp_path):
+    samples = read_audio(SAMPLES / "ref.wav").at(8000).samples
+    call = saved(tmp_path / "call.wav", samples, 8000, "ULAW")
+    run = cli("compare", SAMPLES / "ref.wav", call, "--speaker-encoder", "spectral")
+    assert run.code == 0
+    assert "call.wav" in run.err and "scores are unreliable" in run.err and "ref.wav" not in run.err

@@ -12,15 +12,18 @@ import tempfile
 import zipfile
 from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
 import cbor2
 import numpy as np
 
 from tests import nsf_support as nsf
 from tests.fuzz.damage import either, in_zip, of_bytes, of_cells, of_instructions, of_values
+from tests.sounds import saved, vowel
 from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.mel_files import read_mel
+from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
@@ -30,6 +33,7 @@ from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
+from voiceclone_cli.tts.text.transcripts import read_transcript
 from voiceclone_cli.tts.voice import Voice, sidecar
 from voiceclone_cli.vocoders.loading import load_vocoder
 
@@ -59,6 +63,16 @@ def f0(path):
     track = read_f0(path, 2, OPENVPI)
     assert track.shape == (2,)
     assert ((track >= 0) & (track < np.inf)).all()
+
+
+def recording(path):
+    with patch("shutil.which", return_value=None):  # ffmpeg is slow to start, and not ours to fuzz
+        samples = read_audio(path).samples
+    assert len(samples) and np.isfinite(samples).all()
+
+
+def transcript(path):
+    assert "\0" not in read_transcript(path)
 
 
 def enrollment(path):
@@ -160,6 +174,11 @@ def of_enrollment():
     return either(of_npz(**arrays), in_zip(members_of(content), **inner))
 
 
+def of_joined(container):
+    stereo = np.outer(vowel(8000, 0.05), (1, 0.5))
+    return of_bytes(2 * saved(io.BytesIO(), stereo, 8000, None, container).getvalue())
+
+
 def of_table(text):
     return either(of_bytes(text.encode()), *[of_cells(*re.split(r"([;\t\r\n ])", text))] * 2)
 
@@ -172,6 +191,7 @@ SUPERTONIC = {
     "style_dp": {"data": [0.5] * 128, "dims": [1, 8, 16]},
     "style_ttl": {"data": [[[0] * 256] * 50], "dims": [1, 50, 256]},
 }
+CONTAINERS = ("WAV", "AIFF", "FLAC", "OGG")
 TARGETS = {
     "checkpoint/zip": (vocoder, of_torch_zip(STATE)),
     "checkpoint/legacy": (vocoder, of_torch_legacy(STATE)),
@@ -187,6 +207,12 @@ TARGETS = {
     "f0/npy": (f0, of_npy(np.array([220.0, 0.0]))),
     "f0/objects": (f0, of_object_npy(np.array([[220.0, 0.0], [1.0, 0.0]], object))),
     "f0/npz": (mel, of_npz(f0=F0, mel=MEL)),
+    **{f"recording/{name}": (recording, of_joined(name)) for name in CONTAINERS},
+    "transcript/cues": (
+        transcript,
+        of_table("WEBVTT\n\n1\n00:01.0 --> 00:02.5\n<i>Hi</i> &amp;\n"),
+    ),
+    "transcript/labels": (transcript, of_table("0.0\t1.5\tHi\n[00:01.5] there\n")),
     "package/json": (vocoder, in_zip(PACKAGE, **{"config.json": of_json(CONFIG)})),
     "package/yaml": (vocoder, in_zip(PACKAGE, **{"vocoder.yaml": of_json(CONFIG)})),
     "package/onnx": (vocoder, of_bytes(OLDER_ONNX)),

@@ -91,7 +91,10 @@ def analyze(
         refinement = Refinement(name, refine, refined.distance_before, refined.distance_after)
 
     # Both are written before either is put in place, so that a full disk leaves no odd pair.
-    with replacing(mel_path) as mel_scratch, replacing(f0_path) as f0_scratch:
+    with (
+        replacing(mel_path, spare=True) as mel_scratch,
+        replacing(f0_path, spare=True) as f0_scratch,
+    ):
         for scratch, array in ((mel_scratch, mel), (f0_scratch, f0)):
             scratch.write_bytes(npy_bytes(array))
     voiced = f0[f0 > 0]

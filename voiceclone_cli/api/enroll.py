@@ -11,9 +11,10 @@ from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.enrollment.run import run
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events, Listener
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.files import PathLike, rereading_pipes
 
 
+@rereading_pipes()
 def enroll(
     recordings: PathLike | Sequence[PathLike],
     output: PathLike | None = None,

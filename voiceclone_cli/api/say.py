@@ -55,7 +55,7 @@ def say(
     settings = load_config(config)
     bits = settings.audio.bits
     _check_length(text)  # before a model is fetched for it
-    if output is None and not play:
+    if is_default := output is None and not play:
         output = "speech.wav"
     path = Path(output) if isinstance(output, str | os.PathLike) else None
     inputs = [*_voice_files(voice), *([Path(lexicon)] if lexicon else [])]
@@ -73,7 +73,7 @@ def say(
     if play:
         speech = played(speech, rate)
     if isinstance(output, str | os.PathLike):
-        spool_audio(Path(output), speech, rate, bits)
+        spool_audio(Path(output), speech, rate, bits, spare=is_default)
     elif output is not None:
         for content in wav_stream(speech, rate, bits):
             output.write(content)

@@ -8,7 +8,7 @@ from voiceclone_cli.audio.io.mel_files import MelBase, TimeAxis
 from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio
 from voiceclone_cli.config import ConfigLike, load_config, overridden
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.files import PathLike, rereading_pipes
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.types import Array
@@ -29,6 +29,7 @@ class Vocoded:
     passed_over: list[str]  # why vocoders earlier in the config's list were not used
 
 
+@rereading_pipes()
 def vocode(
     source: PathLike,
     output: PathLike | None = None,
@@ -52,6 +53,7 @@ def vocode(
     settings = load_config(config)
     options = overridden(settings.vocode, chunk_frames=chunk_frames, seed=seed)
     source, f0 = Path(source), None if f0 is None else Path(f0)
+    is_default = output is None
     output = Path(f"{source.stem}.vocoded.wav" if output is None else output)
     if not abs(shift) <= MAX_SHIFT:
         raise InputError(f"A shift of {shift:g} is beyond +-{MAX_SHIFT}. Give it in semitones.")
@@ -76,5 +78,5 @@ def vocode(
                 progress(done := done + len(piece), total)
 
     rate = vocoder.sample_rate
-    samples = stream_audio(output, pieces(), rate, settings.audio.bits)
+    samples = stream_audio(output, pieces(), rate, settings.audio.bits, spare=is_default)
     return Vocoded(output, located.name, samples, rate, samples / rate, passed_over)

@@ -31,13 +31,19 @@ def find_speakers(folder: Path, output: Path) -> list[Speaker]:
         raise InputError(
             f"{folder} cannot be listed: {error.strerror}. Give --each a folder of recordings."
         ) from error
-    found = {entry: clips for entry in entries if (clips := sorted(_recordings(entry, output)))}
+    files = {entry: sorted(_files(entry, output, {folder.resolve()})) for entry in entries}
+    found = {entry: clips for entry in entries if (clips := [*filter(_is_audio, files[entry])])}
     if not found:
         raise InputError(
             f"{folder} holds no recordings. Give a folder of audio files, or of one subfolder for"
             " each person."
         )
-    if others := [entry.name for entry in entries if entry not in found]:
+    others = [entry.name for entry in entries if entry not in found]
+    for entry, clips in found.items():
+        transcripts = {clip.with_suffix(".txt") for clip in clips}
+        unused = sorted(set(files[entry]) - {*clips, *transcripts})
+        others += [str(path.relative_to(folder)) for path in unused]
+    if others:
         shown = ", ".join(others[:5]) + (f" and {len(others) - 5} more" if others[5:] else "")
         logger.info("Not taken for recordings: %s.", shown)
     return list(map(Speaker, _names(list(found)), found, found.values()))
@@ -48,14 +54,23 @@ def _is_wanted(path: Path, output: Path) -> bool:
     return not is_ours and not path.name.startswith(".")
 
 
-def _recordings(entry: Path, output: Path) -> Iterator[Path]:
-    if not entry.is_dir() and entry.suffix.lower() in AUDIO_SUFFIXES:
+def _is_audio(path: Path) -> bool:
+    return path.suffix.lower() in AUDIO_SUFFIXES and not os.path.isdir(path)
+
+
+def _files(entry: Path, output: Path, seen: set[Path]) -> Iterator[Path]:
+    """Links are followed, but to no folder twice. One that cannot be listed is itself yielded."""
+    if not os.path.isdir(entry):
         yield entry
-    for parent, folders, files in os.walk(entry):
-        folders[:] = [name for name in folders if _is_wanted(Path(parent, name), output)]
-        for path in (Path(parent, name) for name in files):
-            if path.suffix.lower() in AUDIO_SUFFIXES and _is_wanted(path, output):
-                yield path
+    elif (real := entry.resolve()) not in seen:
+        seen.add(real)
+        try:
+            inside = [path for path in sorted(entry.iterdir()) if _is_wanted(path, output)]
+        except OSError:
+            yield entry
+            return
+        for path in inside:
+            yield from _files(path, output, seen)
 
 
 def _names(sources: list[Path]) -> Iterator[str]:

@@ -2,7 +2,11 @@
 
 import io
 import logging
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Annotated
 
 import typer
@@ -51,6 +55,18 @@ def _program(
     """
 
 
+@contextmanager
+def _stopping_as_on_ctrl_c() -> Iterator[None]:
+    """For `kill`, a container that is stopped, and a terminal that is closed."""
+    with ExitStack() as restore:
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            is_unclaimed = signal.getsignal(number) is signal.SIG_DFL  # nohup ignores SIGHUP
+            if is_unclaimed and threading.current_thread() is threading.main_thread():
+                signal.signal(number, signal.default_int_handler)
+                restore.callback(signal.signal, number, signal.SIG_DFL)
+        yield
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Exit 0 is success, 1 a failed check or run, 2 bad input."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every file name
@@ -59,7 +75,8 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        app(arguments, prog_name="voiceclone")
+        with _stopping_as_on_ctrl_c():
+            app(arguments, prog_name="voiceclone")
     except (VoicecloneError, OSError) as error:  # such as a full disk behind standard output
         print_error(error)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -65,7 +65,8 @@ def present(
     )
     if job.report:
         events.report(Progress("Drawing the report"))
-        write_bytes(job.report, _page(result, job, target, states[0], before.sound, after.sound))
+        page = _page(result, job, target, states[0], before.sound, after.sound)
+        write_bytes(job.report, page, spare=True)
     return result
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import reading
+from voiceclone_cli.files import reading, seekable
 
 MAX_BYTES = 512 * 2**20  # held in memory from one file; the released vocoder is 57 MB
 MAX_VALUES = MAX_BYTES // 4
@@ -49,7 +49,7 @@ def parsing(label: str, kind: str) -> Iterator[None]:
 
 def open_binary(path: Path) -> IO[bytes]:
     with reading(path):
-        return path.open("rb")
+        return seekable(path).open("rb")
 
 
 def first_bytes(stream: IO[bytes]) -> bytes:

@@ -1,27 +1,19 @@
 """Our cache folder, and the digests that its entries are named by."""
 
 import hashlib
-import os
 import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.files import check_output, reading, write_bytes
 from voiceclone_cli.formats.model_file import sha256_of
+from voiceclone_cli.ledger import cache_folder as cache_folder
 
 _SLOW_TO_HASH = 2**24  # bytes
 _CLOCK_TICK = 2  # seconds, at the coarsest; two writes this close can leave the same dates
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("VOICECLONE_CACHE"):
-        return Path(chosen).expanduser()
-    return platformdirs.user_cache_path("voiceclone", appauthor=False)
 
 
 def remember(entry: Path, content: bytes = b"") -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from voiceclone_cli.audio.analysis.clicks import without_clicks
 from voiceclone_cli.audio.features.speech import speech_mask
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.parallel.threads import current_threads, using_threads
@@ -27,9 +28,19 @@ class PitchTrack:
 
 
 def track_pitch(sound: Sound, threads: int | None = None) -> PitchTrack:
-    samples = sound.at(RATE).samples
-    if not len(samples):
+    sound = sound.at(RATE)
+    if not len(sound.samples):
         return PitchTrack(np.zeros(1), np.zeros(1))
+    track = _track(sound.samples, threads)
+    if (quieter := without_clicks(sound)) is sound:
+        return track
+    # What was muted may have been a short note, so there the first track stands.
+    hertz = _track(quieter.samples, threads).hertz
+    is_muted = quieter.samples.take((track.times * RATE).astype(int), mode="clip") == 0
+    return PitchTrack(track.times, np.where(is_muted, track.hertz, hertz))
+
+
+def _track(samples: Array, threads: int | None) -> PitchTrack:
     peak = np.abs(samples).max()
     with using_threads(threads):
         found = _detector(current_threads()).detect(PEAK * samples / (peak or 1), RATE)

@@ -48,8 +48,8 @@ def faults(sound: Sound) -> list[str]:
         )
     if _is_narrow(spectra):
         found.append(
-            "It has little above 4 kHz, like a telephone call, so the voice may sound muffled."
-            " Use a recording made at 16 kHz or more."
+            "It has little above 4 kHz, like a telephone call, so similarity scores are unreliable"
+            " and a voice may sound muffled. Use a recording made at 16 kHz or more."
         )
     return found
 

@@ -12,19 +12,28 @@ INVERTED_CORRELATION = -0.3
 # change the lowest bins of its log spectrogram.
 SIGNIFICANT_OFFSET = 0.01
 
+LEVEL_SECONDS = 0.1  # whole cycles of both 50 and 60 Hz
+STEADY_DB, LIVELY_DB = 4, 8  # how far the level of a hum ranges at most, and of speech at least
+FAINTEST_POWER = 1e-7  # -70 dBFS
+
 
 @dataclass(frozen=True)
 class Mixdown:
     weights: Array  # [channels]
     offset: float
+    humming: tuple[int, ...] = ()
 
     def __call__(self, block: Array) -> Array:
         return block @ self.weights - self.offset
 
 
-def plan_mixdown(mean: Array, covariance: Array) -> Mixdown:
-    """Average the live channels, turning over any that would cancel the loudest."""
-    power = np.maximum(covariance.diagonal(), 0)
+def plan_mixdown(mean: Array, covariance: Array, powers: Array) -> Mixdown:
+    """Average the live channels, turning over any that would cancel the loudest.
+
+    `powers` is [blocks of LEVEL_SECONDS, channels].
+    """
+    whole_power, is_hum = np.maximum(covariance.diagonal(), 0), _is_hum(powers)
+    power = np.where(is_hum, 0, whole_power)
     loudest = power.argmax()
     live = power >= DEAD_POWER * power[loudest]
     inverted = covariance[loudest] < INVERTED_CORRELATION * np.sqrt(power * power[loudest])
@@ -33,4 +42,17 @@ def plan_mixdown(mean: Array, covariance: Array) -> Mixdown:
 
     offset = float(mean @ weights)
     significant = offset**2 > SIGNIFICANT_OFFSET**2 * (weights @ covariance @ weights)
-    return Mixdown(weights, offset if significant else 0.0)
+    humming = np.flatnonzero(is_hum & (whole_power >= DEAD_POWER * power[loudest]))
+    return Mixdown(weights, offset if significant else 0.0, tuple(humming))
+
+
+def _is_hum(powers: Array) -> Array:
+    """The channels whose level holds still, however loud, if another's moves as a voice does."""
+    loud = np.percentile(powers, 98, axis=0)
+    ranges = np.zeros(len(loud))
+    for channel in np.flatnonzero(loud > FAINTEST_POWER):
+        its = powers[:, channel]
+        sounding = its[its > loud[channel] / 1e4]  # a hum may begin or end midway
+        low, high = np.percentile(sounding, [15, 95])
+        ranges[channel] = 10 * np.log10(high / low)
+    return (ranges < STEADY_DB) & (ranges.max() > LIVELY_DB)

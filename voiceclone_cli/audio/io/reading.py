@@ -8,16 +8,18 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
 
-from voiceclone_cli.audio.io.mixdown import Mixdown, plan_mixdown
+from voiceclone_cli.audio.io.containers import CUT_OFF, Part, find_parts
+from voiceclone_cli.audio.io.mixdown import LEVEL_SECONDS, Mixdown, plan_mixdown
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import reading
+from voiceclone_cli.files import reading, rereading_pipes, seekable
 from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
@@ -25,25 +27,54 @@ logger = logging.getLogger(__name__)
 # For picking recordings out by name. Reading goes by the content.
 AUDIO_SUFFIXES = {
     *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf"),
-    *(".m4a", ".mp4", ".aac", ".amr", ".3gp", ".webm", ".wma"),  # through ffmpeg
+    *(".w64", ".rf64", ".sph"),
+    # Through ffmpeg:
+    *(".m4a", ".m4b", ".aac", ".ac3", ".amr", ".wma", ".wv", ".ape", ".mka", ".weba", ".spx"),
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".wmv", ".mpg", ".mts", ".flv"),
 }
 
 MAX_SECONDS = 3600
 MAX_SAMPLES = MAX_SECONDS * 48_000  # 691 MB as float32; higher rates get less time
 MIN_RATE, MAX_RATE = 4_000, 768_000
 _MAX_AMPLITUDE = 2.0**32  # some programs fill float files with values on an integer's scale
-_BLOCK = 1 << 15
+_BLOCK = 1 << 19
 # Perhaps a closing tag, then an opening tag or a frame's sync bits, then more than a last frame.
 _MORE_MP3 = re.compile(rb"(TAG.{125})?(ID3|\xff[\xe0-\xff]).{2000}", re.DOTALL)
+_MP3_STATES_LENGTH = re.compile(rb"\0{9}(Xing|Info)")
+_SIZED_BY_HEADER = {"FLAC", "AU", "CAF", "RF64", "NIST"}  # WAV and AIFF are in containers.py
+_MOST_UNREAD = 4096  # bytes of tags
+_SHORTFALL = re.compile(r"(?i)(?:riff|data)(?: size)? *: (\d{1,9}) \(should be (\d+)\)")
 
 
+class _Decoded(NamedTuple):
+    sound: Sound
+    fault: str | None  # why this may not be the whole recording
+    is_all: bool = True  # as far as any decoder could tell
+
+
+@rereading_pipes()
 def read_audio(path: Path) -> Sound:
-    """The recording as one channel, at its own rate. The format is told from the content."""
-    try:
-        with reading(path):
-            return _decode(path, name=path)
-    except (soundfile.LibsndfileError, _PartlyReadError):
-        return _decode_with_ffmpeg(path)
+    """The recording as one channel, at its own rate. The format is told from the content.
+
+    It is read whole, or a warning says how much was read and why.
+    """
+    with reading(path):
+        source = seekable(path)
+        try:
+            decoded = _decode_parts(source, name=path)
+        except (soundfile.LibsndfileError, _PartlyReadError):
+            decoded = _decode_with_ffmpeg(source, name=path)
+    if not decoded.is_all and shutil.which("ffmpeg"):
+        with suppress(InputError):
+            more = _decode_with_ffmpeg(source, path).sound
+            if more.seconds > decoded.sound.seconds:
+                decoded = decoded._replace(sound=more)
+    if decoded.fault:
+        logger.warning(
+            "%s: %.1f s were read; %s. If that is not all of it, copy or export it again.",
+            *(path, decoded.sound.seconds, decoded.fault),
+        )
+    return decoded.sound
 
 
 def count_samples(path: Path) -> int:
@@ -63,38 +94,84 @@ class _PartlyReadError(Exception):
 class _Recording(soundfile.SoundFile):  # type: ignore[misc]
     """Reads straight on until the data ends, wherever the header says that is."""
 
+    broke_off = False
+
     def seekable(self) -> bool:
         # Otherwise soundfile seeks after every read, which makes MP3 click and fails in a
         # FLAC whose header has the wrong length.
         return False
 
     def all_blocks(self) -> Iterator[Array]:
-        while len(block := self.read(_BLOCK // self.channels, always_2d=True)):
-            yield block
+        frames = max(min(round(LEVEL_SECONDS * self.samplerate), _BLOCK // self.channels), 1)
+        try:
+            while len(block := self.read(frames, always_2d=True)):
+                yield block
+        except soundfile.LibsndfileError:
+            self.broke_off = True
 
 
 def _open(path: Path) -> _Recording:
     with path.open("rb") as file:  # Python says why a file will not open; libsndfile does not
         if not file.seekable():
-            raise InputError(f"{path} is a stream. Save it to a file first.")
+            raise InputError(f"{path} is a terminal. Give a file, or a pipe.")
         # soundfile takes the name *.raw at its word, so that one is opened without its name.
         is_raw = path.suffix.lower() == ".raw"
         return _Recording(os.dup(file.fileno()) if is_raw else libsndfile_name(path))
 
 
-def _decode(path: Path, name: Path) -> Sound:
+def _decode_parts(path: Path, name: Path) -> _Decoded:
+    """Joined recordings are brought to the rate of the first."""
+    pieces: list[Array] = []
+    rate, fault, is_all = 0, None, True
+    for part in find_parts(path, name):
+        with _as_file(path, part) as file:
+            try:
+                decoded = _decode(file, name)
+            except soundfile.LibsndfileError:
+                if not pieces:
+                    raise
+                fault, is_all = "a later part of it is damaged", False
+                continue
+        rate = rate or decoded.sound.rate
+        _check_length(sum(map(len, pieces)) + decoded.sound.seconds * rate, rate, name)
+        pieces.append(decoded.sound.at(rate).samples)
+        fault, is_all = fault or part.fault or decoded.fault, is_all and decoded.is_all
+    if not any(map(len, pieces)):
+        raise InputError(f"{name} holds no audio. Record or export it again.")
+    return _Decoded(Sound(np.concatenate(pieces) if pieces[1:] else pieces[0], rate), fault, is_all)
+
+
+@contextmanager
+def _as_file(path: Path, part: Part) -> Iterator[Path]:
+    if part.stop - part.start == path.stat().st_size and not part.correction:
+        yield path
+        return
+    # A copy, since libsndfile would take Ctrl-C in a Python reader for the end of the file.
+    with tempfile.TemporaryDirectory() as folder:
+        with path.open("rb") as whole, (copy := Path(folder, "part")).open("wb") as file:
+            whole.seek(part.start)
+            for at in range(part.start, part.stop, _BLOCK):
+                file.write(whole.read(min(_BLOCK, part.stop - at)))
+            if part.correction:
+                file.seek(part.correction[0])
+                file.write(part.correction[1])
+        yield copy
+
+
+def _decode(path: Path, name: Path) -> _Decoded:
     # Two passes, so that nothing is allocated on a header's word, and only ever one channel.
     with _open(path) as recording:
         length, mixdown = _survey(recording, name)
-        if recording.format == "MP3" and length == recording.frames and _mp3_goes_on(path):
+        if recording.broke_off and not length:
             raise _PartlyReadError
+        fault, is_all = _fault(path, recording, length)
     samples, filled = np.zeros(length, np.float32), 0
     with _open(path) as recording:
         for block in recording.all_blocks():
             part = samples[filled : filled + len(block)]
             part[:] = mixdown(block[: len(part)])
             filled += len(part)
-        return Sound(samples, recording.samplerate)
+        return _Decoded(Sound(samples, recording.samplerate), fault, is_all)
 
 
 def _survey(recording: _Recording, name: Path) -> tuple[int, Mixdown]:
@@ -104,63 +181,91 @@ def _survey(recording: _Recording, name: Path) -> tuple[int, Mixdown]:
             f"{name} claims a sample rate of {rate} Hz, outside {MIN_RATE} to {MAX_RATE}."
             " Export it again at 44100 Hz."
         )
-    limit = min(MAX_SECONDS * rate, MAX_SAMPLES)
     length, sums, products = 0, np.zeros(channels), np.zeros((channels, channels))
+    powers = []
     for block in recording.all_blocks():
-        length += len(block)
-        if length > limit:
-            raise InputError(
-                f"{name} is longer than {limit / rate / 60:.3g} minutes, the limit at {rate} Hz."
-                " Cut it into shorter files."
-            )
+        _check_length(length := length + len(block), rate, name)
         if not np.abs(block).max() <= _MAX_AMPLITUDE:
             raise InputError(
                 f"{name} is damaged: it holds NaN, infinite or absurdly large samples."
                 " Export it again."
             )
-        sums += np.ones(len(block)) @ block
-        products += block.T @ block
+        sums += (its_sums := np.ones(len(block)) @ block)
+        products += (its_products := block.T @ block)
+        powers.append(its_products.diagonal() / len(block) - (its_sums / len(block)) ** 2)
     if not length:
-        raise InputError(f"{name} holds no audio. Record or export it again.")
+        return 0, Mixdown(np.ones(channels), 0)
     mean = sums / length
-    mixdown = plan_mixdown(mean, products / length - np.outer(mean, mean))
-    if dead := channels - np.count_nonzero(mixdown.weights):
+    mixdown = plan_mixdown(mean, products / length - np.outer(mean, mean), np.array(powers))
+    for channel in mixdown.humming:
+        logger.warning("%s: left out channel %d, which holds a hum or a hiss.", name, channel + 1)
+    if dead := channels - np.count_nonzero(mixdown.weights) - len(mixdown.humming):
         logger.info("%s: left out %d nearly silent channel(s) of %d.", name, dead, channels)
     return length, mixdown
 
 
-def _mp3_goes_on(path: Path) -> bool:
-    """libsndfile stops at a guessed length in joined MP3s, and in VBR ones that state none."""
+def _check_length(samples: float, rate: int, name: Path) -> None:
+    if round(samples) > (limit := min(MAX_SECONDS * rate, MAX_SAMPLES)):
+        raise InputError(
+            f"{name} is longer than {limit / rate / 60:.3g} minutes, the limit at {rate} Hz."
+            " Cut it into shorter files."
+        )
+
+
+def _fault(path: Path, recording: _Recording, length: int) -> tuple[str | None, bool]:
+    """Why `length` samples may not be the whole recording, and whether they are all there is."""
+    form, stated = recording.format, recording.frames
+    if recording.broke_off:
+        return "the file is cut off or damaged", False
+    # libsndfile stops at a guessed length in joined MP3s, and in VBR ones that state none.
+    if form == "MP3" and length == stated and _MORE_MP3.match(_unread(path)):
+        raise _PartlyReadError
+    if form in _SIZED_BY_HEADER and length == stated and len(_unread(path)) > _MOST_UNREAD:
+        return "its header states less than the file holds", False
+    if form == "MP3":
+        with path.open("rb") as file:
+            if not _MP3_STATES_LENGTH.search(file.read(_BLOCK)):
+                return None, True
+    if length + 0.1 * recording.samplerate < stated < 2**62:  # more stands for "unknown"
+        return f"it should last {stated / recording.samplerate:.1f} s, but is damaged", False
+    sizes = _SHORTFALL.findall(recording.extra_info) if form in ("AU", "W64", "RF64") else []
+    return CUT_OFF if any(int(said) > int(found) for said, found in sizes) else None, True
+
+
+def _unread(path: Path) -> bytes:
+    """The start of what follows the place where libsndfile stops."""
     with path.open("rb", buffering=0) as file, suppress(soundfile.LibsndfileError):
         with _Recording(os.dup(file.fileno())) as recording:
             for _ in recording.all_blocks():
                 pass
-        return _MORE_MP3.match(file.read(4096)) is not None
-    return False
+        return file.read(_MOST_UNREAD + 1)
+    return b""
 
 
-def _decode_with_ffmpeg(path: Path) -> Sound:
+def _decode_with_ffmpeg(path: Path, name: Path) -> _Decoded:
     ffmpeg = shutil.which("ffmpeg")
     if ffmpeg is None:
         join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        command = join(["ffmpeg", "-i", str(path), f"{path.with_suffix('')}.converted.wav"])
+        command = join(["ffmpeg", "-i", str(name), f"{name.with_suffix('')}.converted.wav"])
         raise InputError(
-            f"{path} is not audio, or not intact WAV, FLAC, Ogg, Opus or MP3. For another format,"
+            f"{name} is not audio, or not intact WAV, FLAC, Ogg, Opus or MP3. For another format,"
             f" such as M4A, put ffmpeg on the PATH or convert the file with: {command}"
         )
     with tempfile.TemporaryDirectory() as folder:
         converted = Path(folder) / "converted.flac"
         # The protocol is fixed so that neither a name nor a playlist can point at a network.
-        source = ["-protocol_whitelist", "file", "-i", f"file:{path}"]
+        source = ["-protocol_whitelist", "file", "-i", f"file:{os.path.realpath(path)}"]
         target = ["-vn", "-t", str(MAX_SECONDS + 1), "-compression_level", "0", str(converted)]
         command_line = [ffmpeg, "-nostdin", "-v", "error", *source, *target]
         run = subprocess.run(command_line, capture_output=True, text=True, errors="replace")
+        complaint = re.split(r": |\] |\n", run.stderr.strip())[-1]
         try:
             run.check_returncode()
-            return _decode(converted, name=path)
+            sound = _decode_parts(converted, name).sound
         except (subprocess.CalledProcessError, soundfile.LibsndfileError) as error:
-            cause = re.split(r": |\n", run.stderr.strip())[-1] or "no audio came out"
             raise InputError(
-                f"{path} is not audio, or is damaged: ffmpeg cannot convert it either ({cause})."
-                " Give a recording, such as a WAV file."
+                f"{name} is not audio, or is damaged: ffmpeg cannot convert it either"
+                f" ({complaint or 'no audio came out'}). Give a recording, such as a WAV file."
             ) from error
+    # It skips what it cannot decode, and still succeeds.
+    return _Decoded(sound, f"ffmpeg found it damaged ({complaint})" if complaint else None)

@@ -51,17 +51,19 @@ def is_synthetic(path: Path) -> bool:
         return False
 
 
-def write_audio(path: Path, sound: Sound, bits: int) -> None:
+def write_audio(path: Path, sound: Sound, bits: int, spare: bool = False) -> None:
     """Audio beyond +-1 is scaled down to fit; any other keeps its level."""
-    stream_audio(path, [within_range(sound.samples)], sound.rate, bits)
+    stream_audio(path, [within_range(sound.samples)], sound.rate, bits, spare)
 
 
-def spool_audio(path: Path, chunks: Iterable[Array], rate: int, bits: int) -> int:
+def spool_audio(
+    path: Path, chunks: Iterable[Array], rate: int, bits: int, spare: bool = False
+) -> int:
     """As `write_audio`, in constant memory. Returns the number of samples written."""
 
     def scaled() -> Iterator[Array]:
         # Beside the output, since the system's temporary folder may itself be memory.
-        with tempfile.TemporaryFile(dir=path.parent) as spool:
+        with tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
             peak = np.float32(1)
             for chunk in chunks:
                 peak = np.abs(chunk).max(initial=peak)
@@ -70,7 +72,7 @@ def spool_audio(path: Path, chunks: Iterable[Array], rate: int, bits: int) -> in
             while block := spool.read(4 * _BLOCK):
                 yield np.frombuffer(block, np.float32) / (peak if peak < np.inf else 1)
 
-    return stream_audio(path, scaled(), rate, bits)
+    return stream_audio(path, scaled(), rate, bits, spare)
 
 
 def flac_bytes(sound: Sound, synthetic: bool) -> bytes:
@@ -88,15 +90,18 @@ def within_range(samples: Array) -> Array:
     return samples / peak if 1 < peak < np.inf else samples
 
 
-def stream_audio(path: Path, chunks: Iterable[Array], rate: int, bits: int) -> int:
+def stream_audio(
+    path: Path, chunks: Iterable[Array], rate: int, bits: int, spare: bool = False
+) -> int:
     """Write chunks as they come, clipping at +-1. Returns the number of samples written."""
     container, encoding = _format_of(path, bits)
     check_output(path)
     if encoding == "OPUS" and rate not in _OPUS_RATES:
         high = _OPUS_RATES[-1]
-        return round(stream_audio(path, _resampled(chunks, rate, high), high, bits) * rate / high)
+        length = stream_audio(path, _resampled(chunks, rate, high), high, bits, spare)
+        return round(length * rate / high)
     length = clipped = 0
-    with replacing(path) as scratch:
+    with replacing(path, spare) as scratch:
         try:
             name = libsndfile_name(scratch)
             with soundfile.SoundFile(name, "w", rate, 1, encoding, format=container) as file:

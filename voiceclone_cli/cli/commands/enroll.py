@@ -1,6 +1,5 @@
 """`voiceclone enroll`"""
 
-import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,7 +26,7 @@ from voiceclone_cli.cli.options import (
 )
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Listener
-from voiceclone_cli.files import read_text
+from voiceclone_cli.tts.text.transcripts import text_or_file
 
 if TYPE_CHECKING:
     from voiceclone_cli.enrollment.result import Batch, Enrolled, Outcome
@@ -126,7 +125,7 @@ def enroll(
         result = run(
             recordings,
             output,
-            transcript=_text_or_file(transcript),
+            transcript=transcript and text_or_file(transcript),
             lang=lang,
             report=report,
             resume=resume,
@@ -171,12 +170,6 @@ def _stage_line(bar: Bar) -> Listener:
         bar.update(stages[stage], completed=done, description=label)
 
     return show
-
-
-def _text_or_file(given: str | None) -> str | None:
-    if given and (os.path.isfile(given) or given.lower().endswith(".txt")):
-        return read_text(Path(given))
-    return given
 
 
 def _print_summary(result: "Enrolled") -> None:

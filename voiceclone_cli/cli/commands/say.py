@@ -10,7 +10,7 @@ import typer
 from voiceclone_cli.cli.console import counting, print_json, print_result, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import decode_text, read_stream, read_text
+from voiceclone_cli.files import check_output, decode_text, read_stream, read_text
 
 
 def say(
@@ -84,6 +84,8 @@ def say(
             stdout.print("\n\n".join("\n".join(chunk.values()).strip() for chunk in chunks))
         return
 
+    if file and subtitles:
+        check_output(subtitles, [file])
     pipe = sys.stdout.buffer if output == Path("-") else None
     if pipe and json:
         raise InputError("-o - and --json both need standard output. Leave one out.")
