@@ -46,9 +46,13 @@ class Part:
 
 
 def find_parts(path: Path, name: Path) -> list[Part]:
-    if not (size := path.stat().st_size):
-        return [Part(0, 0)]
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        try:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        except (OSError, ValueError):  # empty, or beyond a cap on memory; the decoder will say
+            return [Part(0, size)]
+    with content:
         if content[:4] == b"OggS":
             found = _ogg_links(content)
         elif content[:4] == b"fLaC":
