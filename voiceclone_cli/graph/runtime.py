@@ -1,8 +1,8 @@
 """onnxruntime: the player of finished voices, and the reference for our own forward passes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,9 +12,17 @@ from voiceclone_cli.formats.onnx import OnnxFile
 from voiceclone_cli.parallel.threads import thread_count
 from voiceclone_cli.types import Array
 
+if TYPE_CHECKING:
+    from voiceclone_cli.formats.onnx_outline import Outline
+
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
+
 
 class Session:
-    def __init__(self, model: Path | bytes, label: str, threads: int | None) -> None:
+    def __init__(
+        self, model: Path | bytes, label: str, threads: int | None, folder: Path | None = None
+    ) -> None:
+        """`folder` holds the external weights of a model that is given as bytes."""
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -23,6 +31,8 @@ class Session:
         # Between runs the cores and the memory belong to NumPy.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_cpu_mem_arena = False
+        if folder:
+            options.add_session_config_entry(_WEIGHTS_FOLDER, str(folder))
         self._label = label
         try:
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
@@ -72,6 +82,19 @@ class Session:
         opsets = [helper.make_opsetid("", file.opset)]
         model = helper.make_model_gen_version(graph, opset_imports=opsets)
         return cls(model.SerializeToString(), file.label, threads=1)
+
+    @classmethod
+    def of_outline(
+        cls,
+        model: "Outline",
+        sources: Collection[str],
+        results: Collection[str],
+        threads: int | None,
+        settable: Collection[str] = (),
+    ) -> "Session":
+        """That part of the model, with its weights mapped from the file."""
+        part = model.part(sources, results, settable)
+        return cls(part, model.label, threads, model.path.parent)
 
     def __call__(
         self, inputs: Mapping[str, Array], outputs: Iterable[str] | None = None

@@ -46,7 +46,7 @@ class Differentiable(Protocol):
 
 
 class VoiceModel(Protocol):
-    """The model as onnxruntime plays it, and its voice files."""
+    """The model as it is played, and its voice files."""
 
     name: str  # tells versions apart
     recipe: Recipe

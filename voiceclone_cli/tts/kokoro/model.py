@@ -1,9 +1,10 @@
-"""Kokoro, played by onnxruntime."""
+"""Kokoro: its voices, its text and its player."""
 
 import logging
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,7 +12,6 @@ from numpy.typing import DTypeLike
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config import Config
 from voiceclone_cli.formats.model_file import require_model_file
-from voiceclone_cli.graph.runtime import Session
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.kokoro import voice_file
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
@@ -21,6 +21,9 @@ from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice, refuse_other_model
 from voiceclone_cli.types import Array
+
+if TYPE_CHECKING:
+    from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +46,7 @@ class Kokoro:
         self._optimize = config.optimize
 
     def load(self) -> None:
-        _ = self._session
+        _ = self._player
 
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         if folder is None and not any(self._preset_folder.glob("*.bin")):
@@ -68,7 +71,7 @@ class Kokoro:
     def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
         ids = self._tokenizer.ids(prompt.phonemes)
         inputs = model_inputs(ids, voice, speed or self.recipe.speed)
-        return Sound(self._session(inputs)["waveform"][0], SAMPLE_RATE)
+        return Sound(self._player(inputs), SAMPLE_RATE)
 
     def differentiable(
         self, dtype: DTypeLike = np.float32, optimize: bool | None = None
@@ -97,5 +100,7 @@ class Kokoro:
         return voice | {"style": style}
 
     @cached_property
-    def _session(self) -> Session:
-        return Session.open(self._weights, self._threads)
+    def _player(self) -> "FastPlayer | RuntimePlayer":
+        from voiceclone_cli.tts.kokoro.player import open_player  # onnx is slow to import
+
+        return open_player(self._weights, self._threads, self._optimize)

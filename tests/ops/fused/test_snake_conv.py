@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+from tests.support import distance
+from voiceclone_cli.ops.conv.layers import Conv
+from voiceclone_cli.ops.fused.snake_conv import SnakeConv, measured
+from voiceclone_cli.parallel.threads import using_threads
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("length", [2, 77, 9001])
+@pytest.mark.parametrize(("kernel", "dilation"), [(3, 1), (7, 3), (11, 5)])
+def test_it_equals_the_three_plain_steps(kernel, dilation, length, threads, rng):
+    x, weight = rng.normal(1, 2, (length, 32)), rng.normal(size=(32, 32, kernel))
+    alpha, scale, shift = rng.uniform(0.2, 2, (3, 32))
+    z = scale * (x - x.mean(axis=0)) / np.sqrt(x.var(axis=0) + 1e-5) + shift
+    conv = Conv(weight, dilation=dilation, padding=dilation * (kernel // 2))
+    expected = x + conv(z + np.sin(alpha * z) ** 2 / alpha)[0]
+    with using_threads(threads):
+        y = SnakeConv(weight, alpha, dilation)(measured(x), scale, shift, residual=x)
+    assert distance(y.values, expected) < 1e-9
+    assert distance(y.mean, expected.mean(axis=0)) < 1e-9
+    assert distance(y.variance, expected.var(axis=0)) < 1e-9

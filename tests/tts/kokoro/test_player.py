@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from tests.support import distance
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.onnx_outline import Outline
+from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer, open_player
+from voiceclone_cli.tts.kokoro.style import model_inputs
+from voiceclone_cli.tts.kokoro.text import Tokenizer
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+
+real_weights = pytest.mark.kokoro
+
+
+@pytest.fixture(scope="module")
+def weights(kokoro_folder):
+    return kokoro_folder / "onnx" / "model.onnx"
+
+
+@pytest.fixture(scope="module")
+def inputs(kokoro_folder):
+    return model_inputs(Tokenizer(kokoro_folder / "tokenizer.json").ids("hˈI."), mean_voice(), 1.3)
+
+
+@pytest.mark.slow
+@real_weights
+def test_the_fast_player_is_onnxruntime_to_60_db_with_or_without_an_adapter(weights, inputs, rng):
+    fast, whole = (open_player(weights, 2, optimize) for optimize in (True, False))
+    assert (type(fast), type(whole), len(fast.biases)) == (FastPlayer, RuntimePlayer, 58)
+    adapter = {
+        name: bias + 0.05 * rng.standard_normal(bias.shape, np.float32)
+        for name, bias in fast.biases.items()
+    }
+    plain, adapted = fast(inputs), fast(inputs | adapter)
+    assert plain.dtype == np.float32
+    assert distance(plain, whole(inputs)) < 1e-3
+    assert distance(adapted, whole(inputs | adapter)) < 1e-3
+    assert distance(adapted, plain) > 0.05
+
+
+@pytest.mark.slow
+@real_weights
+def test_a_network_that_differs_from_ours_is_played_by_onnxruntime(weights, tmp_path):
+    # Another slope in a leaky ReLU: every name and shape is as we expect.
+    node = Outline(weights).nodes["/decoder/decoder/generator/LeakyRelu_1_output_0"]
+    original = node.SerializeToString()
+    node.attribute[0].f = 0.12
+    (path := tmp_path / "model.onnx").write_bytes(
+        weights.read_bytes().replace(original, node.SerializeToString())
+    )
+    with pytest.raises(ValueError, match="away from ours"):
+        FastPlayer(path, 1)
+    assert isinstance(open_player(path, 1, optimize=True), RuntimePlayer)
+    path.unlink()
+
+
+@pytest.mark.parametrize("content", [b"", b"\x08\x09\x3a\xff\xff\x01short"])
+def test_a_broken_file_is_named(content, tmp_path):
+    (path := tmp_path / "model.onnx").write_bytes(content)
+    with pytest.raises(InputError, match=r"model\.onnx"):
+        open_player(path, 1, optimize=True)

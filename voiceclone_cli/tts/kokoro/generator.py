@@ -1,0 +1,132 @@
+"""Kokoro's iSTFTNet generator in NumPy, forward only. It is nine tenths of the model's arithmetic.
+
+Signals are time-major: [frames, channels].
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceclone_cli.formats.onnx_outline import Outline
+from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
+from voiceclone_cli.ops.fused.snake_conv import Measured, SnakeConv, measured
+from voiceclone_cli.ops.optimize import fast_layer
+from voiceclone_cli.parallel.blocks import elementwise
+from voiceclone_cli.types import Array
+
+_NODES, _WEIGHTS = "/decoder/decoder/generator/", "decoder.decoder.generator."
+_STAGES, _BLOCKS, _STEPS = 2, 3, 3
+_BINS, _HOP = 11, 5  # of the inverse STFT
+
+
+@dataclass(frozen=True)
+class Style:
+    timbre: Array
+    biases: Mapping[str, Array]  # those of AdaIN's layers that an adapter replaces, by name
+
+
+class Generator:
+    def __init__(self, model: Outline) -> None:
+        self._stages = [_Stage(model, index) for index in range(_STAGES)]
+        self._post = _conv(model, "conv_post")
+        self._synthesis = model.array(f"{_WEIGHTS}stft.istft.stft.inverse_basis")[:, 0]
+        self._window_sum = model.array(f"{_WEIGHTS}stft.istft.stft.window_sum")
+
+    def __call__(self, x: Array, source: Array, style: Style) -> Array:
+        """The decoder's features and the harmonic source's spectrum to a waveform."""
+        for stage in self._stages:
+            x = stage(x, source, style)
+        x = self._post(_leaky_relu(x, 0.01))[0]
+        magnitude, phase = np.exp(x[:, :_BINS]), np.sin(x[:, _BINS:])
+        return self._inverse_stft(np.hstack([magnitude * np.cos(phase), magnitude * np.sin(phase)]))
+
+    def _inverse_stft(self, spectra: Array) -> Array:
+        size = len(self._window_sum)
+        frames = (spectra @ self._synthesis).reshape(len(spectra), -1, _HOP)
+        overlap = frames.shape[1]
+        wave = np.zeros((len(frames) + overlap - 1, _HOP), frames.dtype)
+        for shift in range(overlap):
+            wave[shift : shift + len(frames)] += frames[:, shift]
+        wave = wave.ravel()
+        # The export divides only its first frame by the windows' sum.
+        wave[size // 2 : size] /= self._window_sum[size // 2 :]
+        return overlap * wave[size // 2 : -size // 2]
+
+
+class _Stage:
+    """Upsample, add the source, and average three residual blocks of different kernels."""
+
+    def __init__(self, model: Outline, index: int) -> None:
+        weight, bias, attributes = _layer(model, f"ups.{index}/ConvTranspose")
+        [stride], [padding, _] = attributes["strides"], attributes["pads"]
+        self._up = fast_layer(ConvTranspose(weight, bias, stride=stride, padding=padding))
+        self._source_conv = _conv(model, f"noise_convs.{index}")
+        self._source_block = _Block(model, f"noise_res.{index}")
+        self._blocks = [_Block(model, f"resblocks.{_BLOCKS * index + i}") for i in range(_BLOCKS)]
+        self._is_last = index == _STAGES - 1
+
+    def __call__(self, x: Array, source: Array, style: Style) -> Array:
+        x = self._up(_leaky_relu(x, 0.1))[0]
+        total = self._source_block(measured(self._source_conv(source)[0]), style)
+        if self._is_last:  # a centred STFT has one frame more, which is filled by reflection
+            total[0] += x[1]
+        total[-len(x) :] += x
+        mixed = measured(total)
+        first, *others = (block(mixed, style) for block in self._blocks)
+
+        def mean(*parts: Array, out: Array) -> None:
+            np.add(parts[0], parts[1], out)
+            out += parts[2]
+            out *= 1 / _BLOCKS
+
+        return elementwise(mean, first, *others)
+
+
+class _Block:
+    """Three residual steps, each of two convolutions. AdaIN and a snake come before each."""
+
+    def __init__(self, model: Outline, name: str) -> None:
+        self._steps = [[_Unit(model, name, half, i) for half in (1, 2)] for i in range(_STEPS)]
+        # An instance norm removes any bias before it. So the biases count only in the block's sum.
+        self._bias = sum(second.bias for _, second in self._steps)
+
+    def __call__(self, x: Measured, style: Style) -> Array:
+        for first, second in self._steps:
+            x = second(first(x, style), style, residual=x)
+        x.values[...] += self._bias
+        return x.values
+
+
+class _Unit:
+    def __init__(self, model: Outline, block: str, half: int, step: int) -> None:
+        weight, self.bias, attributes = _layer(model, f"{block}/convs{half}.{step}/Conv")
+        alpha = model.array(f"{_WEIGHTS}{block}.alpha{half}.{step}").ravel()
+        self._conv = SnakeConv(weight, alpha, *attributes["dilations"])
+        adain = f"{_WEIGHTS}{block}.adain{half}.{step}.fc"
+        self._bias_name = f"{adain}.bias"
+        self._style_weight, self._style_bias = map(
+            model.array, (f"{adain}.weight", f"{adain}.bias")
+        )
+
+    def __call__(self, x: Measured, style: Style, residual: Measured | None = None) -> Measured:
+        bias = style.biases.get(self._bias_name, self._style_bias)
+        gamma, beta = np.split(self._style_weight @ style.timbre + bias, 2)
+        return self._conv(x, 1 + gamma, beta, None if residual is None else residual.values)
+
+
+def _leaky_relu(x: Array, slope: float) -> Array:
+    return elementwise(lambda x, out: np.maximum(x, np.multiply(x, slope, out), out=out), x)
+
+
+def _conv(model: Outline, name: str) -> Conv:
+    weight, bias, attributes = _layer(model, f"{name}/Conv")
+    return fast_layer(
+        Conv(weight, bias, stride=attributes["strides"], padding=attributes["pads"][0])
+    )
+
+
+def _layer(model: Outline, name: str) -> tuple[Array, Array, dict[str, list[int]]]:
+    node = model.nodes[f"{_NODES}{name}_output_0"]
+    weight, bias = map(model.array, node.input[1:])
+    return weight, bias, {attribute.name: list(attribute.ints) for attribute in node.attribute}

@@ -1,0 +1,88 @@
+"""Playing Kokoro: onnxruntime up to the generator, and our faster convolutions in it.
+
+What comes before the generator is LSTMs and many small operations, where onnxruntime is the
+quicker. It also has to make the harmonic source, whose phase nothing else reproduces.
+"""
+
+import logging
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.formats.onnx_outline import Outline
+from voiceclone_cli.graph.runtime import Session, relative_error
+from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.tts.kokoro.generator import Generator, Style
+from voiceclone_cli.tts.kokoro.graph_names import FEATURES, SOURCE, TIMBRE, WAVEFORM
+from voiceclone_cli.types import Array, Tensors
+
+logger = logging.getLogger(__name__)
+
+_TOLERANCE = 1e-3  # 60 dB
+_PROBE = {FEATURES: (1, 512, 2), SOURCE: (1, 22, 2 * 60 + 1), TIMBRE: (1, 128)}  # 25 ms
+
+
+def open_player(path: Path, threads: int | None, optimize: bool) -> "FastPlayer | RuntimePlayer":
+    """A player turns the model's inputs into a waveform. They may replace any of its `biases`."""
+    if optimize:
+        try:
+            return FastPlayer(path, threads)
+        except (InputError, LookupError, ValueError) as reason:  # quantised, or another export
+            logger.debug("onnxruntime plays all of %s: %r", path, reason)
+    return RuntimePlayer(path, threads)
+
+
+class FastPlayer:
+    """Refuses a network whose generator does not give onnxruntime's result."""
+
+    def __init__(self, path: Path, threads: int | None) -> None:
+        model = Outline(path)
+        self.biases, self._threads = _adain_biases(model), threads
+        with using_threads(threads):
+            self._generator = Generator(model)
+        self._verify(model)
+        self._front = Session.of_outline(model, [], _PROBE, threads, self.biases)
+
+    def __call__(self, inputs: Mapping[str, Array]) -> Array:
+        return self._generate(self._front(inputs), inputs)
+
+    def _generate(self, made: Tensors, biases: Mapping[str, Array]) -> Array:
+        features, source = (np.ascontiguousarray(made[name][0].T) for name in (FEATURES, SOURCE))
+        with using_threads(self._threads):
+            return self._generator(features, source, Style(made[TIMBRE][0], biases))
+
+    def _verify(self, model: Outline) -> None:
+        rng = np.random.default_rng(0)
+        probe = {name: 0.1 * rng.standard_normal(size, np.float32) for name, size in _PROBE.items()}
+        expected = Session.of_outline(model, _PROBE, [WAVEFORM], 1)(probe)[WAVEFORM][0]
+        with np.errstate(all="ignore"):
+            error = relative_error(self._generate(probe, {}), expected)
+        if error > _TOLERANCE:
+            raise ValueError(f"its generator is {error:.2g} away from ours")
+
+
+class RuntimePlayer:
+    def __init__(self, path: Path, threads: int | None) -> None:
+        self._path, self._threads = path, threads
+        self._session = Session.open(path, threads)
+
+    def __call__(self, inputs: Mapping[str, Array]) -> Array:
+        is_adapted = not inputs.keys() <= self._session.inputs.keys()
+        return (self._adaptable if is_adapted else self._session)(inputs)[WAVEFORM][0]
+
+    @cached_property
+    def biases(self) -> Tensors:
+        return _adain_biases(Outline(self._path))
+
+    @cached_property
+    def _adaptable(self) -> Session:
+        return Session.of_outline(Outline(self._path), [], [WAVEFORM], self._threads, self.biases)
+
+
+def _adain_biases(model: Outline) -> Tensors:
+    """Found by name, since quantising replaces the layers' nodes."""
+    names = (n for n in model.tensors if n.startswith("decoder.") and n.endswith(".fc.bias"))
+    return {name: bias for name in names if (bias := model.array(name)).dtype == np.float32}
