@@ -129,10 +129,10 @@ def opened(name: str | Path, threads: int) -> Any:
 
 def supertonic_backward(version: int, models: Path, threads: int) -> Work:
     folder = models / f"supertonic-{version}"
-    chain, inputs = opened(folder, threads).differentiable(), supertonic_inputs(folder)
+    network, inputs = opened(folder, threads).differentiable(), supertonic_inputs(folder)
 
     def work() -> list[Array]:
-        wav, pullback = chain.style_to_waveform(*inputs, FLOW_STEPS)
+        wav, pullback = network.style_to_waveform(*inputs, FLOW_STEPS)
         return [wav, pullback(noise(len(wav)))]
 
     return work

@@ -120,3 +120,53 @@ def test_a_non_finite_step_is_not_taken(spoilt):
     assert isinstance(stop, NonFiniteError)
     assert state.best_step == state.step == 3
     assert np.isfinite(state.best["style"]).all()
+
+
+def moves_under(slopes, **schedule):
+    """How far each step moves a voice whose loss has those slopes in turn."""
+    upcoming, path = iter(slopes), []
+
+    def term(outputs, rng, running):
+        return Loss(0.0, {"y": np.array([next(upcoming), 0.0])})
+
+    toy = Toy("one", ("style",), lasting(len(slopes), learning_rate=1, **schedule), (term,))
+    run([toy], save=lambda states: path.append(states[-1].voice["style"][0]))
+    return -np.diff(path)
+
+
+def test_the_rate_warms_up_and_then_decays_along_a_cosine():
+    moves = moves_under([0.5] * 5, warm_up=2, final_rate=0.2)
+    assert moves == pytest.approx([0.5, 0.883, 0.6, 0.317, 0.2], abs=1e-3)
+
+
+def test_an_outsized_gradient_is_clipped_so_that_it_does_not_stall_later_steps():
+    assert moves_under([1, 1e6, 1, 1], final_rate=1) == pytest.approx([1, 1, 1, 1])
+
+
+def test_momentum_damps_a_gradient_that_turns_about():
+    assert moves_under([1, -1], final_rate=1) == pytest.approx([1, -1 / 3])
+
+
+def test_each_step_and_each_seed_draws_its_own_noise_and_a_term_gets_back_what_it_kept():
+    draws, counts = [], []
+
+    def term(outputs, rng, running):
+        draws.append(rng.random())
+        counts.append(running.get("count", 0))
+        return Loss(0.0, {}, {"count": counts[-1] + 1})
+
+    for seed in (0, 1):
+        stages = [Toy(name, ("style",), lasting(3), (term,)) for name in ("one", "two")]
+        fit(stages, (), seed, Events(), lambda states: None)
+    assert len(set(draws)) == 12
+    assert counts == [0, 1, 2] * 4
+
+
+def test_a_check_corrects_the_voice_and_the_last_correction_is_scored_too():
+    class Halving(Toy):
+        def validate(self, state, voice):
+            miss = voice["style"] - GOAL
+            return Validation(float(miss @ miss), 0, lambda v: v | {"style": GOAL + miss / 2})
+
+    [state], _ = run([Halving("one", ("style",), lasting(4, learning_rate=0, check_every=2))])
+    assert state.best["style"] == pytest.approx(0.75 * GOAL)

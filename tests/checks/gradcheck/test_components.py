@@ -24,8 +24,10 @@ from voiceclone_cli.ops.shapes import regroup
 PACKAGE = Path(voiceclone_cli.__file__).parent
 # An output with its pullbacks, or a loss with its gradient.
 DIFFERENTIABLE = re.compile(r"Vjp|Pullback|Prosody|Array, Callable|float, Array")
-# Only real weights can run these: see test_real_weights.py.
-NEEDS_WEIGHTS = "tts/kokoro/differentiable.py"
+CHECKED_ELSEWHERE = {
+    PACKAGE / "tts/kokoro/differentiable.py",  # needs real weights: see test_real_weights.py
+    PACKAGE / "enrollment/stages/style.py",  # needs a recording: see stages/test_style.py
+}
 
 
 @pytest.mark.parametrize("name", COMPONENTS)
@@ -91,14 +93,14 @@ def unchecked_by(names):
     return [
         f"{name} at {path.relative_to(PACKAGE).as_posix()}:{line}"
         for path in sorted(PACKAGE.rglob("*.py"))
-        if not path.is_relative_to(PACKAGE / "checks") and path != PACKAGE / NEEDS_WEIGHTS
+        if not path.is_relative_to(PACKAGE / "checks") and path not in CHECKED_ELSEWHERE
         for line, name in differentiable_functions(path)
         if (str(path), line) not in seen
     ]
 
 
 def test_some_component_runs_every_pullback():
-    assert unchecked_by(COMPONENTS) == [], "add a component in voiceclone_cli/checks/components"
+    assert unchecked_by(COMPONENTS) == [], "add a component in checks/gradcheck/components"
 
 
 def test_an_op_without_a_component_is_noticed():

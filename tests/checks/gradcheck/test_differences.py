@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from voiceclone_cli.checks.gradcheck.case import Case, Component
+from voiceclone_cli.checks.gradcheck.components import supertonic as components
 from voiceclone_cli.checks.gradcheck.differences import Contract, check_component
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS
 from voiceclone_cli.ops import activations, shapes
@@ -46,10 +47,13 @@ def unflipped_kernel(patch):
 
 
 def transposed_permutation(patch):
-    def transpose(x, order):
-        return x.transpose(order), lambda grad: grad.transpose(1, 2, 0).reshape(x.shape)
+    real = supertonic.unpack_latent
 
-    patch.setattr(supertonic, "transpose", transpose)
+    def unpack_latent(latent, factor):
+        return real(latent, factor)[0], lambda grad: grad.T.reshape(latent.shape)
+
+    patch.setattr(supertonic, "unpack_latent", unpack_latent)
+    patch.setattr(components, "unpack_latent", unpack_latent)
 
 
 def one_nan(patch):

@@ -63,20 +63,20 @@ def examine(name_or_path: PathLike, config: Config, threads: int | None) -> Subj
 def _voice_model(located: Located, config: Config, threads: int | None) -> Subject:
     model = open_model(located, config, threads)
     voice = next(iter(model.presets().values()))
-    chain = cache(lambda: model.differentiable(np.float64))
+    differentiable = cache(lambda: model.differentiable(np.float64))
 
     def prosody(draw: Draw) -> Cases:
         """Prosody to length and pitch."""
-        yield prosody_case(model, chain(), PROMPT, voice, {})
+        yield prosody_case(model, differentiable(), PROMPT, voice, {})
 
     def enroll(draw: Draw) -> Cases:
         """Timbre to waveform to the spectral loss."""
-        yield loss_case(model, chain(), PROMPT, voice, spectral_objective(draw), {})
+        yield loss_case(model, differentiable(), PROMPT, voice, spectral_objective(draw), {})
 
     return Subject(
         located.name,
         _components(prosody, enroll),
-        lambda: chain().errors_against_runtime(PROMPT, voice),
+        lambda: differentiable().errors_against_runtime(PROMPT, voice),
     )
 
 

@@ -74,8 +74,8 @@ def prosody_measures_cases(draw: Draw) -> Cases:
     """Log length, and the mean log pitch of the middle half."""
 
     def measures(seconds: Array, pitch: Array) -> Any:
-        delivery = Prosody(seconds.item(), pitch, pullback=lambda *_: np.zeros(0))
-        values, by_seconds, by_pitch = map(np.array, zip(*log_measures(delivery), strict=True))
+        prosody = Prosody(seconds.item(), pitch, pullback=lambda *_: np.zeros(0))
+        values, by_seconds, by_pitch = map(np.array, zip(*log_measures(prosody), strict=True))
         return values, lambda grad: grad @ by_seconds[:, None], lambda grad: grad @ by_pitch
 
     pitch = draw.rng.permutation(np.arange(0.0, 300, 12)) + draw.between(0, 4, 25)  # no near ties
@@ -104,17 +104,17 @@ def enroll_cases(draw: Draw) -> Cases:
     with tempfile.TemporaryDirectory() as scratch:
         folder = build_tiny_supertonic(Path(scratch), version=3, seed=draw.seed())
         model = Supertonic(folder, "tiny", config, threads=None)
-        chain, voice = model.differentiable(np.float64), model.presets()["F1"]
+        network, voice = model.differentiable(np.float64), model.presets()["F1"]
         files = _contents(model.files)
 
     indexer = json.loads(files.pop("unicode_indexer.json").tobytes())
     ids = TextRules(indexer, 3).ids(prompt.text, prompt.lang)
-    noise = starting_noise(ids, chain.predict_prosody(prompt, voice).seconds, config.say.seed)
+    noise = starting_noise(ids, network.predict_prosody(prompt, voice).seconds, config.say.seed)
     objective, recipe = spectral_objective(draw), model.recipe
     constants = files | {"text_ids": ids, "speed": recipe.speed}
-    yield prosody_case(model, chain, prompt, voice, constants)
+    yield prosody_case(model, network, prompt, voice, constants)
     constants = constants | {"noise": noise.astype(float), "flow_steps": recipe.flow_steps}
-    yield loss_case(model, chain, prompt, voice, objective, constants | _constants_of(objective))
+    yield loss_case(model, network, prompt, voice, objective, constants | _constants_of(objective))
 
 
 def cases_of_loss(

@@ -1,0 +1,41 @@
+"""The style stage's own pullback, which joins the model's, the speech's and the prior's."""
+
+import numpy as np
+import pytest
+from msgspec import structs
+
+from tests.support import SAMPLES
+from voiceclone_cli.config import load_config
+from voiceclone_cli.enrollment.losses.terms import total_loss
+from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.reference import read_reference
+from voiceclone_cli.enrollment.stages.style import StyleStage
+from voiceclone_cli.enrollment.state import State
+from voiceclone_cli.enrollment.target import Target
+
+
+@pytest.mark.slow
+def test_the_gradient_is_the_slope_of_the_loss_under_the_change_that_is_applied(tiny_model, rng):
+    models = Models(load_config(), tiny_model, "spectral", threads=1)
+    vars(models)["differentiable"] = models.tts.differentiable(np.float64)
+    recipe = models.tts.recipe = structs.replace(models.tts.recipe, views=1, offset_weight=0.1)
+    target = Target(read_reference([SAMPLES / "ref.wav"], 60, 1), models.encoder, recipe, 0)
+    stage = StyleStage(models, target, [], True)
+    start, voice = models.presets["F1"], models.presets["F2"]
+    timbre = voice["style_ttl"].astype(float)
+    voice |= {"style_ttl": timbre / np.linalg.norm(timbre, axis=-1, keepdims=True)}
+    calibration = stage.forward(State(start, voice, voice), rng).calibration
+
+    def loss_and_pullback(voice):
+        outputs, pullback, terms, _ = stage.forward(State(start, voice, voice, calibration), rng)
+        return total_loss(terms, outputs, np.random.default_rng(0), {}), pullback
+
+    loss, pullback = loss_and_pullback(voice)
+    assert loss.gradients["offset"].any()
+    change = 1e-8 * rng.standard_normal(timbre.shape)
+    above, below = (
+        loss_and_pullback(stage.apply(voice, {"timbre": sign * change}))[0].value
+        for sign in (1, -1)
+    )
+    slope = np.vdot(pullback(loss.gradients)["timbre"], change)
+    assert slope == pytest.approx((above - below) / 2, rel=1e-4, abs=0)
