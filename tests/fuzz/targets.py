@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import cbor2
 import numpy as np
+import safetensors.numpy
 
 from tests import nsf_support as nsf
 from tests.fuzz.damage import either, in_zip, of_bytes, of_cells, of_instructions, of_values
@@ -45,6 +46,7 @@ MEL, F0 = nsf.toy_input(1)[0], np.array([220.0])
 INPUTS = {"recordings": "a", "model": "b"}
 METADATA = {"format": 1, "model": "kokoro", "model_source": "/absent", "finished": True}
 KOKORO = kokoro.mean_voice()["style"].astype("<f4").tobytes()
+STYLE = np.zeros((510, 1, 256), np.float32)
 
 
 def vocoder(path):
@@ -98,6 +100,14 @@ def kokoro_voice(path):
     assert voice["style"].shape == kokoro.STYLE_SHAPE
     assert np.isfinite(voice["style"]).all()
     assert isinstance(metadata, dict)
+
+
+def kokoro_pack(path):
+    assert model_for_voice(path, SETTINGS) in ("kokoro", None)
+    for name, voice in kokoro.read_pack(path).items():
+        assert name.encode()
+        assert (voice["style"].shape, voice["style"].dtype) == (kokoro.STYLE_SHAPE, np.float32)
+        assert np.isfinite(voice["style"]).all()
 
 
 def kokoro_sidecar(path):
@@ -160,6 +170,17 @@ def of_npz(**arrays):
     return either(of_bytes(nsf.zip_bytes(members, zipfile.ZIP_DEFLATED)), in_zip(members, **inner))
 
 
+def of_safetensors(**arrays):
+    content = safetensors.numpy.save(arrays)
+    end = 8 + int.from_bytes(content[:8], "little")
+    inner = of_json(json.loads(content[8:end]))
+
+    def in_header(*how):
+        return len(header := inner(*how)).to_bytes(8, "little") + header + content[end:]
+
+    return either(of_bytes(content), in_header, in_header)
+
+
 def of_enrollment():
     voice = Voice("kokoro", {"style": np.ones((2, 3), np.float32)})
     calibration = Calibration(("F1",), 4.0, LoudnessGuard(), RoughnessGuard(200.0, -2.0))
@@ -200,6 +221,10 @@ TARGETS = {
     "burnpack": (vocoder, of_burnpack()),
     "voice/supertonic": (supertonic_voice, of_json(SUPERTONIC)),
     "voice/kokoro": (kokoro_voice, of_bytes(KOKORO)),
+    "pack/npy": (kokoro_pack, of_npy(STYLE)),
+    "pack/npz": (kokoro_pack, of_npz(ann=STYLE, bo=STYLE)),
+    "pack/pt": (kokoro_pack, of_torch_zip({"ann": STYLE, "bo": STYLE})),
+    "pack/safetensors": (kokoro_pack, of_safetensors(ann=STYLE, bo=STYLE)),
     "voice/sidecar": (kokoro_sidecar, of_json(METADATA)),
     "f0/table": (f0, of_table('take 1\r\ntime;"f0"\r\n0,00;220,5\r\n0,01;\r\n0,02;1.046,5\r\n')),
     "f0/praat": (f0, of_table("Time_s F0_Hz\n0 --undefined--\n0.01 220.5\n")),

@@ -144,4 +144,6 @@ def _synthesizer(
 ) -> Synthesizer:
     if model is None and (files := _voice_files(voice)):
         model = model_for_voice(files[0], settings)
+    elif model is None and presets is not None and os.path.isfile(presets):  # a pack
+        model = model_for_voice(Path(presets), settings)
     return Synthesizer(model, presets=presets, config=settings, threads=threads, preload=False)

@@ -26,5 +26,7 @@ SpeakerEncoder = Annotated[
 ]
 Presets = Annotated[
     Path | None,
-    typer.Option("--presets", metavar="DIR", help="A folder of voices, in place of the model's."),
+    typer.Option(
+        "--presets", metavar="DIR", help="A folder or a pack of voices, in place of the model's."
+    ),
 ]

@@ -2,6 +2,8 @@
 
 import io
 import math
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,6 +13,7 @@ from numpy.lib import format as npy
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.bounded import (
     Archive,
+    check_count,
     check_size,
     first_bytes,
     open_binary,
@@ -53,17 +56,51 @@ def read_records(path: Path, names: tuple[str, ...]) -> list[Record]:
         return [{name: _parse_npy(archive.open(f"{name}.npy"), label) for name in present}]
 
 
+def read_arrays(path: Path, most_arrays: int, most_bytes: int) -> Record:
+    """Every array of a file that holds one, or a dict of them."""
+    label = str(path)
+    with open_binary(path) as stream:
+        if TorchFile.recognises(stream, label):
+            checkpoint = TorchFile(stream, label, most_bytes)
+            keys = checkpoint.root if isinstance(checkpoint.root, dict) else ()
+            check_count(len(keys), label, most_arrays)
+            return _checkpoint_records(checkpoint, tuple(k for k in keys if isinstance(k, str)))[0]
+        if not Archive.recognises(first_bytes(stream)):
+            return {UNNAMED: _parse_npy(stream, label)}
+        archive = Archive(stream, label, most_bytes)
+        check_count(len(archive.names), label, most_arrays)
+        return _members(archive)
+
+
 def read_npz(path: Path) -> Record:
     """Every array of an .npz file."""
     with open_binary(path) as stream:
-        archive = Archive(stream, label := str(path))
-        return {n.removesuffix(".npy"): _parse_npy(archive.open(n), label) for n in archive.names}
+        return _members(Archive(stream, str(path)))
 
 
 def npy_bytes(array: Array) -> bytes:
     content = io.BytesIO()
     np.save(content, array, allow_pickle=False)
     return content.getvalue()
+
+
+def npz_bytes(arrays: Record) -> bytes:
+    """`np.savez` would take an array called `file` for its own argument."""
+    return zip_bytes({f"{name}.npy": npy_bytes(array) for name, array in arrays.items()})
+
+
+def zip_bytes(members: Mapping[str, bytes]) -> bytes:
+    """Stored and undated, so that the same members give the same bytes."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, member in members.items():
+            archive.writestr(zipfile.ZipInfo(name), member)
+    return content.getvalue()
+
+
+def _members(archive: Archive) -> Record:
+    label = archive.label
+    return {n.removesuffix(".npy"): _parse_npy(archive.open(n), label) for n in archive.names}
 
 
 def _checkpoint_records(checkpoint: TorchFile, names: tuple[str, ...]) -> list[Record]:

@@ -15,7 +15,6 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import reading, seekable
 
 MAX_BYTES = 512 * 2**20  # held in memory from one file; the released vocoder is 57 MB
-MAX_VALUES = MAX_BYTES // 4
 
 # How decoders, ours and the standard library's, trip over bytes that are not what they claim.
 SYMPTOMS = (
@@ -68,6 +67,14 @@ def check_size(size: int, label: str, limit: int = MAX_BYTES) -> None:
         )
 
 
+def check_count(count: int, label: str, limit: int) -> None:
+    if count > limit:
+        raise InputError(
+            f"{label} holds {count:,} arrays, and the limit is {limit:,}. Check that it is the"
+            " right file, or split it."
+        )
+
+
 def read_all(stream: IO[bytes], label: str, limit: int = MAX_BYTES) -> bytes:
     check_size(stream.seek(0, io.SEEK_END), label, limit)
     stream.seek(0)
@@ -84,9 +91,9 @@ def read_exactly(stream: IO[bytes], size: int) -> bytes:
 class Archive:
     """A zip file. Members are read into memory, never unpacked, so their names reach no folder."""
 
-    def __init__(self, stream: IO[bytes], label: str) -> None:
+    def __init__(self, stream: IO[bytes], label: str, limit: int = MAX_BYTES) -> None:
         self.label = label
-        self._unpacked = 0
+        self._unpacked, self._limit = 0, limit
         with parsing(label, "zip file"):
             self._zip = zipfile.ZipFile(stream)
             members = [member for member in self._zip.infolist() if not member.is_dir()]
@@ -105,7 +112,7 @@ class Archive:
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise InputError(f"{self.label} uses an unusual compression. Unpack it first.")
             self._unpacked += member.file_size
-            check_size(self._unpacked, self.label)
+            check_size(self._unpacked, self.label, self._limit)
             content = io.BytesIO()
             with self._zip.open(member) as packed:
                 shutil.copyfileobj(packed, content)

@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.bounded import (
-    MAX_VALUES,
+    MAX_BYTES,
     Archive,
     check_size,
     first_bytes,
@@ -65,8 +65,8 @@ def widened(values: Array) -> Array:
 class TorchFile:
     """`root` is the saved object, with `Tensor`s that `array` reads while the stream is open."""
 
-    def __init__(self, stream: IO[bytes], label: str) -> None:
-        self.label = label
+    def __init__(self, stream: IO[bytes], label: str, limit: int = MAX_BYTES) -> None:
+        self.label, self._limit = label, limit
         self._types: dict[str, np.dtype[Any]] = {}
         self._values = self._bytes = 0
         with parsing(label, _KIND):
@@ -84,9 +84,9 @@ class TorchFile:
     def array(self, tensor: Tensor | Array) -> Array:
         """The values, read-only. A NumPy array that was saved in a tensor's place is welcome."""
         self._values += math.prod(tensor.shape)
-        if self._values > MAX_VALUES:
+        if self._values > (most := self._limit // 4):
             raise InputError(
-                f"{self.label} claims over {MAX_VALUES:,} values, which is the limit. Check that"
+                f"{self.label} claims over {most:,} values, which is the limit. Check that"
                 " it is the right file."
             )
         if not isinstance(tensor, Tensor):
@@ -104,7 +104,7 @@ class TorchFile:
             return widened(view)
 
     def _open_zip(self, stream: IO[bytes]) -> tuple[Any, Callable[[str], bytes]]:
-        archive = Archive(stream, self.label)
+        archive = Archive(stream, self.label, self._limit)
         name = _pickle_name(archive)
         if name is None:
             raise ValueError("it has no data.pkl")
@@ -131,7 +131,7 @@ class TorchFile:
         def read(key: str) -> bytes:
             start, size = places[key]
             self._bytes += size
-            check_size(self._bytes, self.label)
+            check_size(self._bytes, self.label, self._limit)
             stream.seek(start)
             return read_exactly(stream, size)
 

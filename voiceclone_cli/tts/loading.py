@@ -8,11 +8,14 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.store.catalog import Located
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.kokoro import voice_file as kokoro_file
 from voiceclone_cli.tts.kokoro.model import Kokoro
+from voiceclone_cli.tts.supertonic import voice_file as supertonic_file
 from voiceclone_cli.tts.supertonic.model import Supertonic
-from voiceclone_cli.tts.voice import family_of, read_content, stored_metadata
+from voiceclone_cli.tts.voice import KOKORO_SUFFIXES, Voice, family_of, stored_metadata
 
 VOICE_SUFFIXES = (Supertonic.voice_suffix, Kokoro.voice_suffix)
+READABLE_SUFFIXES = (Supertonic.voice_suffix, *KOKORO_SUFFIXES)
 
 
 def open_model(located: Located, config: Config, threads: int | None = None) -> VoiceModel:
@@ -31,13 +34,18 @@ def open_model(located: Located, config: Config, threads: int | None = None) -> 
     )
 
 
+def read_voice(path: Path) -> Voice:
+    """A voice of either family, without its model."""
+    return (kokoro_file if family_of(path) == "kokoro" else supertonic_file).read_voice(path)
+
+
 def model_for_voice(path: Path, config: Config) -> str | None:
     """The name or path of the model that a voice file asks for, if it tells."""
     metadata = stored_metadata(path)
     for name in (metadata.get("model_source"), metadata.get("model")):
         if isinstance(name, str) and (name in config.models or _is_installed_at(name)):
             return name
-    return Kokoro.name if family_of(path, read_content(path)) == "kokoro" else None
+    return Kokoro.name if family_of(path) == "kokoro" else None
 
 
 def _is_installed_at(path: str) -> bool:

@@ -15,10 +15,10 @@ from voiceclone_cli.files import PathLike
 from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.tts.blending import blended, ingredients
 from voiceclone_cli.tts.kokoro.languages import preset_language
-from voiceclone_cli.tts.loading import VOICE_SUFFIXES, open_model
+from voiceclone_cli.tts.loading import READABLE_SUFFIXES, open_model
 from voiceclone_cli.tts.script import Script, read_script
 from voiceclone_cli.tts.text.pronunciations import Lexicon
-from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.tts.voice import Voice, family_of
 from voiceclone_cli.types import Array
 
 Progress = Callable[[int, int], None]  # the pieces of text that are done, and their total
@@ -28,7 +28,7 @@ class Synthesizer:
     """A text-to-speech model, ready to speak in any of its voices. Threads may share it.
 
     `model` is a name or a path; by default, the first of the config's models to be had.
-    `presets` is a folder of voices that takes the place of the model's own.
+    `presets` is a folder or a pack of voices that takes the place of the model's own.
     Without `preload`, the networks are read only when there is audio to make.
     """
 
@@ -139,9 +139,10 @@ def voice_file(voice: PathLike | None) -> Path | None:
         return None
     path = Path(voice)
     is_recording = path.suffix.lower() in AUDIO_SUFFIXES  # though --each may write me.wav.json
-    for ending in VOICE_SUFFIXES if is_recording else ("", *VOICE_SUFFIXES):
-        if os.path.isfile(f"{path}{ending}"):
-            return Path(f"{path}{ending}")
+    endings = READABLE_SUFFIXES if is_recording else ("", *READABLE_SUFFIXES)
+    files = [Path(f"{path}{end}") for end in endings if os.path.isfile(f"{path}{end}")]
+    if files:  # an unrelated me.json may lie beside me.bin
+        return path if path in files else next(filter(family_of, files), files[0])
     if is_recording:
         raise InputError(f"{path} is a recording. Make a voice of it with `voiceclone enroll`.")
     if path.suffix or len(path.parts) > 1:

@@ -11,7 +11,9 @@ import numpy as np
 
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import read_bytes
+from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.formats.model_file import refuse_lfs_pointer
+from voiceclone_cli.formats.safetensors import is_safetensors
 from voiceclone_cli.types import Array, Tensors
 
 Family = Literal["supertonic", "kokoro"]
@@ -19,7 +21,8 @@ Metadata = dict[str, Any]  # how the voice was made; empty for a preset
 
 FORMAT = 1  # of our metadata
 MOST_BYTES = 8 << 20  # real voice files hold 0.3 to 0.5 MB
-KOKORO_BYTES = 510 * 256 * 4
+KOKORO_SUFFIXES = (".bin", ".pt", ".pth", ".npy", ".npz", ".safetensors")  # ours, then others'
+KOKORO_ROWS = (510, 511, 512)  # older voices have a row or two more, which no text reaches
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +50,15 @@ class Voice(Mapping[str, Array]):
         return hashlib.sha256(b"".join(self[name].tobytes() for name in sorted(self))).hexdigest()
 
 
-def family_of(path: Path, content: bytes) -> Family | None:
+def family_of(path: Path) -> Family | None:
     """Told by content. The suffix only chooses the reader that will explain a damaged file."""
+    if holds_arrays(path) or is_safetensors(path):
+        return "kokoro"
+    content = read_content(path)
     if b'"style_ttl"' in content:
         return "supertonic"
-    return "kokoro" if len(content) == KOKORO_BYTES or path.suffix.lower() == ".bin" else None
+    is_raw = len(content) in [rows * 256 * 4 for rows in KOKORO_ROWS]
+    return "kokoro" if is_raw or path.suffix.lower() in KOKORO_SUFFIXES else None
 
 
 def stored_metadata(path: Path) -> Metadata:

@@ -19,7 +19,7 @@ from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer, read_prompts
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.voice import Voice, refuse_other_model
+from voiceclone_cli.tts.voice import KOKORO_SUFFIXES, Voice, refuse_other_model
 from voiceclone_cli.types import Array
 
 if TYPE_CHECKING:
@@ -49,13 +49,17 @@ class Kokoro:
         _ = self._player
 
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
-        if folder is None and not any(self._preset_folder.glob("*.bin")):
+        own = (path for path in self._preset_folder.glob("*") if path.suffix in KOKORO_SUFFIXES)
+        if folder is None and not any(own):
             logger.info(
                 "This copy of Kokoro has no presets, so their mean stands in. If you have the"
                 " makers' voices folder, name it with --presets."
             )
             return {"mean": voice_file.mean_voice()}
-        return read_presets(folder or self._preset_folder, self.voice_suffix, self.read_voice)
+        if folder and folder.is_file():
+            pack = voice_file.read_pack(folder)
+            return self._voices_in(folder) if folder.stem in pack else pack
+        return read_presets(folder or self._preset_folder, KOKORO_SUFFIXES, self._voices_in)
 
     def read_voice(self, path: Path) -> Voice:
         voice = voice_file.read_voice(path)
@@ -98,6 +102,11 @@ class Kokoro:
         style = voice["style"].copy()
         style[:, COLUMNS[part]] += change
         return voice | {"style": style}
+
+    def _voices_in(self, path: Path) -> dict[str, Voice]:
+        """A lone voice goes by its file's name, and may have metadata beside it."""
+        pack = voice_file.read_pack(path)
+        return pack if len(pack) > 1 else {path.stem: self.read_voice(path)}
 
     @cached_property
     def _player(self) -> "FastPlayer | RuntimePlayer":

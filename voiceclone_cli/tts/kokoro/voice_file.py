@@ -7,11 +7,10 @@ import numpy as np
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import replacing, write_bytes
+from voiceclone_cli.tts.kokoro.containers import read_style, read_styles
 from voiceclone_cli.tts.voice import (
-    KOKORO_BYTES,
     Voice,
     family_of,
-    read_content,
     sidecar,
     sidecar_metadata,
     stamped,
@@ -21,25 +20,20 @@ from voiceclone_cli.tts.voice import (
 STYLE_SHAPE = (510, 256)  # a row for each length of text, in tokens
 MEAN_VOICE_PATH = Path(__file__).parent / "data" / "mean_voice.npz"
 
-_REMEDY = "Give a Kokoro .bin preset, or a file that `voiceclone enroll` wrote for Kokoro."
-
 
 def read_voice(path: Path) -> Voice:
-    content = read_content(path)
     metadata = sidecar_metadata(path)  # first: a newer format may differ in the rest
-    if family_of(path, content) == "supertonic":
+    if family_of(path) == "supertonic":
         raise InputError(
             f"{path} is a Supertonic voice, which Kokoro cannot use. Name the Supertonic model"
             " that it was made for with --model."
         )
-    if len(content) != KOKORO_BYTES:
-        raise InputError(
-            f"{path} has {len(content):,} bytes, and a Kokoro voice has {KOKORO_BYTES:,}. {_REMEDY}"
-        )
-    style = np.frombuffer(content, "<f4").astype(np.float32).reshape(STYLE_SHAPE)
-    if not np.isfinite(style).all():
-        raise InputError(f"{path} holds a value that is not a finite number. {_REMEDY}")
+    style = read_style(path)
     return Voice("kokoro", {"style": style}, metadata)
+
+
+def read_pack(path: Path) -> dict[str, Voice]:
+    return {name: Voice("kokoro", {"style": style}) for name, style in read_styles(path).items()}
 
 
 def write_voice(path: Path, voice: Voice) -> None:

@@ -56,7 +56,7 @@ class Supertonic:
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         if folder is None:
             return self._own_presets
-        return read_presets(folder, self.voice_suffix, self.read_voice)
+        return read_presets(folder, [self.voice_suffix], lambda p: {p.stem: self.read_voice(p)})
 
     def read_voice(self, path: Path) -> Voice:
         voice = voice_file.read_voice(path)
@@ -119,7 +119,9 @@ class Supertonic:
 
     @cached_property
     def _own_presets(self) -> dict[str, Voice]:
-        return read_presets(self._preset_folder, self.voice_suffix, voice_file.read_voice)
+        return read_presets(
+            self._preset_folder, [self.voice_suffix], lambda p: {p.stem: voice_file.read_voice(p)}
+        )
 
     @cached_property
     def _sessions(self) -> dict[str, Session]:

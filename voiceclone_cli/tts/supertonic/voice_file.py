@@ -28,20 +28,23 @@ _REMEDY = "Give a Supertonic preset, or a file that `voiceclone enroll` wrote fo
 
 
 def read_voice(path: Path) -> Voice:
-    content = read_content(path)
-    if family_of(path, content) == "kokoro":
+    if family_of(path) == "kokoro":
         raise InputError(
             f"{path} looks like a Kokoro voice; Supertonic's are JSON. Use it with --model kokoro."
         )
-    document = parse_json(path, content)
+    document = parse_json(path, read_content(path))
     metadata = embedded_metadata(path, document)  # first: a newer format may differ in the rest
     styles = {name: _style(path, name, document.get(name)) for name in STYLE_SHAPES}
     return Voice("supertonic", styles, metadata)
 
 
 def write_voice(path: Path, voice: Voice) -> None:
+    write_bytes(path, voice_bytes(voice))
+
+
+def voice_bytes(voice: Voice) -> bytes:
     document = style_entries(voice) | {"metadata": {"voiceclone": stamped(voice.metadata)}}
-    write_bytes(path, json.dumps(document).encode())
+    return json.dumps(document).encode()
 
 
 def style_entries(voice: Mapping[str, Array]) -> dict[str, Any]:
