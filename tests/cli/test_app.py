@@ -13,7 +13,10 @@ from tests.support import SAMPLES
 from voiceclone_cli.cli import console
 from voiceclone_cli.cli.app import main
 
-COMMANDS = ["enroll", "say", "compare", "vocode", "analyze", "gradcheck", "gap-matrix", "models"]
+COMMANDS = [
+    *("enroll", "say", "voices", "compare"),
+    *("vocode", "analyze", "gradcheck", "gap-matrix", "models"),
+]
 
 
 def completions(cli, monkeypatch, typed):

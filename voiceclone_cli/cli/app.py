@@ -19,12 +19,14 @@ from voiceclone_cli.cli.commands.gradcheck import gradcheck
 from voiceclone_cli.cli.commands.models import models
 from voiceclone_cli.cli.commands.say import say
 from voiceclone_cli.cli.commands.vocode import vocode
+from voiceclone_cli.cli.commands.voices import voices
 from voiceclone_cli.cli.console import NoticeHandler, print_error
 from voiceclone_cli.errors import InputError, VoicecloneError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for _command in (enroll, say, compare, vocode, analyze, gradcheck, gap_matrix):
+_SPEECH = (enroll, say, voices, compare)
+for _command in (*_SPEECH, vocode, analyze, gradcheck, gap_matrix):
     app.command()(_command)
 app.add_typer(models, name="models")
 

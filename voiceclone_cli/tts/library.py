@@ -1,0 +1,132 @@
+"""The voices at hand: those in a folder, then the presets of the installed models."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from voiceclone_cli.config import Config
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike, reading
+from voiceclone_cli.store.catalog import Located, choose, find
+from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.kokoro.languages import preset_language
+from voiceclone_cli.tts.kokoro.voice_file import read_pack
+from voiceclone_cli.tts.loading import READABLE_SUFFIXES, model_for_voice, open_model, read_voice
+from voiceclone_cli.tts.voice import Voice, family_of
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    model: str  # such as supertonic-3
+    source: str  # the name or path to open that model by
+    language: str
+    adapted: bool
+    file: Path | None  # None for a preset
+    voice: Voice | Path  # a file of one voice is read only to speak, to save memory
+
+
+class Library:
+    """With `model`, the presets are that model's, and so is every file that it can speak."""
+
+    def __init__(self, folder: Path | None, model: PathLike | None, config: Config) -> None:
+        self._folder, self._config = folder, config
+        self._models = {
+            located.name: open_model(located, config) for located in _installed(model, config)
+        }
+        self._chosen = None if model is None else next(iter(self._models))
+        self._presets = [
+            self._entry(name, voice, source)
+            for source, opened in self._models.items()
+            for name, voice in _presets_of(opened, config)
+        ]
+        self._read: dict[Path, tuple[object, list[Entry]]] = {}
+        self._lock = threading.Lock()
+
+    def entries(self) -> list[Entry]:
+        """As the folder is now. Only files that have changed are read again."""
+        with self._lock:
+            earlier, self._read = self._read, {}
+            for path in self._files():
+                stamp = _stamp(path)
+                is_known = path in earlier and earlier[path][0] == stamp
+                self._read[path] = earlier[path] if is_known else (stamp, self._entries_of(path))
+            return [entry for _, found in self._read.values() for entry in found] + self._presets
+
+    def _files(self) -> list[Path]:
+        if self._folder is None:
+            return []
+        with reading(self._folder):
+            paths = sorted(self._folder.absolute().iterdir())
+        visible = (path for path in paths if not path.name.startswith("."))
+        return [p for p in visible if p.suffix.lower() in READABLE_SUFFIXES and p.is_file()]
+
+    def _entries_of(self, path: Path) -> list[Entry]:
+        try:
+            if (family := family_of(path)) is None:
+                return []  # such as a voice's metadata
+            if family == "kokoro" and len(pack := read_pack(path)) > 1:
+                return [self._entry(n, v, self._source(path, v), path) for n, v in pack.items()]
+            voice = read_voice(path)
+            entry = self._entry(path.stem, voice, self._source(path, voice), path)
+            return [replace(entry, voice=path)]
+        except InputError as error:
+            logger.warning("Skipping a file: %s", error)
+            return []
+
+    def _entry(self, name: str, voice: Voice, source: str, file: Path | None = None) -> Entry:
+        unstated = self._models[source].name if source in self._models else source
+        model = str(voice.metadata.get("model", unstated))
+        language = language_of(name, voice) or self._config.say.lang
+        adapted = voice.family == "kokoro" and len(voice) > 1
+        return Entry(name, model, source, language, adapted, file, voice)
+
+    def _source(self, path: Path, voice: Voice) -> str:
+        kind = str(voice.metadata.get("model", voice.family))
+        fitting = [source for source, model in self._models.items() if model.name.startswith(kind)]
+        if self._chosen in fitting:
+            return str(self._chosen)
+        if named := model_for_voice(path, self._config):
+            return named
+        for source in fitting:  # other tools' Supertonic files do not say which version they suit
+            with suppress(InputError):
+                self._models[source].read_voice(path)
+                return source
+        return "supertonic-3"
+
+
+def language_of(name: str, voice: Voice) -> str | None:
+    """What the voice was enrolled in, or what a name such as bf_emma says."""
+    if isinstance(stated := voice.metadata.get("lang"), str):
+        return stated
+    return preset_language(name) if voice.family == "kokoro" else None
+
+
+def _installed(model: PathLike | None, config: Config) -> list[Located]:
+    if model is not None:
+        return [choose(model, [], config.models)[0]]
+    names = dict.fromkeys([*config.enroll.models, *config.models])
+    speech = [n for n in names if n in config.models and config.models[n].kind != "vocoder"]
+    return [found for name in speech if (found := find(name, config.models[name]))]
+
+
+def _presets_of(model: VoiceModel, config: Config) -> Iterator[tuple[str, Voice]]:
+    """The one that `say` uses by default comes first."""
+    presets = model.presets()
+    for name in sorted(presets, key=lambda name: name not in config.say.voices):
+        yield name, presets[name]
+
+
+def _stamp(path: Path) -> object:
+    """Changes when the file does, or its metadata or its adapter."""
+    stamps = []
+    for ending in ("", ".json", ".adapter"):
+        with suppress(OSError):
+            status = Path(f"{path}{ending}").stat()
+            stamps.append((ending, status.st_mtime_ns, status.st_size))
+    return stamps
