@@ -52,6 +52,16 @@ def repeated_value(*shape):
     return nsf.checkpoint_bytes(tensor, storages=[np.zeros(1, np.float32)])
 
 
+def crowded_pack():
+    return nsf.zip_bytes({f"{number}.npy": b"" for number in range(20_000)})
+
+
+def inflating_pack():
+    content = nsf.zip_bytes({"ann.npy": bytes(10**6)}, zipfile.ZIP_DEFLATED)
+    return nsf.with_declared_size(content, 500 << 20)
+
+
+PACK = "export x --for kokoro -o out"
 VOCODER, F0 = "vocode mel.npy --f0 f0.npy --model x", "vocode mel.npy --f0 x"
 CASES = {
     "recording": ("enroll x", hours_of_wav, "longer than 60 minutes"),
@@ -68,6 +78,11 @@ CASES = {
     "text": ("say -", holding(b"", HUGE), "Standard input is too large"),
     "voice": ("say Hi --voice x --model tiny", holding(b"{", HUGE), "too large"),
     "voice nesting": ("say Hi --voice x --model tiny", holding(b"[" * 10**6), "too deeply"),
+    "pack": (PACK, holding(b"\x93NUMPY", HUGE), "limit is 167,772,160"),
+    "pack voices": (PACK, holding(crowded_pack), "limit is 256"),
+    "pack zip": (PACK, holding(inflating_pack), "limit is 167,772,160"),
+    "pack strides": (PACK, holding(repeated_value(2**18, 256)), "which is the limit"),
+    "pack header": (PACK, holding(b"\0\0\0\5\0\0\0\0{", 90 << 20), "limit is 1,048,576"),
     "config": ("models list --config x", holding(b"", HUGE), "too large"),
     "config nesting": ("models list --config x", holding(b"a = " + b"[" * 10**6), "not valid TOML"),
 }

@@ -14,7 +14,7 @@ from voiceclone_cli.cli import console
 from voiceclone_cli.cli.app import main
 
 COMMANDS = [
-    *("enroll", "say", "voices", "compare"),
+    *("enroll", "say", "voices", "export", "compare"),
     *("vocode", "analyze", "gradcheck", "gap-matrix", "models"),
 ]
 

@@ -14,6 +14,7 @@ import typer
 from voiceclone_cli.cli.commands.analyze import analyze
 from voiceclone_cli.cli.commands.compare import compare
 from voiceclone_cli.cli.commands.enroll import enroll
+from voiceclone_cli.cli.commands.export import export
 from voiceclone_cli.cli.commands.gap_matrix import gap_matrix
 from voiceclone_cli.cli.commands.gradcheck import gradcheck
 from voiceclone_cli.cli.commands.models import models
@@ -25,7 +26,7 @@ from voiceclone_cli.errors import InputError, VoicecloneError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-_SPEECH = (enroll, say, voices, compare)
+_SPEECH = (enroll, say, voices, export, compare)
 for _command in (*_SPEECH, vocode, analyze, gradcheck, gap_matrix):
     app.command()(_command)
 app.add_typer(models, name="models")

@@ -31,6 +31,9 @@ class Dictionary:
         gold["lead"] = {"DEFAULT": gold["lead"], "METAL": gold["led"]}
         self._british = british
 
+    def __iter__(self) -> Iterator[str]:
+        return (word for grade in self._grades for word in grade)
+
     def __contains__(self, word: str) -> bool:
         return self.find(word.lower()) is not None
 

@@ -1,0 +1,142 @@
+import json
+import pickletools
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+from safetensors.numpy import load_file
+
+from voiceclone_cli.export import kokoro
+from voiceclone_cli.export.lexicon import sherpa_lexicon
+from voiceclone_cli.tts.kokoro.languages import LANGUAGES
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
+
+VOICE = mean_voice()
+THEIRS = VOICE["style"][:, None]
+BIAS = np.arange(4, dtype=np.float32)
+
+
+@pytest.fixture
+def export(cli, tmp_path):
+    """Exports a voice for a model that has Kokoro's files and two biases."""
+    (tmp_path / "model" / "onnx").mkdir(parents=True)
+    biases = [numpy_helper.from_array(BIAS, name) for name in ("first", "second")]
+    model = helper.make_model(helper.make_graph([], "kokoro", [], [], biases))
+    onnx.save(model, tmp_path / "model" / "onnx" / "model.onnx")
+    (tmp_path / "model" / "tokenizer.json").write_text('{"model": {"vocab": {"$": 0, " ": 16}}}')
+
+    def run(target, *more, voice=VOICE, name="me", lang="en"):
+        write_voice(path := Path(f"{name}.bin"), replace(voice, metadata={"lang": lang}))
+        return cli("export", path, "--for", target, "-o", "out", "--model", "model", *more)
+
+    return run
+
+
+def test_kokoro_onnx_gets_a_pack_and_the_model(export):
+    run = export("kokoro-onnx", name="file", lang="fr")
+    with np.load("out/voices.bin") as pack:
+        np.testing.assert_array_equal(pack["file"], THEIRS, strict=True)
+    assert onnx.load("out/model.onnx").graph == onnx.load("model/onnx/model.onnx").graph
+    assert 'lang="fr-fr"' in run.out
+    assert "Apache-2.0" in run.out
+    assert "adapter" not in run.out
+
+
+def test_sherpa_onnx_gets_raw_numbers_tokens_and_metadata(export):
+    assert "sherpa-onnx<2" in export("sherpa-onnx", lang="pt-BR").out
+    assert Path("out/voices.bin").read_bytes() == THEIRS.tobytes()
+    assert Path("out/tokens.txt").read_text() == "$ 0\n  16\n"
+    stated = {entry.key: entry.value for entry in onnx.load("out/model.onnx").metadata_props}
+    assert (stated["model_type"], stated["n_speakers"], stated["voice"]) == ("kokoro", "1", "pt-br")
+
+
+@pytest.mark.slow
+def test_sherpas_lexicon_has_inflections_and_numbers_in_the_models_symbols():
+    symbols = set("abdfhijklmnpstuvwzAIOTWYæðŋɐɑɔəɛɜɡɪɹʃʊʌʒʤʧˈˌθᵊᵻ ")
+    entries = dict(line.split(" ", 1) for line in sherpa_lexicon("en-US", symbols).splitlines())
+    assert (entries["shops"], entries["us"], entries["2"]) == ("ʃ ˈ ɑ p s", "ˌ ʌ s", "t ˈ u")
+    assert {"carried", "stopped", "dog's", "didn't", "1984"} <= entries.keys()
+    assert set("".join(entries.values())) <= symbols
+
+
+def test_kokoro_js_gets_a_repositorys_layout(export):
+    assert "as English" in export("kokoro-js", lang="it").out
+    assert Path("out/if_me.bin").read_bytes() == THEIRS.tobytes()
+    assert json.loads(Path("out/config.json").read_text())["model_type"]
+    assert Path("out/onnx/model.onnx").is_file()
+
+
+def test_mlx_audio_gets_safetensors(export):
+    export("mlx-audio")
+    np.testing.assert_array_equal(load_file("out/af_me.safetensors")["voice"], THEIRS, strict=True)
+
+
+def test_the_pt_names_only_what_weights_only_allows(export):
+    export("kokoro")
+    assert np.array_equal(read_voice(Path("out/af_me.pt"))["style"], VOICE["style"])
+    with zipfile.ZipFile("out/af_me.pt") as archive:
+        instructions = pickletools.genops(archive.read("archive/data.pkl"))
+    assert {name for opcode, name, _ in instructions if opcode.name == "GLOBAL"} == {
+        "torch._utils _rebuild_tensor_v2",
+        "torch FloatStorage",
+        "collections OrderedDict",
+    }
+
+
+@pytest.mark.slow
+def test_pytorch_loads_the_pt_and_we_load_pytorchs(export):
+    torch = pytest.importorskip("torch")
+    export("kokoro")
+    tensor = torch.load("out/af_me.pt", weights_only=True)
+    np.testing.assert_array_equal(tensor.numpy(), THEIRS, strict=True)
+    torch.save(tensor, "theirs.pt")
+    assert np.array_equal(read_voice(Path("theirs.pt"))["style"], VOICE["style"])
+
+
+@pytest.mark.parametrize(
+    ("name", "lang", "theirs"),
+    [
+        ("Ann-Marie (2)", "en", "af_Ann_Marie_2"),
+        ("bm_bo", "en-GB", "bm_bo"),
+        ("bo", "es", "ef_bo"),
+    ],
+)
+def test_a_name_tells_the_language_and_is_no_blend(export, name, lang, theirs):
+    result = json.loads(export("kokoro-fastapi", "--json", name=name, lang=lang).out)
+    assert (result["voice"], result["files"]) == (theirs, [str(Path("out", f"{theirs}.pt"))])
+
+
+@pytest.mark.parametrize("target", ["kokoro-onnx", "sherpa-onnx", "kokoro", "mlx-audio"])
+def test_an_odd_name_stays_text_in_the_recipe(export, target):
+    usage = json.loads(export(target, "--json", name="it's {é} #1", lang="es").out)["usage"]
+    assert compile(usage, "recipe", "exec").co_names
+
+
+def test_a_wrong_target_or_voice_is_explained(export, cli):
+    assert "Did you mean 'kokoro-onnx'" in export("kokoro_onnx").err
+    assert "Export it for one of: kokoro-onnx" in export("supertonic").err
+    assert cli("export", "lost", "--for", "kokoro", "-o", "out").code == 2
+    assert not Path("out").exists()
+
+
+def test_the_runtimes_own_voices_are_kept_and_our_own_export_is_replaced(export):
+    Path("out").mkdir()
+    Path("out/voices.bin").write_bytes(b"54 presets")
+    for name in ("ann", "bo"):
+        assert export("kokoro-onnx", name=name).code == 0
+    assert [path.read_bytes() for path in Path("out").glob("*kept*")] == [b"54 presets"]
+
+
+def test_the_model_is_never_written_over_itself(export, cli):
+    export("kokoro")
+    run = cli("export", "me.bin", "--for", "kokoro-onnx", "-o", "model/onnx", "--model", "model")
+    assert (run.code, "also an input" in run.err) == (2, True)
+    assert not Path("model/onnx/voices.bin").exists()
+
+
+def test_every_language_has_its_letter():
+    assert set(kokoro._LANGUAGES) == set(LANGUAGES)

@@ -1,0 +1,64 @@
+"""The printed recipes are run as they stand, in the real programs, on a miniature model."""
+
+import functools
+import json
+import shutil
+
+import numpy as np
+import pytest
+import supertonic
+
+from voiceclone_cli import Synthesizer
+
+
+@pytest.fixture
+def export(cli, tiny_model):
+    def run(target, preset="F2", name="me"):
+        shutil.copy(tiny_model / "voice_styles" / f"{preset}.json", f"{name}.json")
+        command = ("export", f"{name}.json", "--for", target, "-o", "out", "--model", tiny_model)
+        return json.loads(cli(*command, "--json").out)
+
+    return run
+
+
+def spectrum(samples):
+    """Decibels in half-octave bands, which tell the miniature's presets apart."""
+    power = np.abs(np.fft.rfft(samples)) ** 2
+    hertz = np.fft.rfftfreq(len(samples), 1 / 44_100)
+    levels = 10 * np.log10(np.histogram(hertz, np.geomspace(125, 8000, 13), weights=power)[0])
+    return levels - levels.mean()
+
+
+def nearest_preset(samples, model):
+    speaker = Synthesizer(model, threads=1)
+
+    def distance(preset):
+        [ours] = speaker.stream("Hello there.", preset)
+        return np.std(spectrum(ours) - spectrum(samples))
+
+    return min(["F1", "F2", "M1", "M2"], key=distance)
+
+
+@pytest.mark.parametrize("preset", ["F2", "M1"])
+def test_sherpa_onnx_speaks_in_the_voice(export, tiny_model, preset):
+    result = export("sherpa-onnx", preset)
+    exec(result["usage"], made := {})
+    assert nearest_preset(made["audio"].samples, tiny_model) == preset
+    assert "Open RAIL-M" in result["licence"]
+
+
+def test_the_sdk_speaks_in_the_voice(export, tiny_model, monkeypatch):
+    offline = functools.partial(supertonic.TTS, model_dir=tiny_model, auto_download=False)
+    monkeypatch.setattr(supertonic, "TTS", offline)
+    result = export("supertonic")
+    exec(result["usage"], made := {})
+    assert nearest_preset(made["wav"][0], tiny_model) == "F2"
+    assert result["licence"] is None
+
+
+@pytest.mark.parametrize(
+    ("name", "theirs"),
+    [("Zoë (take 2)", "Zoe_take_2"), ("m1", "m1_custom"), ("声", "voice"), ("a" * 70, "a" * 64)],
+)
+def test_the_name_is_one_that_the_makers_server_takes(export, name, theirs):
+    assert export("supertonic", name=name)["voice"] == theirs

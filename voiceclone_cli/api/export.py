@@ -1,0 +1,106 @@
+"""A voice in the files that another program loads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from voiceclone_cli.config import ConfigLike, load_config, suggestion
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.export import kokoro, supertonic
+from voiceclone_cli.export.bundle import Bundle, Export
+from voiceclone_cli.files import PathLike, check_output, write_bytes
+from voiceclone_cli.store.catalog import locate
+from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.library import language_of
+from voiceclone_cli.tts.loading import model_for_voice, open_model, read_voice
+from voiceclone_cli.tts.synthesizer import voice_file
+from voiceclone_cli.tts.voice import Family
+
+TARGETS: dict[str, dict[Family, Callable[[Export], Bundle]]] = {
+    "kokoro-onnx": {"kokoro": kokoro.kokoro_onnx},
+    "sherpa-onnx": {"kokoro": kokoro.sherpa_onnx, "supertonic": supertonic.sherpa_onnx},
+    "kokoro-js": {"kokoro": kokoro.kokoro_js},
+    "kokoro": {"kokoro": kokoro.kokoro},
+    "kokoro-fastapi": {"kokoro": kokoro.kokoro},
+    "mlx-audio": {"kokoro": kokoro.mlx_audio},
+    "supertonic": {"supertonic": supertonic.supertonic},
+}
+_LICENCES: dict[Family, str] = {
+    "kokoro": "hexgrad's licence, Apache-2.0",
+    "supertonic": "Supertone's licence, Open RAIL-M, whose limits on use go with every copy",
+}
+
+
+@dataclass(frozen=True)
+class Exported:
+    target: str
+    voice: str  # its name there
+    files: list[Path]
+    usage: str  # a few lines that speak with it
+    adapted: bool  # whether the export carries an adapter
+    licence: str | None  # of the copied model
+    notes: list[str]
+
+
+def export(
+    voice: PathLike,
+    target: str,
+    output: PathLike,
+    *,
+    model: PathLike | None = None,
+    config: ConfigLike = None,
+) -> Exported:
+    """Write what `target` needs to speak in `voice` into the folder `output`."""
+    settings, folder = load_config(config), Path(output)
+    if target not in TARGETS:
+        raise InputError(f"There is no target '{target}'. {suggestion(target, TARGETS)}")
+    if (file := voice_file(voice)) is None:
+        raise InputError(
+            f"{voice} is not a file. Give a voice file; `voiceclone voices` lists them."
+        )
+    style = read_voice(file)
+    if style.family not in TARGETS[target]:
+        fitting = ", ".join(name for name, families in TARGETS.items() if style.family in families)
+        raise InputError(
+            f"{file} is a {style.family.title()} voice, which {target} cannot speak. Export it for"
+            f" one of: {fitting}."
+        )
+    inputs = [file]
+
+    @cache
+    def opened() -> VoiceModel:
+        source = model or model_for_voice(file, settings) or "supertonic-3"
+        found = open_model(locate(source, settings.models), settings)
+        found.read_voice(file)  # which refuses a voice of another model
+        inputs.extend(found.files)
+        return found
+
+    language = language_of(file.stem, style) or settings.say.lang
+    bundle = TARGETS[target][style.family](Export(file.stem, style, language, folder, opened))
+    files = _write(bundle, folder, inputs)
+
+    has_adapter = style.family == "kokoro" and len(style) > 1
+    licence = _LICENCES[style.family] if bundle.has_model else None
+    notes = [f"The copied model is under {licence}."] if licence else []
+    if has_adapter and bundle.has_model:
+        notes.append("The adapter is written into this model, so it suits this one voice only.")
+    elif has_adapter:
+        notes.append(
+            f"{target} cannot carry the voice's adapter, so the likeness will be lower."
+            " kokoro-onnx, sherpa-onnx, kokoro-js and `voiceclone serve` keep it."
+        )
+    notes += bundle.notes
+    notes.append(f"{target} does not mark its audio as synthetic. Say so when you publish it.")
+    adapted = has_adapter and bundle.has_model
+    return Exported(target, bundle.name, files, bundle.usage, adapted, licence, notes)
+
+
+def _write(bundle: Bundle, folder: Path, inputs: list[Path]) -> list[Path]:
+    """The folder may hold the runtime's own files under the same names, so those are spared."""
+    files = {folder / name: content for name, content in bundle.files.items()}
+    for path in files:
+        check_output(path, inputs)
+    for path, content in files.items():
+        write_bytes(path, content, spare=True)
+    return list(files)

@@ -1,0 +1,1 @@
+"""A voice in the files that other programs load."""

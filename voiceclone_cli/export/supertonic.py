@@ -1,0 +1,51 @@
+"""Supertonic voices for other runtimes."""
+
+import json
+import re
+import unicodedata
+
+import numpy as np
+
+from voiceclone_cli.export.bundle import Bundle, Export, quoted
+from voiceclone_cli.store.published import published
+from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, voice_bytes
+
+_LONGEST_NAME = 64
+
+
+def supertonic(export: Export) -> Bundle:
+    """The makers' server takes names of ASCII letters, digits, _ and -, and none of a preset's."""
+    letters = unicodedata.normalize("NFKD", export.name).encode("ascii", "ignore").decode()
+    name = re.sub(r"[^\w-]+", "_", letters).strip("_")[:_LONGEST_NAME] or "voice"
+    if name.upper() in published().folders["supertonic"].presets:
+        name += "_custom"
+    model = str(export.voice.metadata.get("model", "supertonic-3")).removesuffix("-1")
+    usage = f"""\
+from supertonic import TTS
+tts = TTS({quoted(model)})
+style = tts.get_voice_style_from_path({export.quoted(f"{name}.json")})
+wav, _ = tts.synthesize("Hello there.", style, lang={quoted(export.language)})
+# For its server, copy the file into custom_styles/ in the model's cache and ask for {name}."""
+    return Bundle(name, {f"{name}.json": voice_bytes(export.voice)}, usage)
+
+
+def sherpa_onnx(export: Export) -> Bundle:
+    *networks, indexer = export.model().files
+    files = {path.name: path.read_bytes() for path in (*networks, indexer.with_name("tts.json"))}
+    files["unicode_indexer.bin"] = np.array(json.loads(indexer.read_bytes()), "<i4").tobytes()
+    shapes = np.array(list(STYLE_SHAPES.values()), "<i8")
+    styles = (export.voice[name].astype("<f4") for name in STYLE_SHAPES)
+    files["voice.bin"] = b"".join(array.tobytes() for array in (shapes, *styles))
+    keywords = [*(path.stem for path in networks), "tts_json", "unicode_indexer", "voice_style"]
+    arguments = "".join(
+        f"\n    {keyword}={export.quoted(file)},"
+        for keyword, file in zip(keywords, files, strict=True)
+    )
+    usage = f"""\
+import sherpa_onnx as so
+supertonic = so.OfflineTtsSupertonicModelConfig({arguments[:-1]})
+tts = so.OfflineTts(so.OfflineTtsConfig(so.OfflineTtsModelConfig(supertonic=supertonic)))
+settings = so.GenerationConfig()
+settings.extra = {{"lang": {quoted(export.language)}}}
+audio = tts.generate("Hello there.", settings)"""
+    return Bundle(export.name, files, usage, has_model=True)
