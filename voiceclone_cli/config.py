@@ -26,7 +26,8 @@ PositiveCount = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(ge=0, le=1e6)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Decay = Annotated[float, Meta(ge=0, lt=1)]
-Speed = Annotated[float, Meta(ge=0.5, le=2)]
+SLOWEST, FASTEST = 0.5, 2
+Speed = Annotated[float, Meta(ge=SLOWEST, le=FASTEST)]
 Names = Annotated[list[str], Meta(min_length=1)]
 
 

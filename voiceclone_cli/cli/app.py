@@ -19,6 +19,7 @@ from voiceclone_cli.cli.commands.gap_matrix import gap_matrix
 from voiceclone_cli.cli.commands.gradcheck import gradcheck
 from voiceclone_cli.cli.commands.models import models
 from voiceclone_cli.cli.commands.say import say
+from voiceclone_cli.cli.commands.serve import serve
 from voiceclone_cli.cli.commands.vocode import vocode
 from voiceclone_cli.cli.commands.voices import voices
 from voiceclone_cli.cli.console import NoticeHandler, print_error
@@ -26,7 +27,7 @@ from voiceclone_cli.errors import InputError, VoicecloneError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-_SPEECH = (enroll, say, voices, export, compare)
+_SPEECH = (enroll, say, voices, export, serve, compare)
 for _command in (*_SPEECH, vocode, analyze, gradcheck, gap_matrix):
     app.command()(_command)
 app.add_typer(models, name="models")

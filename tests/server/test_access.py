@@ -1,0 +1,130 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import openai
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.support import ROOT
+from voiceclone_cli.server import protocol, run
+
+BODY = json.dumps({"model": "tts-1", "input": "Hi.", "voice": "me"})
+JSON = {"Content-Type": "application/json"}
+PLAIN = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=12)
+VALUES = PLAIN | st.lists(PLAIN, max_size=2) | st.fixed_dictionaries({"id": PLAIN})
+
+
+def ask(url, route, body=None, headers=JSON):
+    connection = HTTPConnection("127.0.0.1", urlsplit(str(url)).port, timeout=60)
+    connection.request("GET" if body is None else "POST", f"/v1/{route}", body, headers)
+    reply = connection.getresponse()
+    content = reply.read()
+    connection.close()
+    return reply.status, json.loads(content) if content.startswith(b"{") else content
+
+
+def test_a_key_guards_speech_but_not_discovery(serve):
+    client = serve(api_key="secret")
+    order = {"model": "tts-1", "input": "Hi.", "voice": "me"}
+    with pytest.raises(openai.AuthenticationError):
+        client.audio.speech.create(**order)
+    assert ask(client.base_url, "audio/speech", BODY)[0] == 401
+    assert client.with_options(api_key="secret").audio.speech.create(**order).content
+    assert ask(client.base_url, "audio/voices")[0] == 200
+
+
+def test_apps_find_the_voices_and_no_path(client, folder):
+    voices = ask(client.base_url, "audio/voices")[1]["voices"]
+    assert [voice["id"] for voice in voices] == ["me", "M1", "F1", "F2", "M2"]
+    assert all(voice["name"] == voice["id"] for voice in voices)
+    assert str(folder) not in str(voices)
+    assert ask(client.base_url, "test") == (200, {"status": "ok"})
+    assert ask(client.base_url, "audio/models")[1]["models"][0]["id"] == "tts-1"
+    assert "tts-1" in [model.id for model in client.models.list()]
+
+
+def test_what_a_web_page_can_send_is_refused(client):
+    for route, body, headers, status in [
+        ("audio/speech", BODY, JSON | {"Origin": "https://page.example"}, 403),
+        ("audio/speech", BODY, JSON | {"Origin": "null"}, 403),
+        ("audio/speech", BODY, {"Content-Type": "text/plain"}, 415),
+        ("audio/speech", BODY, JSON | {"Host": "page.example:8880"}, 403),
+        ("audio/voices", None, {"Host": "page.example:8880"}, 403),
+        ("audio/voices", None, {"Host": "[odd"}, 403),
+        ("audio/speech", None, {}, 405),
+        ("audio/speech", BODY, JSON | {"Host": "localhost:8880"}, 200),
+    ]:
+        assert ask(client.base_url, route, body, headers)[0] == status, headers
+
+
+def test_bad_bodies_are_refused_in_json(client):
+    for body, status in [
+        ("{", 400),
+        ("[]", 400),
+        (b'{"input": "\xff", "voice": "me"}', 400),
+        (BODY.ljust(140_000), 413),
+        (iter([b" " * 140_000]), 413),  # chunked, so of no stated length
+    ]:
+        got, content = ask(client.base_url, "audio/speech", body)
+        assert (got, content["error"]["type"]) == (status, "invalid_request_error")
+
+
+def test_a_body_that_never_comes_is_given_up(client, monkeypatch):
+    monkeypatch.setattr(protocol, "BODY_SECONDS", 0.05)
+    assert ask(client.base_url, "audio/speech", "{", JSON | {"Content-Length": "99"})[0] == 408
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@given(st.sampled_from(protocol.SpeechRequest.__struct_fields__), VALUES)
+def test_any_value_in_any_field_is_spoken_or_a_400(client, field, value):
+    status, content = ask(
+        client.base_url, "audio/speech", json.dumps(json.loads(BODY) | {field: value})
+    )
+    assert status == 200 or (status, content["error"]["code"]) == (400, "invalid_request")
+
+
+@pytest.mark.parametrize(
+    ("flags", "key", "message"),
+    [
+        ((), "", "--no-api-key"),
+        ((), "secret", "Cannot listen"),
+        (("--api-key", "secret"), "", "Cannot listen"),
+        (("--no-api-key",), "", "Cannot listen"),
+    ],
+)
+def test_another_host_needs_a_key_or_a_word(cli, tiny_model, monkeypatch, flags, key, message):
+    def refuse(*_, **__):
+        raise OSError("this test opens no socket")
+
+    monkeypatch.setattr(run.socket, "create_server", refuse)
+    monkeypatch.setenv("VOICECLONE_API_KEY", key)
+    refused = cli("serve", "--host", "0.0.0.0", "--model", tiny_model, *flags)
+    assert refused.code == 2
+    assert message in refused.err
+
+
+def test_a_port_in_use_and_a_missing_folder_are_explained(cli, tiny_model):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        serve = ("serve", "--model", tiny_model, "--port", taken.getsockname()[1])
+        assert "another --host or --port" in cli(*serve).err
+        assert "lost cannot be read" in cli(*serve, "--voices", "lost").err
+
+
+@pytest.mark.slow
+def test_the_command_serves_on_loopback(folder, tiny_model):
+    arguments = ["serve", "--voices", folder, "--model", tiny_model, "--port", "0"]
+    command = [sys.executable, "-m", "voiceclone_cli", *arguments]
+    environment = os.environ | {"VOICECLONE_API_KEY": ""}
+    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE) as server:
+        try:
+            url = server.stdout.readline().decode().split(" at ")[1]
+            assert url.startswith("http://127.0.0.1:")
+            assert ask(url, "audio/speech", BODY)[1].startswith(b"ID3")
+        finally:
+            server.terminate()

@@ -1,0 +1,193 @@
+import base64
+import io
+import json
+import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import openai
+import pytest
+import soundfile
+import soxr
+
+from voiceclone_cli import Synthesizer
+from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.server import speech
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.supertonic.model import Supertonic
+
+TEXT = "Hello there.\n\nA second paragraph follows."
+
+
+def speak(client, text=TEXT, voice="me", form="wav", **more):
+    create = client.audio.speech.create
+    return create(model="tts-1", input=text, voice=voice, response_format=form, **more).content
+
+
+def opened(client, text):
+    create = client.audio.speech.with_streaming_response.create
+    return create(model="tts-1", input=text, voice="me", response_format="wav")
+
+
+def heard(content):
+    return soundfile.read(io.BytesIO(content))[0]
+
+
+@pytest.fixture(scope="module")
+def expected(tiny_model):
+    speaker = Synthesizer(tiny_model, threads=1)
+    return lambda text=TEXT, voice="F2", **more: np.concatenate(
+        list(speaker.stream(text, voice, **more))
+    )
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """The model makes one piece for each `release`, and counts those that it has begun."""
+    gate = threading.Semaphore(0)
+    gate.begun = 0
+
+    def synthesize(*_, **__):
+        gate.begun += 1
+        assert gate.acquire(timeout=20)
+        return Sound(np.full(4410, 0.1), 44_100)
+
+    monkeypatch.setattr(Supertonic, "synthesize", synthesize)
+    yield gate
+    gate.release(1000)
+
+
+@pytest.mark.parametrize("form", ["wav", "flac"])
+def test_lossless_formats_hold_the_synthesizers_samples_and_the_tag(client, expected, form):
+    with soundfile.SoundFile(io.BytesIO(speak(client, form=form, speed=1.5))) as file:
+        assert (file.format, file.samplerate, file.comment) == (form.upper(), 44_100, SYNTHETIC_TAG)
+        np.testing.assert_allclose(file.read(), expected(speed=1.5), atol=2**-15)
+
+
+@pytest.mark.parametrize(("speed", "models"), [(0.25, 0.5), (4, 2)])
+def test_speed_has_openais_whole_range(client, expected, speed, models):
+    length = len(expected("Hi.", speed=models)) * models / speed
+    assert len(heard(speak(client, "Hi.", speed=speed))) == pytest.approx(length, abs=1)
+
+
+def test_pcm_is_at_24_khz(client, expected):
+    samples = np.frombuffer(speak(client, form="pcm"), "<i2") / 32768
+    np.testing.assert_allclose(samples, soxr.resample(expected(), 44_100, 24_000), atol=2**-14)
+
+
+@pytest.mark.parametrize(
+    ("form", "mark"), [(openai.omit, b"LAME"), ("opus", b"OpusHead"), ("aac", b"\xff\xf1")]
+)
+def test_lossy_formats_are_whole_and_tagged(client, expected, tmp_path, form, mark):
+    if form == "aac" and not shutil.which("ffmpeg"):
+        pytest.skip("needs ffmpeg")
+    (tmp_path / "reply").write_bytes(content := speak(client, form=form))
+    sound, samples = read_audio(tmp_path / "reply"), expected()
+    assert mark in content
+    assert SYNTHETIC_TAG.encode() in content
+    assert 0 <= sound.seconds - len(samples) / 44_100 + 0.001 < 0.15
+    assert sound.samples.std() == pytest.approx(samples.std(), rel=0.2)
+
+
+def test_events_carry_the_same_audio(client):
+    lines = speak(client, stream_format="sse").decode().split("\n\n")[:-1]
+    *deltas, done = (json.loads(line.removeprefix("data: ")) for line in lines)
+    assert b"".join(base64.b64decode(delta["audio"]) for delta in deltas) == speak(client)
+    assert done["type"] == "speech.audio.done"
+
+
+def test_requests_at_once_get_their_own_words_and_voice(client, expected):
+    orders = [(f"Order {n}.\n\nIt has {n} parts.", ["F1", "F2", "M1"][n % 3]) for n in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        replies = list(pool.map(lambda order: speak(client, *order), orders))
+    for order, reply in zip(orders, replies, strict=True):
+        np.testing.assert_allclose(heard(reply), expected(*order), atol=2**-15)
+
+
+def test_a_voice_comes_changes_and_goes_without_a_restart(client, folder, tiny_model):
+    for preset in ("M1", "M2"):
+        shutil.copy(tiny_model / "voice_styles" / f"{preset}.json", folder / "new é.json")
+        assert speak(client, "Hi.", {"id": "new é"}) == speak(client, "Hi.", preset)
+    (folder / "new é.json").unlink()
+    with pytest.raises(openai.BadRequestError, match="no voice"):
+        speak(client, "Hi.", "new é")
+
+
+def test_openais_names_lead_to_a_namesake_or_the_default(serve, folder, tiny_model):
+    shutil.copy(tiny_model / "voice_styles" / "F1.json", folder / "nova.json")
+    plain, chosen = serve(), serve(default_voice="M2")
+    assert speak(plain, "Hi.", "alloy") == speak(plain, "Hi.", "me")
+    assert speak(chosen, "Hi.", "alloy") == speak(plain, "Hi.", "M2")
+    assert speak(chosen, "Hi.", "nova") == speak(plain, "Hi.", "F1")
+
+
+def test_a_path_is_no_voice(client, folder, tiny_model, monkeypatch):
+    shutil.copy(folder / "me.json", folder.parent / "outside.json")
+    monkeypatch.chdir(folder.parent)
+    for voice in ("outside", "../outside", str(folder / "me.json"), "me.json"):
+        with pytest.raises(openai.BadRequestError, match="no voice"):
+            speak(client, "Hi.", voice)
+
+
+def test_what_cannot_be_done_is_a_400_in_openais_form(client, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    for given, message in [
+        ({"text": " "}, "empty"),
+        ({"text": "a" * 4097}, "limit is 4,096"),
+        ({"text": 7}, "$.input"),
+        ({"speed": 4.5}, "speed"),
+        ({"form": "wma"}, "Choose from: mp3"),
+        ({"form": "aac"}, "ffmpeg"),
+    ]:
+        with pytest.raises(openai.BadRequestError) as refusal:
+            speak(client, **given)
+        assert message in refusal.value.body["message"]
+        assert refusal.value.type == "invalid_request_error"
+
+
+def test_a_failure_of_the_model_is_never_taken_for_speech(client, monkeypatch):
+    levels = iter([np.nan, 0.1, np.nan])
+    monkeypatch.setattr(Supertonic, "synthesize", lambda *_, **__: Sound([next(levels)], 44_100))
+    with pytest.raises(openai.InternalServerError, match="Speaking failed"):
+        speak(client)
+    with pytest.raises(openai.APIConnectionError):
+        speak(client)
+
+
+def test_audio_comes_as_it_is_made_and_hanging_up_stops_the_work(client, gate):
+    gate.release()
+    with opened(client, "Hello there.\n\n" * 50) as reply:
+        assert next(reply.iter_bytes(8000)).startswith(b"RIFF")
+    time.sleep(0.3)  # for the server to notice
+    gate.release(1000)
+    speak(client, "Hello there.\n\n" * 10)  # which would take turns with the other
+    assert gate.begun <= 2 + 10
+
+
+def test_a_full_queue_is_refused_at_once_and_then_clears(client, gate, monkeypatch):
+    monkeypatch.setattr(speech, "MOST_REQUESTS", 1)
+    gate.release()
+    with opened(client, TEXT) as reply:
+        with pytest.raises(openai.RateLimitError):
+            speak(client)
+        gate.release(1000)
+        reply.read()
+    assert heard(speak(client)).any()
+
+
+@pytest.mark.slow
+@pytest.mark.kokoro
+def test_kokoro_and_supertonic_speak_side_by_side(client, folder, kokoro_folder):
+    style = mean_voice()["style"]
+    np.savez(folder / "pack.npz", ann=style, bo=style * 0.9)
+    np.save(folder / "bo2.npy", style * 0.9)
+    orders = [("Yes.", "ann"), ("No.", "bo"), ("No.", "me")]
+    with ThreadPoolExecutor(3) as pool:
+        _, bo, me = pool.map(lambda order: speak(client, *order), orders)
+    [samples] = Synthesizer(kokoro_folder, threads=1).stream("No.", folder / "bo2.npy")
+    np.testing.assert_allclose(heard(bo), samples, atol=2**-15)
+    assert me == speak(client, "No.", "F2")

@@ -1,0 +1,51 @@
+"""Who may use the server."""
+
+import hmac
+import ipaddress
+import re
+from dataclasses import dataclass
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+# How Docker Desktop and Podman reach this machine's loopback from a container.
+_CONTAINER_NAMES = ("host.docker.internal", "host.containers.internal")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+@dataclass(frozen=True)
+class Access:
+    api_key: str | None
+    local: bool  # bound to loopback
+
+    def check_listing(self, request: Request) -> None:
+        """Needs no key, since Open WebUI sends none.
+
+        A web page can point its own name at 127.0.0.1, and then read the answers as its own.
+        """
+        host = re.sub(r":\d*$", "", request.headers.get("host", "")).strip("[]")
+        if self.local and not (self.api_key or is_loopback(host) or host in _CONTAINER_NAMES):
+            raise HTTPException(
+                403, "Address this server as localhost, or start it with --api-key."
+            )
+
+    def check_speech(self, request: Request) -> None:
+        self.check_listing(request)
+        if self.api_key:
+            scheme, _, key = request.headers.get("authorization", "").partition(" ")
+            is_right = hmac.compare_digest(key.strip().encode("latin-1"), self.api_key.encode())
+            if scheme.lower() != "bearer" or not is_right:
+                message = "The API key is missing or wrong. Send `Authorization: Bearer KEY`."
+                raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+        elif "origin" in request.headers:  # which browsers put on every POST
+            raise HTTPException(403, "Web pages may not use this server without an API key.")
+        # A page cannot send this type elsewhere without a CORS permission, and none is given.
+        media_type, _, _ = request.headers.get("content-type", "").partition(";")
+        if media_type.strip().lower() != "application/json":
+            raise HTTPException(415, "Send the body with `Content-Type: application/json`.")

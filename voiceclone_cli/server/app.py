@@ -1,0 +1,51 @@
+"""The routes."""
+
+from collections.abc import Callable
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.routing import Route
+
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.server.access import Access
+from voiceclone_cli.server.protocol import OPENAI_MODELS, Json, error_response
+from voiceclone_cli.server.speakers import Speakers
+from voiceclone_cli.server.speech import Speech
+
+
+def create_app(speakers: Speakers, access: Access) -> Starlette:
+    def voices() -> list[dict[str, object]]:
+        return [
+            {"id": name, "name": name, "language": entry.language, "adapted": entry.adapted}
+            for name, entry in speakers.voices().items()
+        ]
+
+    models = [
+        {"id": name, "name": name, "object": "model", "created": 0, "owned_by": "voiceclone"}
+        for name in OPENAI_MODELS
+    ]
+
+    def listing(path: str, content: Callable[[], object]) -> Route:
+        def endpoint(request: Request) -> Json:
+            access.check_listing(request)
+            try:
+                return Json(content())
+            except InputError as error:
+                raise HTTPException(500, "The folder of voices cannot be read.") from error
+
+        return Route(path, endpoint)
+
+    def explain(request: Request, error: Exception) -> Json:
+        unforeseen = HTTPException(500, "The server failed. Its log says why.")
+        return error_response(error if isinstance(error, HTTPException) else unforeseen)
+
+    routes = [
+        Route("/v1/audio/speech", Speech(speakers, access), methods=["POST"]),
+        listing("/v1/models", lambda: {"object": "list", "data": models}),
+        # Not OpenAI's. Open WebUI asks for these two, and wyoming-openai for voices after /test.
+        listing("/v1/audio/voices", lambda: {"voices": voices()}),
+        listing("/v1/audio/models", lambda: {"models": models}),
+        listing("/v1/test", lambda: {"status": "ok"}),
+    ]
+    return Starlette(routes=routes, exception_handlers={HTTPException: explain, Exception: explain})

@@ -1,0 +1,99 @@
+"""What OpenAI's clients send, and the errors that they understand."""
+
+import asyncio
+import json
+from typing import Annotated, Any, Literal
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+MOST_CHARACTERS = 4096  # as at OpenAI
+MOST_BODY_BYTES = 128 << 10  # room for that text and as much of instructions, all escaped
+BODY_SECONDS = 30  # for it to arrive
+
+OPENAI_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")
+OPENAI_VOICES = (
+    "alloy", "ash", "ballad", "cedar", "coral", "echo", "fable",
+    "marin", "nova", "onyx", "sage", "shimmer", "verse",
+)  # fmt: skip
+
+_CODES = {
+    400: "invalid_request",
+    401: "invalid_api_key",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    408: "request_timeout",
+    413: "request_too_large",
+    415: "unsupported_media_type",
+    429: "rate_limit_exceeded",
+}
+
+
+class _VoiceId(msgspec.Struct):
+    id: str
+
+
+class SpeechRequest(msgspec.Struct):
+    """`model` and `instructions` are passed over: the voice decides the model."""
+
+    input: str
+    voice: str | _VoiceId
+    response_format: str | None = None
+    speed: Annotated[float, msgspec.Meta(ge=0.25, le=4)] | None = None
+    stream_format: Literal["audio", "sse"] | None = None
+    lang: str | None = None  # ours, as `say --lang`
+
+    @property
+    def voice_name(self) -> str:
+        return self.voice if isinstance(self.voice, str) else self.voice.id
+
+
+class Json(JSONResponse):
+    """In ASCII, which any file's name survives."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content).encode()
+
+
+async def read_speech_request(request: Request) -> SpeechRequest:
+    body = await _read_body(request)
+    try:
+        wanted = msgspec.json.decode(body, type=SpeechRequest)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise HTTPException(400, f"The body is not a speech request: {error}.") from error
+    if len(wanted.input) > MOST_CHARACTERS:
+        raise HTTPException(
+            400,
+            f"The input has {len(wanted.input):,} characters, and the limit is"
+            f" {MOST_CHARACTERS:,}. Send it in parts.",
+        )
+    return wanted
+
+
+def error_response(error: HTTPException) -> Json:
+    status = error.status_code
+    content = {
+        "message": error.detail,
+        "type": "invalid_request_error" if status < 500 else "server_error",
+        "param": None,
+        "code": _CODES.get(status, "server_error"),
+    }
+    return Json({"error": content}, status, error.headers)
+
+
+async def _read_body(request: Request) -> bytes:
+    too_large = HTTPException(413, f"The body may have at most {MOST_BODY_BYTES:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > MOST_BODY_BYTES:
+        raise too_large
+    body = b""
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            async for part in request.stream():
+                if len(body := body + part) > MOST_BODY_BYTES:
+                    raise too_large
+    except TimeoutError as error:
+        raise HTTPException(408, f"The body did not arrive in {BODY_SECONDS} s.") from error
+    return body
