@@ -83,11 +83,12 @@ def write_bytes(path: Path, content: bytes, spare: bool = False) -> None:
 
 @contextmanager
 def claiming(path: Path) -> Iterator[None]:
-    """Keep other runs from `path` during long work on it. They are refused, not made to wait."""
+    """Keep other runs from `path`, under any suffix. They are refused, not made to wait."""
     target = _behind_links(path)
     with ExitStack() as held:
         try:
-            held.enter_context(holding(target.with_name(f"{_hidden_stem(target)}.lock")))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            held.enter_context(holding(target.parent / f"{_hidden_stem(target.stem)}.lock"))
         except HeldError as error:
             raise InputError(
                 f"Another run is writing {path}. Wait for it to end, or choose another name"
@@ -102,9 +103,9 @@ def _behind_links(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _hidden_stem(path: Path) -> str:
+def _hidden_stem(name: str) -> str:
     """Short, since the name itself may be as long as the system allows."""
-    return f".voiceclone-{zlib.crc32(os.fsencode(path.name)):08x}"
+    return f".voiceclone-{zlib.crc32(os.fsencode(name)):08x}"
 
 
 def _unwritable(path: Path, error: OSError) -> InputError:
@@ -130,7 +131,7 @@ def _replaceable(path: Path) -> os.stat_result | None:
 @contextmanager
 def _scratch_for(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
     """It is held while it is written, which tells it from one that a killed run left."""
-    stem = _hidden_stem(target)
+    stem = _hidden_stem(target.name)
     for other in target.parent.glob(f"{stem}.*.part"):
         with suppress(HeldError, OSError), holding(other):
             pass

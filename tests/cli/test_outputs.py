@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.enrolling import fail_on_call, names_in
+import voiceclone_cli
+from tests.enrolling import fail_on_call, names_in, write_clip
 from tests.support import SAMPLES, piped
 from voiceclone_cli.enrollment import loop
+from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import npy_bytes
 
 
@@ -99,3 +101,25 @@ def test_subtitles_may_not_replace_the_text(cli, tmp_path, tiny_model):
     (tmp_path / "a.srt").write_text("Hi.")
     run = cli("say", "--file", "a.srt", "--subtitles", "a.srt", "--model", tiny_model)
     assert run.code == 2 and "also an input" in run.err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first_is_batch", [False, True])
+def test_a_second_enrollment_to_one_name_is_refused(enroll, tmp_path, monkeypatch, first_is_batch):
+    write_clip(tmp_path / "in" / "ref.wav")
+    options, refusals = {"config": "quick.toml", "steps": 1, "force": True}, []
+
+    def start_another(state):
+        for output in (None, "ref.json"):
+            with pytest.raises(InputError, match=r"Another run is writing ref\."):
+                voiceclone_cli.enroll("ref.wav", output, **options)
+        refusals.extend(voiceclone_cli.enroll_each("in", ".", **options).outcomes)
+        return state
+
+    fail_on_call(monkeypatch, loop, "step", 1, start_another)
+    if first_is_batch:
+        assert voiceclone_cli.enroll_each("in", ".", **options).outcomes[0].status == "enrolled"
+    else:
+        assert enroll("--steps", 1).code == 0
+    assert "Another run" in refusals[0].error
+    assert names_in(tmp_path) == {"in", "ref.json", "ref.preview.wav"}

@@ -11,7 +11,7 @@ from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.enrollment.run import run
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events, Listener
-from voiceclone_cli.files import PathLike, rereading_pipes
+from voiceclone_cli.files import PathLike, claiming, rereading_pipes
 
 
 @rereading_pipes()
@@ -42,6 +42,8 @@ def enroll(
     """
     listed = recordings if isinstance(recordings, Sequence) else [recordings]
     paths = [Path(recordings)] if isinstance(recordings, str) else [Path(path) for path in listed]
+    if not paths:
+        raise InputError("No recording was given. Name at least one.")
     for folder in filter(os.path.isdir, paths):
         raise InputError(
             f"{folder} is a folder. Name the recordings in it, or use --each for a voice from each."
@@ -60,4 +62,6 @@ def enroll(
         resume,
     )
     models = Models(settings, model, speaker_encoder, presets, steps, threads or settings.threads)
-    return run(job, models, Events(progress))
+    # Before the model is known, and with it the suffix, so that a second run is refused at once.
+    with claiming(job.output or Path(f"{paths[0].stem}.*")):
+        return run(job, models, Events(progress))

@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from voiceclone_cli.enrollment.result import Batch, Outcome
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events, Listener, Progress
 from voiceclone_cli.extras import require_extra
-from voiceclone_cli.files import PathLike, check_output
+from voiceclone_cli.files import PathLike, check_output, claiming
 
 logger = logging.getLogger(__name__)
 
@@ -70,11 +70,12 @@ def enroll_each(
     check_output(output / ".voice")
 
     outcomes: dict[Path, Outcome] = {}
-    with closing(_backend(scheduler, models, progress)) as backend:
+    # The claims outlast the backend, whose jobs write their best voices as it closes.
+    with ExitStack() as claims, closing(_backend(scheduler, models, progress)) as backend:
         info = backend.info
         info.remind_of_consent()
         try:
-            for outcome in _outcomes(backend, speakers, output, template):
+            for outcome in _outcomes(backend, speakers, output, template, claims):
                 outcomes[outcome.source] = outcome
                 if on_outcome:
                     on_outcome(outcome, len(outcomes), len(speakers))
@@ -108,28 +109,35 @@ def _backend(scheduler: str | None, models: Models, listener: Listener | None) -
 
 
 def _outcomes(
-    backend: Backend, speakers: list[Speaker], output: Path, template: Job
+    backend: Backend, speakers: list[Speaker], output: Path, template: Job, claims: ExitStack
 ) -> Iterator[Outcome]:
     """As they come. A job is handed over only when it can start, so few recordings are held."""
     waiting = deque(speakers)
-    running: dict[Future[Any], tuple[Path, Outputs]] = {}
+    running: dict[Future[Any], tuple[Path, Outputs, ExitStack]] = {}
     while waiting or running:
         capacity = backend.capacity()
         while waiting and len(running) < capacity:
             speaker = waiting.popleft()
             outputs = Outputs(output / (speaker.name + backend.info.voice_suffix))
             job = replace(template, recordings=speaker.recordings, output=outputs.voice)
+            claim = claims.enter_context(ExitStack())
             try:
+                with failing_alone():
+                    claim.enter_context(claiming(outputs.voice))
                 if _is_needed(job, outputs):
-                    running[backend.submit(job)] = speaker.source, outputs
+                    running[backend.submit(job)] = speaker.source, outputs, claim
                 else:
+                    claim.close()
                     yield Outcome(speaker.source, outputs.voice, "skipped")
             except JobError as error:
+                claim.close()
                 yield Outcome(speaker.source, outputs.voice, "failed", error=str(error))
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-            source, outputs = running.pop(future)
+            source, outputs, claim = running.pop(future)
             try:
-                yield Outcome(source, outputs.voice, "enrolled", backend.collect(outputs, future))
+                with claim:
+                    result = backend.collect(outputs, future)
+                yield Outcome(source, outputs.voice, "enrolled", result)
             except JobError as error:
                 yield Outcome(source, outputs.voice, "failed", error=str(error))
 
