@@ -10,17 +10,26 @@ import huggingface_hub.utils._http
 
 from voiceclone_cli.store.published import layout_of
 
+# What the hub says beside each status, as `hf_raise_for_status` reads it.
+HEADERS = {
+    401: {"X-Error-Message": "Invalid username or password."},
+    429: {"RateLimit": '"resolvers";r=0;t=55', "RateLimit-Policy": '"fixed window";q=3000;w=300'},
+}
+
 
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         hub = self.server
         hub.requests.append(self.path)
-        content = hub.files.get(self.path)
-        self.send_response(hub.status or (404 if content is None else 200))
-        content = b"" if hub.status or content is None else content
-        revision = self.path.partition("/resolve/")[2].partition("/")[0]
-        self.send_header("X-Repo-Commit", revision if len(revision) == 40 else "a" * 40)
-        self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
+        status, headers = hub.answer(self.command, self.path)
+        content = hub.files[self.path] if status == 200 else b""
+        if status in (200, 404):
+            revision = self.path.partition("/resolve/")[2].partition("/")[0]
+            headers["X-Repo-Commit"] = revision if len(revision) == 40 else "a" * 40
+            headers["ETag"] = f'"{hashlib.sha256(content).hexdigest()}"'
+        self.send_response(status)
+        for name, value in (headers | HEADERS.get(status, {})).items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         return content
@@ -33,12 +42,34 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Hub(ThreadingHTTPServer):
+    request_queue_size = 32
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {}
         self.requests = []
         self.status = None  # when set, the answer to every request
+        self.gated = set()  # repositories
+        self.limited_downloads = 0  # this many meet the rate limit, after their HEAD did not
+
+    def answer(self, method, path):
+        """As the hub answers somebody who is not logged in."""
+        repo, is_hub, _ = path.partition("/resolve/")
+        if self.status:
+            return self.status, {}
+        if method == "GET" and self.limited_downloads:
+            self.limited_downloads -= 1
+            return 429, {}
+        if repo[1:] in self.gated:
+            return 401, {"X-Error-Code": "GatedRepo"}
+        if path in self.files:
+            return 200, {
+                "X-HF-Warning": "unauthenticated; You are sending unauthenticated requests."
+            }
+        if is_hub and not any(file.startswith(f"{repo}/resolve/") for file in self.files):
+            return 401, {}  # it does not tell a missing repository from a private one
+        return 404, {"X-Error-Code": "EntryNotFound"}
 
     def publish(self, source, files=None):
         """Serve a source's files, each holding its own name."""
@@ -63,6 +94,7 @@ def local_hub(folder, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(huggingface_hub.utils._http.time, "sleep", lambda _: None)  # its retries
+    monkeypatch.setattr(huggingface_hub.utils._http, "_WARNED_TOPICS", set(), raising=False)
     for variable in ("HOME", "USERPROFILE", "VOICECLONE_CACHE"):
         monkeypatch.setenv(variable, str(folder))
     monkeypatch.setenv("no_proxy", "127.0.0.1")

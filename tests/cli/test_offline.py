@@ -1,5 +1,7 @@
 """Once the models are cached, no command needs the hub."""
 
+import json
+
 import pytest
 
 from tests.hub_server import local_hub
@@ -32,3 +34,12 @@ def test_the_commands_ask_the_hub_nothing(cli, hub):
         run = cli(*command)
         assert run.code == 0, run.err
     assert not hub.requests
+
+
+def test_say_fetches_a_preset_that_was_refused_and_never_changes_voice_in_silence(cli, hub):
+    held_back = {path: hub.files.pop(path) for path in [*hub.files] if path.endswith("M1.json")}
+    assert "missing presets: " in cli("models", "download", "supertonic-3").out
+    assert "lacks presets: M1 " in cli("say", "Hello.").err
+    hub.files |= held_back
+    run = cli("say", "Hello.", "--json")
+    assert (json.loads(run.out)["voice"], "warning" in run.err) == ("M1", False)

@@ -1,6 +1,8 @@
 import hashlib
 import json
 import time
+from contextlib import nullcontext
+from contextvars import copy_context
 from pathlib import Path
 
 import pytest
@@ -14,8 +16,11 @@ from voiceclone_cli.store.catalog import (
     Located,
     choose,
     download,
+    fetch_presets,
     locate,
+    missing_presets,
 )
+from voiceclone_cli.store.progress import download_bar
 from voiceclone_cli.store.published import layout_of
 
 DEFAULTS = ["supertonic-3", "kokoro"]
@@ -61,15 +66,78 @@ def test_a_model_is_downloaded_once_at_its_pinned_revision(hub, sources, name, p
     assert not hub.requests
 
 
-def test_a_hub_without_presets_is_asked_for_one_only_and_only_once(hub, sources, capfd):
-    hub.publish(sources["kokoro"])
-    located = locate("kokoro", sources)
-    assert locate("kokoro", sources) == located
-    assert sum("voices/" in request for request in hub.requests) == 1
-    assert capfd.readouterr() == ("", "")  # no progress bars in piped output
+def test_a_download_says_its_size_first_and_nothing_else(hub, sources, caplog, capfd):
+    caplog.set_level("INFO", "voiceclone_cli")
+    source, layout = sources["kokoro"], layout_of(sources["kokoro"])
+    hub.publish(source, layout.files + layout.preset_files)
+    hub.files |= {path: path.encode().ljust(50_000) for path in hub.files}
+    arrived = []
 
-    hub.publish(sources["kokoro"], ["voices/af_alloy.bin", "voices/bm_lewis.bin"])
-    assert len(list((download("kokoro", sources["kokoro"]).path / "voices").iterdir())) == 2
+    def bar(label, size):
+        assert caplog.messages == [f"Downloading kokoro (2.8 MB) from {source.repo}."]
+        assert len(hub.requests) == len(hub.files)  # only asked about, so far
+        return nullcontext(arrived.append)
+
+    context = copy_context()
+    context.run(download_bar.set, bar)
+    context.run(locate, "kokoro", sources)
+    assert sum(arrived) == 56 * 50_000
+    assert len(caplog.messages) == 1
+    assert capfd.readouterr() == ("", "")
+
+
+def test_refused_presets_are_named_and_asked_for_again_only_when_needed(hub, sources, caplog):
+    source, layout = sources["supertonic-3"], layout_of(sources["supertonic-3"])
+    hub.publish(source, layout.files + layout.preset_files[1:-1])
+    assert not fetch_presets(locate("supertonic-3", sources))
+    [warning] = caplog.messages
+    assert "lacks presets: F1, M5 (HTTP 404)" in warning
+
+    hub.publish(source, layout.preset_files)
+    hub.requests.clear()
+    located = locate("supertonic-3", sources)
+    assert not fetch_presets(located, ["F2"])
+    assert (missing_presets(located), hub.requests) == (["F1", "M5"], [])
+    fetch_presets(located, ["M5"])
+    assert missing_presets(located) == ["F1"]
+    assert missing_presets(download("supertonic-3", source)) == []
+
+
+def test_offline_missing_presets_cost_one_warning_and_no_wait(hub, sources, caplog, monkeypatch):
+    hub.publish(sources["kokoro"])
+    locate("kokoro", sources)
+    hub.stop()
+    caplog.clear()
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("waited to try again"))
+    fetch_presets(locate("kokoro", sources))
+    [warning] = caplog.messages
+    assert "lacks all 54 of its presets" in warning
+
+
+def test_a_missing_or_gated_repository_is_passed_over_with_a_word_on_logging_in(hub, sources):
+    hub.publish(sources["kokoro"])
+    located, [missing] = choose(None, DEFAULTS, sources)
+    hub.gated.add(sources["supertonic-3"].repo)
+    _, [gated] = choose(None, DEFAULTS, sources)
+    assert located.name == "kokoro"
+    assert all("HTTP 401" in reason and "hf auth login" in reason for reason in (missing, gated))
+    assert ("terms" in missing, "terms" in gated) == (False, True)
+
+
+def test_a_rate_limit_is_named_at_once_in_one_message(hub, sources, caplog, capfd):
+    hub.status = 429
+    with pytest.raises(VoicecloneError, match=r"rate limit.*in 55 s") as raised:
+        choose(None, DEFAULTS, sources)
+    assert "disk" not in str(raised.value)
+    assert (len(hub.requests), caplog.messages, capfd.readouterr().err) == (1, [], "")
+
+
+def test_a_rate_limit_in_mid_download_is_waited_out_with_one_notice(hub, sources, caplog):
+    caplog.set_level("INFO", "voiceclone_cli")
+    hub.publish(sources["wespeaker-resnet34"])
+    hub.limited_downloads = 3
+    assert locate("wespeaker-resnet34", sources).path.is_file()
+    assert ["rate limit" in message for message in caplog.messages] == [False, True]
 
 
 def test_a_download_that_broke_off_is_completed(hub, sources):
@@ -137,7 +205,7 @@ def test_the_sdk_variable_serves_only_the_version_in_its_folder(sources, tmp_pat
         locate("supertonic-3", sources)
 
 
-@pytest.mark.parametrize("status", [403, 404])
+@pytest.mark.parametrize("status", [401, 403, 404])
 def test_a_refusal_passes_a_default_over(hub, sources, caplog, status):
     hub.status = status
     located, messages = choose(None, ["campplus", "spectral"], sources)
@@ -153,7 +221,7 @@ def test_the_first_default_to_be_had_is_used(hub, sources):
     assert choose(None, DEFAULTS, sources) == (locate("supertonic-3", sources), [])
 
 
-@pytest.mark.parametrize("status", [401, 429, 500, 503, "no network"])
+@pytest.mark.parametrize("status", [429, 500, 503, "no network"])
 def test_an_outage_is_an_error_that_names_what_is_installed(hub, sources, status):
     hub.publish(sources["kokoro"])
     locate("kokoro", sources)
@@ -199,7 +267,8 @@ def test_a_repository_without_a_file_is_refused():
         locate("mine", {"mine": Source(repo="me/mine")})
 
 
-def test_an_archive_is_fetched_only_on_request(hub, sources):
+def test_an_archive_is_fetched_only_on_request(hub, sources, caplog):
+    caplog.set_level("INFO", "voiceclone_cli")
     hub.files["/v.zip"] = b"zip"
     source = replace(sources["pc-nsf-hifigan"], url=f"{hub.url}/v.zip", sha256=sha256(b"zip"))
     with pytest.raises(UnavailableError, match=r"non-commercial.*voiceclone models download v"):
@@ -207,6 +276,7 @@ def test_an_archive_is_fetched_only_on_request(hub, sources):
     assert not hub.requests
 
     located = download("v", source)
+    assert caplog.messages == [f"Downloading v (0.1 MB) from {source.url}."]
     assert locate("v", {"v": source}) == located
     assert located.path.is_relative_to(cache_folder())
     located.path.write_bytes(b"zi")

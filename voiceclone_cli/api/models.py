@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from voiceclone_cli.config import Config, ConfigLike, Source, load_config, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.store.catalog import download, find, locate
+from voiceclone_cli.store.catalog import download, find, locate, missing_presets
 from voiceclone_cli.store.verify import FileCheck, verify
 
 logger = logging.getLogger(__name__)
@@ -22,6 +22,7 @@ class ModelEntry:
     status: Literal["installed", "built in", "not installed"]
     licence: str | None
     path: Path | None
+    missing_presets: list[str] = field(default_factory=list)  # fetched when one is needed
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _entry(name: str, source: Source) -> ModelEntry:
     if found is None:
         return ModelEntry(name, source.kind, "not installed", source.licence, None)
     status: Literal["installed", "built in"] = "installed" if found.path else "built in"
-    return ModelEntry(name, source.kind, status, source.licence, found.path)
+    return ModelEntry(name, source.kind, status, source.licence, found.path, missing_presets(found))
 
 
 def _check(model: PathLike, sources: dict[str, Source]) -> ModelCheck:

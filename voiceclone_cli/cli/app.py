@@ -22,8 +22,9 @@ from voiceclone_cli.cli.commands.say import say
 from voiceclone_cli.cli.commands.serve import serve
 from voiceclone_cli.cli.commands.vocode import vocode
 from voiceclone_cli.cli.commands.voices import voices
-from voiceclone_cli.cli.console import NoticeHandler, print_error
+from voiceclone_cli.cli.console import NoticeHandler, counting_bytes, print_error
 from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.store.progress import download_bar
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -78,6 +79,7 @@ def main(arguments: list[str] | None = None) -> None:
     logger, handler = logging.getLogger("voiceclone_cli"), NoticeHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
+    download_bar.set(counting_bytes)
     try:
         with _stopping_as_on_ctrl_c():
             app(arguments, prog_name="voiceclone")

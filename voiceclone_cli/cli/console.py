@@ -9,8 +9,10 @@ import msgspec
 from rich.console import Console
 from rich.progress import (
     BarColumn,
+    DownloadColumn,
     MofNCompleteColumn,
     Progress,
+    ProgressColumn,
     SpinnerColumn,
     TextColumn,
     TimeRemainingColumn,
@@ -41,13 +43,13 @@ def print_error(message: object) -> None:
     stderr.print(Text.assemble(("error: ", "bold red"), str(message)))
 
 
-def progress_bar() -> Progress:
+def progress_bar(amount: ProgressColumn | None = None) -> Progress:
     """A bar that draws on a terminal only, and leaves nothing behind."""
     return Progress(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
         BarColumn(),
-        MofNCompleteColumn(),
+        amount or MofNCompleteColumn(),
         TimeRemainingColumn(),
         console=stderr,
         transient=True,
@@ -63,12 +65,27 @@ def counting(description: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
+@contextmanager
+def counting_bytes(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    with progress_bar(DownloadColumn()) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda count: bar.advance(task, count)
+
+
 class NoticeHandler(logging.Handler):
-    """Shows what the package logs: warnings with a label, notices as they are."""
+    """Shows what the package logs: notices as they are, and each warning once, with a label."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        label = "warning: " if record.levelno >= logging.WARNING else ""
-        stderr.print(Text.assemble((label, "yellow"), record.getMessage()))
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            stderr.print(message)
+        elif message not in self._warned:
+            self._warned.add(message)
+            stderr.print(Text.assemble(("warning: ", "yellow"), message))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

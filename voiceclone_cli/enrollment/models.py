@@ -11,7 +11,7 @@ from voiceclone_cli.files import PathLike
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.loading import choose_encoder
 from voiceclone_cli.store.cache import content_digest
-from voiceclone_cli.store.catalog import Located, choose
+from voiceclone_cli.store.catalog import Located, choose, fetch_presets
 from voiceclone_cli.tts.interface import Differentiable, VoiceModel
 from voiceclone_cli.tts.loading import open_model
 from voiceclone_cli.tts.prompts import Prompts, load_prompts
@@ -64,6 +64,8 @@ class Models:
 
     @cached_property
     def presets(self) -> dict[str, Voice]:
+        if self.preset_folder is None:
+            fetch_presets(self._located[0])
         return self.tts.presets(None if self.preset_folder is None else Path(self.preset_folder))
 
     @cached_property

@@ -3,10 +3,9 @@
 import hashlib
 import logging
 import os
-import sys
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
@@ -15,6 +14,7 @@ from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.store import hub
 from voiceclone_cli.store.cache import cache_folder, remember
+from voiceclone_cli.store.progress import Advance, downloading
 from voiceclone_cli.store.published import layout_of, release_of, tts_version
 
 logger = logging.getLogger(__name__)
@@ -25,6 +25,7 @@ class Located:
     name: str  # the config's name, or the path as given
     source: Source  # empty for a bare path
     path: Path | None  # None for what is built in
+    just_fetched: bool = field(default=False, compare=False)
 
 
 def choose(
@@ -97,8 +98,7 @@ def download(name: str, source: Source, force: bool = False) -> Located:
     if source.repo and not source.path:
         if not force and not hub.find_cached(source) and (found := find(name, source)):
             return found
-        logger.info("Fetching %s from %s.", name, source.repo)
-        return Located(name, source, _fetch_from_hub(name, source, force))
+        return Located(name, source, _fetch_from_hub(name, source, force), just_fetched=True)
     if found := find(name, source):
         return found
     raise InputError(
@@ -106,21 +106,38 @@ def download(name: str, source: Source, force: bool = False) -> Located:
     )
 
 
+def missing_presets(located: Located) -> list[str]:
+    """The makers' presets that a model from the hub lacks. Never uses the network."""
+    source = located.source
+    from_hub = source.repo and not source.path and located.path == hub.find_cached(source)
+    return hub.missing_presets(source) if from_hub else []
+
+
+def fetch_presets(located: Located, wanted: Collection[str] | None = None) -> bool:
+    """Ask the hub again for the missing presets, or for those among `wanted`. True if it was."""
+    if located.just_fetched:
+        return False
+    presets = [name for name in missing_presets(located) if wanted is None or name in wanted]
+    if presets:
+        hub.fetch_presets(located.name, located.source, presets)
+    return bool(presets)
+
+
 def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
     """A refusal is remembered, so that a machine that fell back once does so offline too."""
     address = f"{source.repo} {source.revision} {source.file}"
     refused = cache_folder() / "refused" / hashlib.sha256(address.encode()).hexdigest()[:16]
     try:
-        if refused.exists():
-            hub.ask_once(name, source)
-        fetched = hub.fetch(name, source, force)
+        fetched = hub.fetch(name, source, force, patient=not refused.exists())
     except UnavailableError:
         remember(refused)
         raise
     except hub.OutageError as error:
         if not refused.exists():
             raise
-        raise UnavailableError(f"{error} The hub refused it when it last answered.") from error
+        raise UnavailableError(
+            f"{name} is not installed, and the hub refused it when it last answered."
+        ) from error
     with suppress(OSError):
         refused.unlink()
     return fetched
@@ -147,6 +164,24 @@ def _archive_path(source: Source) -> Path:
     return cache_folder() / "downloads" / key / (PurePosixPath(urlsplit(url).path).name or "model")
 
 
+class _PoochBar(ExitStack):
+    """What pooch takes for a progress bar. It sets `total` once the server has stated the size."""
+
+    def __init__(self, name: str, url: str) -> None:
+        super().__init__()
+        self._name, self._url, self.total = name, url, 0
+        self._advance: Advance | None = None
+
+    def update(self, count: int) -> None:
+        if self._advance is None:
+            self._advance = self.enter_context(downloading(self._name, self._url, self.total))
+        self._advance(count)
+
+    def reset(self) -> None:
+        """pooch ends by starting again and counting the whole file."""
+        self._advance = lambda count: None
+
+
 def _fetch_archive(name: str, source: Source, force: bool) -> Path:
     import pooch
 
@@ -154,15 +189,10 @@ def _fetch_archive(name: str, source: Source, force: bool) -> Path:
     path = _archive_path(source)
     # pooch keeps a file that it already has, so a forced copy arrives under another name.
     arrival = path.with_name(f"{path.name}.new") if force else path
-    logger.info("Fetching %s from %s.", name, source.url)
     try:
-        pooch.retrieve(
-            source.url,
-            source.sha256 and f"sha256:{source.sha256}",
-            arrival.name,
-            arrival.parent,
-            progressbar=sys.stderr.isatty(),
-        )
+        with _PoochBar(name, str(source.url)) as bar:
+            known_hash = source.sha256 and f"sha256:{source.sha256}"
+            pooch.retrieve(source.url, known_hash, arrival.name, arrival.parent, progressbar=bar)
         return arrival.replace(path)
     except OSError as error:
         raise VoicecloneError(

@@ -12,7 +12,7 @@ from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
 from voiceclone_cli.config import ConfigLike, load_config, overridden, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.store.catalog import choose
+from voiceclone_cli.store.catalog import choose, fetch_presets
 from voiceclone_cli.tts.blending import blended, ingredients
 from voiceclone_cli.tts.kokoro.languages import preset_language
 from voiceclone_cli.tts.loading import READABLE_SUFFIXES, open_model
@@ -46,7 +46,7 @@ class Synthesizer:
         self._model = open_model(located, settings, threads or settings.threads)
         if preload:
             self._model.load()
-        self._say = settings.say
+        self._located, self._say = located, settings.say
         self._preset_folder = None if presets is None else Path(presets)
         self.model = self._model.name
         self.sample_rate = self._model.sample_rate
@@ -106,6 +106,9 @@ class Synthesizer:
     def _find_one(self, wanted: PathLike | None) -> tuple[str, Voice]:
         if file := voice_file(wanted):
             return str(file), _with_language(self._model.read_voice(file), file.stem)
+        needed = self._say.voices if wanted is None else [str(wanted)]
+        if self._preset_folder is None and fetch_presets(self._located, needed):
+            self._presets = self._model.presets()
         presets = self._presets
         if wanted is None:
             wanted = next(name for name in (*self._say.voices, *presets) if name in presets)

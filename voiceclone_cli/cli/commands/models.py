@@ -93,6 +93,8 @@ def check(
 
 
 def _print_entries(entries: "list[ModelEntry]", json: bool) -> None:
+    from voiceclone_cli.store.hub import some_of
+
     if json:
         print_json(entries)
         return
@@ -105,3 +107,5 @@ def _print_entries(entries: "list[ModelEntry]", json: bool) -> None:
         )
         if entry.path:
             stdout.print(f"{'':<{width}}  {entry.path}")
+        if entry.missing_presets:
+            stdout.print(f"{'':<{width}}  missing presets: {some_of(entry.missing_presets)}")

@@ -54,17 +54,16 @@ class Supertonic:
         _ = self._sessions
 
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
-        if folder is None:
-            return self._own_presets
-        return read_presets(folder, [self.voice_suffix], lambda p: {p.stem: self.read_voice(p)})
+        read = voice_file.read_voice if folder is None else self.read_voice
+        folder = folder or self._preset_folder
+        return read_presets(folder, [self.voice_suffix], lambda path: {path.stem: read(path)})
 
     def read_voice(self, path: Path) -> Voice:
         voice = voice_file.read_voice(path)
         refuse_other_model(path, voice.metadata, self.name)
         # Other tools' files do not name their version, but the versions' styles are unrelated.
         if "model" not in voice.metadata and any(self._preset_folder.glob("*.json")):
-            style = voice["style_ttl"].ravel()
-            typical = self.blend(list(self._own_presets.values()))["style_ttl"].ravel()
+            style, typical = voice["style_ttl"].ravel(), self._typical_style
             if style @ typical <= _LEAST_COSINE * np.linalg.norm(style) * np.linalg.norm(typical):
                 raise InputError(
                     f"{path} is unlike every {self.name} preset, so it was made for another version"
@@ -118,10 +117,8 @@ class Supertonic:
         return voice | {_STYLES[part]: unit_length(self.part(voice, part) + change)[0]}
 
     @cached_property
-    def _own_presets(self) -> dict[str, Voice]:
-        return read_presets(
-            self._preset_folder, [self.voice_suffix], lambda p: {p.stem: voice_file.read_voice(p)}
-        )
+    def _typical_style(self) -> Array:
+        return self.blend(list(self.presets().values()))["style_ttl"].ravel()
 
     @cached_property
     def _sessions(self) -> dict[str, Session]:
