@@ -9,6 +9,7 @@ import numpy as np
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.formats.onnx import OnnxFile
+from voiceclone_cli.graph.workarounds import for_runtime
 from voiceclone_cli.parallel.threads import thread_count
 from voiceclone_cli.types import Array
 
@@ -35,6 +36,7 @@ class Session:
             options.add_session_config_entry(_WEIGHTS_FOLDER, str(folder))
         self._label = label
         try:
+            model = for_runtime(model, onnxruntime.__version__)
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except Exception as error:  # its exceptions share no other base
             raise InputError(
