@@ -3,6 +3,7 @@ import pytest
 
 from tests.support import SAMPLES
 from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.audio.features import periodicity
 from voiceclone_cli.audio.features.periodicity import log_pitch, roughness
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.speaker.embedding import speech_of
@@ -55,3 +56,16 @@ def test_roughness_is_the_share_of_noise(rng):
     clean = vowel(150)
     noisy = clean + clean.std() / 2 * rng.standard_normal(len(clean))
     assert np.exp(roughness(noisy, 150)[0]) == pytest.approx(0.2, abs=0.02)
+
+
+@pytest.mark.parametrize("curvature", [1e-4, 1e-12])
+def test_a_flat_peak_has_no_larger_gradient_than_a_pure_tone(monkeypatch, curvature):
+    def steepest(bend):
+        def correlate(x, lags):
+            return 0.9 - bend / 2 * (np.array([lags]) - 100.3) ** 2, lambda grad: grad
+
+        monkeypatch.setattr(periodicity, "_correlate_vowels", correlate)
+        return np.abs(log_pitch(np.zeros(1), 160)[1](np.ones(()))).max()
+
+    monkeypatch.setattr(periodicity, "_OCTAVE_COST", 0)
+    assert 0 < steepest(curvature) < 2 * steepest((2 * np.pi / 100) ** 2)

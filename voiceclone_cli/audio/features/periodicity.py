@@ -14,6 +14,7 @@ _FRAME_LAGS = 2.5  # a frame's length, in the longest lag that is searched
 _ROUGHNESS_RANGE, _PITCH_RANGE = 1.6, 2.2
 _OCTAVE_COST = 0.02  # what repeats after one period also repeats after two
 _NOISE_FLOOR = 0.005  # 23 dB; cleaner than this earns nothing more
+_LEAST_CURVATURE = 0.5
 
 
 def roughness(x: Array, near: float) -> Vjp:
@@ -42,13 +43,17 @@ def log_pitch(x: Array, near: float) -> Vjp:
     around = merit[:, 1:-1].argmax(axis=1)[:, None] + np.arange(3)
     before, top, after = np.take_along_axis(correlation, around, axis=1).T
     is_peak = (top > before) & (top > after)
-    bend = np.where(is_peak, 2 * top - before - after, np.inf)
+    curvature = 2 * top - before - after
+    # The gradient is divided by it, so a peak counts as no flatter than part of a pure tone's.
+    least = _LEAST_CURVATURE * (2 * np.pi / (lags.start + around[:, 1])) ** 2
+    bend = np.where(is_peak, np.maximum(curvature, least), np.inf).astype(x.dtype)
     shift = (after - before) / (2 * bend)
     periods = lags.start + around[:, 1] + shift
     middle = middle_half(periods)
 
     def pullback(grad: Array) -> Array:
-        slopes = np.stack([shift - 0.5, -2 * shift, shift + 0.5], axis=1) / bend[:, None]
+        by_bend = shift * (curvature > least)
+        slopes = np.stack([by_bend - 0.5, -2 * by_bend, by_bend + 0.5], axis=1) / bend[:, None]
         slopes *= -grad / len(middle) / periods[:, None]
         d_correlation = np.zeros_like(correlation)
         d_correlation[middle[:, None], around[middle]] = slopes[middle]
