@@ -7,6 +7,7 @@ import pytest
 from tests.hub_server import local_hub
 from tests.support import SAMPLES
 from voiceclone_cli.config import load_config
+from voiceclone_cli.store.published import layout_of
 
 
 @pytest.fixture
@@ -17,6 +18,9 @@ def hub(tmp_path, monkeypatch, tiny_model):
         for path in filter(lambda path: path.is_file(), tiny_model.rglob("*")):
             file = path.relative_to(tiny_model).as_posix()
             server.files[f"/{source.repo}/resolve/{source.revision}/{file}"] = path.read_bytes()
+        for file in layout_of(source).preset_files:  # the miniature has only four of the ten
+            address = f"/{source.repo}/resolve/{source.revision}/{file}"
+            server.files.setdefault(address, (tiny_model / "voice_styles/F2.json").read_bytes())
         yield server
 
 
@@ -38,7 +42,7 @@ def test_the_commands_ask_the_hub_nothing(cli, hub):
 
 def test_say_fetches_a_preset_that_was_refused_and_never_changes_voice_in_silence(cli, hub):
     held_back = {path: hub.files.pop(path) for path in [*hub.files] if path.endswith("M1.json")}
-    assert "missing presets: " in cli("models", "download", "supertonic-3").out
+    assert "missing presets: M1" in cli("models", "download", "supertonic-3").out
     assert "lacks presets: M1 " in cli("say", "Hello.").err
     hub.files |= held_back
     run = cli("say", "Hello.", "--json")

@@ -27,7 +27,8 @@ DEFAULTS = ["supertonic-3", "kokoro"]
 
 
 @pytest.fixture(autouse=True)
-def hub(tmp_path, monkeypatch):
+def hub(tmp_path, monkeypatch, caplog):
+    caplog.set_level("INFO", "voiceclone_cli")
     with local_hub(tmp_path, monkeypatch) as server:
         yield server
 
@@ -67,7 +68,6 @@ def test_a_model_is_downloaded_once_at_its_pinned_revision(hub, sources, name, p
 
 
 def test_a_download_says_its_size_first_and_nothing_else(hub, sources, caplog, capfd):
-    caplog.set_level("INFO", "voiceclone_cli")
     source, layout = sources["kokoro"], layout_of(sources["kokoro"])
     hub.publish(source, layout.files + layout.preset_files)
     hub.files |= {path: path.encode().ljust(50_000) for path in hub.files}
@@ -90,7 +90,7 @@ def test_refused_presets_are_named_and_asked_for_again_only_when_needed(hub, sou
     source, layout = sources["supertonic-3"], layout_of(sources["supertonic-3"])
     hub.publish(source, layout.files + layout.preset_files[1:-1])
     assert not fetch_presets(locate("supertonic-3", sources))
-    [warning] = caplog.messages
+    _, warning = caplog.messages
     assert "lacks presets: F1, M5 (HTTP 404)" in warning
 
     hub.publish(source, layout.preset_files)
@@ -133,7 +133,6 @@ def test_a_rate_limit_is_named_at_once_in_one_message(hub, sources, caplog, capf
 
 
 def test_a_rate_limit_in_mid_download_is_waited_out_with_one_notice(hub, sources, caplog):
-    caplog.set_level("INFO", "voiceclone_cli")
     hub.publish(sources["wespeaker-resnet34"])
     hub.limited_downloads = 3
     assert locate("wespeaker-resnet34", sources).path.is_file()
@@ -268,7 +267,6 @@ def test_a_repository_without_a_file_is_refused():
 
 
 def test_an_archive_is_fetched_only_on_request(hub, sources, caplog):
-    caplog.set_level("INFO", "voiceclone_cli")
     hub.files["/v.zip"] = b"zip"
     source = replace(sources["pc-nsf-hifigan"], url=f"{hub.url}/v.zip", sha256=sha256(b"zip"))
     with pytest.raises(UnavailableError, match=r"non-commercial.*voiceclone models download v"):
