@@ -169,14 +169,17 @@ def kokoro_step(models: Path, threads: int) -> Work:
     from voiceclone_cli.enrollment.stages.style import StyleStage
     from voiceclone_cli.enrollment.state import State
     from voiceclone_cli.enrollment.target import Target
+    from voiceclone_cli.enrollment.transcript import Transcript
+    from voiceclone_cli.events import Events
     from voiceclone_cli.parallel.threads import using_threads
     from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 
     kokoro, voice = Models(load_config(), "kokoro", CAMPPLUS, threads=threads), mean_voice()
     reference = read_reference([SAMPLES / "ref.wav"], 60, threads)
-    stage = StyleStage(kokoro, Target(reference, kokoro.encoder, kokoro.tts.recipe, 0), [], True)
-    model: Any = kokoro.differentiable
-    wav = model.waveform(model.inputs(kokoro.prompts.fitting[0], voice))[0]
+    recipe, transcript = kokoro.tts.recipe, Transcript(kokoro, reference, None, "en", Events())
+    target = Target(reference, kokoro.encoder, recipe, 0)
+    stage = StyleStage(kokoro, recipe, target, transcript, keep_pace=True)
+    wav = kokoro.tts.synthesize(kokoro.prompts.fitting[0], voice).samples
     state, rng = State(voice, voice, voice), np.random.default_rng(0)
     state = replace(state, calibration=stage.forward(state, rng).calibration)
 

@@ -22,7 +22,8 @@ from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.speaker.embedding import comparable
-from voiceclone_cli.tts.kokoro.differentiable import PROSODY, SOURCE, WAVEFORM, DifferentiableKokoro
+from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
+from voiceclone_cli.tts.kokoro.graph_names import PROSODY, SOURCE, WAVEFORM
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.prompts import Prompt, load_prompts

@@ -4,7 +4,7 @@ import difflib
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import msgspec
 import platformdirs
@@ -15,6 +15,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike, read_text
 
 FORMAT_VERSION = 1
+_SOURCE_GROUPS = ("models", "encoders", "transcribers")
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries configs/ inside the package; a checkout has it beside the package.
@@ -38,6 +39,7 @@ class AudioSettings(Struct, frozen=True):
 class EnrollSettings(Struct, frozen=True):
     models: Names
     speaker_encoders: Names
+    transcriber: str
     seed: Count
     reference_seconds: Annotated[float, Meta(ge=3, le=600)]
 
@@ -67,6 +69,7 @@ class Schedule(Struct, frozen=True):
     largest_gradient: Amount
     check_every: PositiveCount
     patience: PositiveCount
+    sharing: ClassVar[float] = 0  # see Adam
 
 
 class Recipe(Schedule, frozen=True):
@@ -85,10 +88,23 @@ class Recipe(Schedule, frozen=True):
     speed: Speed
 
 
+class Adaptation(Schedule, frozen=True):
+    """How an adapter is fitted, once the style has been."""
+
+    most_steps: Count
+    timbre_rate: Amount
+    crop_seconds: Annotated[float, Meta(ge=1, le=10)]
+    prompt_share: Fraction
+    views: PositiveCount
+    speaker_weight: Amount
+    spectral_weight: Amount
+    sharing: ClassVar[float] = 0.5
+
+
 class Source(Struct, frozen=True):
     """Where a model or a speaker encoder comes from. Without an address it is built in."""
 
-    kind: Literal["supertonic", "kokoro", "vocoder", "encoder"] | None = None
+    kind: Literal["supertonic", "kokoro", "vocoder", "encoder", "whisper"] | None = None
     path: str | None = None
     repo: str | None = None
     revision: str | None = None
@@ -105,11 +121,13 @@ class Config(Struct, frozen=True):
     optimize: bool
     audio: AudioSettings
     enroll: EnrollSettings
+    adapter: Adaptation
     say: SaySettings
     vocode: VocodeSettings
     recipes: dict[str, Recipe]
     models: dict[str, Source]
     encoders: dict[str, Source]
+    transcribers: dict[str, Source]
     # The recipe keys found in each [models.NAME] table.
     recipe_changes: dict[str, Table]
 
@@ -190,7 +208,7 @@ def _read(path: Path) -> Table:
             f"{path} has config version {table['version']}, and this voiceclone reads version"
             f" {FORMAT_VERSION}. Upgrade voiceclone."
         )
-    for group in ("models", "encoders"):
+    for group in _SOURCE_GROUPS:
         for source in _subtables(table.get(group)).values():
             if isinstance(source.get("path"), str):
                 source["path"] = str(path.absolute().parent / os.path.expanduser(source["path"]))
@@ -235,6 +253,7 @@ def _refuse_unknown_keys(table: Table, path: Path) -> None:
         "recipes": Recipe.__struct_fields__,
         "models": Source.__struct_fields__ + Recipe.__struct_fields__,
         "encoders": Source.__struct_fields__,
+        "transcribers": Source.__struct_fields__,
     }
     for group, keys in groups.items():
         for name, section in _subtables(table[group]).items():
@@ -242,7 +261,7 @@ def _refuse_unknown_keys(table: Table, path: Path) -> None:
 
 
 def _refuse_new_names_without_a_source(table: Table, earlier: Table, path: Path) -> None:
-    for group in ("models", "encoders"):
+    for group in _SOURCE_GROUPS:
         for name, source in _subtables(table.get(group)).items():
             if name not in earlier[group] and not source.keys() & {"path", "repo", "url"}:
                 raise InputError(

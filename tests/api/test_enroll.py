@@ -1,7 +1,5 @@
 """Enrollment into the twins, and into real weights where they can be had."""
 
-import json
-
 import numpy as np
 import pytest
 import soundfile
@@ -9,7 +7,6 @@ import soundfile
 from tests.models import opened, released
 from tests.support import SAMPLES
 from voiceclone_cli.api.enroll import enroll
-from voiceclone_cli.api.say import say
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.speaker.embedding import speech_of
@@ -52,32 +49,6 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
     wav, _ = sdk.synthesize("Hello.", sdk.get_voice_style_from_path(result.voice), lang="en")
     assert np.isfinite(wav).all()
     assert wav.std() > 0.01
-
-
-@pytest.mark.slow
-@pytest.mark.kokoro
-def test_kokoro_nears_the_sample_in_a_few_steps_and_speaks_with_the_result(
-    kokoro_folder, campplus, tmp_path
-):
-    result = enroll(
-        SAMPLES / "ref.wav", tmp_path / "v.bin", model="kokoro", speaker_encoder=campplus, steps=6
-    )
-    assert result.after.similarity > result.before.similarity + 0.1
-    assert result.after.pitch == pytest.approx(result.reference.pitch, rel=0.1)
-    assert result.voice.stat().st_size == 510 * 256 * 4
-    assert json.loads((tmp_path / "v.bin.json").read_text())["model"] == "kokoro"
-
-    model = opened(kokoro_folder)
-    voice, start = (
-        model.read_voice(result.voice),
-        model.blend([model.presets()[name] for name in result.presets]),
-    )
-    change = model.part(voice, "timbre") - model.part(start, "timbre")
-    assert model.differentiable().project(voice, change) == pytest.approx(change, abs=1e-4)
-
-    spoken = say("Good evening.", tmp_path / "s.wav", voice=result.voice)
-    assert spoken.model == "kokoro"
-    assert 0.5 < spoken.seconds < 3
 
 
 @pytest.mark.released

@@ -15,6 +15,8 @@ def tone(hertz, peak=0.3):
 
 
 REPORT = Report(
+    score="Similarity",
+    style_alone=None,
     voice="ann.bin",
     model="kokoro",
     encoder="campplus",

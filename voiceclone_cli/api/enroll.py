@@ -27,6 +27,7 @@ def enroll(
     transcript: str | None = None,
     lang: str | None = None,
     keep_pace: bool = False,
+    adapt: bool = True,
     report: PathLike | None = None,
     resume: bool = False,
     force: bool = False,
@@ -37,6 +38,7 @@ def enroll(
 ) -> Enrolled:
     """Fit a voice to recordings of one person. Write its file, and a preview beside it.
 
+    A Kokoro voice also gets an adapter beside it, unless `adapt` is off.
     `report` names a web page to judge the voice by, which embeds the recordings.
     On Ctrl-C or a non-finite loss, the best voice so far is written before the exception goes on.
     """
@@ -60,6 +62,7 @@ def enroll(
         verify,
         force,
         resume,
+        adapt,
     )
     models = Models(settings, model, speaker_encoder, presets, steps, threads or settings.threads)
     # Before the model is known, and with it the suffix, so that a second run is refused at once.

@@ -62,7 +62,7 @@ def check_models(models: Iterable[PathLike] = (), *, config: ConfigLike = None) 
 
 
 def _sources(config: Config) -> list[tuple[str, Source]]:
-    return [*config.models.items(), *config.encoders.items()]
+    return [*config.models.items(), *config.encoders.items(), *config.transcribers.items()]
 
 
 def _entry(name: str, source: Source) -> ModelEntry:

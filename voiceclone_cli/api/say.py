@@ -42,6 +42,7 @@ def say(
     lexicon: PathLike | None = None,
     subtitles: PathLike | None = None,
     play: bool = False,
+    adapter: bool = True,
     config: ConfigLike = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -50,7 +51,7 @@ def say(
 
     `output` is a path, or an open binary stream that gets a WAV as it is made. By default it is
     speech.wav, unless the speech is played. `progress` hears how many pieces of the text are done,
-    and their total.
+    and their total. Without `adapter`, an adapted voice is played by its style alone.
     """
     settings = load_config(config)
     bits = settings.audio.bits
@@ -66,7 +67,7 @@ def say(
         check_output(Path(subtitles), inputs)
 
     speaker = _synthesizer(voice, model, presets, settings, threads)
-    name, style = speaker.find_voice(voice)
+    name, style = speaker.find_voice(voice, adapter)
     script = speaker.read(text, style, lang=lang, lexicon=lexicon)
     timeline = _Timeline(rate := speaker.sample_rate)
     speech = timeline.follow(speaker.speak(script, style, speed, progress))
@@ -99,7 +100,8 @@ def dry_run(
     """The words and phonemes of each chunk that `say` would speak. Supertonic has no phonemes."""
     _check_length(text)
     speaker = _synthesizer(voice, model, presets, load_config(config), None)
-    script = speaker.read(text, speaker.find_voice(voice)[1], lang=lang, lexicon=lexicon)
+    _, style = speaker.find_voice(voice, adapter=False)
+    script = speaker.read(text, style, lang=lang, lexicon=lexicon)
     return [{"words": c.prompt.text, "phonemes": c.prompt.phonemes} for c in script.chunks]
 
 

@@ -25,6 +25,7 @@ from voiceclone_cli.batch.worker import (
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
 from voiceclone_cli.enrollment.outputs import Outputs
+from voiceclone_cli.enrollment.reference import text_beside
 from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import reading, replacing
@@ -94,6 +95,10 @@ class Cluster:
                 if content is not None:
                     together.enter_context(replacing(path)).write_bytes(content)
         outputs.checkpoint.unlink(missing_ok=True)
+        if response.result["style_alone"]:
+            response.result["adapter"] = outputs.adapter
+        else:
+            outputs.adapter.unlink(missing_ok=True)  # an earlier voice's
         return Enrolled(outputs.voice, outputs.preview, **response.result)
 
     def close(self) -> None:
@@ -139,7 +144,7 @@ class Cluster:
 
 
 def _pack(job: Job) -> Request:
-    recordings, room = {}, _MOST_BYTES
+    recordings, texts, room = {}, [], _MOST_BYTES
     for path in job.recordings:
         with failing_alone(), reading(path):
             if (room := room - path.stat().st_size) < 0:
@@ -148,4 +153,5 @@ def _pack(job: Job) -> Request:
                     " speech is enough."
                 )
             recordings[str(path)] = path.read_bytes()
-    return Request(recordings, str(job.output), replace(job, recordings=[], output=None))
+            texts.append(text_beside(path))
+    return Request(recordings, texts, str(job.output), replace(job, recordings=[], output=None))

@@ -13,6 +13,7 @@ from voiceclone_cli.batch.backend import JobError, failing_alone, run_job, tried
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
 from voiceclone_cli.enrollment.outputs import Outputs
+from voiceclone_cli.enrollment.reference import transcript_path
 from voiceclone_cli.enrollment.run import working
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.events import Events
@@ -29,6 +30,7 @@ class Request:
     """The paths are the client's, and serve only to word messages."""
 
     recordings: dict[str, bytes]
+    transcripts: list[str | None]  # from beside each recording
     voice: str
     job: Job  # without its paths
 
@@ -40,7 +42,7 @@ class Response:
 
 
 def products(outputs: Outputs) -> list[Path]:
-    return [outputs.voice, sidecar(outputs.voice), outputs.preview]
+    return [outputs.voice, sidecar(outputs.voice), outputs.adapter, outputs.preview]
 
 
 def _on_this_worker(models: Models) -> Models:
@@ -79,6 +81,8 @@ def enroll_on_worker(models: Models, request: Request) -> Response:
             with failing_alone():
                 for path, content in zip(recordings, request.recordings.values(), strict=True):
                     write_bytes(path, content)
+                for path, text in zip(recordings, request.transcripts, strict=True):
+                    write_bytes(transcript_path(path), (text or "").encode())
             result = run_job(job, models, Events(is_cancelled=lambda: task.state == "cancelled"))
         except JobError as error:
             raise JobError(as_client_says(str(error))) from error

@@ -16,5 +16,6 @@ class Job:
     verify: bool = True
     force: bool = False
     resume: bool = False
+    adapt: bool = True
     # A batch gives the consent notice once, and starts again where a checkpoint does not fit.
     in_batch: bool = False

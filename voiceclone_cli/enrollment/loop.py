@@ -68,15 +68,17 @@ def step(stage: Stage, state: State, rng: np.random.Generator) -> State:
     clip = schedule.largest_gradient / length if length > schedule.largest_gradient else 1
     for name, gradient in gradients.items():
         adam = moments.get(name) or Adam.start(gradient)
-        direction, moments[name] = adam.step(clip * gradient, schedule.betas)
+        direction, moments[name] = adam.step(clip * gradient, schedule.betas, schedule.sharing)
         changes[name] = -_learning_rate(schedule, state.step) * direction
+    # A step whose terms measure none shows the last.
+    similarity = loss.similarity or (state.similarities[-1] if state.step else 0.0)
     return replace(
         state,
         voice=stage.apply(state.voice, changes),
         calibration=calibration,
         moments=moments,
         running=state.running | loss.running,
-        similarities=(*state.similarities, loss.similarity or 0.0),
+        similarities=(*state.similarities, similarity),
     )
 
 

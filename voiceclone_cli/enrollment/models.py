@@ -1,12 +1,14 @@
 """The models that an enrollment works with, whoever's voice it is."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from voiceclone_cli.asr.whisper import Whisper, open_whisper
 from voiceclone_cli.config import Config, overridden
 from voiceclone_cli.enrollment.verification import verify_once
+from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.loading import choose_encoder
@@ -14,7 +16,7 @@ from voiceclone_cli.store.cache import content_digest
 from voiceclone_cli.store.catalog import Located, choose, fetch_presets
 from voiceclone_cli.tts.interface import Differentiable, VoiceModel
 from voiceclone_cli.tts.loading import open_model
-from voiceclone_cli.tts.prompts import Prompts, load_prompts
+from voiceclone_cli.tts.prompts import Prompts, Translation, load_prompts
 from voiceclone_cli.tts.voice import Voice
 
 logger = logging.getLogger(__name__)
@@ -45,13 +47,13 @@ class Models:
     model: PathLike | None = None
     speaker_encoder: PathLike | None = None
     preset_folder: PathLike | None = None
-    steps: int | None = None
+    steps: int | None = None  # of all the stages together
     threads: int = 0  # 0: every core
 
     @cached_property
     def tts(self) -> VoiceModel:
         model = open_model(self._located[0], self.config, self.threads)
-        model.recipe = overridden(model.recipe, steps=self.steps)
+        overridden(model.recipe, steps=self.steps)  # refuses a bad number
         return model
 
     @cached_property
@@ -63,6 +65,15 @@ class Models:
         return self._encoder[0]
 
     @cached_property
+    def whisper(self) -> Whisper | None:
+        """None if it cannot be had: enrollment does without."""
+        try:
+            return open_whisper(self.config, self.threads)
+        except VoicecloneError as error:
+            logger.warning("%s Until then, nothing checks that a voice keeps its words.", error)
+            return None
+
+    @cached_property
     def presets(self) -> dict[str, Voice]:
         if self.preset_folder is None:
             fetch_presets(self._located[0])
@@ -71,6 +82,25 @@ class Models:
     @cached_property
     def prompts(self) -> Prompts:
         return load_prompts()
+
+    def prompts_in(self, lang: str | None) -> Prompts:
+        """The fitted and previewed sentences in a recording's language, for a model that adapts.
+
+        They stay American English where the `kokoro` extra is missing.
+        """
+        stock = self.prompts
+        if lang in (None, "en-US") or not self.tts.takes_adapter:
+            return stock
+        english = Translation(*(tuple(p.text for p in x) for x in (stock.fitting, stock.preview)))
+        texts = stock.translations.get(str(lang), english)
+        try:
+            fitting, preview = (
+                tuple(self.tts.prompts(text, str(lang))[0] for text in each)
+                for each in (texts.fitting, texts.preview)
+            )
+        except VoicecloneError:
+            return stock
+        return replace(stock, fitting=fitting, preview=preview)
 
     @cached_property
     def digests(self) -> dict[str, str]:

@@ -9,7 +9,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import check_output
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.loading import VOICE_SUFFIXES
-from voiceclone_cli.tts.voice import stored_metadata
+from voiceclone_cli.tts.voice import adapter_path, stored_metadata
 
 PREVIEW_SUFFIX = ".preview.wav"
 
@@ -33,11 +33,15 @@ class Outputs:
         return self.voice.with_suffix(PREVIEW_SUFFIX)
 
     @property
+    def adapter(self) -> Path:
+        return adapter_path(self.voice)
+
+    @property
     def checkpoint(self) -> Path:
         return self.voice.with_name(f"{self.voice.name}.checkpoint")
 
     def check_writable(self, inputs: Sequence[Path]) -> None:
-        for path in (self.voice, self.preview, self.checkpoint):
+        for path in (self.voice, self.adapter, self.preview, self.checkpoint):
             check_output(path, inputs)
 
     def refuse_to_replace(self, run: str, resume: bool) -> None:

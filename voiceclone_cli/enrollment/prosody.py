@@ -1,11 +1,10 @@
-"""Fitting pitch and pace, without making audio.
+"""Fitting pitch, pace and rhythm, without making audio.
 
-There are two conditions and a hundred numbers to meet them with, so each step is the shortest one
-that would meet both (Gauss-Newton). That needs no learning rate and disturbs the voice least.
+There are up to four conditions and a hundred numbers to meet them with, so each step is the
+shortest that meets them all (Gauss-Newton). That needs no learning rate and disturbs least.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +13,8 @@ from voiceclone_cli.tts.interface import Differentiable, Prosody, VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array
+
+Measure = tuple[float, float | Array, Array]  # a value, and its slopes in seconds and in pitch
 
 _MOST_STEPS = 8
 _LARGEST_STEP = 0.2  # in ln(seconds) and ln(hertz); further than this, the slope misleads
@@ -39,16 +40,18 @@ def shift_prosody(
     voice: Voice,
     slower: float,
     higher: float,
+    wider: float = 1,
+    vowels: float = 1,
 ) -> Voice:
-    """`voice`, with its length and its pitch multiplied by these factors."""
+    """`voice`, with its length, pitch, pitch range and vowel ratio multiplied by these factors."""
     goal: Array | None = None
     best, least_miss = voice, math.inf
     for _ in range(_MOST_STEPS):
         prosody = differentiable.predict_prosody(prompt, voice)
-        measures = log_measures(prosody)
+        measures = [*log_measures(prosody), *_manner_measures(prosody)]
         values = np.array([value for value, _, _ in measures])
         if goal is None:
-            goal = values + np.log([slower, higher])[: len(values)]
+            goal = values + np.log([slower, higher, wider, vowels])[: len(values)]
         if len(goal) != len(values):  # the voice has lost its pitch
             break
         if (miss := np.abs(goal - values).max()) < least_miss:
@@ -64,8 +67,8 @@ def shift_prosody(
     return best
 
 
-def log_measures(prosody: Prosody) -> Sequence[tuple[float, float, Array]]:
-    """ln(seconds), then ln(pitch) if there is any: each with its slopes in seconds and pitch."""
+def log_measures(prosody: Prosody) -> list[Measure]:
+    """ln(seconds), then ln(pitch) if there is any."""
     pitch = prosody.pitch
     length = math.log(prosody.seconds), 1 / prosody.seconds, np.zeros_like(pitch)
     voiced = np.flatnonzero(pitch > _LOWEST_VOICED_HERTZ)
@@ -75,3 +78,30 @@ def log_measures(prosody: Prosody) -> Sequence[tuple[float, float, Array]]:
     slope = np.zeros_like(pitch)
     slope[middle] = 1 / (len(middle) * pitch[middle])
     return [length, (float(np.log(pitch[middle]).mean()), 0.0, slope)]
+
+
+def log_pitch_range(pitch: Array) -> tuple[float, Array]:
+    """ln of the interval between the high notes and the low ones, and its gradient."""
+    voiced, weights = np.flatnonzero(pitch > _LOWEST_VOICED_HERTZ), np.zeros_like(pitch)
+    if len(voiced) < 10:
+        return 0.0, weights
+    tenths = np.array_split(voiced[pitch[voiced].argsort()], 10)
+    for sign, band in ((-1, tenths[1:4]), (1, tenths[6:9])):  # the ends hold a tracker's errors
+        weights[np.concatenate(band)] = sign / sum(map(len, band))
+    hertz = np.maximum(pitch, 1)
+    interval = float(weights @ np.log(hertz)) + 1e-3
+    return math.log(interval), weights / (hertz * interval)
+
+
+def log_vowel_ratio(durations: Array, kinds: Array) -> tuple[float, Array]:
+    """ln of the time in vowels over the time in consonants, and its gradient."""
+    vowels, consonants = (float(durations[kinds == kind].sum()) + 1e-3 for kind in (1, -1))
+    return math.log(vowels / consonants), (kinds == 1) / vowels - (kinds == -1) / consonants
+
+
+def _manner_measures(prosody: Prosody) -> list[Measure]:
+    if not len(prosody.durations) or not (prosody.pitch > _LOWEST_VOICED_HERTZ).any():
+        return []
+    wide, d_pitch = log_pitch_range(prosody.pitch)
+    ratio, d_durations = log_vowel_ratio(prosody.durations, prosody.kinds)
+    return [(wide, 0.0, d_pitch), (ratio, d_durations, np.zeros_like(d_pitch))]

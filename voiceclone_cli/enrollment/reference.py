@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, speech_of
+from voiceclone_cli.tts.text.transcripts import read_transcript
 from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
@@ -32,6 +33,8 @@ class Clip:
     path: Path
     sound: Sound  # at 16 kHz and one level, pauses included; only the best of a long recording
     speech_seconds: float  # of `sound`
+    is_whole: bool
+    text: str | None = None  # from the .txt beside it
 
     def whole_speaking_seconds(self) -> float:
         """Of the uncut recording, which is what a transcript covers. A minute at a time, to bound
@@ -89,6 +92,7 @@ def read_reference(paths: Sequence[Path], most_seconds: float, threads: int | No
         raise InputError("No recording was given. Name at least one.")
     share = max(most_seconds / len(paths), _ENOUGH_SPEECH_SECONDS)
     clips = [read_clip(path, share, _SHORTEST_CLIP_SECONDS) for path in paths]
+    clips = [replace(clip, text=text_beside(clip.path)) for clip in clips]
     if (seconds := sum(clip.speech_seconds for clip in clips)) < _ENOUGH_SPEECH_SECONDS:
         logger.warning(
             "There is only %.1f s of speech in %s, so expect a weak likeness. 10 s is better.",
@@ -102,6 +106,15 @@ def read_reference(paths: Sequence[Path], most_seconds: float, threads: int | No
     speaking = speaking_seconds(sound.samples)
     rate = count_syllables(sound.samples) / speaking if speaking else 0
     return Reference(clips, sound, pitch, rate or None)
+
+
+def transcript_path(recording: Path) -> Path:
+    return recording.with_suffix(".txt")
+
+
+def text_beside(recording: Path) -> str | None:
+    path = transcript_path(recording)
+    return (read_transcript(path) or None) if path != recording and path.is_file() else None
 
 
 def read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
@@ -118,4 +131,4 @@ def read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
     for fault in faults(recording):
         logger.warning("%s: %s", path, fault)
     levelled = Sound(samples * (LEVEL / speech.std()), RATE)
-    return Clip(path, levelled, len(speech) / RATE)
+    return Clip(path, levelled, len(speech) / RATE, recording.seconds <= most_seconds)

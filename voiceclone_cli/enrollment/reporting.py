@@ -7,19 +7,19 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from voiceclone_cli.audio.io.writing import write_audio
-from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.enrollment.evaluation import evaluate
+from voiceclone_cli.enrollment.evaluation import Evaluation, evaluate
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.result import Enrolled, Measures
-from voiceclone_cli.enrollment.state import State
+from voiceclone_cli.enrollment.state import State, kept, kept_step
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.extras import require_extra
 from voiceclone_cli.files import check_output, write_bytes
 from voiceclone_cli.report.content import Curve, Report, Take
+from voiceclone_cli.speaker.naming import score_name
 
 
 def check_report(path: Path, inputs: Sequence[Path]) -> None:
@@ -40,12 +40,13 @@ def present(
     events: Events,
 ) -> Enrolled:
     events.report(Progress("Speaking the preview"))
-    before, after = (
-        evaluate(models.tts, voice, models.prompts.preview, target)
-        for voice in (states[0].start, states[-1].best)
-    )
-    write_audio(outputs.preview, after.sound, models.config.audio.bits)
+    voices = {"before": states[0].start, "after": kept(states)}
+    if is_adapted := voices["after"] is not states[0].best:
+        voices["style"] = states[0].best
     reference, calibration = target.reference, states[0].calibration
+    prompts = models.prompts_in(calibration.lang).preview
+    heard = {name: evaluate(models.tts, voice, prompts, target) for name, voice in voices.items()}
+    write_audio(outputs.preview, heard["after"].sound, models.config.audio.bits)
     rate = calibration.syllable_rate or reference.syllable_rate
     result = Enrolled(
         voice=outputs.voice,
@@ -56,41 +57,56 @@ def present(
         meaning=models.info.meaning,
         presets=list(calibration.presets),
         steps=sum(state.step for state in states),
-        best_step=sum(state.best_step for state in states),
+        best_step=kept_step(states),
         reference=Measures(None, reference.pitch, rate),
-        before=before.measures,
-        after=after.measures,
+        before=heard["before"].measures,
+        after=heard["after"].measures,
         passed_over=models.info.passed_over,
         warnings=warnings,
+        lang=calibration.lang or job.lang or models.config.say.lang,
+        adapter=outputs.adapter if is_adapted else None,
+        style_alone=heard["style"].measures if is_adapted else None,
     )
     if job.report:
         events.report(Progress("Drawing the report"))
-        page = _page(result, job, target, states[0], before.sound, after.sound)
+        page = _page(result, job, target, states, heard)
         write_bytes(job.report, page, spare=True)
     return result
 
 
 def _page(
-    result: Enrolled, job: Job, target: Target, state: State, before: Sound, after: Sound
+    result: Enrolled,
+    job: Job,
+    target: Target,
+    states: Sequence[State],
+    heard: dict[str, Evaluation],
 ) -> bytes:
     from voiceclone_cli.report.page import render_page  # imports matplotlib
 
-    checks = {check.step: check.similarity for check in state.checks}
+    takes = {name: Take(each.sound, **vars(each.measures)) for name, each in heard.items()}
+    fitted: list[float] = []
+    checks: dict[int, float] = {}
+    for state in states:
+        checks |= {len(fitted) + check.step: check.similarity for check in state.checks}
+        fitted += state.similarities
     report = Report(
         voice=result.voice.name,
         model=result.model,
         encoder=result.speaker_encoder,
+        score=score_name(result.speaker_encoder),
         meaning=result.meaning,
         same_speaker=target.encoder.same_speaker,
         recording=Take(target.reference.sound, **vars(result.reference)),
-        start=Take(before, **vars(result.before)),
-        enrolled=Take(after, **vars(result.after)),
-        curve=Curve(state.similarities, checks, result.best_step),
+        start=takes["before"],
+        style_alone=takes.get("style"),
+        enrolled=takes["after"],
+        curve=Curve(fitted, checks, result.best_step),
         settings={
             "recordings": ", ".join(path.name for path in job.recordings),
             "model": result.model,
             "speaker encoder": result.speaker_encoder,
             "starting presets": " + ".join(result.presets),
+            "language": result.lang,
             "seed": target.seed,
             "keep pace": "yes" if job.keep_pace else "no",
             "transcript": "given" if job.transcript else "none",

@@ -28,6 +28,9 @@ class Enrolled:
     after: Measures
     passed_over: list[str]  # why defaults earlier in the config's lists were not used
     warnings: list[str]
+    lang: str = "en"  # with its accent, if the model tells them apart
+    adapter: Path | None = None
+    style_alone: Measures | None = None  # with an adapter, what `voice` is without it
 
 
 @dataclass(frozen=True)

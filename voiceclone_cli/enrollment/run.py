@@ -21,9 +21,10 @@ from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.reporting import check_report, present
 from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.enrollment.stage import Stage
-from voiceclone_cli.enrollment.stages.style import StyleStage
-from voiceclone_cli.enrollment.state import State
+from voiceclone_cli.enrollment.stages.plan import plan_stages
+from voiceclone_cli.enrollment.state import State, kept, kept_step
 from voiceclone_cli.enrollment.target import Target
+from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.errors import InputError, NonFiniteError
 from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.files import check_output
@@ -38,12 +39,13 @@ def run(job: Job, models: Models, events: Events) -> Enrolled:
     with working(models.threads) as warnings:
         target, outputs = _prepare(job, models, events)
         lang = job.lang or models.config.say.lang
-        transcript = models.tts.prompts(job.transcript, lang) if job.transcript else []
-        stages = [StyleStage(models, target, transcript, job.keep_pace)]
+        models.tts.accents(lang)  # refuses a language that the model lacks
+        transcript = Transcript(models, target.reference, job.transcript, lang, events)
 
         # A checkpoint outlives a change of recipe. A finished voice is of this run only without.
         inputs = _inputs(job, models, target)
-        digest = _digest((inputs, [stage.schedule for stage in stages], models.prompts))
+        recipes = models.tts.recipe, models.config.adapter, models.prompts
+        digest = _digest((inputs, recipes, models.steps, job.adapt))
         if not job.force:
             outputs.refuse_to_replace(digest, job.resume)
         if not job.in_batch:
@@ -54,20 +56,22 @@ def run(job: Job, models: Models, events: Events) -> Enrolled:
             models.verify()
         target.reference.warn_of_strangers(models.encoder)
 
+        stages = plan_stages(job, models, target, transcript, resumed)
         save = partial(save_checkpoint, outputs.checkpoint, inputs)
-        states, stop = fit(stages, resumed, target.seed, events, save)
+        states, stop = fit(stages, resumed, target.seed, _without_scores(events, target), save)
 
         metadata = {
             "model": models.info.model,
             "model_source": models.info.source,
             "speaker_encoder": models.info.speaker_encoder,
+            "lang": states[0].calibration.lang or lang,
             "seed": target.seed,
             "run": digest,
             "voiceclone": version("voiceclone-cli"),
-            "steps": sum(state.best_step for state in states),
+            "steps": kept_step(states),
             "finished": stop is None,
         }
-        models.tts.write_voice(outputs.voice, replace(states[-1].best, metadata=metadata))
+        models.tts.write_voice(outputs.voice, replace(kept(states), metadata=metadata))
         if stop is not None:
             raise _explained(stop, stages, states, outputs)
         result = present(job, models, target, states, outputs, warnings, events)
@@ -99,12 +103,22 @@ def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, Outputs]
     return Target(reference, models.encoder, models.tts.recipe, settings.seed), outputs
 
 
+def _without_scores(events: Events, target: Target) -> Events:
+    """Listeners show the score as a speaker similarity, and a spectral one is not that."""
+    if not target.is_spectral or not (listener := events.listener):
+        return events
+    return replace(
+        events, listener=lambda stage, done, total, _: listener(stage, done, total, None)
+    )
+
+
 def _inputs(job: Job, models: Models, target: Target) -> dict[str, str]:
+    texts = [clip.text for clip in target.reference.clips]
     return {
         "recordings": target.reference.digest,
         **models.digests,
         "presets": _digest([voice.digest for voice in models.presets.values()]),
-        "settings": _digest((job.transcript, job.lang, job.keep_pace, target.seed)),
+        "settings": _digest((job.transcript, texts, job.lang, job.keep_pace, target.seed)),
     }
 
 

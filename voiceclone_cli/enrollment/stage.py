@@ -25,6 +25,7 @@ class Validation(NamedTuple):
     similarity: float
     # Mends what gradients do not reach, such as pace. Called only if the stage goes on.
     correct: Callable[[Voice], Voice] = lambda voice: voice
+    lost_words: int = 0
 
 
 class Stage(Protocol):

@@ -22,12 +22,13 @@ from voiceclone_cli.types import Array
 _CACHE_FORMAT = 1
 
 
-def nearest_presets(models: Models, target: Target, events: Events) -> list[str]:
+def nearest_presets(models: Models, target: Target, lang: str, events: Events) -> list[str]:
     """The recipe's number of names, nearest first.
 
     Similarity alone is too weak to go by: it can offer a woman a man's voice. So pitch counts too.
     """
-    model, presets, prompt = models.tts, models.presets, models.prompts.fitting[0]
+    model, prompt = models.tts, models.prompts.fitting[0]
+    presets = {name: models.presets[name] for name in model.presets_for(lang, models.presets)}
     term, pitch = target.likenesses[0], target.reference.pitch
     if len(presets) == 1:
         return list(presets)

@@ -1,6 +1,6 @@
 """All that a stage has learnt so far."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec import Struct
@@ -26,6 +26,7 @@ class Calibration(Struct, frozen=True):
     syllable_rate: float | None = None  # the goal; None leaves the pace alone
     loudness_guard: LoudnessGuard | None = None  # the first step sets both, by its own audio
     roughness_guard: RoughnessGuard | None = None
+    lang: str | None = None  # of the recording, with its accent if the model tells them apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,3 +53,14 @@ class State:
     @property
     def best_step(self) -> int:
         return self.best_check.step if self.best_check else 0
+
+
+def kept(states: Sequence[State]) -> Voice:
+    """The best voice of the last stage that improved on its start."""
+    return next((state for state in reversed(states) if state.best_step), states[0]).best
+
+
+def kept_step(states: Sequence[State]) -> int:
+    """The step that gave that voice, counted through the stages."""
+    last = max((index for index, state in enumerate(states) if state.best_step), default=0)
+    return sum(state.step for state in states[:last]) + states[last].best_step

@@ -19,6 +19,18 @@ if TYPE_CHECKING:
 _WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
 
+def session_options(threads: int | None) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = thread_count(threads)
+    options.log_severity_level = 4  # failures reach the user as our own messages
+    # Between runs the cores and the memory belong to NumPy.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_cpu_mem_arena = False
+    return options
+
+
 class Session:
     def __init__(
         self, model: Path | bytes, label: str, threads: int | None, folder: Path | None = None
@@ -26,12 +38,7 @@ class Session:
         """`folder` holds the external weights of a model that is given as bytes."""
         import onnxruntime
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = thread_count(threads)
-        options.log_severity_level = 4  # failures reach the user as our own messages
-        # Between runs the cores and the memory belong to NumPy.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_cpu_mem_arena = False
+        options = session_options(threads)
         if folder:
             options.add_session_config_entry(_WEIGHTS_FOLDER, str(folder))
         self._label = label

@@ -26,10 +26,12 @@ class Report:
     voice: str
     model: str
     encoder: str
+    score: str  # what the encoder's similarity is called
     meaning: str  # what the encoder's similarity is
     same_speaker: float  # two recordings of one person rarely score below this
     recording: Take
     start: Take
+    style_alone: Take | None  # for a voice that has an adapter
     enrolled: Take
     curve: Curve
     settings: Mapping[str, object]

@@ -15,7 +15,7 @@ _TAKE = """<article>
 <p class="note">$note</p>
 <audio controls aria-label="$title" src="$audio"></audio>
 <dl class="figures">
-<div><dt>Similarity</dt><dd>$similarity</dd></div>
+<div><dt>$score</dt><dd>$similarity</dd></div>
 <div><dt>Pitch</dt><dd>$pitch</dd></div>
 <div><dt>Syllables/s</dt><dd>$pace</dd></div>
 </dl>
@@ -33,6 +33,7 @@ def render_page(report: Report) -> bytes:
             _TAKE,
             title=title,
             note=note,
+            score=report.score,
             audio=_data("audio/flac", flac_bytes(take.sound, take is not report.recording)),
             similarity=_figure(take.similarity, "{:.2f}"),
             pitch=_figure(take.pitch, "{:.0f} Hz"),
@@ -40,6 +41,15 @@ def render_page(report: Report) -> bytes:
             plot=_data("image/png", sound_plot(take.sound, report.recording.pitch)),
         )
 
+    cards = [
+        card(report.recording, "Recording", "As fitted: 16 kHz, at a fixed level."),
+        card(report.start, "Starting voice", "Synthetic, before fitting."),
+    ]
+    if report.style_alone:
+        cards.append(card(report.style_alone, "Style alone", "Synthetic, without the adapter."))
+        cards.append(card(report.enrolled, "Adapted voice", "Synthetic, with the adapter."))
+    else:
+        cards.append(card(report.enrolled, "Enrolled voice", "Synthetic, after fitting."))
     page = _fill(
         files(__package__).joinpath("page.html").read_text("utf-8"),
         voice=report.voice,
@@ -47,11 +57,11 @@ def render_page(report: Report) -> bytes:
         encoder=report.encoder,
         meaning=report.meaning,
         same_speaker=report.same_speaker,
-        recording=card(report.recording, "Recording", "As fitted: 16 kHz, at a fixed level."),
-        start=card(report.start, "Starting voice", "Synthetic, before fitting."),
-        enrolled=card(report.enrolled, "Enrolled voice", "Synthetic, after fitting."),
+        score=report.score,
+        cards=_joined(cards),
+        per_row=2 if report.style_alone else 3,
         shown_seconds=SHOWN_SECONDS,
-        curve=_data("image/png", similarity_plot(report.curve)),
+        curve=_data("image/png", similarity_plot(report.curve, report.score)),
         steps=len(report.curve.fitted),
         kept_step=report.curve.kept_step,
         warnings=_joined(_fill("<li>$text</li>", text=text) for text in report.warnings)

@@ -22,7 +22,7 @@ _PITCH_RANGE = (50, 500)  # hertz; widened for a voice that needs it
 _BLUE, _PALE_BLUE, _ORANGE = "#1d5fa8", "#a3c1e3", "#c2570c"
 
 
-def similarity_plot(curve: Curve) -> bytes:
+def similarity_plot(curve: Curve, score: str) -> bytes:
     figure = Figure((4.8, 3), layout="constrained")
     axes = figure.subplots()
     # A step's similarity is measured before its update, so the first is the start's.
@@ -30,7 +30,7 @@ def similarity_plot(curve: Curve) -> bytes:
     steps = sorted(curve.checked)
     axes.plot(steps, [curve.checked[s] for s in steps], "o-", color=_BLUE, label="other sentences")
     axes.axvline(curve.kept_step, color=_ORANGE, linestyle="--", label="voice kept")
-    axes.set(xlabel="Step", ylabel="Similarity")
+    axes.set(xlabel="Step", ylabel=score)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)

@@ -4,6 +4,7 @@ import numpy as np
 
 from voiceclone_cli.audio.features.fbank import BINS, log_mel_energies
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
+from voiceclone_cli.speaker.naming import SPECTRAL
 from voiceclone_cli.types import Array, Vjp
 
 _ORDERS = np.arange(1, 31)  # coefficient 0 is only the level
@@ -18,7 +19,7 @@ _CEPSTRUM = (
 
 
 class SpectralEncoder(SpeakerEncoder):
-    name = digest = "spectral"
+    name = digest = SPECTRAL
     meaning = "closeness of the average spectrum; much weaker than a speaker encoder"
     same_speaker = 0.5
 

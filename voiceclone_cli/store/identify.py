@@ -15,7 +15,7 @@ def identify(path: Path) -> tuple[str, Path]:
     if path.is_dir():
         folder = path.absolute().parent if path.absolute().name == "onnx" else path
         for kind, layout in published().folders.items():
-            if any((folder / mark).exists() for mark in layout.files):
+            if any((folder / mark).exists() for mark in {*layout.files} - {"config.json"}):
                 return kind, folder
         loose = path / "vocoder.onnx"
         return identify(loose) if loose.is_file() else ("nsf", path)

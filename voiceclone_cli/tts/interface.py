@@ -4,10 +4,10 @@ A voice has two parts that can be fitted. Its timbre decides how it sounds. Its 
 long a sentence takes and, in a model with a pitch curve, how high it is.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,7 +16,7 @@ from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config import Recipe
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.types import Array, Tensors, Vjp
 
 Part = Literal["timbre", "prosody"]
 
@@ -27,11 +27,58 @@ class Prosody:
 
     seconds: float
     pitch: Array  # in hertz over time; empty for a model that has no pitch curve
-    pullback: Callable[[float, Array], Array]  # (d seconds, d pitch) -> d prosody
+    # (d seconds, d pitch) -> d prosody. The first may be an array, with one for each token.
+    pullback: Callable[[float | Array, Array], Array]
+    # For a model that times each token: its seconds, and 1 for a vowel or -1 for a consonant.
+    durations: Array = field(default_factory=lambda: np.zeros(0))
+    kinds: Array = field(default_factory=lambda: np.zeros(0))
+
+
+class Frames(NamedTuple):
+    """What a decoder reads."""
+
+    phonemes: Array  # [frames, features]
+    pitch: Array  # two for each frame, in hertz; 0 where unvoiced
+    energy: Array  # likewise
+
+    @classmethod
+    def joined(cls, parts: Sequence["Frames"]) -> "Frames":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def cropped(self, start: int, stop: int) -> "Frames":
+        halves = slice(2 * start, 2 * stop)
+        return Frames(self.phonemes[start:stop], self.pitch[halves], self.energy[halves])
+
+
+class Decoder(Protocol):
+    """The half of a model that turns frames of 25 ms into audio, and that an adapter changes."""
+
+    hop: int  # samples for each frame
+
+    def frames(self, prompt: Prompt, voice: Voice) -> tuple[Frames, Array]:
+        """As the model would speak the prompt, and how many of them each token lasts."""
+
+    def speech(self, prompt: Prompt, voice: Voice) -> Frames:
+        """Those frames, without the silence at their ends."""
+
+    def __call__(self, frames: Frames, voice: Voice) -> Array: ...
+
+    def vjp(self, frames: Frames, voice: Voice) -> tuple[Array, Callable[[Array], Tensors]]:
+        """The waveform, and its pullback to the arrays that `moved` takes."""
+
+    def with_adapter(self, voice: Voice) -> Voice:
+        """A plain voice, with an adapter that changes nothing yet."""
+
+    def moved(self, voice: Voice, changes: Tensors) -> Voice:
+        """A change of 1 is about the spread of that number over the model's presets."""
 
 
 class Differentiable(Protocol):
     """The model in NumPy, for its gradients."""
+
+    @property
+    def decoder(self) -> Decoder | None:
+        """None for a model that takes no adapter."""
 
     def synthesize(self, prompt: Prompt, voice: Voice) -> Vjp:
         """The waveform, and its pullback to the timbre."""
@@ -52,6 +99,7 @@ class VoiceModel(Protocol):
     recipe: Recipe
     sample_rate: int
     voice_suffix: str
+    takes_adapter: bool
     files: list[Path]
     playback: str  # the settings that its audio depends on, beside those files
 
@@ -61,10 +109,16 @@ class VoiceModel(Protocol):
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         """The voices in `folder`, or else the model's own. Never empty."""
 
-    def read_voice(self, path: Path) -> Voice:
+    def read_voice(self, path: Path, adapter: bool = True) -> Voice:
         """Refuses a voice that was made for another model."""
 
     def write_voice(self, path: Path, voice: Voice) -> None: ...
+
+    def accents(self, lang: str) -> list[str]:
+        """The ways of pronouncing a language that a recording may have, the usual one first."""
+
+    def presets_for(self, lang: str, names: Collection[str]) -> list[str]:
+        """Those of the presets that are native to the language, or all if none is."""
 
     def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
         """A user's text, normalised, in pieces that can be spoken one at a time.

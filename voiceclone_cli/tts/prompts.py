@@ -1,6 +1,6 @@
 """The sentences that enrollment has a model speak."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -17,12 +17,19 @@ class Prompt:
 
 
 @dataclass(frozen=True)
+class Translation:
+    fitting: tuple[str, ...]
+    preview: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Prompts:
     fitting: tuple[Prompt, ...]  # short, since a step's cost grows with their length
     validation: tuple[Prompt, ...]  # never fitted; they choose which voice is kept
     preview: tuple[Prompt, ...]  # neither fitted nor used to choose; they score the result
     tuning: Prompt  # pitch and pace are set on it
     probe: Prompt  # the least that exercises a whole model
+    translations: dict[str, Translation] = field(default_factory=dict)  # by language
 
 
 def load_prompts() -> Prompts:

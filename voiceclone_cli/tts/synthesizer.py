@@ -14,6 +14,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.store.catalog import choose, fetch_presets
 from voiceclone_cli.tts.blending import blended, ingredients
+from voiceclone_cli.tts.kokoro.adapter import without_adapter
 from voiceclone_cli.tts.kokoro.languages import preset_language
 from voiceclone_cli.tts.loading import READABLE_SUFFIXES, open_model
 from voiceclone_cli.tts.script import Script, read_script
@@ -71,10 +72,10 @@ class Synthesizer:
         script = self.read(text, voice, lang=lang, lexicon=lexicon)
         return (samples for _, samples in self.speak(script, voice, speed, progress))
 
-    def find_voice(self, wanted: PathLike | None) -> tuple[str, Voice]:
+    def find_voice(self, wanted: PathLike | None, adapter: bool = True) -> tuple[str, Voice]:
         """The voice that a file, a preset's name or a blend stands for, after its full name."""
         parts, weights = zip(*ingredients(wanted), strict=True)
-        names, voices = zip(*map(self._find_one, parts), strict=True)
+        names, voices = zip(*(self._find_one(part, adapter) for part in parts), strict=True)
         return names[0] if len(names) == 1 else str(wanted), blended(voices, weights)
 
     def read(
@@ -103,9 +104,9 @@ class Synthesizer:
 
         return pieces()
 
-    def _find_one(self, wanted: PathLike | None) -> tuple[str, Voice]:
+    def _find_one(self, wanted: PathLike | None, adapter: bool) -> tuple[str, Voice]:
         if file := voice_file(wanted):
-            return str(file), _with_language(self._model.read_voice(file), file.stem)
+            return str(file), _with_language(self._model.read_voice(file, adapter), file.stem)
         needed = self._say.voices if wanted is None else [str(wanted)]
         if self._preset_folder is None and fetch_presets(self._located, needed):
             self._presets = self._model.presets()
@@ -117,7 +118,10 @@ class Synthesizer:
                 f"'{name}' is neither a file nor a preset of {self.model}."
                 f" {suggestion(name, presets)}"
             )
-        return name, _with_language(presets[name], name)
+        preset = presets[name]
+        if self._model.takes_adapter and not adapter:
+            preset = without_adapter(preset)
+        return name, _with_language(preset, name)
 
     @cached_property
     def _presets(self) -> dict[str, Voice]:

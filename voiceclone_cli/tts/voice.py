@@ -104,6 +104,10 @@ def sidecar(path: Path) -> Path:
     return path.parent / f"{path.name}.json"
 
 
+def adapter_path(path: Path) -> Path:
+    return path.parent / f"{path.name}.adapter"
+
+
 def sidecar_metadata(path: Path) -> Metadata:
     beside = sidecar(path)
     if not beside.is_file():

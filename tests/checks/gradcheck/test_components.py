@@ -25,6 +25,8 @@ PACKAGE = Path(voiceclone_cli.__file__).parent
 # An output with its pullbacks, or a loss with its gradient.
 DIFFERENTIABLE = re.compile(r"Vjp|Pullback|Prosody|Array, Callable|float, Array")
 CHECKED_ELSEWHERE = {
+    PACKAGE / "tts/kokoro/decoder.py",  # needs real weights: see kokoro/test_differentiable.py
+    PACKAGE / "enrollment/stages/adapter.py",  # likewise: see stages/test_adapter.py
     PACKAGE / "tts/kokoro/differentiable.py",  # needs real weights: see test_real_weights.py
     PACKAGE / "enrollment/stages/style.py",  # needs a recording: see stages/test_style.py
 }

@@ -12,6 +12,8 @@ from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.state import State
 from voiceclone_cli.enrollment.target import Target
+from voiceclone_cli.enrollment.transcript import Transcript
+from voiceclone_cli.events import Events
 
 
 @pytest.mark.slow
@@ -20,7 +22,8 @@ def test_the_gradient_is_the_slope_of_the_loss_under_the_change_that_is_applied(
     vars(models)["differentiable"] = models.tts.differentiable(np.float64)
     recipe = models.tts.recipe = structs.replace(models.tts.recipe, views=1, offset_weight=0.1)
     target = Target(read_reference([SAMPLES / "ref.wav"], 60, 1), models.encoder, recipe, 0)
-    stage = StyleStage(models, target, [], True)
+    transcript = Transcript(models, target.reference, None, "en", Events())
+    stage = StyleStage(models, recipe, target, transcript, keep_pace=True)
     start, voice = models.presets["F1"], models.presets["F2"]
     timbre = voice["style_ttl"].astype(float)
     voice |= {"style_ttl": timbre / np.linalg.norm(timbre, axis=-1, keepdims=True)}

@@ -3,6 +3,7 @@ import pytest
 
 from tests.models import opened
 from tests.support import distance
+from voiceclone_cli.tts.kokoro.adapter import offsets
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.prompts import Prompt
 
@@ -24,16 +25,36 @@ def test_with_the_source_injected_the_waveform_is_within_60_db(chain):
     assert max(chain.errors_against_runtime(PROMPT, mean_voice()).values()) < 10 ** (-60 / 20)
 
 
-def test_synthesis_is_as_near_the_player_as_its_source_allows(model, chain):
-    wav, pullback = chain.waveform(chain.inputs(PROMPT, mean_voice()))
+def test_with_an_adapter_the_decoder_is_as_near_the_player_as_its_source_allows(model, chain, rng):
+    decoder, plain = chain.decoder, model.blend([mean_voice()])
+    voice = decoder.with_adapter(plain)
+    changes = {
+        name: rng.standard_normal(x.shape, np.float32) / 2 for name, x in offsets(voice).items()
+    }
+    assert sum(change.size for change in changes.values()) == 37_396
+    voice = decoder.moved(voice, changes | {"timbre": np.ones(128, np.float32)})
+    assert voice["style"] is plain["style"]
+
+    wav = decoder(decoder.frames(PROMPT, voice)[0], voice)
     # Moving the style by 1e-5 changes onnxruntime's own output by 23 dB; a source computed in
     # NumPy is 9 dB off.
-    assert distance(wav, model.synthesize(PROMPT, mean_voice()).samples) < 10 ** (-15 / 20)
+    assert distance(wav, model.synthesize(PROMPT, voice).samples) < 10 ** (-15 / 20)
+    assert distance(wav, model.synthesize(PROMPT, plain).samples) > 0.5
+
+
+def test_the_timbre_descends_its_gradient(model, chain):
+    wav, pullback = chain.synthesize(PROMPT, mean_voice())
     gradient = pullback(wav)
     assert (gradient.shape, gradient.dtype) == ((128,), np.float32)
-
     quieter = model.moved(mean_voice(), "timbre", -0.05 * gradient / np.linalg.norm(gradient))
-    assert np.linalg.norm(chain.waveform(chain.inputs(PROMPT, quieter))[0]) < np.linalg.norm(wav)
+    assert np.linalg.norm(chain.synthesize(PROMPT, quieter)[0]) < np.linalg.norm(wav)
+
+
+def test_cutting_the_silence_keeps_all_the_speech(chain):
+    decoder, voice = chain.decoder, mean_voice()
+    whole, speech = decoder.frames(PROMPT, voice)[0], decoder.speech(PROMPT, voice)
+    assert len(speech.pitch) < 0.75 * len(whole.pitch)
+    assert (speech.energy > 3).sum() >= 0.97 * (whole.energy > 3).sum()
 
 
 def test_the_direction_that_is_held_is_one_that_no_preset_takes(model, chain, shared):

@@ -51,6 +51,7 @@ _NAMES = {
         "pitch-loss",
         "loudness-guard",
         "roughness-guard",
+        "reconstruction",
         "prosody-measures",
         "objective",
         "enroll",
@@ -59,6 +60,7 @@ _NAMES = {
 _OPTIONS: dict[str, dict[str, Any]] = {
     # The log of a nearly empty bin is sharply curved.
     "refine-loss": {"step": 1e-6},
+    "reconstruction": {"step": 1e-6},
     "objective": {"step": 1e-6},
     "enroll": {"directions": 8},
 }

@@ -7,6 +7,7 @@ import typer
 
 from voiceclone_cli.cli.console import figure, print_json, print_passed_over, print_table, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, SpeakerEncoder, Threads
+from voiceclone_cli.speaker.naming import score_name
 
 
 def compare(
@@ -29,8 +30,9 @@ def compare(
     if json:
         print_json(result)
         return
+    score = score_name(result.speaker_encoder)
     print_table(
-        ("Recording", "Similarity", "Pitch", "Semitones"),
+        ("Recording", score, "Pitch", "Semitones"),
         (
             (
                 str(row.file),
@@ -41,5 +43,5 @@ def compare(
             for row in result.recordings
         ),
     )
-    stdout.print(f"Similarity by {result.speaker_encoder}: {result.meaning}.")
+    stdout.print(f"{score} by {result.speaker_encoder}: {result.meaning}.")
     print_passed_over(result.passed_over)

@@ -26,6 +26,7 @@ from voiceclone_cli.cli.options import (
 )
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Listener
+from voiceclone_cli.speaker.naming import score_name
 from voiceclone_cli.tts.text.transcripts import text_or_file
 
 if TYPE_CHECKING:
@@ -49,20 +50,21 @@ def enroll(
     speaker_encoder: SpeakerEncoder = None,
     presets: Presets = None,
     steps: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="At most this many steps.")
+        int | None, typer.Option(metavar="N", min=0, help="At most this many steps in all.")
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="For the loss's random disturbances.")
     ] = None,
     transcript: Annotated[
         str | None,
-        typer.Option(metavar="TEXT_OR_FILE", help="What is said, for a better estimate of pace."),
+        typer.Option(metavar="TEXT_OR_FILE", help="What is said. Default: REF.txt, else Whisper."),
     ] = None,
-    lang: Annotated[
-        str | None, typer.Option(metavar="L", help="The transcript's language.")
-    ] = None,
+    lang: Annotated[str | None, typer.Option(metavar="L", help="The recording's language.")] = None,
     keep_pace: Annotated[
         bool, typer.Option("--keep-pace", help="Leave the starting voice's pace as it is.")
+    ] = False,
+    no_adapt: Annotated[
+        bool, typer.Option("--no-adapt", help="Fit Kokoro's style alone, without an adapter.")
     ] = False,
     report: Annotated[
         Path | None,
@@ -99,7 +101,9 @@ def enroll(
         "presets": presets,
         "steps": steps,
         "seed": seed,
+        "lang": lang,
         "keep_pace": keep_pace,
+        "adapt": not no_adapt,
         "force": force,
         "verify": not no_verify,
         "config": config,
@@ -126,7 +130,6 @@ def enroll(
             recordings,
             output,
             transcript=transcript and text_or_file(transcript),
-            lang=lang,
             report=report,
             resume=resume,
             progress=show,
@@ -173,13 +176,17 @@ def _stage_line(bar: Bar) -> Listener:
 
 
 def _print_summary(result: "Enrolled") -> None:
+    voice = f"{result.voice}, {result.adapter}" if result.adapter else result.voice
     stdout.print(
-        f"Wrote {result.voice} and {result.preview}: a {result.model} voice, from"
+        f"Wrote {voice} and {result.preview}: a {result.model} voice, from"
         f" {' + '.join(result.presets)}, best at step {result.best_step} of {result.steps}."
     )
     rows = {"Recording": result.reference, "Before": result.before, "After": result.after}
+    if result.style_alone:
+        rows["Style alone"], rows["Adapted"] = result.style_alone, rows.pop("After")
+    score = score_name(result.speaker_encoder)
     print_table(
-        ("", "Similarity", "Pitch", "Syllables/s"),
+        ("", score, "Pitch", "Syllables/s"),
         (
             (
                 label,
@@ -191,7 +198,7 @@ def _print_summary(result: "Enrolled") -> None:
         ),
     )
     stdout.print(
-        f"Measured on sentences that were not fitted. Similarity by {result.speaker_encoder}:"
+        f"Measured on sentences that were not fitted. {score} by {result.speaker_encoder}:"
         f" {result.meaning}."
     )
     if result.report:
@@ -215,7 +222,7 @@ def _print_batch(batch: "Batch", output: Path) -> None:
     stdout.print(
         f"{counts['enrolled']} enrolled, {counts['skipped']} skipped as finished,"
         f" {counts['failed']} failed: {batch.model} voices, in {output}."
-        f" Similarity by {batch.speaker_encoder}: {batch.meaning}."
+        f" {score_name(batch.speaker_encoder)} by {batch.speaker_encoder}: {batch.meaning}."
     )
     for outcome in batch.outcomes:
         if outcome.error:

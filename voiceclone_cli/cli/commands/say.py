@@ -51,6 +51,9 @@ def say(
     play: Annotated[
         bool, typer.Option("--play", help="Play it as it is made; with -o, write it too.")
     ] = False,
+    no_adapter: Annotated[
+        bool, typer.Option("--no-adapter", help="Play an adapted voice's style alone.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the words and phonemes, and make no audio.")
     ] = False,
@@ -105,6 +108,7 @@ def say(
             lexicon=lexicon,
             subtitles=subtitles,
             play=play,
+            adapter=not no_adapter,
             config=config,
             threads=threads,
             progress=progress,

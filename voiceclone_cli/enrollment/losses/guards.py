@@ -13,7 +13,7 @@ from voiceclone_cli.audio.features.frames import frame
 from voiceclone_cli.audio.features.periodicity import roughness
 from voiceclone_cli.types import Array
 
-_USUAL_RMS = 0.07
+USUAL_RMS = 0.07
 _LEVEL_SLACK = 0.3  # in ln(RMS)
 _MOST_LOG_KURTOSIS = 2.3
 _RUMBLE_FRAME = 640  # its window passes what is below 20 Hz
@@ -28,8 +28,8 @@ _ROUGHNESS_SLACK = 0.1
 class LoudnessGuard:
     """Limits on ln(RMS) and ln(kurtosis) of speech at the model's own level."""
 
-    quietest: float = math.log(_USUAL_RMS) - _LEVEL_SLACK
-    loudest: float = math.log(_USUAL_RMS) + _LEVEL_SLACK
+    quietest: float = math.log(USUAL_RMS) - _LEVEL_SLACK
+    loudest: float = math.log(USUAL_RMS) + _LEVEL_SLACK
     spikiest: float = _MOST_LOG_KURTOSIS
 
     @classmethod

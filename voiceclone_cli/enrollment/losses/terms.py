@@ -39,7 +39,7 @@ class Penalty:
 def total_loss(
     terms: Sequence[Term], outputs: Tensors, rng: np.random.Generator, running: Tensors
 ) -> Loss:
-    """The similarity is the first term's."""
+    """The similarity is the first term's, if it has one."""
     losses = [term(outputs, rng, running) for term in terms]
     gradients = {name: np.zeros_like(output) for name, output in outputs.items()}
     for loss in losses:

@@ -1,5 +1,6 @@
 """Fitting the style. A step fits the timbre to one prompt; a check retunes pitch and pace."""
 
+import logging
 import math
 from dataclasses import dataclass
 from functools import partial
@@ -7,6 +8,7 @@ from functools import partial
 import numpy as np
 from msgspec import structs
 
+from voiceclone_cli.asr.word_errors import word_errors
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
@@ -15,17 +17,20 @@ from voiceclone_cli.enrollment.evaluation import evaluate, rate_by_transcript
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.enrollment.losses.likeness import speech_in
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, require_finite
+from voiceclone_cli.enrollment.manner import Manner, manner_of
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.prosody import shift_prosody, typical_prosody
 from voiceclone_cli.enrollment.stage import Forward, Validation
 from voiceclone_cli.enrollment.start import nearest_presets
 from voiceclone_cli.enrollment.state import Calibration, State
 from voiceclone_cli.enrollment.target import Target
+from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.events import Events
-from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.text.syllables import syllables_in
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array, Tensors
+
+logger = logging.getLogger(__name__)
 
 # Beyond these the measurement is more likely wrong than the speaker unusual.
 _SYLLABLE_RATES = (2.5, 8.0)
@@ -33,35 +38,43 @@ _LARGEST_CORRECTION = 1.25
 # Errors in ln(pitch) and ln(pace) that are left alone, being within the noise of measuring them.
 _PITCH_SLACK, _PACE_SLACK = 0.02, 0.03
 _PROSODY_WEIGHT = 2  # a semitone's error then counts as 0.007 of similarity
+_WORD_SLACK = 1  # Whisper mishears about that many of the checks' words in any voice
+_WORD_WEIGHT = 0.5  # more than an adapter gains
 
 
 @dataclass(frozen=True, eq=False)
 class StyleStage:
     models: Models
+    schedule: Recipe
     target: Target
-    transcript: list[Prompt]
+    transcript: Transcript
     keep_pace: bool
     name = "Fitting"
-
-    @property
-    def schedule(self) -> Recipe:
-        return self.models.tts.recipe
 
     def begin(self, previous: State | None, events: Events) -> State:
         """Set pitch and pace by what the model predicts. The checks correct what it then does."""
         models, prompt = self.models, self.models.prompts.tuning
-        names = nearest_presets(models, self.target, events)
+        names = nearest_presets(models, self.target, self.transcript.lang, events)
         start = models.tts.blend([models.presets[name] for name in names])
-        if (rate := self._syllable_rate(start)) is not None:
+        stretches, lang = self.transcript.aligned(tuple(names))
+        if stretches:
+            manner = manner_of(stretches, models.differentiable, start, models.prompts.validation)
+        else:
+            manner = Manner(None if self.keep_pace else self._syllable_rate(start))
+        if self.keep_pace:
+            manner = Manner(None, manner.wider)
+        if (rate := manner.syllable_rate) is not None:
             rate = float(np.clip(rate, *_SYLLABLE_RATES))
         seconds, pitch = typical_prosody(models.differentiable, prompt, start)
         slower = _ratio(syllables_in(prompt.phonemes) / seconds, rate)
-        voice = self._shifted(start, slower, _ratio(self.target.reference.pitch, pitch))
-        return State(start, voice, voice, Calibration(tuple(names), rate))
+        higher = _ratio(self.target.reference.pitch, pitch)
+        voice = self._shifted(start, slower, higher, manner.wider, manner.vowels)
+        return State(start, voice, voice, Calibration(tuple(names), rate, lang=lang))
 
     def forward(self, state: State, rng: np.random.Generator) -> Forward:
         tts, model, voice = self.models.tts, self.models.differentiable, state.voice
-        prompts, calibration = self.models.prompts.fitting, state.calibration
+        calibration = state.calibration
+        prompts = self.models.prompts_in(calibration.lang).fitting
         # The first step sets the guards, by its prompt and the next. One tape is held at a time.
         more = [] if calibration.loudness_guard else [model.synthesize(prompts[1], voice)[0]]
         fitted = prompts[: self.schedule.prompts]
@@ -91,7 +104,17 @@ class StyleStage:
         slower = _ratio(heard.measures.syllable_rate, calibration.syllable_rate)
         higher = _ratio(self.target.reference.pitch, heard.measures.pitch)
         loss = heard.loss + _PROSODY_WEIGHT * (math.log(slower) ** 2 + math.log(higher) ** 2)
-        return Validation(loss, heard.similarity, partial(self._corrected, slower, higher))
+        lost = self._lost_words(heard.sound)
+        correct = partial(self._corrected, slower, higher)
+        return Validation(loss + _WORD_WEIGHT * lost, heard.similarity, correct, lost)
+
+    def _lost_words(self, sound: Sound) -> int:
+        if not self.models.tts.takes_adapter or not (whisper := self.models.whisper):
+            return 0
+        said = " ".join(prompt.text for prompt in self.models.prompts.validation)
+        (heard,) = whisper.transcribe([sound.at(RATE).samples], "en")
+        logger.debug("Whisper heard: %s", heard)
+        return max(word_errors(said, heard) - _WORD_SLACK, 0)
 
     def _corrected(self, slower: float, higher: float, voice: Voice) -> Voice:
         if abs(math.log(slower)) < _PACE_SLACK and abs(math.log(higher)) < _PITCH_SLACK:
@@ -99,9 +122,9 @@ class StyleStage:
         limits = 1 / _LARGEST_CORRECTION, _LARGEST_CORRECTION
         return self._shifted(voice, *np.clip([slower, higher], *limits))
 
-    def _shifted(self, voice: Voice, slower: float, higher: float) -> Voice:
+    def _shifted(self, voice: Voice, *factors: float) -> Voice:
         models, prompt = self.models, self.models.prompts.tuning
-        return shift_prosody(models.tts, models.differentiable, prompt, voice, slower, higher)
+        return shift_prosody(models.tts, models.differentiable, prompt, voice, *factors)
 
     def _with_guards(self, calibration: Calibration, wav: Array) -> Calibration:
         """Guards that allow what `wav` has."""
@@ -115,14 +138,14 @@ class StyleStage:
 
     def _syllable_rate(self, start: Voice) -> float | None:
         tts, reference = self.models.tts, self.target.reference
-        if self.keep_pace or reference.syllable_rate is None:
-            return None
-        if not self.transcript:
+        # A model that can align has no use for words that did not.
+        if not (text := self.transcript.text) or tts.takes_adapter or not reference.syllable_rate:
             return reference.syllable_rate
+        prompts = list(tts.prompts(text, self.transcript.lang))
         heard = evaluate(tts, start, self.models.prompts.validation, self.target)
         seconds = sum(clip.whole_speaking_seconds() for clip in reference.clips)
         own_rate = heard.measures.syllable_rate
-        return own_rate and rate_by_transcript(tts, start, self.transcript, seconds, own_rate)
+        return own_rate and rate_by_transcript(tts, start, prompts, seconds, own_rate)
 
 
 def _squared_length(x: Array) -> tuple[float, Array]:

@@ -1,7 +1,7 @@
 """Kokoro: its voices, its text and its player."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,9 @@ from voiceclone_cli.config import Config
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.kokoro import voice_file
+from voiceclone_cli.tts.kokoro.adapter import adapted_biases, offsets, with_adapter
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
+from voiceclone_cli.tts.kokoro.languages import canonical, preset_language
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer, read_prompts
 from voiceclone_cli.tts.presets import read_presets
@@ -34,6 +36,7 @@ class Kokoro:
     name = "kokoro"
     sample_rate = SAMPLE_RATE
     voice_suffix = ".bin"
+    takes_adapter = True
 
     def __init__(
         self, folder: Path, weights: Path, alias: str, config: Config, threads: int | None
@@ -61,13 +64,19 @@ class Kokoro:
             return self._voices_in(folder) if folder.stem in pack else pack
         return read_presets(folder or self._preset_folder, KOKORO_SUFFIXES, self._voices_in)
 
-    def read_voice(self, path: Path) -> Voice:
+    def read_voice(self, path: Path, adapter: bool = True) -> Voice:
         voice = voice_file.read_voice(path)
         refuse_other_model(path, voice.metadata, self.name)
-        return voice
+        return with_adapter(voice, path) if adapter else voice
 
     def write_voice(self, path: Path, voice: Voice) -> None:
         voice_file.write_voice(path, voice)
+
+    def accents(self, lang: str) -> list[str]:
+        return ["en-US", "en-GB"] if lang.lower() == "en" else [canonical(lang)]
+
+    def presets_for(self, lang: str, names: Collection[str]) -> list[str]:
+        return [n for n in names if preset_language(n) in self.accents(lang)] or list(names)
 
     def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
         return read_prompts(text, lang, quick_start)
@@ -75,6 +84,8 @@ class Kokoro:
     def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
         ids = self._tokenizer.ids(prompt.phonemes)
         inputs = model_inputs(ids, voice, speed or self.recipe.speed)
+        if offsets(voice):
+            inputs |= adapted_biases(self._player.biases, voice, self._weights)
         return Sound(self._player(inputs), SAMPLE_RATE)
 
     def differentiable(

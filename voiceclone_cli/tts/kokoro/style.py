@@ -7,6 +7,7 @@ from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array
 
 SAMPLE_RATE = 24_000
+SAMPLES_PER_DURATION = 600
 COLUMNS: dict[Part, slice] = {"timbre": slice(0, 128), "prosody": slice(128, 256)}
 
 

@@ -1,15 +1,18 @@
 """Kokoro's voice files: raw little-endian float32, with our metadata in a JSON file beside it."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import replacing, write_bytes
+from voiceclone_cli.tts.kokoro.adapter import adapter_bytes, offsets
 from voiceclone_cli.tts.kokoro.containers import read_style, read_styles
 from voiceclone_cli.tts.voice import (
     Voice,
+    adapter_path,
     family_of,
     sidecar,
     sidecar_metadata,
@@ -38,9 +41,13 @@ def read_pack(path: Path) -> dict[str, Voice]:
 
 def write_voice(path: Path, voice: Voice) -> None:
     style = storable(voice["style"], STYLE_SHAPE)
-    with replacing(path) as scratch:  # nested, so that a full disk replaces neither file
+    with replacing(path) as scratch, ExitStack() as also:  # so that a full disk replaces no file
+        if offsets(voice):
+            also.enter_context(replacing(adapter_path(path))).write_bytes(adapter_bytes(voice))
         scratch.write_bytes(style.tobytes())
         write_bytes(sidecar(path), f"{json.dumps(stamped(voice.metadata), indent=2)}\n".encode())
+    if not offsets(voice):  # last: until now, an earlier voice might still need it
+        adapter_path(path).unlink(missing_ok=True)
 
 
 def mean_voice() -> Voice:

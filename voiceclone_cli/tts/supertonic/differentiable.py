@@ -22,6 +22,8 @@ from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_voco
 
 
 class DifferentiableSupertonic:
+    decoder = None
+
     def __init__(
         self,
         networks: Mapping[str, Path],
@@ -80,7 +82,7 @@ class DifferentiableSupertonic:
         return Prosody(
             outputs["duration"].item() / speed,
             np.zeros(0),
-            lambda d_seconds, _: pullback({"duration": [d_seconds / speed]})["style_dp"],
+            lambda d_seconds, _: pullback({"duration": np.ravel(d_seconds) / speed})["style_dp"],
         )
 
     def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:

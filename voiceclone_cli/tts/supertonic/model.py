@@ -1,7 +1,7 @@
 """Supertonic, played by onnxruntime."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +37,7 @@ _LEAST_COSINE = 0.2
 class Supertonic:
     sample_rate = SAMPLE_RATE
     voice_suffix = ".json"
+    takes_adapter = False
 
     def __init__(self, folder: Path, alias: str, config: Config, threads: int | None) -> None:
         version = _version(folder)
@@ -58,7 +59,7 @@ class Supertonic:
         folder = folder or self._preset_folder
         return read_presets(folder, [self.voice_suffix], lambda path: {path.stem: read(path)})
 
-    def read_voice(self, path: Path) -> Voice:
+    def read_voice(self, path: Path, adapter: bool = True) -> Voice:
         voice = voice_file.read_voice(path)
         refuse_other_model(path, voice.metadata, self.name)
         # Other tools' files do not name their version, but the versions' styles are unrelated.
@@ -73,6 +74,12 @@ class Supertonic:
 
     def write_voice(self, path: Path, voice: Voice) -> None:
         voice_file.write_voice(path, voice)
+
+    def accents(self, lang: str) -> list[str]:
+        return [lang]
+
+    def presets_for(self, lang: str, names: Collection[str]) -> list[str]:
+        return list(names)
 
     def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
         words, lang = spoken(text, lang)

@@ -25,8 +25,9 @@ from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
 from voiceclone_cli.enrollment.losses.likeness import Likeness
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
+from voiceclone_cli.enrollment.losses.reconstruction import Reconstruction, noise_floors
 from voiceclone_cli.enrollment.losses.terms import Penalty, Term
-from voiceclone_cli.enrollment.prosody import log_measures
+from voiceclone_cli.enrollment.prosody import log_measures, log_pitch_range, log_vowel_ratio
 from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, comparable
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
@@ -70,8 +71,17 @@ def roughness_guard_cases(draw: Draw) -> Cases:
     yield call(as_op(RoughnessGuard(pitch=230, limit=-3)), {"speech": rough_vowel(draw)})
 
 
+def reconstruction_cases(draw: Draw) -> Cases:
+    """The distance between the log mels of a synthesis and of the recording that it copies."""
+    recording = draw(SAMPLES // 2) * np.linspace(0.01, 1, SAMPLES // 2)
+    floors = noise_floors(recording)
+    constants = {"recording": recording} | {f"floor.{i}": floor for i, floor in enumerate(floors)}
+    loss = as_op(Reconstruction(recording, floors))
+    yield Case("reconstruction", loss, {"wav": draw(SAMPLES // 2)}, constants)
+
+
 def prosody_measures_cases(draw: Draw) -> Cases:
-    """Log length, and the mean log pitch of the middle half."""
+    """Log length, and the mean log pitch of the middle half, pitch range and the vowel ratio."""
 
     def measures(seconds: Array, pitch: Array) -> Any:
         prosody = Prosody(seconds.item(), pitch, pullback=lambda *_: np.zeros(0))
@@ -80,6 +90,9 @@ def prosody_measures_cases(draw: Draw) -> Cases:
 
     pitch = draw.rng.permutation(np.arange(0.0, 300, 12)) + draw.between(0, 4, 25)  # no near ties
     yield call(measures, {"seconds": draw.positive(1), "pitch": pitch})
+    yield call(as_op(log_pitch_range), {"pitch": pitch}, "range")
+    kinds = np.array([1, -1, 0, 1, -1, -1])
+    yield call(as_op(log_vowel_ratio), {"durations": draw.positive(6)}, "rhythm", kinds=kinds)
 
 
 def objective_cases(draw: Draw) -> Cases:

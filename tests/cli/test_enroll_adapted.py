@@ -1,0 +1,78 @@
+"""Both stages, on real Kokoro weights."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.enrolling import fail_on_call, press_ctrl_c
+from tests.models import opened
+from tests.support import SAMPLES, distance
+from voiceclone_cli.enrollment import loop, models
+from voiceclone_cli.enrollment.stages.style import StyleStage
+from voiceclone_cli.tts.prompts import load_prompts
+
+pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
+
+
+@pytest.fixture
+def enroll(cli, kokoro_folder, tmp_path, monkeypatch):
+    prompts = load_prompts()  # fewer, to save time
+    brief = replace(prompts, validation=prompts.fitting[8:9], preview=prompts.fitting[9:10])
+    monkeypatch.setattr(models, "load_prompts", lambda: brief)
+    samples, rate = soundfile.read(SAMPLES / "ref.wav")
+    soundfile.write(tmp_path / "ref.wav", samples[: 4 * rate], rate)
+    common = ("--model", "kokoro", "--no-verify", "--lang", "en-US")
+    return lambda *options: cli("enroll", "ref.wav", *common, *options)
+
+
+def test_the_adapter_nears_the_sample_and_say_plays_it(enroll, cli, campplus, tmp_path):
+    run = enroll("--speaker-encoder", campplus, "--steps", 12, "--report", "r.html", "--json")
+    result = json.loads(run.out)
+    before, style, after = (result[key]["similarity"] for key in ("before", "style_alone", "after"))
+    assert before + 0.1 < style < after - 0.05
+    assert result["after"]["pitch"] == pytest.approx(result["reference"]["pitch"], rel=0.1)
+    assert (result["adapter"], result["steps"]) == ("ref.bin.adapter", 12)
+    metadata = json.loads((tmp_path / "ref.bin.json").read_text())
+    assert (metadata["model"], metadata["lang"]) == ("kokoro", "en-US")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert all(title in page for title in ("Starting voice", "Style alone", "Adapted voice"))
+
+    model = opened("kokoro")
+    voice = model.read_voice(tmp_path / "ref.bin")
+    start = model.blend([model.presets()[name] for name in result["presets"]])
+    change = model.part(voice, "timbre") - model.part(start, "timbre")
+    assert model.differentiable().project(voice, change) == pytest.approx(change, abs=1e-4)
+
+    def said(*options):
+        assert cli("say", "Good evening.", "--voice", "ref", "-o", "s.wav", *options).code == 0
+        return soundfile.read(tmp_path / "s.wav")[0]
+
+    adapted, plain = said(), said("--no-adapter")
+    assert distance(adapted, plain) > 0.3
+    (tmp_path / "ref.bin.adapter").write_bytes(b"damaged")
+    assert "ref.bin.adapter" in cli("say", "Hi.", "--voice", "ref").err
+    assert np.array_equal(said("--no-adapter"), plain)
+
+
+def test_without_an_encoder_a_run_that_is_stopped_while_adapting_resumes(
+    enroll, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(StyleStage, "_lost_words", lambda *_: 0)  # Whisper takes long
+    options = ("--speaker-encoder", "spectral", "--steps", 4)
+    summary = enroll(*options, "-o", "unbroken.bin").out
+    assert all(word in summary for word in ("Spectral match", "Before", "Style alone", "Adapted"))
+    assert "similarity" not in summary.lower()
+
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
+        assert "step 3 of 4" in enroll(*options).err
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, loop, "step", 2, press_ctrl_c)  # only one is left
+        assert enroll(*options, "--resume").code == 0
+    for name in ("bin", "bin.adapter"):
+        assert (tmp_path / f"ref.{name}").read_bytes() == (
+            tmp_path / f"unbroken.{name}"
+        ).read_bytes()

@@ -1,0 +1,1 @@
+"""Speech recognition, for transcripts and for checking that a voice keeps its words."""

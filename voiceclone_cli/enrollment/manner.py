@@ -1,0 +1,49 @@
+"""A speaker's pace, pitch range and rhythm, against a voice's for the same words.
+
+Comparing the two on one text cancels out what the words themselves bring.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from voiceclone_cli.audio.analysis.pace import speaking_seconds
+from voiceclone_cli.enrollment.alignment import Aligned
+from voiceclone_cli.enrollment.prosody import log_pitch_range, log_vowel_ratio
+from voiceclone_cli.tts.interface import Differentiable
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.text.syllables import syllables_in
+from voiceclone_cli.tts.voice import Voice
+
+# Of the factors. Ten seconds are a small sample, and the model garbles what is far from its own.
+_RANGE_LIMITS, _RHYTHM_LIMITS = (0.6, 1.6), (0.85, 1.18)
+
+
+class Manner(NamedTuple):
+    syllable_rate: float | None  # that the speaker would have in the given sentences
+    wider: float = 1  # the speaker's pitch range over the voice's
+    vowels: float = 1  # and likewise the time in vowels over the time in consonants
+
+
+def manner_of(
+    stretches: Sequence[Aligned], model: Differentiable, voice: Voice, sentences: Sequence[Prompt]
+) -> Manner:
+    own = [model.predict_prosody(p, voice) for stretch in stretches for p in stretch.prompts]
+    kinds = np.concatenate([prosody.kinds for prosody in own])
+    own_durations = np.concatenate([prosody.durations for prosody in own])
+    durations = np.concatenate([stretch.durations for stretch in stretches])
+    vowels = log_vowel_ratio(durations, kinds)[0] - log_vowel_ratio(own_durations, kinds)[0]
+    wider = (
+        log_pitch_range(np.concatenate([stretch.frames.pitch for stretch in stretches]))[0]
+        - log_pitch_range(np.concatenate([prosody.pitch for prosody in own]))[0]
+    )
+
+    others = [model.predict_prosody(sentence, voice) for sentence in sentences]
+    share = sum(p.durations[p.kinds != 0].sum() for p in others) / own_durations[kinds != 0].sum()
+    seconds = float(share) * sum(speaking_seconds(stretch.samples) for stretch in stretches)
+    return Manner(
+        sum(syllables_in(p.phonemes) for p in sentences) / seconds if seconds else None,
+        float(np.clip(np.exp(wider), *_RANGE_LIMITS)),
+        float(np.clip(np.exp(vowels), *_RHYTHM_LIMITS)),
+    )

@@ -1,0 +1,105 @@
+"""What the recordings say, aligned with them."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from voiceclone_cli.audio.analysis.pauses import split_at_pauses, without_long_pauses
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.enrollment.alignment import WORST_COST, Aligned, align
+from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.reference import Reference
+from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.events import Events, Progress
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array
+
+logger = logging.getLogger(__name__)
+
+_MOST_SECONDS = 14  # of a stretch that Whisper hears
+_WITHOUT = "Without it, the voice will be less like the recording."
+
+
+class Alignment(NamedTuple):
+    stretches: list[Aligned]
+    lang: str  # whose phonemes fit the recording best
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    models: Models
+    reference: Reference
+    given: str | None  # for all the recordings together
+    lang: str
+    events: Events
+    _alignments: dict[tuple[str, ...], Alignment] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str | None:
+        """The user's own words for the whole of the recordings."""
+        beside = [clip.text for clip in self.reference.clips if clip.text]
+        is_whole = len(beside) == len(self.reference.clips)
+        return self.given or ("\n\n".join(beside) if is_whole else None)
+
+    def aligned(self, presets: tuple[str, ...]) -> Alignment:
+        """By a blend of those presets, so that a resumed run finds the same alignment."""
+        if presets not in self._alignments:
+            voice = self.models.tts.blend([self.models.presets[name] for name in presets])
+            self._alignments[presets] = self._align(voice)
+        return self._alignments[presets]
+
+    def _align(self, voice: Voice) -> Alignment:
+        tts, decoder = self.models.tts, self.models.differentiable.decoder
+        accents, pitch = tts.accents(self.lang), self.reference.pitch
+        if decoder is None or pitch is None:
+            return Alignment([], accents[0])
+        try:
+            tts.prompts(self.models.prompts.probe.text, accents[0])
+        except VoicecloneError as error:
+            logger.warning("%s\n%s", error, _WITHOUT)
+            return Alignment([], accents[0])
+
+        stretches, found = self._stretches(), []
+        for done, (samples, text) in enumerate(stretches):
+            self.events.report(Progress("Aligning the words", done, len(stretches)))
+            tries = {}
+            for lang in accents:
+                try:
+                    prompts = tts.prompts(text, lang)
+                except InputError:  # nothing to speak: Whisper heard music or noise
+                    break
+                tried = align(samples, prompts, pitch, decoder, voice, tts.sample_rate)
+                if tried and tried.cost < WORST_COST:
+                    tries[lang] = tried
+            if tries:  # the first stretch that aligns settles the accent
+                accents = [min(tries, key=lambda lang: tries[lang].cost)]
+                found.append(tries[accents[0]])
+        if len(found) < len(stretches):
+            logger.warning(
+                "%.0f s of the recording do not match the transcript, and are not copied. Check"
+                " --lang, and give the exact words with --transcript.",
+                (sum(len(x) for x, _ in stretches) - sum(len(a.samples) for a in found)) / RATE,
+            )
+        return Alignment(found, accents[0])
+
+    def _stretches(self) -> list[tuple[Array, str]]:
+        """Whisper stands in for a transcript that covers more than was kept of a recording."""
+        clips = self.reference.clips
+        if self.given and all(clip.is_whole for clip in clips):
+            return [(without_long_pauses(self.reference.sound), self.given)]
+        stretches, unheard = [], []
+        for clip in clips:
+            samples = without_long_pauses(clip.sound)
+            if clip.text and clip.is_whole:
+                stretches.append((samples, clip.text))
+            else:
+                unheard += split_at_pauses(Sound(samples, RATE), _MOST_SECONDS)
+        if unheard and (whisper := self.models.whisper):
+            self.events.report(Progress("Transcribing", 0, len(unheard)))
+            for done, text in enumerate(whisper.transcribe(unheard, self.lang)):
+                self.events.report(Progress("Transcribing", done + 1, len(unheard)))
+                stretches.append((unheard[done], text))
+        elif unheard:
+            logger.warning("There is no transcript. Give one with --transcript. %s", _WITHOUT)
+        return stretches

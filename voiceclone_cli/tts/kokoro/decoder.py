@@ -1,0 +1,92 @@
+"""Kokoro's decoder on its own: frames -> waveform, with a pullback to an adapter.
+
+The timbre reaches the decoder only through the dense layers that make the scales and shifts of its
+instance norms (AdaIN). An adapter adds an offset to each of their outputs.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from voiceclone_cli.tts.interface import Frames
+from voiceclone_cli.tts.kokoro.graph_names import (
+    DURATIONS,
+    ENERGY,
+    PHONEMES,
+    PITCH,
+    SOURCE,
+    WAVEFORM,
+)
+from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLES_PER_DURATION
+from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.types import Array, Tensors
+
+if TYPE_CHECKING:
+    from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
+
+_SPREAD = 0.2  # a layer's outputs vary over the presets by about this, times the length of its rows
+# Kept before the first phoneme, and from the start of the last one, which runs on into silence.
+_LEAD_FRAMES, _TAIL_FRAMES = 6, 10
+
+
+class KokoroDecoder:
+    hop = SAMPLES_PER_DURATION
+
+    def __init__(self, model: "DifferentiableKokoro") -> None:
+        self._model, self._layers = model, model.adain_layers
+        self._spreads = {
+            name: _SPREAD * float(np.sqrt(np.mean(np.sum(model.unheld(layer.weight) ** 2, axis=1))))
+            for name, layer in self._layers.items()
+        }
+
+    def frames(self, prompt: Prompt, voice: Voice) -> tuple[Frames, Array]:
+        made = self._model.graph(
+            self._model.inputs(prompt, voice), [DURATIONS, PHONEMES, PITCH, ENERGY]
+        )
+        durations = np.maximum(made[DURATIONS][0].round(), 1).astype(int)
+        return Frames(made[PHONEMES][0].T, made[PITCH][0], made[ENERGY][0]), durations
+
+    def speech(self, prompt: Prompt, voice: Voice) -> Frames:
+        """The silence would be a third of a short prompt. Without it a step is quicker, and the
+        instance norms get the statistics of longer speech. It is cut only now: given less of it,
+        the pitch predictor leaves the first word silent."""
+        frames, durations = self.frames(prompt, voice)
+        start = max(durations[0] - _LEAD_FRAMES, 0)
+        return frames.cropped(start, durations[:-3].sum() + _TAIL_FRAMES)
+
+    def __call__(self, frames: Frames, voice: Voice) -> Array:
+        return self._model.graph(self._inputs(frames, voice), [WAVEFORM])[WAVEFORM][0]
+
+    def vjp(self, frames: Frames, voice: Voice) -> tuple[Array, Callable[[Array], Tensors]]:
+        wrt = {name: layer.output for name, layer in self._layers.items()}
+        outputs, pull = self._model.graph.vjp(self._inputs(frames, voice), wrt.values(), [WAVEFORM])
+
+        def pullback(d_wav: Array) -> Tensors:
+            found = pull({WAVEFORM: d_wav[None]})
+            grads = {name: found[output][0] for name, output in wrt.items()}
+            d_timbre = np.sum([grads[name] @ self._layers[name].weight for name in grads], axis=0)
+            return grads | {"timbre": d_timbre}
+
+        return outputs[WAVEFORM][0], pullback
+
+    def with_adapter(self, voice: Voice) -> Voice:
+        return voice | {name: np.zeros_like(layer.bias) for name, layer in self._layers.items()}
+
+    def moved(self, voice: Voice, changes: Tensors) -> Voice:
+        """A change of timbre goes into the offsets too, so that the style stays as it is."""
+        timbre = _SPREAD * self._model.unheld(changes["timbre"])
+        return voice | {
+            name: voice[name] + self._spreads[name] * changes[name] + layer.weight @ timbre
+            for name, layer in self._layers.items()
+        }
+
+    def _inputs(self, frames: Frames, voice: Voice) -> Tensors:
+        pitch = {PITCH: frames.pitch[None]}
+        given = {PHONEMES: frames.phonemes.T[None], ENERGY: frames.energy[None]}
+        # An enrolled style has the same timbre in every row.
+        timbre = voice["style"][0, COLUMNS["timbre"]]
+        for name, layer in self._layers.items():
+            given[layer.output] = (layer.weight @ timbre + layer.bias + voice.get(name, 0))[None]
+        return given | pitch | {SOURCE: self._model.source(pitch)[SOURCE]}
