@@ -16,7 +16,7 @@ from voiceclone_cli import Synthesizer
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.server import speech
+from voiceclone_cli.server import run, speech
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.supertonic.model import Supertonic
 
@@ -166,6 +166,16 @@ def test_audio_comes_as_it_is_made_and_hanging_up_stops_the_work(client, gate):
     gate.release(1000)
     speak(client, "Hello there.\n\n" * 10)  # which would take turns with the other
     assert gate.begun <= 2 + 10
+
+
+def test_stopping_cuts_a_long_request_short_without_a_traceback(serve, gate, monkeypatch, capfd):
+    monkeypatch.setattr(run, "GRACE_SECONDS", 0.1)
+    gate.release()
+    with opened(serve(), "Hello there.\n\n" * 50) as reply:
+        serve.last.uvicorn.should_exit = True
+        with pytest.raises(Exception, match="incomplete"):
+            reply.read()
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_a_full_queue_is_refused_at_once_and_then_clears(client, gate, monkeypatch):

@@ -18,6 +18,8 @@ from voiceclone_cli.tts.library import Library
 
 logger = logging.getLogger(__name__)
 
+GRACE_SECONDS = 3  # for requests to end, once the server is told to stop
+
 
 @dataclass(frozen=True)
 class Server:
@@ -65,7 +67,9 @@ def open_server(
 
     listener = _listen(host, port)
     app = create_app(speakers, Access(api_key, is_loopback(host)))
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5))
+    server = uvicorn.Server(
+        uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS)
+    )
     address = f"[{host}]" if ":" in host else host
     return Server(f"http://{address}:{listener.getsockname()[1]}/v1", names, server, listener)
 

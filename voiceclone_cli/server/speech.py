@@ -37,12 +37,15 @@ class Speech:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         self._access.check_speech(request)
-        with suppress(ClientDisconnect, TimeoutError):
+        # The client has left or has stopped reading, or the server is stopping.
+        with suppress(ClientDisconnect, TimeoutError, asyncio.CancelledError):
             wanted = await read_speech_request(request)
             with self._place_in_queue():
                 media_type, parts = await run_in_threadpool(self._prepare, wanted)
-                with closing(parts):
+                try:
                     await self._respond(request, send, media_type, parts)
+                finally:
+                    self._worker.submit(parts.close)  # after the piece that it may be making
 
     @contextmanager
     def _place_in_queue(self) -> Iterator[None]:
