@@ -56,7 +56,7 @@ class Kokoro:
         if folder is None and not any(own):
             logger.info(
                 "This copy of Kokoro has no presets, so their mean stands in. If you have the"
-                " makers' voices folder, name it with --presets."
+                " makers' voices folder, name it with --presets, or to `serve` with --voices."
             )
             return {"mean": voice_file.mean_voice()}
         if folder and folder.is_file():
