@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from voiceclone_cli.tts.subtitles import Cue, as_written, time_cues, write_subtitles
 
@@ -32,3 +34,24 @@ def test_the_written_words_come_back():
 def test_the_words_stay_text_in_both_formats(tmp_path, name, content):
     write_subtitles(tmp_path / name, [Cue(0.5, 3661.25, "<i> --> &")])
     assert (tmp_path / name).read_text() == content
+
+
+WORDS = st.sampled_from(
+    ["It", "cost", "$4M.", "-->", "<b>", "{\\an8}", "\n\n", "\0", "é" * 90, "."]
+)
+
+
+@given(st.lists(WORDS, max_size=30), st.integers(1, 4000), st.sampled_from([".srt", ".vtt"]))
+def test_any_words_and_audio_give_cues_in_order(tmp_path_factory, words, length, suffix):
+    written = " ".join(["So", *words])
+    samples = np.random.default_rng(0).standard_normal(length) * (np.arange(length) % 900 < 500)
+    spoken = " ".join(written.replace("$4M", "four million dollars").split())
+    cues = as_written(time_cues(spoken, samples, 1000, 0), written)
+    assert " ".join(cue.words for cue in cues).split() == written.split()
+    assert all(0 <= cue.start < cue.end <= length / 1000 for cue in cues)
+    assert sorted(cues, key=lambda cue: cue.start) == cues
+
+    write_subtitles(path := tmp_path_factory.getbasetemp() / f"any{suffix}", cues)
+    content = path.read_text()
+    assert content.count("-->") == len(cues) == content.count("\n\n") - (suffix == ".vtt")
+    assert not any(markup in content for markup in ("<b>", "\0"))

@@ -20,6 +20,7 @@ _FRAME = 0.01  # seconds
 _QUIET = 0.02  # of a chunk's loud frames, in amplitude
 _DRIFT = 0.25  # seconds by which a pause typically misses the place that the letters predict
 _SHORTEST_PAUSE = 0.03  # seconds
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,9 @@ def write_subtitles(path: Path, cues: list[Cue]) -> None:
     blocks = ["WEBVTT"] if is_vtt else []
     for number, cue in enumerate(cues, 1):
         times = " --> ".join(_clock(t, "." if is_vtt else ",") for t in (cue.start, cue.end))
-        width = _LINE if len(cue.words) <= _LINE else len(cue.words) // 2 + 8
-        lines = textwrap.fill(cue.words, width, break_long_words=False, break_on_hyphens=False)
+        words = _CONTROLS.sub("", cue.words)
+        width = _LINE if len(words) <= _LINE else len(words) // 2 + 8
+        lines = textwrap.fill(words, width, break_long_words=False, break_on_hyphens=False)
         # SubRip has no escapes, but an invisible character keeps a tag or an arrow from forming.
         inert = re.sub(r"[<{]|--(?=>)", "\\g<0>\N{WORD JOINER}", lines)
         blocks.append(f"{number}\n{times}\n{html.escape(lines, False) if is_vtt else inert}")

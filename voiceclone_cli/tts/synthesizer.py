@@ -18,7 +18,7 @@ from voiceclone_cli.tts.kokoro.adapter import without_adapter
 from voiceclone_cli.tts.kokoro.languages import preset_language
 from voiceclone_cli.tts.loading import READABLE_SUFFIXES, open_model
 from voiceclone_cli.tts.script import Script, read_script
-from voiceclone_cli.tts.text.pronunciations import Lexicon
+from voiceclone_cli.tts.text.lexicon import Lexicon
 from voiceclone_cli.tts.voice import Voice, family_of
 from voiceclone_cli.types import Array
 

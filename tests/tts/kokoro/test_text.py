@@ -77,10 +77,15 @@ def test_a_quick_start_cuts_off_the_first_sentence_or_clause():
     for opening, more in [
         ("The rain had stopped by noon.", ""),
         ("When the rain had stopped at last,", " we went down the long path to the river."),
+        ("We went down the long path to the river", f" because it was {'very ' * 12}hot."),
     ]:
-        first, second, *_ = read_prompts(f"{opening}{more} {rest}", "en", quick_start=True)
-        assert (first.text, first.runs_on, second.runs_on) == (opening, True, False)
+        prompts = read_prompts(f"{opening}{more} {rest}", "en", quick_start=True)
+        assert prompts[0].text == opening
+        assert [prompt.runs_on for prompt in prompts[:3]] == [True, True, False]
+        assert prompts[1].text.count(".") == 1
     assert len(read_prompts("When the rain had stopped at last, we left.", "en", True)) == 1
+    title, first, _ = read_prompts(f"Rain.\n\n{rest}", "en", quick_start=True)
+    assert (title.runs_on, first.runs_on) == (False, True)
 
 
 def test_a_missing_extra_is_explained(monkeypatch):

@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.text.markdown import read_aloud
 
 
@@ -13,6 +16,7 @@ from voiceclone_cli.tts.text.markdown import read_aloud
         ("- [x] eggs\n- ham!\n  1. cold", ["eggs.\n\nham!\n\n1. cold."]),
         ("| a | b |\n|---|---|\n| 1 | 2 |", ["a, b.\n\n1, 2."]),
         ("> See [the docs](/docs/) and ![a cat](c.png).", ["See the docs and a cat."]),
+        ("[Ann]: Hello.\n\nSee [it][a].\n\n[a]: https://a.org", ["[Ann]: Hello.\n\nSee it."]),
         ("---\ntitle: x\n---\n<!-- no -->A<br>b &amp; <b>c</b>", ["A b & c"]),
     ],
 )
@@ -35,3 +39,24 @@ def test_what_only_looks_like_markup_stays(text):
 def test_an_indented_paragraph_is_prose_but_a_fence_is_left_out_with_a_warning(caplog):
     assert read_aloud("    Once.\n\n```py\nx = 1\n```\nTwice.") == ["Once.\n\nTwice."]
     assert "1 block of code" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("opens", "closes"), [("> ", ""), ("- ", ""), ("*a ", " a*"), ("![a ", "](b)")]
+)
+def test_nesting_is_read_whole_or_refused(opens, closes):
+    assert "word" in read_aloud(f"{opens * 15}word{closes * 15}")[0]
+    with pytest.raises(InputError, match="nested more than 40"):
+        read_aloud(f"{opens * 42}word{closes * 42}")
+
+
+MARKS = [*"*_#>-+|[]()!<&~\\=:`", "**", "1.", "---", " ", " ", "\n", "\n\n", "\t", "\0", "\r"]
+
+
+@given(st.lists(st.lists(st.sampled_from(MARKS), max_size=4).map("".join), min_size=3, max_size=3))
+def test_no_stray_mark_swallows_a_sentence(marks):
+    text = "{} We left early. {} It was cold. {}".format(*marks)
+    if not any(hides in text for hides in ("```", "~~~", "<!--", "|")):
+        words = " ".join(read_aloud(text))
+        assert "We left early." in words
+        assert "It was cold." in words

@@ -86,7 +86,8 @@ class Kokoro:
         inputs = model_inputs(ids, voice, speed or self.recipe.speed)
         if offsets(voice):
             inputs |= adapted_biases(self._player.biases, voice, self._weights)
-        return Sound(self._player(inputs), SAMPLE_RATE)
+        samples = self._player(inputs)
+        return Sound(_without_last_silence(samples) if prompt.runs_on else samples, SAMPLE_RATE)
 
     def differentiable(
         self, dtype: DTypeLike = np.float32, optimize: bool | None = None
@@ -124,3 +125,10 @@ class Kokoro:
         from voiceclone_cli.tts.kokoro.player import open_player  # onnx is slow to import
 
         return open_player(self._weights, self._threads, self._optimize)
+
+
+def _without_last_silence(samples: Array) -> Array:
+    """The silence that opens the next piece is as long as a pause within a paragraph."""
+    level = np.abs(samples)
+    last = np.flatnonzero(~(level < 0.01 * level.max()))[-1]
+    return samples[: last + SAMPLE_RATE // 10]

@@ -17,7 +17,7 @@ from voiceclone_cli.tts.kokoro.languages import canonical, refuse_unread_script
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.text.english.normalise import normalise
 from voiceclone_cli.tts.text.pronunciations import STAND_IN, Pronounced, set_aside
-from voiceclone_cli.tts.text.sentences import split_opening, split_text
+from voiceclone_cli.tts.text.sentences import split_opening, split_text, starts_a_paragraph
 from voiceclone_cli.tts.text.typography import plain
 from voiceclone_cli.tts.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
 from voiceclone_cli.types import Array
@@ -70,14 +70,19 @@ def phonemize(text: str, lang: str) -> str:
 
 
 def read_prompts(text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
-    """The pieces to speak one at a time. With `quick_start`, the first is short."""
+    """The pieces to speak one at a time.
+
+    With `quick_start` they grow from a clause, so that each is made while the last is heard.
+    """
     lang = canonical(lang)
     words, given = _spoken(text, lang)
-    opening, rest = split_opening(words) if quick_start else (words, "")
-    prompts = list(_chunks(opening, lang, given, _CHUNK_CHARACTERS))
-    if prompts and rest:
-        prompts[-1] = replace(prompts[-1], runs_on=True)
-    prompts += _chunks(rest, lang, given, _CHUNK_CHARACTERS)
+    prompts: list[Prompt] = []
+    for by_clause in (True, False) if quick_start else ():
+        opening, words = split_opening(words, by_clause)
+        prompts += (pieces := list(_chunks(opening, lang, given, _CHUNK_CHARACTERS)))
+        if pieces and not starts_a_paragraph(words):
+            prompts[-1] = replace(prompts[-1], runs_on=True)
+    prompts += _chunks(words, lang, given, _CHUNK_CHARACTERS)
     if not prompts:
         raise nothing_to_speak()
     return prompts

@@ -7,20 +7,27 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
+from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.text.pronunciations import MARKUP
 
 logger = logging.getLogger(__name__)
 
+MOST_NESTING = 40  # a list counts twice, with its item
+
 _RULE = "\f"
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
-_COMMENT = re.compile(r"<!--.*?-->|<(script|style)\b.*?</\1>", re.DOTALL)
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1>", re.DOTALL)
 _TAG = re.compile(
     r"</?(?:a|b|i|u|s|em|strong|span|code|kbd|sub|sup|small|mark|img|(br|p|div|h[1-6]|hr|ul|ol|li"
     r"|table|tr|td|th|details|summary|center|blockquote))(?:\s+[\w-]+=[^<>]*)?\s*/?>"
 )
 _NOTE = re.compile(r" ?\[(?:\^[\w-]+|[0-9]{1,3}(?:[,–-] ?[0-9]{1,3})*)\](?!\(/):?")
+# "[Ann]: Hello." is a line of dialogue, though it has the form of a link's definition.
+_SPEAKER = re.compile(r"^\[[^\[\]\n]+\]:(?![ \t]*\n?[ \t]*\S*?(?:[/#]|\w[.:]\w))", re.MULTILINE)
+_CITATION = re.compile(r"\[?[0-9]{1,3}\]?")
 _BOX = re.compile(r"^\[(?:[ xX]|![A-Z]+)\]\s")  # of a task, or of an alert
 _PRODUCT = re.compile(r"(?<=[0-9])\*(?=[0-9])")
 _CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
@@ -29,11 +36,21 @@ _CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
 def read_aloud(text: str) -> list[str]:
     """The words of each section, in paragraphs. Sections are what rules, such as * * *, divide."""
     text = _COMMENT.sub("", _FRONT_MATTER.sub("", text.replace("\r\n", "\n")))
-    tree = SyntaxTreeNode(_parser().parse(text.replace(_RULE, "\n")))
+    tokens = _parser().parse(_SPEAKER.sub(r"\\\g<0>", text.replace(_RULE, "\n")))
+    if _depth(tokens) > MOST_NESTING:  # the parser would drop what lies deeper, in silence
+        raise InputError(
+            f"The text's Markdown is nested more than {MOST_NESTING} levels deep. Flatten its"
+            " lists, quotations or emphasis."
+        )
+    tree = SyntaxTreeNode(tokens)
     if listings := sum(node.type == "fence" for node in tree.walk()):
         logger.warning("Left out %d block%s of code.", listings, "s" * (listings > 1))
     sections = "\n\n".join(filter(None, _paragraphs(tree))).split(_RULE)
     return [section.strip() for section in sections if section.strip()]
+
+
+def _depth(tokens: list[Token]) -> int:
+    return max((t.level + (1 + _depth(t.children) if t.children else 0) for t in tokens), default=0)
 
 
 def _paragraphs(node: SyntaxTreeNode) -> Iterator[str]:
@@ -47,11 +64,10 @@ def _paragraphs(node: SyntaxTreeNode) -> Iterator[str]:
         case "tr":
             yield _closed(", ".join(filter(None, map(_line, node.children))))
         case "list_item":
-            first, *rest = [words for child in node.children for words in _paragraphs(child)] or [
-                ""
-            ]
+            paragraphs = (words for child in node.children for words in _paragraphs(child))
+            first = next(paragraphs, "")
             yield _closed(f"{node.info}. {first}" if node.info else first)
-            yield from rest
+            yield from paragraphs
         case _:
             for child in node.children:
                 yield from _paragraphs(child)
@@ -65,11 +81,8 @@ def _line(node: SyntaxTreeNode) -> str:
 def _words(node: SyntaxTreeNode) -> str:
     if node.type in ("softbreak", "hardbreak"):
         return "\n"
-    if node.type == "link" and re.fullmatch(
-        r"\[?[0-9]{1,3}\]?", "".join(map(_words, node.children))
-    ):
-        return ""  # a citation
-    return "".join(map(_words, node.children)) if node.children else node.content
+    words = "".join(map(_words, node.children)) if node.children else node.content
+    return "" if node.type == "link" and _CITATION.fullmatch(words) else words
 
 
 def _closed(words: str) -> str:
@@ -89,6 +102,6 @@ def _literal(state: StateInline, silent: bool) -> bool:
 @cache
 def _parser() -> MarkdownIt:
     # In a book, an indented line begins a paragraph, not a listing.
-    parser = MarkdownIt("js-default").disable("code")
+    parser = MarkdownIt("js-default", {"maxNesting": MOST_NESTING + 4}).disable("code")
     parser.inline.ruler.before("emphasis", "literal", _literal)
     return parser

@@ -11,6 +11,9 @@ _NOT_ABBREVIATED = "".join(rf"(?<!{re.escape(word)}\.)" for word in _ABBREVIATIO
 _NOT_AN_INITIAL = r"(?<!\b[A-Z]\.)"
 _SENTENCE_GAP = re.compile(rf"(?<=[.!?]){_NOT_AN_INITIAL}{_NOT_ABBREVIATED}\s+")
 _SHORTEST_OPENING = 24  # characters; fewer are spoken badly
+_CONJUNCTION = re.compile(
+    r"\s(?=(?:but|because|although|while|when|which|until|and (?:I|he|she|it|we|they|then))\s)"
+)
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 # Where a sentence that is too long may be cut, best first. The cut follows the match.
@@ -43,21 +46,28 @@ def split_sentences(paragraph: str) -> list[str]:
     return _SENTENCE_GAP.split(paragraph.strip())
 
 
-def split_opening(text: str) -> tuple[str, str]:
+def split_opening(text: str, by_clause: bool) -> tuple[str, str]:
     """A short start that can be heard while the rest is made, and that rest, which may be empty.
 
-    The start is a sentence, or a clause if the sentence is much of its paragraph.
+    The start is a short paragraph, or else a sentence. With `by_clause`, a sentence that is much
+    of its paragraph is cut too.
     """
     paragraph = _BLANK_LINE.split(text := text.strip(), maxsplit=1)[0]
-    if len(paragraph) < 5 * _SHORTEST_OPENING:
-        return text, ""
-    sentence, clause = (
-        gap.end() if (gap := pattern.search(paragraph, _SHORTEST_OPENING)) else len(paragraph)
-        for pattern in (_SENTENCE_GAP, _PAUSES[1])
-    )
-    is_long = sentence > min(len(paragraph) // 5, 4 * _SHORTEST_OPENING)
-    cut = clause if is_long and clause + _SHORTEST_OPENING < sentence else sentence
-    return (text[:cut].rstrip(), text[cut:]) if cut < len(paragraph) else (text, "")
+    cut = length = len(paragraph)
+    if length >= 5 * _SHORTEST_OPENING:
+        cut, pause, conjunction = (
+            gap.end() if (gap := pattern.search(paragraph, _SHORTEST_OPENING)) else length
+            for pattern in (_SENTENCE_GAP, _PAUSES[1], _CONJUNCTION)
+        )
+        for clause, share in ((pause, 5), (conjunction, 3)):
+            is_long = cut > min(length // share, 4 * _SHORTEST_OPENING)
+            if by_clause and is_long and clause + _SHORTEST_OPENING < cut:
+                cut = clause
+    return text[:cut].rstrip(), text[cut:]
+
+
+def starts_a_paragraph(text: str) -> bool:
+    return not text.strip() or bool(_BLANK_LINE.match(text))
 
 
 def _pieces(sentence: str, most: int) -> Iterator[str]:

@@ -36,6 +36,13 @@ Allow 3-5 days. | Allow three to five days.
 10–20% | ten to twenty percent
 Add 1/2 cup. | Add one half cup.
 1 1/2 tsp, 2¾ kg, 2/3 | one and a half teaspoons, two and three quarters kilograms, two thirds
+3/4 cup, 5/8 inch | three quarters of a cup, five eighths of an inch
+due 12/25, on 3/4 of it | due December twenty-fifth, on three quarters of it
+Act II, Scene iv of WWII | Act two, Scene four of World War two
+5 ft 10 in tall, 12 oz., no more | five feet ten inches tall, twelve ounces, no more
+1e-5 | one times ten to the power of minus five
+Call 1-800-FLOWERS | Call one, eight zero zero-FLOWERS
+$x^2$ costs $5 or $6 | x squared costs five dollars or six dollars
 open 24/7 | open twenty-four seven
 Dial 555-0142 today. | Dial five five five, zero one four two today.
 (212) 555-0199 | two one two, five five five, zero one nine nine
@@ -70,6 +77,7 @@ def test_written_forms_are_read_as_people_say_them(line):
     "prose",
     [
         "I told George I was ill, and the part I like is the book I read.",
+        "Mary I think is here. George I know.",
         "After the War I went home. So did I.",
         "Malcolm X had an IV drip and vitamin C. MIX it, DC said.",
         "Jan said no. May we march in? It’s a well-known co-op — isn't it?",

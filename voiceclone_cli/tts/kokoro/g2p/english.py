@@ -12,13 +12,18 @@ _PAUSES = ";:,.!?—…"
 _LETTER = r"[^\W\d_]"
 _TOKEN = re.compile(
     rf"""( ?)({STAND_IN.pattern}(?:'s\b)?|{_LETTER}(?:\.{_LETTER})+\b"""
+    r"""|(?:\B'n|(?<=[\w,] )(?:n|o|an|t|ol))'(?= )"""
     rf"""|(?:\B'(?=(?i:em|tis|twas|til|cause)\b))?{_LETTER}+(?:['-]{_LETTER}+)*(?:(?<=in)')?"""
     rf"""|[{_PAUSES}"“”()])"""
 )
 _TENS = re.compile(r"(?i)\b((?:twen|thir|for|fif|six|seven|eigh|nine)ty)-")  # two words, as trained
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _CAMEL_CASE = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^A-Z]+")
-_INTERJECTIONS = {"s+h+": "ʃː", "h+m+": "hmm", "m{3,}": "mː", "z{3,}": "zː"}
+_INTERJECTIONS = {
+    "s+h+": "ʃː", "h+m+": "hmm", "m{3,}": "mː", "z{3,}": "zː", "br{2,}": "bˈɜɹ", "gr{2,}": "ɡˈɜɹ",
+    "a+h+": "ˈɑ", "o+h+": "ˈO", "u+h+": "ˈʌ", "u+m+": "ˈʌm", "ps+t": "pst",
+}  # fmt: skip
+_ELISIONS = {"'n'": "ən", "n'": "ən", "o'": "ə", "an'": "ən", "t'": "tə", "ol'": "ˈOl"}
 _EMPHATIC = ("NO", "SO", "DO", "GO", "IS", "MY", "ME", "WE", "HE", "BE", "IF", "ON", "OR", "UP")
 _LONGEST_INITIALISM = 5  # a longer word in capitals is an acronym or a shout, if it has vowels
 
@@ -84,7 +89,7 @@ def _weak_form(word: str, context: Context, following: str) -> str | None:
             return "pYnt"
         case "by" if homographs.is_particle(context):
             return "bˈI"
-    return None
+    return _ELISIONS.get(word)
 
 
 def _word(word: str, lang: str, context: Context, following: str) -> str:

@@ -7,6 +7,7 @@ the roles are the dictionary's: Penn Treebank tags, or their families.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 
 def _words(listed: str) -> frozenset[str]:
@@ -88,7 +89,11 @@ class Context:
         return sum(word.isupper() for word in words) >= max(min(len(words), 3), 2)
 
     def near(self, words: frozenset[str], reach: int) -> bool:
-        return any(self[offset] in words for offset in range(-reach, reach + 1))
+        """Within the sentence."""
+        before = reversed(self.tokens[max(self.index - reach, 0) : self.index])
+        after = self.tokens[self.index : self.index + reach + 1]
+        sides = (takewhile(lambda token: token not in ".!?", side) for side in (before, after))
+        return any(token.lower() in words for side in sides for token in side)
 
 
 def roles(context: Context) -> tuple[str, ...]:
@@ -126,6 +131,8 @@ def roles(context: Context) -> tuple[str, ...]:
                 "detail details amount amounts particles traces quantities differences"
             )
             return ("ADJ",) if is_tiny or context[-1] in _words("very so most") else ()
+        case "consist" | "consists":
+            return ("VERB",)
         case "learned":
             return ("ADJ",) if context[-1] in _words("a the very most") else ()
         case "close" if not _is_verb(context):

@@ -117,6 +117,12 @@ def initialism(match: Match) -> str:
     return match[0][:-1] + (full_stop(match) if ends else "")
 
 
+@rewrites(r"(?<![\w$])\$\$?([A-Za-z\\][^$\n]{0,80})(?<! )\$\$?(?![0-9])")
+def formula(match: Match) -> str:
+    """The dollar signs around TeX are not money."""
+    return match[1]
+
+
 @rewrites(r"\b([Tt])h['’](?!\w)")
 def elided_article(match: Match) -> str:
     return f"{match[1]}he"

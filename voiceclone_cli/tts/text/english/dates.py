@@ -24,6 +24,10 @@ _HALF_DAY = r"(?:[aApP]\.[mM]\b\.?|[ap]m\b|[AP]M\b)"
 _NUMERIC_DATE = re.compile(
     r"(?<![\w/.-])([0-9]{1,2})([/.-])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b(?![/.-]\d)"
 )
+_SHORT_DATE = re.compile(
+    r"\b((?i:on|due|until|since|dated|[a-z]+day,?) )([0-9]{1,2})/([0-9]{1,2})"
+    r"(?=[.,;:!?)](?![0-9])|$| (?:at|and|or|in|for|to)\b)"
+)
 
 _BEFORE_A_YEAR = re.compile(
     "(?i)in|since|until|till|by|from|during|before|after|circa|year|the|early|late|mid|spring"
@@ -51,6 +55,21 @@ def numeric_dates(text: str, day_first: bool) -> str:
         return f"{date}, {spelling.year(int(year)) if len(year) == 4 else spelling.pair(year)}"
 
     return _NUMERIC_DATE.sub(named, text)
+
+
+def short_dates(text: str, day_first: bool) -> str:
+    """As in "due 12/25", which would otherwise be a fraction."""
+
+    def named(match: Match) -> str:
+        first, second = int(match[2]), int(match[3])
+        day, month = (
+            (first, second) if first > 12 or (day_first and second <= 12) else (second, first)
+        )
+        if not (1 <= month <= 12 and 1 <= day <= 31) or (first, second) in ((24, 7), (9, 11)):
+            return match[0]
+        return f"{match[1]}{_MONTHS[month - 1]} {day}"
+
+    return _SHORT_DATE.sub(named, text)
 
 
 @rewrites(rf"\b(Mon|Tues?|Wed|Thu|Thurs?|Fri|Sat|Sun)\b\.?(?=,? (?:{_MONTH}|{_DAY} {_MONTH}))")

@@ -9,6 +9,7 @@ def normalise(text: str, day_first: bool = False) -> str:
     """Spell out all that is not a word. With `day_first`, 3/4/2025 is in April."""
     for rule in (
         addresses.web_address,
+        abbreviations.formula,
         abbreviations.title,
         abbreviations.saint_or_street,
         abbreviations.label,
@@ -16,9 +17,11 @@ def normalise(text: str, day_first: bool = False) -> str:
         abbreviations.ending,
         abbreviations.elided_article,
         abbreviations.sign_before_a_number,
+        roman.disguised_numeral,
         roman.numeral,
         dates.iso_date,
         partial(dates.numeric_dates, day_first=day_first),
+        partial(dates.short_dates, day_first=day_first),
         addresses.telephone,
         addresses.version,
         addresses.code,
@@ -28,6 +31,7 @@ def normalise(text: str, day_first: bool = False) -> str:
         dates.time_range,
         dates.clock_time,
         abbreviations.initialism,
+        quantities.exponent,
         quantities.degree_sign,
         quantities.fraction_sign,
         quantities.currency_code,

@@ -65,6 +65,7 @@ _UNITS = {
     "°": "degree", "%": "percent|percent", "‰": "per mille|per mille", "¢": "cent",
 }  # fmt: skip
 _POWERS = {"²": "square ", "2": "square ", "sq": "square ", "³": "cubic ", "3": "cubic "}
+_MEASURES = ("cup", "teaspoon", "tablespoon", "inch", "mile", "pound", "ounce", "hour")
 _PARTS = {2: "half|halves", 4: "quarter"}
 
 _UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
@@ -82,6 +83,13 @@ def degree_sign(match: Match) -> str:
     if not match[1]:
         return "Celsius" if match[0] == "C" else "Fahrenheit"
     return "°" + re.sub("[^CF]", "", unicodedata.normalize("NFKC", match[1]))
+
+
+@rewrites(r"(?<![\w.])([0-9](?:\.[0-9]+)?)e([-+]?)0?([0-9]{1,2})\b|(?<=\b[a-z])\^([23])\b")
+def exponent(match: Match) -> str:
+    if match[4]:
+        return " squared" if match[4] == "2" else " cubed"
+    return f"{match[1]} times ten to the power of {'minus ' * (match[2] == '-')}{match[3]}"
 
 
 @rewrites("[¼-¾⅐-⅞]")
@@ -133,7 +141,7 @@ def number_range(match: Match) -> str:
     return f"{match[1]} to "
 
 
-@rewrites(r"""\b([0-9])['′’] ?([0-9]{1,2})(?:["″”]|'')""")
+@rewrites(r"""\b([0-9])(?:['′’]| ?ft\.?) ?([0-9]{1,2})(?:["″”]|''| in\b(?! (?:the|an?)\b))""")
 def height(match: Match) -> str:
     return f"{match[1]} ft {match[2]}in"
 
@@ -147,12 +155,16 @@ def fraction(match: Match) -> str:
     part = _counted(_PARTS.get(bottom, spelling.ordinal(bottom).removeprefix("one ")), top == 1)
     count = "a" if whole and top == 1 and bottom != 8 else spelling.cardinal(top)
     words = f"{spelling.number(whole)} and {count} {part}" if whole else f"{count} {part}"
+    if top > 1 and not whole and (unit or word_after(match) in _MEASURES):
+        words += (
+            " of an" if re.match("[aeio]|hour", _UNITS.get(unit, word_after(match))) else " of a"
+        )
     return f"{words} {_counted(_UNITS[unit], not whole)}" if unit else spaced(match, words)
 
 
 @rewrites(
     rf"(?<![\w.,])({NUMBER})([ -]?)(?:(sq)\.? )?({_UNIT})((?<=[mt])[23]|[²³])?{_PER}"
-    r"(?![\w'’]|\.\w)((?<=[a-z])\.(?= [a-z]))?"
+    r"(?![\w'’]|\.\w)((?<=[a-z])\.(?= [a-z]|[,;)]))?"
 )
 def measure(match: Match) -> str:
     amount, gap, square, symbol, power, per, dot = match.groups("")

@@ -31,6 +31,7 @@ _BEFORE_ONE = re.compile(
 _TITLED = re.compile(rf"\b(?:{_TITLE}) (?:[A-Z]\w+ ){{1,2}}$")
 _RULER = re.compile(rf"\b(?:{_RULERS}) $")
 _RULER_AS_SUBJECT = re.compile(rf"(?:^|[.!?]\s+|\b(?i:of|under) )(?:{_RULERS}) $")
+_A_RULERS_VERB = re.compile(r",| (?!need)(?:\w+ed|was|had|became|came|took|built|won|led|made)\b")
 _FULL_NAME = re.compile(rf"\b(?:{_RULERS}|Mr\.|[A-Z]\.) [A-Z][a-z]+,? $")
 # What cannot follow the pronoun "I".
 _NO_VERB = re.compile(r"['’]s\b|[.;:)]|\s*$| (?:of|and|in|is|has|we|the)\b")
@@ -54,6 +55,11 @@ def numeral(match: Match) -> str:
     return spelling.cardinal(value) if is_number else written
 
 
+@rewrites(r"\b((?:Act|Scene|Chapter|Part|Book|Volume|page) )([ivx]{2,})\b|\bWW(II?|[12])\b")
+def disguised_numeral(match: Match) -> str:
+    return f"World War {match[3]}" if match[3] else match[1] + match[2].upper()
+
+
 def _is_one(match: Match) -> bool:
     """As in "Part I", but not "The Book I Read" or "I told Mark I would"."""
     if not (counted := _BEFORE_ONE.search(before(match))):
@@ -69,9 +75,8 @@ def _is_regnal(match: Match) -> bool:
     if _TITLED.search(lead):
         return match[0] != "I" or not re.search(r"\b(?:told|tell|promised|assured) ", lead)
     if match[0] == "I":
-        return bool(
-            _RULER_AS_SUBJECT.search(lead) or (_RULER.search(lead) and _NO_VERB.match(after(match)))
-        )
+        is_subject = _RULER_AS_SUBJECT.search(lead) and _A_RULERS_VERB.match(after(match))
+        return bool(is_subject or (_RULER.search(lead) and _NO_VERB.match(after(match))))
     return bool(_RULER.search(lead) or (len(match[0]) > 1 and _FULL_NAME.search(lead)))
 
 
