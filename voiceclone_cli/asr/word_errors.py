@@ -4,8 +4,8 @@ import re
 
 
 def words_in(text: str) -> list[str]:
-    """Without case or punctuation."""
-    return re.findall(r"\w+", re.sub("['’]", "", text.lower()))
+    """Without case or punctuation. Devanagari's vowel signs are no letters to `re`."""
+    return re.findall(r"[\w\u0900-\u0963]+", re.sub("['’]", "", text.lower()))
 
 
 def word_errors(expected: str, heard: str) -> int:

@@ -28,6 +28,7 @@ def test_a_lexicon_respells_or_gives_phonemes(tmp_path):
         "a = //",
         "a = /4/",
         "a = ʃə",
+        "\x1b[1ma = b",
         "a\tb\tc",
         "a = " + "b" * 200,
     ],

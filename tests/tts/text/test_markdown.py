@@ -10,6 +10,7 @@ from voiceclone_cli.tts.text.markdown import read_aloud
     ("markdown", "sections"),
     [
         ("Please **stop** _here_, `now`.", ["Please stop here, now."]),
+        ("\x1b[1;32mDone\x1b[0m.", ["Done."]),
         ("# Title\nText", ["Title.\n\nText"]),
         ("One\n\n* * *\n\nTwo", ["One", "Two"]),
         ("It fell [1], twice[^a] [2, 3].", ["It fell, twice."]),

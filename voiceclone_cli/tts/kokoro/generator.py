@@ -13,6 +13,7 @@ from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.fused.snake_conv import Measured, SnakeConv, measured
 from voiceclone_cli.ops.optimize import fast_layer
 from voiceclone_cli.parallel.blocks import elementwise
+from voiceclone_cli.parallel.threads import spread
 from voiceclone_cli.types import Array
 
 _NODES, _WEIGHTS = "/decoder/decoder/generator/", "decoder.decoder.generator."
@@ -62,8 +63,11 @@ class _Stage:
         [stride], [padding, _] = attributes["strides"], attributes["pads"]
         self._up = fast_layer(ConvTranspose(weight, bias, stride=stride, padding=padding))
         self._source_conv = _conv(model, f"noise_convs.{index}")
-        self._source_block = _Block(model, f"noise_res.{index}")
-        self._blocks = [_Block(model, f"resblocks.{_BLOCKS * index + i}") for i in range(_BLOCKS)]
+        names = [
+            f"noise_res.{index}",
+            *(f"resblocks.{_BLOCKS * index + i}" for i in range(_BLOCKS)),
+        ]
+        self._source_block, *self._blocks = spread(lambda name: _Block(model, name), names)
         self._is_last = index == _STAGES - 1
 
     def __call__(self, x: Array, source: Array, style: Style) -> Array:

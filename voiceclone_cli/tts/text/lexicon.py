@@ -42,7 +42,8 @@ class Lexicon:
     def apply(self, text: str) -> str:
         """What the text itself marks is left as it is."""
         text = _tidy(text)
-        plain, pieces, done = text.translate(_ALIKE), [], 0
+        plain, done = text.translate(_ALIKE), 0
+        pieces: list[str] = []
         for start in _START.finditer(text):
             if (at := start.start()) >= done and not start[1] and (word := self._at(plain, at)):
                 pieces += text[done:at], self._said(word)
@@ -71,6 +72,8 @@ def _entry(line: str) -> tuple[str, str]:
     """Quotation marks around either side, and a comment after them, are dropped."""
     if len(line) > MOST_LINE:
         raise ValueError(f"It has more than {MOST_LINE} characters.")
+    if re.search("[\0-\x08\x0e-\x1f]", line):
+        raise ValueError("It holds a control character. Save the file as plain UTF-8 text.")
     sides = re.split(r"\s*[=\t]\s*", re.sub(r"\s#.*", "", line).strip())
     sides = [side.strip('"“” ') for side in sides]
     if len(sides) != 2 or not all(sides):

@@ -28,6 +28,7 @@ _NOTE = re.compile(r" ?\[(?:\^[\w-]+|[0-9]{1,3}(?:[,–-] ?[0-9]{1,3})*)\](?!\(/
 # "[Ann]: Hello." is a line of dialogue, though it has the form of a link's definition.
 _SPEAKER = re.compile(r"^\[[^\[\]\n]+\]:(?![ \t]*\n?[ \t]*\S*?(?:[/#]|\w[.:]\w))", re.MULTILINE)
 _CITATION = re.compile(r"\[?[0-9]{1,3}\]?")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in the output of a program
 _BOX = re.compile(r"^\[(?:[ xX]|![A-Z]+)\]\s")  # of a task, or of an alert
 _PRODUCT = re.compile(r"(?<=[0-9])\*(?=[0-9])")
 _CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
@@ -36,6 +37,7 @@ _CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
 def read_aloud(text: str) -> list[str]:
     """The words of each section, in paragraphs. Sections are what rules, such as * * *, divide."""
     text = _COMMENT.sub("", _FRONT_MATTER.sub("", text.replace("\r\n", "\n")))
+    text = _COLOUR.sub("", text)
     tokens = _parser().parse(_SPEAKER.sub(r"\\\g<0>", text.replace(_RULE, "\n")))
     if _depth(tokens) > MOST_NESTING:  # the parser would drop what lies deeper, in silence
         raise InputError(
