@@ -1,17 +1,26 @@
 """Which ops of a backward pass ggml has, and which we have."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from voiceclone_cli.checks.gap_matrix.ggml import Ggml, StatedRow, Support, load_ggml
+from voiceclone_cli.checks.gap_matrix.ggml import (
+    Ggml,
+    Measurement,
+    Outcome,
+    StatedRecipe,
+    StatedRow,
+    Support,
+    load_ggml,
+)
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, RULE_COMPONENTS
 from voiceclone_cli.config import ConfigLike, load_config, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
 
 if TYPE_CHECKING:
+    from voiceclone_cli.checks.gap_matrix.measure import Bench
     from voiceclone_cli.checks.gradcheck.differences import Verdict
 
 EVERY_PATH = "all"
@@ -24,6 +33,11 @@ Progress = Callable[[str, int, int], None]
 @dataclass(frozen=True)
 class PathRow(StatedRow):
     numpy: Ours
+
+
+@dataclass(frozen=True)
+class MeasuredPathRow(PathRow):
+    measured: Measurement
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,7 @@ class GraphRow:
     ggml: Support
     numpy: Ours
     lacking: list[str]
+    measured: Measurement | None = None
 
 
 @dataclass(frozen=True)
@@ -56,12 +71,29 @@ class GraphTable:
 
 
 @dataclass(frozen=True)
+class Recipe(StatedRecipe):
+    measured: Measurement | None = None
+
+
+@dataclass(frozen=True)
+class GgmlBuild:
+    folder: Path
+    version: str
+    commit: str
+    backends: dict[str, str]  # ready, not built, no device or does not load
+    limits: dict[str, Outcome]  # forms of working ops that do not work
+    faults: list[str]  # the ops that are WRONG, and the recipes that do not hold
+
+
+@dataclass(frozen=True)
 class GapMatrix:
     ggml_source: str
     ggml_revision: str
     paths: list[PathTable]
     graph: GraphTable | None
     failed: list[str]  # the components that `verify` found wrong
+    recipes: list[Recipe]  # for the gaps in these tables
+    build: GgmlBuild | None = None  # the one that was measured
 
 
 def gap_matrix(
@@ -70,15 +102,17 @@ def gap_matrix(
     onnx: PathLike | None = None,
     wrt: Sequence[str] = (),
     verify: bool = False,
+    ggml: PathLike | None = None,
     config: ConfigLike = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> GapMatrix:
     """The table of a named path, of "all" of them, or of the graph in the file `onnx`.
 
-    With `verify`, the checks behind our column are run, and `progress` is as in `gradcheck`.
+    With `verify`, the checks behind our column are run. With `ggml`, a folder of its libraries,
+    its columns are measured too. `progress` is as in `gradcheck`, with a total of 0 if unknown.
     """
-    settings, ggml = load_config(config), load_ggml()
+    settings, stated = load_config(config), load_ggml()
     if onnx is not None and path is not None:
         raise InputError("--path and --onnx each choose the table. Give one of them.")
     if onnx is None and wrt:
@@ -95,10 +129,38 @@ def gap_matrix(
             verdicts.update((verdict.component, verdict) for verdict in report.components)
         return [verdicts[name] for name in names]
 
-    graph = None if onnx is None else _graph_table(Path(onnx), wrt, ggml, checked)
-    paths = [] if graph else [_path_table(name, ggml, checked) for name in _path_names(path, ggml)]
+    graph = None if onnx is None else _graph_table(Path(onnx), wrt, stated, checked)
+    names = [] if graph else _path_names(path, stated)
+    paths = [_path_table(name, stated, checked) for name in names]
     failed = [name for name, verdict in verdicts.items() if not verdict.passed]
-    return GapMatrix(ggml.source, ggml.revision, paths, graph, failed)
+    ops = {op for table in paths for row in table.rows for op in stated.ops_of(row)}
+    ops.update(op for row in (graph.rows if graph else ()) for op in row.ggml_ops)
+    recipes = [Recipe(**vars(recipe)) for recipe in stated.recipes if recipe.closes in ops]
+    matrix = GapMatrix(stated.source, stated.revision, paths, graph, failed, recipes)
+    if ggml is None:
+        return matrix
+    from voiceclone_cli.checks.gap_matrix.measure import Bench
+
+    bench = Bench(Path(ggml), lambda name: progress(name, 0, 0) if progress else None)
+    return _measured(matrix, stated, bench, ops)
+
+
+def _measured(matrix: GapMatrix, stated: Ggml, bench: "Bench", ops: set[str]) -> GapMatrix:
+    def path_row(row: PathRow) -> PathRow:
+        return MeasuredPathRow(**vars(row), measured=bench.ops(stated.ops_of(row)))
+
+    def graph_row(row: GraphRow) -> GraphRow:
+        return replace(row, measured=bench.ops(row.ggml_ops)) if row.ggml_ops else row
+
+    paths = [replace(table, rows=list(map(path_row, table.rows))) for table in matrix.paths]
+    graph = matrix.graph and replace(matrix.graph, rows=list(map(graph_row, matrix.graph.rows)))
+    proofs = {recipe.name: bench.recipe(recipe.name, recipe.error) for recipe in matrix.recipes}
+    recipes = [replace(recipe, measured=proofs[recipe.name]) for recipe in matrix.recipes]
+    faults = [op for op in sorted(ops) if bench.ops([op]).status == "WRONG"]
+    faults += [f"the recipe for {name}" for name, proof in proofs.items() if proof.status != "OK"]
+    version, commit = bench.library.version, bench.library.commit
+    build = GgmlBuild(bench.folder, version, commit, bench.backends, bench.limits(), faults)
+    return replace(matrix, paths=paths, graph=graph, recipes=recipes, build=build)
 
 
 _Checker = Callable[[Iterable[str]], list["Verdict"]]

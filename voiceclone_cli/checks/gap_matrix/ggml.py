@@ -1,4 +1,4 @@
-"""What `ggml.toml` says."""
+"""What `ggml.toml` says of ggml, and what a measurement of it can say."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +7,30 @@ from typing import Literal
 import msgspec
 
 Support = Literal["OK", "MISSING", "unknown"]
+Status = Literal["OK", "MISSING", "WRONG"]
+
+GPU_BACKENDS = ("cuda", "metal", "vulkan", "opencl")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status  # of the gradient that the CPU backend computed
+    graph_backward: Status  # whether ggml could build the backward graph at all
+    error: float | None  # the largest difference from ours, over our largest value
+    detail: str  # ggml's last words, or what was off
+
+
+@dataclass(frozen=True)
+class Measurement(Outcome):
+    backends: dict[str, str]  # what each other backend says that it supports
+
+
+@dataclass(frozen=True)
+class StatedRecipe:
+    name: str
+    closes: str  # a ggml op
+    formula: str
+    error: float  # 0 if it is exact
 
 
 @dataclass(frozen=True)
@@ -36,6 +60,11 @@ class Ggml:
     missing: frozenset[str]
     onnx: dict[str, list[str]]
     paths: dict[str, StatedPath]
+    row_ops: dict[str, list[str]]
+    recipes: list[StatedRecipe]
+
+    def ops_of(self, row: StatedRow) -> list[str]:
+        return self.row_ops.get(row.op) or row.op.split(", ")
 
     def support(self, onnx_op: str) -> Support:
         ops = self.onnx.get(onnx_op, [])

@@ -2,18 +2,19 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import typer
 
-from voiceclone_cli.cli.console import print_error, print_json, progress_bar, stdout
+from voiceclone_cli.cli.console import figure, print_error, print_json, progress_bar, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads
 
 if TYPE_CHECKING:
-    from voiceclone_cli.api.gap_matrix import GapMatrix, GraphTable
+    from voiceclone_cli.api.gap_matrix import GapMatrix, GgmlBuild, GraphTable, PathTable, Recipe
+    from voiceclone_cli.checks.gap_matrix.ggml import Measurement
 
 _GAP = "  "
 _PATH_COLUMNS = (
@@ -25,6 +26,15 @@ _PATH_COLUMNS = (
     "NumPy backward",
 )
 _GRAPH_COLUMNS = ("ONNX op", "Count", "As ggml ops", "ggml backward", "NumPy backward")
+_MEASURED_COLUMNS = (
+    "Op",
+    "Graph backward, stated",
+    "Graph backward, measured",
+    "CPU kernel, stated",
+    "CPU kernel, measured",
+    "NumPy backward",
+)
+_BACKEND_NAMES = {"metal": "Metal", "vulkan": "Vulkan", "opencl": "OpenCL"}
 _PATH_LEGEND = (
     "Graph backward: ggml_compute_backward has a case for the op. CPU kernel: the ops that this"
     " case expands into run on ggml's CPU backend."
@@ -32,6 +42,10 @@ _PATH_LEGEND = (
 _LEGEND = (
     "OK: implemented. MISSING: aborts or is absent. NumPy backward is voiceclone's own; with"
     " --verify its checks are run, and OK becomes PASS or FAIL."
+)
+_BACKEND_LEGEND = (
+    "Each backend was asked, not run. OK: its first device claims every op of the forward and"
+    " backward graphs, at the probes' small sizes."
 )
 
 
@@ -59,6 +73,10 @@ def gap_matrix(
     verify: Annotated[
         bool, typer.Option("--verify", help="Run the checks behind the NumPy column.")
     ] = False,
+    ggml: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Measure the libggml-base and libggml-cpu in there."),
+    ] = None,
     form: Annotated[
         Literal["table", "markdown", "json"], typer.Option("--format", help="How to print it.")
     ] = "table",
@@ -68,22 +86,25 @@ def gap_matrix(
 ) -> None:
     """Show which ops of a backward pass ggml has, and which voiceclone has.
 
-    Exits with 1 if a check of --verify fails.
+    Exits with 1 if a check of --verify fails, or if --ggml finds a wrong gradient or a recipe that
+    does not hold.
 
     \b
     Example:
       voiceclone gap-matrix
+      voiceclone gap-matrix --path all --ggml build/bin
       voiceclone gap-matrix --onnx model.onnx --wrt style --format markdown
     """
     from voiceclone_cli.api.gap_matrix import gap_matrix as run
 
     with progress_bar() as bar:
-        task = bar.add_task("Reading", total=None, visible=verify or onnx is not None)
+        task = bar.add_task("Reading", total=None, visible=bool(verify or onnx or ggml))
         matrix = run(
             path,
             onnx=onnx,
             wrt=wrt or (),
             verify=verify,
+            ggml=ggml,
             config=config,
             threads=threads,
             progress=lambda name, done, total: bar.update(task, description=f"Checking {name}"),
@@ -95,32 +116,114 @@ def gap_matrix(
         print("\n\n".join(block for section in _sections(matrix) for block in render(section)))
     if matrix.failed:
         print_error(f"The checks of {', '.join(matrix.failed)} failed. See `voiceclone gradcheck`.")
+    if faults := matrix.build and matrix.build.faults:
+        print_error(f"This ggml does not reproduce our gradient for {', '.join(faults)}.")
+    if matrix.failed or faults:
         raise typer.Exit(1)
 
 
 def _sections(matrix: "GapMatrix") -> Iterator[_Section]:
-    ggml = f"{matrix.ggml_source} at {matrix.ggml_revision}"
+    source, build = f"{matrix.ggml_source} at {matrix.ggml_revision}", matrix.build
     for table in matrix.paths:
-        rows: list[tuple[str, ...]] = [
+        yield from _path_sections(table, source, build)
+    if matrix.graph:
+        yield from _graph_sections(matrix.graph, source, build)
+    if matrix.recipes:
+        yield _recipe_section(matrix.recipes, build)
+    if build and build.limits:
+        limits = [f"{form}: {found.detail}." for form, found in build.limits.items()]
+        yield _Section(f"Forms to avoid in ggml {build.version}", (), [], limits)
+
+
+def _path_sections(
+    table: "PathTable", source: str, build: "GgmlBuild | None"
+) -> Iterator[_Section]:
+    from voiceclone_cli.api.gap_matrix import MeasuredPathRow
+
+    legend, sources = f"{_PATH_LEGEND} {_LEGEND}", f"Sources: {table.source}; {source}."
+    rows: list[tuple[str, ...]]
+    if not build:
+        rows = [
             (row.op, row.used_for, row.graph_backward, row.cpu_kernel, row.gpu, row.numpy)
             for row in table.rows
         ]
-        notes = [f"{_PATH_LEGEND} {_LEGEND}", *table.notes, f"Sources: {table.source}; {ggml}."]
-        yield _Section(table.title, _PATH_COLUMNS, rows, notes)
-    if graph := matrix.graph:
-        rows = [
-            (row.op, str(row.count), ", ".join(row.ggml_ops), row.ggml, row.numpy)
-            for row in graph.rows
-        ]
-        title = f"{graph.file.name}: gradient with respect to {', '.join(graph.wrt)}"
-        notes = [f"{_LEGEND} Source: {ggml}.", *_conclusions(graph)]
-        yield _Section(title, _GRAPH_COLUMNS, rows, notes)
+        yield _Section(table.title, _PATH_COLUMNS, rows, [legend, *table.notes, sources])
+        return
+    pairs = [(row, row.measured) for row in table.rows if isinstance(row, MeasuredPathRow)]
+    rows = [
+        (row.op, row.graph_backward, found.graph_backward, row.cpu_kernel, found.status, row.numpy)
+        for row, found in pairs
+    ]
+    notes = [legend, *_findings(build, [found for _, found in pairs]), sources]
+    yield _Section(table.title, _MEASURED_COLUMNS, rows, notes)
+    yield _backend_section(build, ("Op", "Stated"), [((r.op, r.gpu), found) for r, found in pairs])
+
+
+def _graph_sections(
+    graph: "GraphTable", source: str, build: "GgmlBuild | None"
+) -> Iterator[_Section]:
+    title = f"{graph.file.name}: gradient with respect to {', '.join(graph.wrt)}"
+    rows: list[tuple[str, ...]] = []
+    for row in graph.rows:
+        measured = [row.measured.status if row.measured else "unknown"] if build else []
+        ops = ", ".join(row.ggml_ops)
+        rows.append((row.op, str(row.count), ops, row.ggml, *measured, row.numpy))
+    legend = f"{_LEGEND} Source: {source}."
+    if not build:
+        yield _Section(title, _GRAPH_COLUMNS, rows, [legend, *_conclusions(graph)])
+        return
+    columns = (*_GRAPH_COLUMNS[:3], "ggml, stated", "ggml, measured", _GRAPH_COLUMNS[-1])
+    pairs = [((row.op,), row.measured) for row in graph.rows if row.measured]
+    findings = _findings(build, [found for _, found in pairs])
+    yield _Section(title, columns, rows, [legend, *findings, *_conclusions(graph)])
+    yield _backend_section(build, ("ONNX op",), pairs)
+
+
+def _findings(build: "GgmlBuild", results: list["Measurement"]) -> Iterator[str]:
+    yield (
+        f"Measured on ggml {build.version} ({build.commit}), on its CPU backend. WRONG: it runs,"
+        " and its result is not ours."
+    )
+    yield from dict.fromkeys(f"{found.detail}." for found in results if _is_news(found))
+
+
+def _is_news(found: "Measurement") -> bool:
+    """That ggml simply has no case for an op is already in the table."""
+    return bool(found.detail) and "for backward pass" not in found.detail
+
+
+def _backend_section(
+    build: "GgmlBuild",
+    labels: tuple[str, ...],
+    pairs: Sequence[tuple[tuple[str, ...], "Measurement"]],
+) -> _Section:
+    names = (_BACKEND_NAMES.get(name, name.upper()) for name in build.backends)
+    rows = [(*cells, *found.backends.values()) for cells, found in pairs]
+    return _Section("Other backends", (*labels, *names), rows, [_BACKEND_LEGEND])
+
+
+def _recipe_section(recipes: list["Recipe"], build: "GgmlBuild | None") -> _Section:
+    def accuracy(recipe: "Recipe") -> str:
+        return f"within {recipe.error:g}" if recipe.error else "exact"
+
+    title = "Closing the gaps with ops that have a backward pass"
+    notes = [f"{recipe.name} ({accuracy(recipe)}): {recipe.formula}." for recipe in recipes]
+    rows: list[tuple[str, ...]] = []
+    for recipe in recipes:
+        if found := recipe.measured:
+            rows.append(
+                (recipe.name, accuracy(recipe), found.status, figure(found.error, "{:.1e}"))
+            )
+            notes += [f"{found.detail}."] if found.detail else []
+    columns = ("Recipe", "Stated", f"On ggml {build.version}", "Largest error") if build else ()
+    return _Section(title, columns, rows, notes)
 
 
 def _conclusions(graph: "GraphTable") -> Iterator[str]:
+    gaps = [r.op for r in graph.rows if (r.measured.status if r.measured else r.ggml) == "MISSING"]
     lists = {
         "No gradient reaches": graph.unreached,
-        "On the gradient's path, ggml lacks": [r.op for r in graph.rows if r.ggml == "MISSING"],
+        "On the gradient's path, ggml lacks": gaps,
         "On the gradient's path, voiceclone lacks": [x for r in graph.rows for x in r.lacking],
         "For the forward pass alone, voiceclone lacks": graph.lacking_off_path,
     }
@@ -129,7 +232,13 @@ def _conclusions(graph: "GraphTable") -> Iterator[str]:
 
 
 def _plain(section: _Section) -> Iterator[str]:
-    rows = [section.columns, *section.rows]
+    yield "\n".join(_wrap(section.title, stdout.width))
+    if section.columns:
+        yield _plain_table([section.columns, *section.rows])
+    yield from ("\n".join(_wrap(note, stdout.width)) for note in section.notes)
+
+
+def _plain_table(rows: list[tuple[str, ...]]) -> str:
     widths = _column_widths(rows, stdout.width)
     cells = [list(map(_wrap, row, widths)) for row in rows]
     header, *body = (
@@ -141,10 +250,7 @@ def _plain(section: _Section) -> Iterator[str]:
     )
     rule = _GAP.join("-" * width for width in widths)
     between_rows = "\n\n" if any("\n" in row for row in body) else "\n"
-
-    yield "\n".join(_wrap(section.title, stdout.width))
-    yield "\n".join([header, rule, between_rows.join(body)])
-    yield from ("\n".join(_wrap(note, stdout.width)) for note in section.notes)
+    return "\n".join([header, rule, between_rows.join(body)])
 
 
 def _column_widths(rows: list[tuple[str, ...]], room: int) -> list[int]:
@@ -169,5 +275,6 @@ def _markdown(section: _Section) -> Iterator[str]:
 
     rows = (section.columns, ("---",) * len(section.columns), *section.rows)
     yield f"### {literal(section.title)}"
-    yield "\n".join(f"| {' | '.join(map(literal, row))} |" for row in rows)
+    if section.columns:
+        yield "\n".join(f"| {' | '.join(map(literal, row))} |" for row in rows)
     yield from map(literal, section.notes)
