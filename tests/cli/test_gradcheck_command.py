@@ -12,7 +12,7 @@ def test_the_table_of_two_components(cli):
     header, convnext, gelu, _, summary = run.out.splitlines()
     assert (run.code, run.err) == (0, "")
     assert " ".join(header.split()) == "component count step max abs max rel worst verdict"
-    assert convnext.split()[:3] == ["convnext", "120", "1e-04"]
+    assert convnext.split()[:3] == ["convnext", "160", "1e-04"]
     assert convnext.endswith("PASS") and gelu.startswith("gelu")
     assert summary.startswith("2 of 2 passed")
 

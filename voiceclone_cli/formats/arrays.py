@@ -25,6 +25,7 @@ from voiceclone_cli.formats.torch import MAX_PICKLE_BYTES, Tensor, TorchFile
 from voiceclone_cli.types import Array
 
 UNNAMED = ""
+_NUMBERS = "fiu"
 Record = dict[str, Array]
 
 
@@ -72,10 +73,10 @@ def read_arrays(path: Path, most_arrays: int, most_bytes: int) -> Record:
         return _members(archive)
 
 
-def read_npz(path: Path) -> Record:
-    """Every array of an .npz file."""
+def read_npz(path: Path, kinds: str = _NUMBERS) -> Record:
+    """Every array of an .npz file. `kinds` are those of the dtypes to accept."""
     with open_binary(path) as stream:
-        return _members(Archive(stream, str(path)))
+        return _members(Archive(stream, str(path)), kinds)
 
 
 def npy_bytes(array: Array) -> bytes:
@@ -98,9 +99,11 @@ def zip_bytes(members: Mapping[str, bytes]) -> bytes:
     return content.getvalue()
 
 
-def _members(archive: Archive) -> Record:
+def _members(archive: Archive, kinds: str = _NUMBERS) -> Record:
     label = archive.label
-    return {n.removesuffix(".npy"): _parse_npy(archive.open(n), label) for n in archive.names}
+    return {
+        n.removesuffix(".npy"): _parse_npy(archive.open(n), label, kinds) for n in archive.names
+    }
 
 
 def _checkpoint_records(checkpoint: TorchFile, names: tuple[str, ...]) -> list[Record]:
@@ -118,7 +121,7 @@ def _checkpoint_records(checkpoint: TorchFile, names: tuple[str, ...]) -> list[R
     return [{UNNAMED: numbers(root)}]
 
 
-def _parse_npy(stream: IO[bytes], label: str) -> Array:
+def _parse_npy(stream: IO[bytes], label: str, kinds: str = _NUMBERS) -> Array:
     """`np.load`, but the header is not trusted for the size, nor a pickle to run."""
     with parsing(label, "NumPy file"):
         version = npy.read_magic(stream)
@@ -132,13 +135,13 @@ def _parse_npy(stream: IO[bytes], label: str) -> Array:
         size = math.prod(shape) * dtype.itemsize
         check_size(size, label)
         values = np.frombuffer(read_exactly(stream, size), dtype)
-        return _numeric(values.reshape(shape, order="F" if fortran else "C"), label)
+        return _numeric(values.reshape(shape, order="F" if fortran else "C"), label, kinds)
 
 
-def _numeric(value: Any, label: str) -> Array:
+def _numeric(value: Any, label: str, kinds: str = _NUMBERS) -> Array:
     if isinstance(value, int | float):
         return np.array(float(value))
-    if isinstance(value, np.ndarray) and value.dtype.kind in "fiu":
+    if isinstance(value, np.ndarray) and value.dtype.kind in kinds:
         return value
     # so-vits-svc saves its f0 and voicing as an array of Python objects.
     if isinstance(value, np.ndarray) and value.dtype.hasobject:

@@ -50,7 +50,7 @@ class Port:
         )
 
     def __str__(self) -> str:
-        return f"{self.dtype} [{', '.join(str(axis or '?') for axis in self.axes or ())}]"
+        return f"{self.dtype} [{', '.join(str(axis) or '?' for axis in self.axes or ())}]"
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _port(value: "onnx.ValueInfoProto") -> Port:
     from onnx import helper
 
     def axis(dim: "onnx.TensorShapeProto.Dimension") -> int | str:
-        if dim.dim_value > 0:
+        if dim.HasField("dim_value") and dim.dim_value >= 0:
             return dim.dim_value
         name = str(dim.dim_param)
         return name if name.isidentifier() else ""  # "?" and "-1" name nothing

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from voiceclone_cli.formats.onnx_outline import Outline
 
 _WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
+_FLOATS = {"tensor(double)": np.float64, "tensor(float16)": np.float16}
 
 
 def session_options(threads: int | None) -> Any:
@@ -51,6 +52,7 @@ class Session:
                 " short, fetch it again."
             ) from error
         self.inputs: dict[str, list[Any]] = {i.name: i.shape for i in self._session.get_inputs()}
+        self._floats = {i.name: _FLOATS.get(i.type) for i in self._session.get_inputs()}
         self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
@@ -109,7 +111,10 @@ class Session:
         self, inputs: Mapping[str, Array], outputs: Iterable[str] | None = None
     ) -> dict[str, Array]:
         names = list(self.outputs if outputs is None else outputs)
-        feed = {n: x.astype(np.float32) if x.dtype.kind == "f" else x for n, x in inputs.items()}
+        feed = {
+            n: x.astype(self._floats.get(n) or np.float32) if x.dtype.kind == "f" else x
+            for n, x in inputs.items()
+        }
         try:
             return dict(zip(names, self._session.run(names, feed), strict=True))
         except Exception as error:

@@ -19,6 +19,8 @@ TIME_LIMIT = 20  # seconds for one child; a probe takes a few hundredths
 
 _FILE_NAME = re.compile(r"(?:lib)?ggml-([\w.-]+?)(?:\.\d+)*\.(?:so|dylib|dll)(?:\.\d+)*")
 _HEADERS = ("ggml.h", "ggml-backend.h", "ggml-cpu.h")
+# From the libraries: once installed, in ggml's build tree, and in llama.cpp's.
+_INCLUDE_FOLDERS = ("../include", "../../include", "../../ggml/include")
 _INIT_PARAMS = "struct ggml_init_params { size_t mem_size; void * mem_buffer; bool no_alloc; }"
 _HOW_TO_GET = (
     "Build ggml with -DBUILD_SHARED_LIBS=ON, or run `micromamba create -p ENV -c conda-forge"
@@ -85,7 +87,9 @@ def open_library(folder: Path) -> Library:
 def _require_known_interface(folder: Path, version: str) -> None:
     """A call with the wrong arguments would look like a missing op."""
     known = "ggml {}.{} to {}.{}".format(*OLDEST, *NEWEST)
-    headers = [folder.resolve().parent / "include" / name for name in _HEADERS]
+    places = [(folder.resolve() / place).resolve() for place in _INCLUDE_FOLDERS]
+    include = next((place for place in places if os.path.isfile(place / _HEADERS[0])), places[0])
+    headers = [include / name for name in _HEADERS]
     if all(map(os.path.isfile, headers)):
         if changed := differences("\n".join(map(read_text, headers))):
             raise InputError(
@@ -103,8 +107,11 @@ def differences(headers: str) -> list[str]:
     """What the headers declare otherwise than we call it. A build may lack an op altogether."""
     code = " ".join(re.sub(r"//[^\n]*|/\*.*?\*/", "", headers, flags=re.DOTALL).split())
     declared = {
-        name: " ".join(map(_kind, [result, *(p for p in parameters.split(",") if p != "void")]))
-        for result, name, parameters in re.findall(r"_API ([\w *]+?) ?(\w+) ?\( ?(.*?) ?\)", code)
+        name: " ".join(map(_kind, [result, *filter(None, parameters.split(","))]))
+        for result, name, parameters in re.findall(
+            r"_API ([\w *]+?) ?(\w+) ?\( ?(?:void ?(?=\)))?(.*?) ?\)", code
+        )
+        if name in child.SIGNATURES
     }
     return [
         name

@@ -33,7 +33,7 @@ class Survey:
 
 def survey(file: OnnxFile, wrt: Sequence[str] = ()) -> Survey:
     """`wrt` names inputs or inner tensors; by default, every floating-point input."""
-    wrt = _chosen(file, wrt)
+    wrt = chosen_tensors(file, wrt)
     nodes = [
         replace(node, inputs=(*node.inputs, *_read_by_subgraphs(node.attributes.values())))
         for node in file.nodes
@@ -68,7 +68,7 @@ def survey(file: OnnxFile, wrt: Sequence[str] = ()) -> Survey:
     )
 
 
-def _chosen(file: OnnxFile, wrt: Sequence[str]) -> list[str]:
+def chosen_tensors(file: OnnxFile, wrt: Sequence[str]) -> list[str]:
     floats = [name for name, port in file.inputs.items() if port.is_float]
     inner = {name for node in file.nodes for name in node.outputs}
     if not wrt and not floats:

@@ -9,7 +9,7 @@ import numpy as np
 from voiceclone_cli.checks.gap_matrix import recipes
 from voiceclone_cli.checks.gap_matrix.builder import F32, FLOAT_BYTES, Builder, Probe, Tensor
 from voiceclone_cli.checks.gradcheck.case import Draw
-from voiceclone_cli.checks.gradcheck.registry import COMPONENTS
+from voiceclone_cli.checks.gradcheck.components.supertonic import convnext_cases
 from voiceclone_cli.ops import activations, arithmetic, elementary, norms, reductions, shapes
 from voiceclone_cli.ops.compose import identity, sequential
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
@@ -94,7 +94,7 @@ def recipe_probes(draw: Draw) -> Probes:
     taps = draw.kernel(CHANNELS, 1, 3)
     depthwise = _chain(edge, Conv(taps, dilation=2, groups=CHANNELS))
     yield "causal depthwise", probe(x, recipes.causal_depthwise, depthwise, FRAMES, taps, 2)
-    for case in COMPONENTS["convnext"].cases(draw):
+    for case in convnext_cases(draw):
         x = case.inputs["x"]
         yield "ConvNeXt block", probe(x, recipes.convnext, case.op, len(x), case.constants)
 
@@ -183,7 +183,7 @@ def _layouts(draw: Draw) -> Probes:
     yield _one_call("get_rows", x, partial(shapes.gather, indices=rows, axis=0), rows)
     yield _one_call("repeat", x, partial(shapes.tile, repeats=(2, 3)), np.tile(x, (2, 3)))
     yield _one_call("pad", x, partial(shapes.pad, widths=[(0, 1), (0, 2)]), 2, 1, 0, 0)
-    yield _one_call("concat", x, partial(_left, lambda *ab: shapes.concatenate(ab, 0), x), x, 1)
+    yield _one_call("concat", x, partial(_left, partial(shapes.concatenate, axis=0), x), x, 1)
 
 
 def _convolutions(draw: Draw) -> Probes:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from voiceclone_cli.types import Array, Op, Vjp
+from voiceclone_cli.types import Array, Op, Tensors, Vjp
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,8 @@ class Case:
     inputs: Mapping[str, Array]
     # All else that the output depends on. Only the export reads these: `op` already holds them.
     constants: Mapping[str, Any] = field(default_factory=dict)
+    # For a whole vocoder: from the output's gradient, each layer's output and the gradient there.
+    trace: Callable[[Array], Mapping[str, Tensors]] | None = None
 
 
 def call(

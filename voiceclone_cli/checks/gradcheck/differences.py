@@ -47,6 +47,10 @@ class Finding:
     # The worst miss may be the numeric slope's fault, since a finer step moves that about as far.
     depends_on_step: bool = False
 
+    def __str__(self) -> str:
+        slopes = f": analytic {self.analytic:.8g}, numeric {self.numeric:.8g}"
+        return self.worst + (slopes if self.count else "")
+
 
 @dataclass(frozen=True)
 class Verdict:

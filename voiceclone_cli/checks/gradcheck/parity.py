@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 LIMIT = 1e-3  # relative L2; what is left is onnxruntime's float32 rounding
+HALF_LIMIT = 1e-2  # for a graph in float16
 
 
 @dataclass(frozen=True)
@@ -17,5 +18,17 @@ class Parity:
     passed: bool
 
 
-def judge(errors: Mapping[str, float]) -> list[Parity]:
-    return [Parity(network, error, LIMIT, error <= LIMIT) for network, error in errors.items()]
+@dataclass(frozen=True)
+class Fault:
+    """The first node of a graph that goes wrong in one direction."""
+
+    direction: str  # forward or backward
+    index: int  # among the file's nodes, from 0
+    node: str  # its name, which may be empty
+    op: str
+    output: str
+    detail: str
+
+
+def judge(errors: Mapping[str, float], limit: float = LIMIT) -> list[Parity]:
+    return [Parity(network, error, limit, error <= limit) for network, error in errors.items()]

@@ -18,6 +18,7 @@ from voiceclone_cli.config import Config
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.graph.runtime import Session, relative_error
+from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.store.catalog import Located, locate
 from voiceclone_cli.store.identify import identify
@@ -93,7 +94,7 @@ def _speaker_encoder(located: Located, path: Path, threads: int | None) -> Subje
 
 
 def _supertonic_vocoder(name: str, path: Path, threads: int | None) -> Subject:
-    model = load_supertonic_vocoder(path, np.float64, threads)
+    model = load_supertonic_vocoder(path, np.float64, threads, optimize=False)
 
     def latent(draw: Draw) -> Array:
         return draw(model.latent_channels, LATENT_FRAMES) * model.denormalize.scale
@@ -106,7 +107,7 @@ def _supertonic_vocoder(name: str, path: Path, threads: int | None) -> Subject:
         session = Session.open(path, threads)
         x = latent(Draw(0))
         [expected] = session({"latent": x[None]}).values()
-        return {"vocoder": relative_error(model(x), expected.ravel())}
+        return {"vocoder": relative_error(optimized(model)(x), expected.ravel())}
 
     return Subject(name, _components(vocoder), errors)
 

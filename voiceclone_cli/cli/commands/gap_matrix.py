@@ -47,6 +47,10 @@ _BACKEND_LEGEND = (
     "Each backend was asked, not run. OK: its first device claims every op of the forward and"
     " backward graphs, at the probes' small sizes."
 )
+_RECIPE_LEGEND = (
+    "A stated error is before rounding, and the block's is that of its GELU. A measured one"
+    " includes float32's rounding, and is a share of the largest value."
+)
 
 
 class _Section(NamedTuple):
@@ -215,6 +219,7 @@ def _recipe_section(recipes: list["Recipe"], build: "GgmlBuild | None") -> _Sect
                 (recipe.name, accuracy(recipe), found.status, figure(found.error, "{:.1e}"))
             )
             notes += [f"{found.detail}."] if found.detail else []
+    notes += [_RECIPE_LEGEND] if build else []
     columns = ("Recipe", "Stated", f"On ggml {build.version}", "Largest error") if build else ()
     return _Section(title, columns, rows, notes)
 

@@ -1,7 +1,7 @@
 """`voiceclone gradcheck`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -25,6 +25,19 @@ def gradcheck(
         str | None,
         typer.Option(metavar="M", help="Check this model's, vocoder's or encoder's real weights."),
     ] = None,
+    onnx: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Check this ONNX graph, forward and backward."),
+    ] = None,
+    wrt: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Its input or inner tensor; repeatable. Default: each input."
+        ),
+    ] = None,
+    inputs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An .npz of real inputs for the graph.")
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Chooses the weights and test points.")
     ] = None,
@@ -37,6 +50,12 @@ def gradcheck(
         Path | None,
         typer.Option(metavar="DIR", help="Write each component's arrays there, to test a port."),
     ] = None,
+    export_format: Annotated[
+        Literal["npz", "gguf"], typer.Option(help="The export's file type.")
+    ] = "npz",
+    layers: Annotated[
+        bool, typer.Option("--layers", help="Also export each vocoder layer's output and gradient.")
+    ] = False,
     config: ConfigFile = None,
     threads: Threads = None,
     json: Json = False,
@@ -49,7 +68,8 @@ def gradcheck(
     Example:
       voiceclone gradcheck --component convnext
       voiceclone gradcheck --model kokoro
-      voiceclone gradcheck --export oracle
+      voiceclone gradcheck --onnx encoder.onnx --wrt features
+      voiceclone gradcheck --export oracle --export-format gguf --layers
     """
     from voiceclone_cli.api.gradcheck import gradcheck as run
     from voiceclone_cli.api.gradcheck import list_components
@@ -62,11 +82,16 @@ def gradcheck(
         report = run(
             component or (),
             model=model,
+            onnx=onnx,
+            wrt=wrt or (),
+            inputs=inputs,
             seed=seed,
             step=step,
             atol=atol,
             rtol=rtol,
             export=export,
+            export_format=export_format,
+            layers=layers,
             config=config,
             threads=threads,
             progress=lambda name, done, total: bar.update(
@@ -80,6 +105,17 @@ def gradcheck(
     for verdict in report.components:
         if not verdict.passed:
             print_error(f"{verdict.component}, {_explained(verdict.worst)}")
+    for fault in report.faults:
+        name = f"'{fault.node}'" if fault.node else f"which makes '{fault.output}'"
+        print_error(
+            f"The first node at fault in the {fault.direction} pass is {fault.op} {name}"
+            f" (node {fault.index}). {fault.detail}"
+        )
+    if onnx and not report.passed and not report.faults:
+        print_error(
+            "Every node is right alone, so the graph amplifies rounding or jumps at this point."
+            " Try real --inputs, another --seed, or a later --wrt."
+        )
     if not report.passed:
         raise typer.Exit(1)
 
@@ -93,10 +129,14 @@ def _print_list(descriptions: dict[str, str], json: bool) -> None:
 
 
 def _print_report(report: "GradcheckReport") -> None:
+    if report.inputs:
+        shapes = ", ".join(f"{name} {shape}" for name, shape in report.inputs.items())
+        stdout.print(f"Inputs: {shapes}\n")
     if report.parity:
-        stdout.print(f"{'network':<20} {'against onnxruntime':>19} {'limit':>7}  verdict")
+        label = "output" if report.inputs else "network"
+        stdout.print(f"{label:<20} {'against ' + report.reference:>22} {'limit':>7}  verdict")
         for each in report.parity:
-            figures = f"{each.error:>19.1e} {each.limit:>7.0e}"
+            figures = f"{each.error:>22.1e} {each.limit:>7.0e}"
             stdout.print(f"{each.network:<20} {figures}  {_verdict(each.passed)}")
         stdout.print()
     stdout.print(
@@ -115,7 +155,8 @@ def _print_report(report: "GradcheckReport") -> None:
         f" tolerance {report.atol:g} + {report.rtol:g} |numeric|."
     )
     if report.exported:
-        stdout.print(f"Exported to {report.exported[0].parent}, one .npz for each component.")
+        first = report.exported[0]
+        stdout.print(f"Exported to {first.parent}, one {first.suffix} for each component.")
 
 
 def _verdict(passed: bool) -> str:
@@ -123,8 +164,5 @@ def _verdict(passed: bool) -> str:
 
 
 def _explained(finding: "Finding") -> str:
-    place = f"case {finding.case}, {finding.worst}"
-    if not finding.count:
-        return f"{place}."
     hint = " The numeric slope depends on the step: try another." if finding.depends_on_step else ""
-    return f"{place}: analytic {finding.analytic:.8g}, numeric {finding.numeric:.8g}.{hint}"
+    return f"case {finding.case}, {finding}.{hint}"

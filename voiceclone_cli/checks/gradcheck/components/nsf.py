@@ -1,10 +1,12 @@
 """NSF-HiFiGAN, with either source. Weights are named as in its checkpoints."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, call, separately
+from voiceclone_cli.checks.gradcheck.layers import trace_nsf
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.types import Array
@@ -82,7 +84,8 @@ def generator_case(
     def op(mel: Array, f0: Array) -> Any:
         return separately(*vocoder.vjp(mel, f0, **randomness), [0, 1])
 
-    return Case(label, op, inputs, constants | randomness)
+    trace = partial(trace_nsf, vocoder, inputs | randomness)
+    return Case(label, op, inputs, constants | randomness, trace)
 
 
 def toy_vocoder(draw: Draw, has_sine: bool) -> tuple[NsfHifigan, dict[str, Any]]:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, call, layer, separately
+from voiceclone_cli.checks.gradcheck.layers import trace_supertonic
 from voiceclone_cli.ops import activations, norms
 from voiceclone_cli.ops.conv.layers import Conv, EdgeConv
 from voiceclone_cli.ops.convnext import ConvNext
@@ -120,11 +121,13 @@ def vocoder_cases(draw: Draw) -> Cases:
     )
     latent = draw(LATENT_CHANNELS * FACTOR, LATENT_FRAMES)
     constants = _joined(parts) | {"factor": FACTOR, "slope": SLOPE}
-    yield vocoder_case(optimized(vocoder), latent, constants)
+    yield vocoder_case(vocoder, latent, constants)
 
 
-def vocoder_case(vocoder: SupertonicVocoder, latent: Array, constants: Constants) -> Case:
-    return Case("chain", lambda x: separately(*vocoder.vjp(x), [0]), {"latent": latent}, constants)
+def vocoder_case(plain: SupertonicVocoder, latent: Array, constants: Constants) -> Case:
+    vocoder: SupertonicVocoder = optimized(plain)
+    inputs, trace = {"latent": latent}, partial(trace_supertonic, plain, latent)
+    return Case("chain", lambda x: separately(*vocoder.vjp(x), [0]), inputs, constants, trace)
 
 
 def _causal(**constants: Any) -> EdgeConv:
