@@ -32,10 +32,11 @@ from voiceclone_cli.enrollment.state import Calibration, Check, State
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
+from voiceclone_cli.tts.kokoro.adapter import adapter_bytes, with_adapter
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
 from voiceclone_cli.tts.text.transcripts import read_transcript
-from voiceclone_cli.tts.voice import Voice, sidecar
+from voiceclone_cli.tts.voice import Voice, adapter_path, sidecar
 from voiceclone_cli.vocoders.loading import load_vocoder
 
 SETTINGS = load_config()
@@ -45,7 +46,9 @@ CONFIG = {"hop_size": 4, "num_mels": 2, "upsample_rates": [2, 2], "resblock_dila
 MEL, F0 = nsf.toy_input(1)[0], np.array([220.0])
 INPUTS = {"recordings": "a", "model": "b"}
 METADATA = {"format": 1, "model": "kokoro", "model_source": "/absent", "finished": True}
-KOKORO = kokoro.mean_voice()["style"].astype("<f4").tobytes()
+MEAN = kokoro.mean_voice()
+ADAPTED = MEAN | {"a.bias": np.float32([1, 2]), "b.bias": np.float32([3])}
+KOKORO = MEAN["style"].astype("<f4").tobytes()
 STYLE = np.zeros((510, 1, 256), np.float32)
 
 
@@ -115,6 +118,12 @@ def kokoro_sidecar(path):
     voice.write_bytes(KOKORO)
     sidecar(voice).write_bytes(path.read_bytes())
     kokoro_voice(voice)
+
+
+def adapter(path):
+    voice = path.with_name("voice.bin")
+    path.rename(adapter_path(voice))
+    assert with_adapter(MEAN, voice).digest == ADAPTED.digest
 
 
 def as_json(document):
@@ -195,6 +204,17 @@ def of_enrollment():
     return either(of_npz(**arrays), in_zip(members_of(content), **inner))
 
 
+def of_adapter():
+    content = adapter_bytes(ADAPTED)
+    end = 8 + int.from_bytes(content[:8], "little")
+    header = of_json(json.loads(content[8:end]))
+
+    def in_header(*how):
+        return len(damaged := header(*how)).to_bytes(8, "little") + damaged + content[end:]
+
+    return either(of_bytes(content), in_header)
+
+
 def of_joined(container):
     stereo = np.outer(vowel(8000, 0.05), (1, 0.5))
     return of_bytes(2 * saved(io.BytesIO(), stereo, 8000, None, container).getvalue())
@@ -226,6 +246,7 @@ TARGETS = {
     "pack/pt": (kokoro_pack, of_torch_zip({"ann": STYLE, "bo": STYLE})),
     "pack/safetensors": (kokoro_pack, of_safetensors(ann=STYLE, bo=STYLE)),
     "voice/sidecar": (kokoro_sidecar, of_json(METADATA)),
+    "voice/adapter": (adapter, of_adapter()),
     "f0/table": (f0, of_table('take 1\r\ntime;"f0"\r\n0,00;220,5\r\n0,01;\r\n0,02;1.046,5\r\n')),
     "f0/praat": (f0, of_table("Time_s F0_Hz\n0 --undefined--\n0.01 220.5\n")),
     "f0/column": (f0, of_table(",0\n0,220.5\n1,nan\n")),

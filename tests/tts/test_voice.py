@@ -31,7 +31,10 @@ def test_a_voice_and_its_metadata_come_back_exactly(kind):
     assert read.keys() == voice.keys()
     for name, style in voice.items():
         np.testing.assert_array_equal(read[name], style, strict=True)
-    assert read_metadata == {**metadata, "format": 1}
+    of_the_set = ("sha256", "adapter")  # with which a sidecar names its companions
+    assert {k: v for k, v in read_metadata.items() if k not in of_the_set} == metadata | {
+        "format": 1
+    }
     assert stored_metadata(path)["model"] == "some-model"
 
 

@@ -1,6 +1,8 @@
 """The files that an enrollment writes, and which existing ones it may replace."""
 
+import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import check_output
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.loading import VOICE_SUFFIXES
-from voiceclone_cli.tts.voice import adapter_path, stored_metadata
+from voiceclone_cli.tts.voice import adapter_path, describes, sidecar, stored_metadata
 
 PREVIEW_SUFFIX = ".preview.wav"
 
@@ -41,7 +43,9 @@ class Outputs:
         return self.voice.with_name(f"{self.voice.name}.checkpoint")
 
     def check_writable(self, inputs: Sequence[Path]) -> None:
-        for path in (self.voice, self.adapter, self.preview, self.checkpoint):
+        with suppress(OSError):  # it is ours to rewrite, even if a copy came read-only
+            self.checkpoint.chmod(self.checkpoint.stat().st_mode | stat.S_IWUSR)
+        for path in (self.voice, sidecar(self.voice), self.adapter, self.preview, self.checkpoint):
             check_output(path, inputs)
 
     def refuse_to_replace(self, run: str, resume: bool) -> None:
@@ -78,4 +82,4 @@ class Outputs:
         metadata = stored_metadata(self.voice)
         if "finished" not in metadata:
             raise InputError(f"{self.voice} exists, and enroll did not write it. Move it away.")
-        return bool(metadata["finished"])
+        return bool(metadata["finished"]) and describes(metadata, self.voice)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from voiceclone_cli.audio.analysis.clicks import without_clicks
 from voiceclone_cli.audio.analysis.pace import count_syllables, speaking_seconds
 from voiceclone_cli.audio.analysis.pitch import median_pitch
-from voiceclone_cli.audio.analysis.quality import best_speech, faults
+from voiceclone_cli.audio.analysis.quality import best_first, best_speech, faults
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import LEVEL, speech_mask
 from voiceclone_cli.audio.io.reading import read_audio
@@ -24,8 +25,14 @@ logger = logging.getLogger(__name__)
 
 _SHORTEST_CLIP_SECONDS = 1.5
 _ENOUGH_SPEECH_SECONDS = 3
+_SENTENCE_SECONDS = 12
+_MOST_CLIPS = 200  # of more than this, an even spread is looked at
 _CROPS, _CROP_SECONDS = 30, 2
 _SILENT_RMS = 10 ** (-70 / 20)
+
+
+class _NoSpeechError(InputError):
+    """A recording is too short or too faint, though it can be read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +42,7 @@ class Clip:
     speech_seconds: float  # of `sound`
     is_whole: bool
     text: str | None = None  # from the .txt beside it
+    faults: tuple[str, ...] = ()
 
     def whole_speaking_seconds(self) -> float:
         """Of the uncut recording, which is what a transcript covers. A minute at a time, to bound
@@ -86,13 +94,17 @@ class Reference:
                 )
 
 
-def read_reference(paths: Sequence[Path], most_seconds: float, threads: int | None) -> Reference:
-    """Refuses what cannot be enrolled, and warns of what will spoil the voice."""
+def read_reference(
+    paths: Sequence[Path], most_seconds: float, threads: int | None, were_found: bool = False
+) -> Reference:
+    """Refuses what cannot be enrolled, and warns of what will spoil the voice.
+
+    Of files that `were_found` in a folder, and not named by the user, some may be unreadable.
+    """
     if not paths:
         raise InputError("No recording was given. Name at least one.")
-    share = max(most_seconds / len(paths), _ENOUGH_SPEECH_SECONDS)
-    clips = [read_clip(path, share, _SHORTEST_CLIP_SECONDS) for path in paths]
-    clips = [replace(clip, text=text_beside(clip.path)) for clip in clips]
+    clips = _best_clips(paths, most_seconds, InputError if were_found else _NoSpeechError)
+    clips = [replace(_warned_of(clip), text=text_beside(clip.path)) for clip in clips]
     if (seconds := sum(clip.speech_seconds for clip in clips)) < _ENOUGH_SPEECH_SECONDS:
         logger.warning(
             "There is only %.1f s of speech in %s, so expect a weak likeness. 10 s is better.",
@@ -108,6 +120,40 @@ def read_reference(paths: Sequence[Path], most_seconds: float, threads: int | No
     return Reference(clips, sound, pitch, rate or None)
 
 
+def _best_clips(paths: Sequence[Path], seconds: float, skipped: type[InputError]) -> list[Clip]:
+    """An equal share of each, or where that would be only a word or two, the best of them."""
+    if (share := seconds / len(paths)) < _ENOUGH_SPEECH_SECONDS:
+        share = min(_SENTENCE_SECONDS, seconds)
+    clips, errors = [], []
+    for path in paths[:: -(-len(paths) // _MOST_CLIPS)]:
+        try:
+            clips.append(_read_clip(path, share, _SHORTEST_CLIP_SECONDS))
+        except skipped as error:
+            errors.append(error)
+    if not clips:
+        raise errors[0]
+    for refusal in errors:
+        logger.warning("Skipped: %s", refusal)
+    if len(clips) == 1 or sum(clip.sound.seconds for clip in clips) <= seconds:
+        return clips
+
+    kept, room = {}, round(seconds * RATE)
+    for index in best_first([clip.sound for clip in clips], seconds):
+        clip, length = clips[index], len(clips[index].sound.samples)
+        if length <= room:
+            kept[index], room = clip, room - length
+        elif room >= _ENOUGH_SPEECH_SECONDS * RATE or not kept:
+            head, speech = clip.sound.samples[:room], clip.speech_seconds * room / length
+            cut = replace(clip, sound=Sound(head, RATE), speech_seconds=speech, is_whole=False)
+            kept[index], room = cut, 0
+    if len(kept) < len(clips):
+        logger.info(
+            "Using the best %d of %d recordings. enroll.reference_seconds allows %g s.",
+            *(len(kept), len(paths), seconds),
+        )
+    return [kept[index] for index in sorted(kept)]
+
+
 def transcript_path(recording: Path) -> Path:
     return recording.with_suffix(".txt")
 
@@ -118,17 +164,28 @@ def text_beside(recording: Path) -> str | None:
 
 
 def read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
+    return _warned_of(_read_clip(path, most_seconds, least_seconds))
+
+
+def _warned_of(clip: Clip) -> Clip:
+    for fault in clip.faults:
+        logger.warning("%s: %s", clip.path, fault)
+    return clip
+
+
+def _read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
     recording = read_audio(path)
     if recording.seconds < least_seconds:
-        raise InputError(
+        raise _NoSpeechError(
             f"{path} lasts {recording.seconds:.2f} s, and at least {least_seconds} s are"
             " needed. Give about 10 s of speech."
         )
-    samples = best_speech(recording.at(RATE), most_seconds).samples
+    samples = best_speech(without_clicks(recording.at(RATE)), most_seconds).samples
     speech = samples[speech_mask(samples, RATE)]
     if len(speech) < least_seconds * RATE / 2 or speech.std() < _SILENT_RMS:
-        raise InputError(f"{path} is silent, or nearly. Check the microphone and record it again.")
-    for fault in faults(recording):
-        logger.warning("%s: %s", path, fault)
+        raise _NoSpeechError(
+            f"{path} is silent, or nearly. Check the microphone and record it again."
+        )
     levelled = Sound(samples * (LEVEL / speech.std()), RATE)
-    return Clip(path, levelled, len(speech) / RATE, recording.seconds <= most_seconds)
+    is_whole = recording.seconds <= most_seconds
+    return Clip(path, levelled, len(speech) / RATE, is_whole, faults=tuple(faults(recording)))

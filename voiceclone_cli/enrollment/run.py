@@ -40,7 +40,10 @@ def run(job: Job, models: Models, events: Events) -> Enrolled:
         target, outputs = _prepare(job, models, events)
         lang = job.lang or models.config.say.lang
         models.tts.accents(lang)  # refuses a language that the model lacks
-        transcript = Transcript(models, target.reference, job.transcript, lang, events)
+        given = job.transcript if len(target.reference.clips) == len(job.recordings) else None
+        if job.transcript and not given:
+            logger.warning("The transcript covers recordings that were left out, so it is unused.")
+        transcript = Transcript(models, target.reference, given, lang, events)
 
         # A checkpoint outlives a change of recipe. A finished voice is of this run only without.
         inputs = _inputs(job, models, target)
@@ -93,7 +96,9 @@ def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, Outputs]
     if job.report is not None:
         check_report(job.report, job.recordings)
     events.report(Progress("Reading the recordings"))
-    reference = read_reference(job.recordings, settings.reference_seconds, models.threads)
+    reference = read_reference(
+        job.recordings, settings.reference_seconds, models.threads, job.in_batch
+    )
     if job.output is not None:
         check_output(job.output, job.recordings)
 

@@ -115,6 +115,12 @@ def sidecar_metadata(path: Path) -> Metadata:
     return _understood(beside, parse_json(beside, read_content(beside)))
 
 
+def describes(metadata: Metadata, path: Path) -> bool:
+    """False for a sidecar that names another file's digest. The first release's names none."""
+    stated = metadata.get("sha256")
+    return stated is None or stated == hashlib.sha256(read_content(path)).hexdigest()
+
+
 def embedded_metadata(path: Path, document: dict[str, Any]) -> Metadata:
     makers = document.get("metadata")
     if not isinstance(makers, dict) or "voiceclone" not in makers:

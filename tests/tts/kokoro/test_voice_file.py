@@ -24,7 +24,7 @@ def test_the_voice_is_kept_when_its_metadata_cannot_be_written(tmp_path):
     path = tmp_path / "voice.bin"
     path.write_bytes(b"earlier")
     sidecar(path).mkdir()
-    with pytest.raises(VoicecloneError, match=r"voice\.bin\.json could not be written"):
+    with pytest.raises(VoicecloneError, match=r"voice\.bin\.json is a folder"):
         write_voice(path, mean_voice())
     assert path.read_bytes() == b"earlier"
 

@@ -72,6 +72,11 @@ def best_speech(sound: Sound, seconds: float) -> Sound:
     return Sound(np.concatenate([_faded(pieces[index]) for index in sorted(kept)]), sound.rate)
 
 
+def best_first(sounds: list[Sound], seconds: float) -> list[int]:
+    """Their indices. The order is exact as far as the first `seconds` of them."""
+    return np.argsort(-_scores(sounds, seconds), kind="stable").tolist()
+
+
 def _blocks(sound: Sound, most: int | None = None) -> Array:
     size = round(BLOCK_SECONDS * sound.rate)
     return frame(sound.samples, size, max(size, len(sound.samples) // most if most else 0))[0]

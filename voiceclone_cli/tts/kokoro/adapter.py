@@ -6,6 +6,7 @@ in `onnx/model.onnx`. Its metadata names the model and the style that it was fit
 
 import hashlib
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,10 @@ import safetensors.numpy
 
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import read_bytes
-from voiceclone_cli.tts.voice import MOST_BYTES, Voice, adapter_path
+from voiceclone_cli.tts.voice import MOST_BYTES, Voice, adapter_path, sidecar
 from voiceclone_cli.types import Array, Tensors
+
+logger = logging.getLogger(__name__)
 
 FORMAT = 1
 _REMEDY = "Enroll the voice again, or play the style alone with --no-adapter."
@@ -35,6 +38,10 @@ def offsets(voice: Voice) -> Tensors:
     return {name: tensor for name, tensor in voice.items() if name != "style"}
 
 
+def offsets_digest(voice: Voice) -> str | None:
+    return _digest(offsets(voice)) if offsets(voice) else None
+
+
 def without_adapter(voice: Voice) -> Voice:
     return replace(voice, tensors={"style": voice["style"]})
 
@@ -42,6 +49,12 @@ def without_adapter(voice: Voice) -> Voice:
 def with_adapter(voice: Voice, voice_path: Path) -> Voice:
     """`voice`, with the adapter beside its file if there is one."""
     if not (path := adapter_path(voice_path)).exists():
+        if voice.metadata.get("adapter"):
+            logger.warning(
+                "%s is missing, so the voice is less like the person. Put it beside %s, finish a"
+                " killed enrollment with --resume, or add --no-adapter.",
+                *(path, voice_path.name),
+            )
         return voice
     content = read_bytes(path, MOST_BYTES)
     try:
@@ -57,6 +70,12 @@ def with_adapter(voice: Voice, voice_path: Path) -> Voice:
         raise InputError(f"{path} is damaged: its numbers have changed. {_REMEDY}")
     if header.model != "kokoro" or header.style != _digest({"style": voice["style"]}):
         raise InputError(f"{path} was fitted for another voice than {voice_path}. {_REMEDY}")
+    if voice.metadata.get("adapter", header.offsets) != header.offsets:
+        logger.warning(
+            "%s fits the voice, but is not from the enrollment that %s describes. If that was"
+            " killed, finish it with --resume.",
+            *(path, sidecar(voice_path).name),
+        )
     return voice | found
 
 
