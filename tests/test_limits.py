@@ -61,6 +61,16 @@ def inflating_pack():
     return nsf.with_declared_size(content, 500 << 20)
 
 
+def as_adapter(write):
+    def write_set(path):
+        write(path)
+        Path("me.bin").write_bytes(np.full((510, 256), 0.1, "<f4").tobytes())
+        Path("me.bin.adapter").symlink_to(path)
+
+    return write_set
+
+
+ADAPTER = "export me.bin --for kokoro -o out"
 PACK = "export x --for kokoro -o out"
 VOCODER, F0 = "vocode mel.npy --f0 f0.npy --model x", "vocode mel.npy --f0 x"
 CASES = {
@@ -83,6 +93,9 @@ CASES = {
     "pack zip": (PACK, holding(inflating_pack), "limit is 167,772,160"),
     "pack strides": (PACK, holding(repeated_value(2**18, 256)), "which is the limit"),
     "pack header": (PACK, holding(b"\0\0\0\5\0\0\0\0{", 90 << 20), "limit is 1,048,576"),
+    "transcript": ("enroll a.wav --transcript x", holding(b"", HUGE), "limit is 1,048,576"),
+    "adapter": (ADAPTER, as_adapter(holding(b"", HUGE)), "limit is 8,388,608"),
+    "adapter nesting": (ADAPTER, as_adapter(holding(b"\xff" * 8 + b"[" * 10**6)), "not a whole"),
     "config": ("models list --config x", holding(b"", HUGE), "too large"),
     "config nesting": ("models list --config x", holding(b"a = " + b"[" * 10**6), "not valid TOML"),
 }

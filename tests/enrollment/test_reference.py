@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,9 @@ from tests.sounds import saved
 from tests.support import SAMPLES
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.enrollment.reference import read_reference
+from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.events import Events
 
 RATE = 16000
 SPEECH = read_audio(SAMPLES / "ref.wav").at(RATE).samples
@@ -49,3 +53,12 @@ def test_a_click_changes_neither_the_level_nor_the_measures(tmp_path):
         for each in (clicked, clean)
     ]
     assert measures[0] == pytest.approx(measures[1], rel=0.05)
+
+
+def test_a_book_is_not_read_aloud_to_align_it_with_a_sentence(tmp_path, caplog):
+    write_clip(path := tmp_path / "a.wav")
+    (tmp_path / "a.txt").write_text(book := "It was a dark night. " * 5000)
+    reference = read_reference([path], 60, 1)
+    transcript = Transcript(SimpleNamespace(whisper=None), reference, book, "en", Events())
+    assert transcript._stretches() == []
+    assert caplog.text.count("far too long") == 2

@@ -32,7 +32,7 @@ from voiceclone_cli.enrollment.state import Calibration, Check, State
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
-from voiceclone_cli.tts.kokoro.adapter import adapter_bytes, with_adapter
+from voiceclone_cli.tts.kokoro.adapter import adapter_bytes, offsets_digest, with_adapter
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
 from voiceclone_cli.tts.text.transcripts import read_transcript
@@ -123,7 +123,7 @@ def kokoro_sidecar(path):
 def adapter(path):
     voice = path.with_name("voice.bin")
     path.rename(adapter_path(voice))
-    assert with_adapter(MEAN, voice).digest == ADAPTED.digest
+    assert offsets_digest(with_adapter(MEAN, voice)) == offsets_digest(ADAPTED)
 
 
 def as_json(document):

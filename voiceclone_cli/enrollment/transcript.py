@@ -9,7 +9,7 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.enrollment.alignment import WORST_COST, Aligned, align
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.reference import Reference
+from voiceclone_cli.enrollment.reference import Reference, transcript_path
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.tts.voice import Voice
@@ -18,6 +18,7 @@ from voiceclone_cli.types import Array
 logger = logging.getLogger(__name__)
 
 _MOST_SECONDS = 14  # of a stretch that Whisper hears
+_FASTEST = 40  # letters a second; hurried speech has 20
 _WITHOUT = "Without it, the voice will be less like the recording."
 
 
@@ -87,11 +88,14 @@ class Transcript:
         """Whisper stands in for a transcript that covers more than was kept of a recording."""
         clips = self.reference.clips
         if self.given and all(clip.is_whole for clip in clips):
-            return [(without_long_pauses(self.reference.sound), self.given)]
+            samples = without_long_pauses(self.reference.sound)
+            if _could_be_said(self.given, samples, "The transcript"):
+                return [(samples, self.given)]
         stretches, unheard = [], []
         for clip in clips:
             samples = without_long_pauses(clip.sound)
-            if clip.text and clip.is_whole:
+            beside = transcript_path(clip.path)
+            if clip.text and clip.is_whole and _could_be_said(clip.text, samples, beside):
                 stretches.append((samples, clip.text))
             else:
                 unheard += split_at_pauses(Sound(samples, RATE), _MOST_SECONDS)
@@ -103,3 +107,12 @@ class Transcript:
         elif unheard:
             logger.warning("There is no transcript. Give one with --transcript. %s", _WITHOUT)
         return stretches
+
+
+def _could_be_said(text: str, samples: Array, origin: object) -> bool:
+    """Aligning reads all of the text aloud, and a whole book would take hours to be found wrong."""
+    seconds = len(samples) / RATE
+    if sum(map(str.isalnum, text)) <= _FASTEST * seconds:
+        return True
+    logger.warning("%s is far too long for %.0f s of speech, so it is unused.", origin, seconds)
+    return False

@@ -67,3 +67,9 @@ def test_another_format_is_refused_and_not_read_aloud(tmp_path, content):
 def test_any_words_come_back_from_subtitles(words):
     cues = (f"{n}\n00:00:01,000 --> 00:00:02,000\n{word}\n" for n, word in enumerate(words, 1))
     assert spoken_words("\n".join(cues)) == " ".join(words)
+
+
+def test_an_empty_file_is_told_of(tmp_path, caplog):
+    (path := tmp_path / "words.srt").touch()
+    assert not read_transcript(path)
+    assert "words.srt holds no words" in caplog.text

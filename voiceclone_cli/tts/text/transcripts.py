@@ -1,6 +1,7 @@
 """The spoken words of a transcript, without the times that subtitles and aligners put in it."""
 
 import html
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from pathlib import Path
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import read_text
+
+logger = logging.getLogger(__name__)
 
 _CLOCK = r"\d{1,2}(?::\d\d){1,2}(?:[.,]\d{1,3})?"
 _SECONDS = r"\d{1,12}(?:[.,]\d{1,9})?"
@@ -42,7 +45,9 @@ def read_transcript(path: Path) -> str:
         raise InputError(
             f"{path} is not plain text or subtitles. Save the words as UTF-8 .txt, .srt or .vtt."
         )
-    return spoken_words(text)
+    if not (words := spoken_words(text)):
+        logger.warning("%s holds no words, so it is unused.", path)
+    return words
 
 
 def spoken_words(text: str) -> str:
