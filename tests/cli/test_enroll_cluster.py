@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -106,6 +107,29 @@ def test_no_voice_is_lost_when_a_worker_is_killed(each, cli, scheduler, workers,
         here, there = (json.loads(Path(name).read_text()) for name in ("here.json", row["voice"]))
         assert here["style_ttl"] == there["style_ttl"]
         assert soundfile.SoundFile(row["result"]["preview"]).comment == SYNTHETIC_TAG
+
+
+@pytest.mark.slow
+def test_a_worker_drops_its_job_when_the_client_is_interrupted(
+    each, scheduler, workers, tmp_path, monkeypatch
+):
+    def is_fitting():
+        return any(map(checkpoints, workers))
+
+    def capacity(_):
+        if is_fitting():
+            raise KeyboardInterrupt
+        return 1
+
+    monkeypatch.setattr(cluster.Cluster, "capacity", capacity)
+    config = tmp_path / "quick.toml"
+    config.write_text(config.read_text() + "patience = 1_000_000\n")
+    run = each("--scheduler", scheduler.scheduler_address, "--model", "model", "--steps", 10**6)
+    assert run.code == 130
+    deadline = time.monotonic() + 120  # reached only when the test fails
+    while is_fitting():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def test_an_unreachable_scheduler_gets_one_line(each, monkeypatch):
