@@ -15,6 +15,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    """Whatever downloads a model is slow, however short its work."""
+    if "kokoro_folder" in item.fixturenames:
+        item.add_marker("kokoro")
+    if item.get_closest_marker("kokoro") or item.get_closest_marker("released"):
+        item.add_marker("slow")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cores():
     """Parallel workers divide the cores, or their threads would spin waiting for each other."""

@@ -101,6 +101,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_the_refusal_needs_little_memory_and_time(case, tmp_path, tiny_model, monkeypatch):
     command, write, message = CASES[case]

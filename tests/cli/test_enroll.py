@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pytest
 import soundfile
 
 from tests.enrolling import Page, names_in, write_clip
@@ -32,6 +33,7 @@ def test_it_writes_a_voice_and_a_marked_preview_and_says_what_changed(enroll, tm
         np.testing.assert_allclose(np.linalg.norm(style, axis=-1), 1, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_config_sets_the_steps_and_a_flag_beats_it(enroll):
     result = json.loads(enroll("--json").out)
     assert result["steps"] == 6
@@ -39,6 +41,7 @@ def test_the_config_sets_the_steps_and_a_flag_beats_it(enroll):
     assert json.loads(enroll("--json", "--steps", 3, "--force").out)["steps"] == 3
 
 
+@pytest.mark.slow
 def test_a_model_flag_beats_the_config_and_say_finds_that_model_again(enroll, cli, tmp_path):
     from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 
@@ -75,6 +78,7 @@ def test_the_pitch_term_steers_supertonic(enroll, tmp_path, monkeypatch):
     assert any(gradient.any() for gradient in pulled)
 
 
+@pytest.mark.slow
 def test_a_run_whose_score_stalls_ends_early_with_its_best_voice(enroll, tmp_path):
     config = tmp_path / "quick.toml"
     config.write_text(config.read_text().replace("2e-4", "0") + "patience = 2\n")
@@ -83,6 +87,7 @@ def test_a_run_whose_score_stalls_ends_early_with_its_best_voice(enroll, tmp_pat
     assert result["best_step"] == result["steps"] - 4
 
 
+@pytest.mark.slow
 def test_presets_are_scored_once_for_each_model(enroll, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("VOICECLONE_CACHE", str(tmp_path / "cache"))
     enroll = partial(enroll, "--no-verify")
@@ -113,6 +118,7 @@ def test_a_run_that_only_makes_things_worse_keeps_its_start(enroll, tmp_path):
     assert read_voice(tmp_path / "ref.json").digest == read_voice(tmp_path / "start.json").digest
 
 
+@pytest.mark.slow
 def test_the_report_shows_the_run_that_it_came_from(enroll, tmp_path):
     write_clip(tmp_path / "loud & clear.wav", gain=20)
     run = enroll("--report", "pages/r.html", "--seed", 417, "--json", ref="loud & clear.wav")

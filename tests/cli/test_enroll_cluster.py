@@ -72,6 +72,7 @@ def kill_the_first_to_fit(workers, over):
     return None
 
 
+@pytest.mark.slow
 def test_no_voice_is_lost_when_a_worker_is_killed(each, cli, scheduler, workers, tmp_path):
     write_clip(tmp_path / "in/bo/1.wav", 2, gain=20)
     write_clip(tmp_path / "in/bo/2.flac", 4)

@@ -37,6 +37,7 @@ def statuses(run):
     return {Path(row["voice"]).stem: row["status"] for row in json.loads(run.out)["outcomes"]}
 
 
+@pytest.mark.slow
 def test_it_carries_on_past_a_bad_recording_and_skips_what_is_finished(each, tmp_path):
     (tmp_path / "in/bad.wav").write_text("These are only words.")
     write_clip(tmp_path / "in/cy/1.wav", 1)
@@ -59,6 +60,7 @@ def test_it_carries_on_past_a_bad_recording_and_skips_what_is_finished(each, tmp
     assert all((tmp_path / "out" / name).stat().st_mtime_ns == at for name, at in written.items())
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_is_done_and_the_same_command_ends_as_an_unbroken_run(
     each, cli, tmp_path, monkeypatch, hearing_ctrl_c
 ):
@@ -90,6 +92,7 @@ def test_ctrl_c_keeps_what_is_done_and_the_same_command_ends_as_an_unbroken_run(
     assert (tmp_path / "out/bo.json").read_bytes() == (tmp_path / "bo.json").read_bytes()
 
 
+@pytest.mark.slow
 def test_what_cannot_be_resumed_is_redone_and_force_redoes_the_rest(each, tmp_path):
     voice, checkpoint = tmp_path / "out/ann.json", tmp_path / "out/ann.json.checkpoint"
     voice.parent.mkdir()

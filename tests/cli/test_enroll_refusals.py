@@ -14,6 +14,7 @@ from voiceclone_cli.store import hub
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
 
 
+@pytest.mark.slow
 def test_the_comparison_with_onnxruntime_catches_a_wrong_op(enroll, tmp_path, monkeypatch):
     from dataclasses import replace
 
@@ -37,6 +38,7 @@ def test_an_existing_voice_is_replaced_only_with_force(enroll, tmp_path):
         assert "--force" in run.err
 
 
+@pytest.mark.slow
 def test_only_the_voices_own_preview_is_replaced_without_force(enroll, tmp_path):
     write_clip(preview := tmp_path / "ref.preview.wav")
     theirs = preview.read_bytes()

@@ -47,6 +47,7 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
     assert not (tmp_path / "ref.json.checkpoint").exists()
 
 
+@pytest.mark.slow
 def test_the_first_step_sets_the_guards_once_even_if_it_is_resumed(enroll, tmp_path, monkeypatch):
     enroll = partial(enroll, "--steps", 2)
     enroll("-o", "unbroken.json")
@@ -76,6 +77,7 @@ def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
     assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_checkpoint_outlives_a_change_of_recipe(enroll, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         fail_on_call(patch, loop, "step", 4, press_ctrl_c)
@@ -121,6 +123,7 @@ def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_voice(
     assert (metadata["steps"], metadata["finished"]) == (3, False)
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_neither_the_earlier_voice_nor_the_run(enroll, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         fail_on_call(patch, loop, "step", 2, press_ctrl_c)

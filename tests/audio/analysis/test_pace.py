@@ -33,6 +33,7 @@ def test_the_sample_is_measured_without_its_pauses(speech):
     assert count_syllables(speech) == pytest.approx(SAMPLE_SYLLABLES, rel=2 * SPREAD)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gain", [1, 1e-3])
 @pytest.mark.parametrize("noise_db", [-np.inf, -20])
 def test_pauses_noise_and_level_change_little(speech, rng, noise_db, gain):
@@ -74,6 +75,7 @@ def test_silence_and_hiss_hold_no_speech(rng, length, level):
     assert speaking_seconds(x) == count_syllables(x) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("speed", [0.8, 1, 1.2])
 def test_real_speech_is_counted_without_bias(shared, speed):
     paths = sorted(shared.glob("speech/*/*.flac"))

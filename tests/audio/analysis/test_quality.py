@@ -101,6 +101,7 @@ def origins(result, source):
     return np.array([index for index in found if index is not None])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["noisy", "clipped", "melody", "bangs", "silence"])
 def test_the_good_speech_is_kept_in_order(speech, rng, kind):
     bad = {

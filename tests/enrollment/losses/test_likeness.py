@@ -57,6 +57,7 @@ def test_descending_the_pitch_term_moves_a_tone_toward_the_recording(semitones, 
     assert np.sign(gradient @ (tone(hertz + 1e-3) - tone(hertz - 1e-3))) == np.sign(semitones)
 
 
+@pytest.mark.slow
 def test_crops_of_a_speaker_are_nearer_their_short_embedding_than_their_whole(
     shared, campplus, rng
 ):
@@ -96,6 +97,7 @@ def test_an_encoder_with_another_front_end_is_refused(shared):
         OnnxEncoder("ge2e", shared / "encoders/ge2e_resemblyzer.onnx")
 
 
+@pytest.mark.slow
 def test_clips_of_two_people_draw_a_warning_and_clips_of_one_do_not(shared, campplus, caplog):
     loss, hers = OnnxEncoder("campplus", campplus), sorted((shared / "speech/533").iterdir())
     read_reference(hers, 60, 1).warn_of_strangers(loss)
