@@ -31,3 +31,9 @@ def test_the_readme_commands_run(cli, tmp_path, tiny_model, monkeypatch):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_modules_that_a_page_names_exist(page):
+    for name in re.findall(r"`([\w/]+/\w+\.py)`", page.read_text("utf-8")):
+        assert (ROOT / name).exists() or (ROOT / "voiceclone_cli" / name).exists(), name
