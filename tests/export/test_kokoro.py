@@ -7,17 +7,25 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+import soundfile
 from onnx import helper, numpy_helper
 from safetensors.numpy import load_file
 
+from voiceclone_cli.api.compare import compare
 from voiceclone_cli.export import kokoro
 from voiceclone_cli.export.lexicon import sherpa_lexicon
+from voiceclone_cli.formats.onnx import read_onnx
+from voiceclone_cli.tts.kokoro.differentiable import layers_reading
+from voiceclone_cli.tts.kokoro.graph_names import TIMBRE
 from voiceclone_cli.tts.kokoro.languages import LANGUAGES
+from voiceclone_cli.tts.kokoro.style import COLUMNS
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
 
+TEXT = "The young judge chose a blue shirt, and walked slowly home along the river."
 VOICE = mean_voice()
 THEIRS = VOICE["style"][:, None]
 BIAS = np.arange(4, dtype=np.float32)
+ADAPTED = VOICE | {"second": np.full(4, 0.5, np.float32)}
 
 
 @pytest.fixture
@@ -61,6 +69,50 @@ def test_sherpas_lexicon_has_inflections_and_numbers_in_the_models_symbols():
     assert (entries["shops"], entries["us"], entries["2"]) == ("ʃ ˈ ɑ p s", "ˌ ʌ s", "t ˈ u")
     assert {"carried", "stopped", "dog's", "didn't", "1984"} <= entries.keys()
     assert set("".join(entries.values())) <= symbols
+
+
+def biases_in(path):
+    return {t.name: list(numpy_helper.to_array(t)) for t in onnx.load(path).graph.initializer}
+
+
+@pytest.mark.parametrize("target", ["kokoro-onnx", "sherpa-onnx", "kokoro-js"])
+def test_the_adapter_is_added_to_the_copys_biases(export, target):
+    assert "suits this one voice" in export(target, voice=ADAPTED, lang="es").out
+    [copy] = Path("out").rglob("model.onnx")
+    assert biases_in(copy) == {"first": list(BIAS), "second": list(BIAS + 0.5)}
+    assert "suits" not in export(target, "--no-adapter", voice=ADAPTED, lang="es").out
+    assert biases_in(copy) == biases_in("model/onnx/model.onnx")
+
+
+@pytest.mark.parametrize("target", ["kokoro", "mlx-audio"])
+def test_a_target_that_drops_the_adapter_says_so(export, target):
+    assert "likeness will be lower" in export(target, voice=ADAPTED).out
+
+
+def test_an_adapter_goes_only_into_a_model_that_it_fits_and_only_once(export):
+    assert "does not fit" in export("kokoro-js", voice=VOICE | {"third": BIAS}).err
+    assert not Path("out").exists()
+    export("kokoro-js", voice=ADAPTED)
+    Path("out/onnx/model.onnx").replace("model/onnx/model.onnx")
+    assert "already holds an adapter" in export("kokoro-js", voice=ADAPTED).err
+
+
+@pytest.mark.slow
+@pytest.mark.kokoro
+def test_kokoro_onnx_speaks_an_adapted_voice_as_we_do(cli, kokoro_folder, shared, campplus):
+    """The adapter is another voice's timbre, which is far enough to be missed if it is lost."""
+    layers = layers_reading(read_onnx(kokoro_folder / "onnx" / "model.onnx"), TIMBRE)
+    other = read_voice(shared / "kokoro-voices" / "af_bella.bin")
+    step = (other["style"] - VOICE["style"])[80, COLUMNS["timbre"]]
+    write_voice(Path("me.bin"), VOICE | {name: each.weight @ step for name, each in layers.items()})
+    result = json.loads(cli("export", "me.bin", "--for", "kokoro-onnx", "-o", "out", "--json").out)
+    exec(result["usage"].replace("Hello there.", TEXT), made := {})
+    soundfile.write("theirs.wav", made["samples"], made["rate"])
+    cli("say", TEXT, "--voice", "me.bin", "-o", "adapted.wav")
+    cli("say", TEXT, "--voice", "me.bin", "-o", "plain.wav", "--no-adapter")
+    compared = compare(["theirs.wav", "adapted.wav", "plain.wav"], speaker_encoder=campplus)
+    _, adapted, plain = (each.similarity for each in compared.recordings)
+    assert adapted >= 0.92 > plain
 
 
 def test_kokoro_js_gets_a_repositorys_layout(export):

@@ -13,7 +13,7 @@ from voiceclone_cli.files import PathLike, check_output, write_bytes
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.library import language_of
-from voiceclone_cli.tts.loading import model_for_voice, open_model, read_voice
+from voiceclone_cli.tts.loading import is_adapted, model_for_voice, open_model, read_voice
 from voiceclone_cli.tts.synthesizer import voice_file
 from voiceclone_cli.tts.voice import Family
 
@@ -49,6 +49,7 @@ def export(
     output: PathLike,
     *,
     model: PathLike | None = None,
+    adapter: bool = True,
     config: ConfigLike = None,
 ) -> Exported:
     """Write what `target` needs to speak in `voice` into the folder `output`."""
@@ -59,7 +60,7 @@ def export(
         raise InputError(
             f"{voice} is not a file. Give a voice file; `voiceclone voices` lists them."
         )
-    style = read_voice(file)
+    style = read_voice(file, adapter)
     if style.family not in TARGETS[target]:
         fitting = ", ".join(name for name, families in TARGETS.items() if style.family in families)
         raise InputError(
@@ -72,7 +73,7 @@ def export(
     def opened() -> VoiceModel:
         source = model or model_for_voice(file, settings) or "supertonic-3"
         found = open_model(locate(source, settings.models), settings)
-        found.read_voice(file)  # which refuses a voice of another model
+        found.read_voice(file, adapter)  # which refuses a voice of another model
         inputs.extend(found.files)
         return found
 
@@ -80,7 +81,7 @@ def export(
     bundle = TARGETS[target][style.family](Export(file.stem, style, language, folder, opened))
     files = _write(bundle, folder, inputs)
 
-    has_adapter = style.family == "kokoro" and len(style) > 1
+    has_adapter = is_adapted(style)
     licence = _LICENCES[style.family] if bundle.has_model else None
     notes = [f"The copied model is under {licence}."] if licence else []
     if has_adapter and bundle.has_model:

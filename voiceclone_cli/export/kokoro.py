@@ -10,10 +10,12 @@ from voiceclone_cli.export.lexicon import sherpa_lexicon
 from voiceclone_cli.files import read_text
 from voiceclone_cli.formats.arrays import npz_bytes
 from voiceclone_cli.formats.torch_writer import torch_bytes
+from voiceclone_cli.tts.kokoro.adapter import adapted_biases
 from voiceclone_cli.tts.kokoro.languages import canonical
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
 from voiceclone_cli.types import Array
 
+_CHANGED = "voiceclone"  # a key of metadata: Apache-2.0 asks that a changed file say so
 # The letter that begins a voice's name, and espeak's name for the language.
 _LANGUAGES = {
     "en-US": ("a", "en-us"),
@@ -148,18 +150,13 @@ def _model(export: Export, metadata: Mapping[str, str] = {}) -> bytes:
         model = onnx.load(path, format="protobuf")
     except DecodeError as error:
         raise InputError(f"{path} is not a whole ONNX model. Download it again.") from error
-    biases = {tensor.name: tensor for tensor in model.graph.initializer}
-    offsets = {name: tensor for name, tensor in export.voice.items() if name != "style"}
-    for name, offset in offsets.items():
-        bias = numpy_helper.to_array(biases[name]) if name in biases else None
-        if bias is None or (bias.shape, bias.dtype) != (offset.shape, offset.dtype):
-            raise InputError(
-                f"{path} has no float32 bias {name} for the adapter. Give the model that the voice"
-                " was enrolled in with --model."
-            )
-        biases[name].CopyFrom(numpy_helper.from_array(bias + offset, name))
     properties = {entry.key: entry.value for entry in model.metadata_props} | dict(metadata)
-    if offsets:  # Apache-2.0 asks that a changed file say so
-        properties["voiceclone"] = f"Biases changed by voiceclone for the voice {export.name}"
+    if _CHANGED in properties:
+        raise InputError(f"{path} already holds an adapter. Give the original model with --model.")
+    floats = {t.name: t for t in model.graph.initializer if t.data_type == t.FLOAT}
+    biases = {name: numpy_helper.to_array(t) for name, t in floats.items() if name in export.voice}
+    for name, bias in adapted_biases(biases, export.voice, path).items():
+        floats[name].CopyFrom(numpy_helper.from_array(bias, name))
+        properties[_CHANGED] = f"Biases changed by voiceclone for the voice {export.name!a}"
     onnx.helper.set_model_props(model, properties)
     return model.SerializeToString()

@@ -14,8 +14,14 @@ from voiceclone_cli.store.catalog import Located, choose, find
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.kokoro.languages import preset_language
 from voiceclone_cli.tts.kokoro.voice_file import read_pack
-from voiceclone_cli.tts.loading import READABLE_SUFFIXES, model_for_voice, open_model, read_voice
-from voiceclone_cli.tts.voice import Voice, family_of
+from voiceclone_cli.tts.loading import (
+    READABLE_SUFFIXES,
+    is_adapted,
+    model_for_voice,
+    open_model,
+    read_voice,
+)
+from voiceclone_cli.tts.voice import Voice, adapter_path, family_of, sidecar
 
 logger = logging.getLogger(__name__)
 
@@ -83,8 +89,7 @@ class Library:
         unstated = self._models[source].name if source in self._models else source
         model = str(voice.metadata.get("model", unstated))
         language = language_of(name, voice) or self._config.say.lang
-        adapted = voice.family == "kokoro" and len(voice) > 1
-        return Entry(name, model, source, language, adapted, file, voice)
+        return Entry(name, model, source, language, is_adapted(voice), file, voice)
 
     def _source(self, path: Path, voice: Voice) -> str:
         kind = str(voice.metadata.get("model", voice.family))
@@ -125,8 +130,8 @@ def _presets_of(model: VoiceModel, config: Config) -> Iterator[tuple[str, Voice]
 def _stamp(path: Path) -> object:
     """Changes when the file does, or its metadata or its adapter."""
     stamps = []
-    for ending in ("", ".json", ".adapter"):
+    for file in (path, sidecar(path), adapter_path(path)):
         with suppress(OSError):
-            status = Path(f"{path}{ending}").stat()
-            stamps.append((ending, status.st_mtime_ns, status.st_size))
+            status = file.stat()
+            stamps.append((file, status.st_mtime_ns, status.st_size))
     return stamps

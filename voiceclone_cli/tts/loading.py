@@ -9,7 +9,7 @@ from voiceclone_cli.store.catalog import Located
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.kokoro import voice_file as kokoro_file
-from voiceclone_cli.tts.kokoro.adapter import with_adapter
+from voiceclone_cli.tts.kokoro.adapter import offsets, with_adapter
 from voiceclone_cli.tts.kokoro.model import Kokoro
 from voiceclone_cli.tts.supertonic import voice_file as supertonic_file
 from voiceclone_cli.tts.supertonic.model import Supertonic
@@ -35,11 +35,16 @@ def open_model(located: Located, config: Config, threads: int | None = None) -> 
     )
 
 
-def read_voice(path: Path) -> Voice:
+def read_voice(path: Path, adapter: bool = True) -> Voice:
     """A voice of either family, without its model."""
     if family_of(path) == "kokoro":
-        return with_adapter(kokoro_file.read_voice(path), path)
+        voice = kokoro_file.read_voice(path)
+        return with_adapter(voice, path) if adapter else voice
     return supertonic_file.read_voice(path)
+
+
+def is_adapted(voice: Voice) -> bool:
+    return voice.family == "kokoro" and bool(offsets(voice))
 
 
 def model_for_voice(path: Path, config: Config) -> str | None:

@@ -18,6 +18,9 @@ def export(
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write into.")
     ],
     model: SpeechModel = None,
+    no_adapter: Annotated[
+        bool, typer.Option("--no-adapter", help="Export an adapted voice's style alone.")
+    ] = False,
     config: ConfigFile = None,
     threads: Threads = None,
     json: Json = False,
@@ -30,6 +33,6 @@ def export(
     """
     from voiceclone_cli.api.export import export as run
 
-    result = run(voice, target, output, model=model, config=config)
+    result = run(voice, target, output, model=model, adapter=not no_adapter, config=config)
     written = f"Wrote {', '.join(map(str, result.files))}. To use it:"
     print_result(result, json, "\n\n".join([written, result.usage, "\n".join(result.notes)]), [])
