@@ -124,6 +124,18 @@ def test_a_fault_in_a_fused_kernel_is_traced_to_where_it_ends(graph, monkeypatch
     assert faults(gradcheck(onnx=path)) == [(direction, "/snake")]
 
 
+def test_no_node_is_blamed_for_a_graph_that_amplifies_rounding(cli, graph):
+    path = graph("""(float[9] x) => (float[9] y) <float huge = {1e14}> {
+        scaled = Mul(x, huge)
+        shifted = Add(scaled, x)
+        y = Sin(shifted)
+    }""")
+    run = cli("gradcheck", "--onnx", path, "--json")
+    report = json.loads(run.out)
+    assert not report["parity"][0]["passed"] and not report["components"][0]["passed"]
+    assert (run.code, report["faults"]) == (1, []) and "Every node is right alone" in run.err
+
+
 def test_a_tiny_gradient_cannot_hide_behind_the_absolute_tolerance(graph, plant):
     path = graph("""(float[4] x) => (float[4] y) <float small = {1e-7}> {
         wave = Sin(x)

@@ -78,7 +78,7 @@ def check_graph(
     found = []
     if not all(each.passed for each in parity):
         theirs = reference.every_tensor(feed)
-        found.append(faults.first_wrong_value(file, graph, inputs, theirs, limit))
+        found.append(faults.first_wrong_value(file, inputs | theirs, limit))
 
     runs = np.isfinite(list(errors.values())).all()
     if inner := [name for name in wrt if name not in inputs]:
@@ -100,7 +100,7 @@ def check_graph(
     if verdict.passed and any((points[0].case.inputs[name] != inputs[name]).any() for name in wrt):
         logger.info("The slopes did not agree at the inputs, as on a kink, but do 0.1% away.")
     if not verdict.passed and runs:
-        found.append(faults.first_wrong_pullback(file, graph, inputs, wrt, crossed, quick))
+        found.append(faults.first_wrong_pullback(file, inputs, wrt, crossed, quick))
     shapes = {name: list(value.shape) for name, value in feed.items()}
     return GraphCheck(
         reference.name, shapes, parity, verdict, points, [fault for fault in found if fault]

@@ -1,8 +1,7 @@
 """Finding the node behind a failure. Each is tried alone, so that it inherits no other's error."""
 
-from bisect import bisect_left
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +9,43 @@ from voiceclone_cli.checks.gradcheck.any_graph.slopes import Slopes
 from voiceclone_cli.checks.gradcheck.parity import Fault
 from voiceclone_cli.formats.onnx import Node, OnnxFile, Port
 from voiceclone_cli.graph.graph import Graph
+from voiceclone_cli.graph.passes.fusion import fuse
 from voiceclone_cli.graph.program import compile_program
 from voiceclone_cli.graph.runtime import relative_error
 from voiceclone_cli.types import Array, Tensors
 
-_TUNED = "It is right alone, so the fault is in a fused or tuned kernel that ends here."
+_TUNED = "It is right alone, so the fault is in the fused or tuned kernel that ends here."
+_LARGEST = 1e3  # beside larger values a step is lost to rounding, and a right node would be blamed
+
+
+@dataclass(frozen=True)
+class _Part:
+    """The nodes that make `output` from `sources`: one, or all that a kernel replaces."""
+
+    nodes: list[Node]
+    sources: list[str]
+    output: str
+
+    def graph(
+        self, file: OnnxFile, values: Tensors, inputs: Tensors, optimize: bool = False
+    ) -> Graph:
+        """All that it reads besides `inputs` is a constant, from `values`."""
+        read = {name for node in self.nodes for name in node.inputs} - {"", *inputs}
+        made = {name for node in self.nodes for name in node.outputs}
+        part = replace(
+            file,
+            nodes=self.nodes,
+            initializers={name: values[name] for name in read - made},
+            inputs={name: Port(None, x.dtype) for name, x in inputs.items()},
+            outputs=[self.output],
+        )
+        with np.errstate(all="ignore"):
+            return Graph(part, np.float64, optimize=optimize)
+
+    def fault(self, file: OnnxFile, direction: str, detail: str) -> Fault:
+        node = self.nodes[-1]
+        index = next(i for i, each in enumerate(file.nodes) if each is node)
+        return Fault(direction, index, node.name, node.op, self.output, detail)
 
 
 def forward_errors(graph: Graph, inputs: Tensors, expected: Tensors) -> dict[str, float]:
@@ -26,86 +57,75 @@ def forward_errors(graph: Graph, inputs: Tensors, expected: Tensors) -> dict[str
     return {name: _distance(ours[name], theirs) for name, theirs in expected.items()}
 
 
+def first_wrong_value(file: OnnxFile, theirs: Tensors, limit: float) -> Fault | None:
+    """`theirs` is every input and every tensor, as the reference computes it."""
+    values = file.initializers | theirs
+    for part in _nodes(file):
+        try:
+            alone = part.graph(file, values, {})
+        except Exception as error:  # with constant inputs, a node runs as it is loaded
+            return part.fault(file, "forward", f"It raises {type(error).__name__}: {error}.")
+        [off] = forward_errors(alone, {}, {part.output: values[part.output]}).values()
+        if off > limit:
+            detail = f"Given the reference's own inputs, its output is off by {off:.1e}."
+            return part.fault(file, "forward", detail)
+
+    for part in _kernels(file):
+        inputs, plain = {name: values[name] for name in part.sources}, part.graph(file, values, {})
+        tuned = part.graph(file, values, inputs, optimize=True)
+        if forward_errors(tuned, inputs, plain({}))[part.output] > limit:
+            return part.fault(file, "forward", _TUNED)
+    return None
+
+
+def first_wrong_pullback(
+    file: OnnxFile, inputs: Tensors, wrt: Collection[str], path: Collection[str], slopes: Slopes
+) -> Fault | None:
+    """`path` is the tensors that the gradient crosses."""
+    read = sorted({name for node in file.nodes for name in node.inputs} - {""})
+    with np.errstate(all="ignore"):
+        values = Graph(replace(file, outputs=read), np.float64, optimize=False)(inputs)
+    for x in values.values():
+        if x.dtype.kind == "f":
+            x.clip(-_LARGEST, _LARGEST, out=x)
+
+    for parts, optimize in [(_nodes(file), False), (_kernels(file), True)]:
+        for part in parts:
+            varying = {name: values[name] for name in part.sources if name in path}
+            if not varying or part.output not in path or part.output in wrt:
+                continue
+            alone = part.graph(file, values, varying, optimize)
+            verdict, _ = slopes.check(alone, varying, list(varying), [part.output])
+            if not verdict.passed:
+                detail = _TUNED if optimize else f"Alone, it fails at {verdict.worst}."
+                return part.fault(file, "backward", detail)
+    return None
+
+
+def _nodes(file: OnnxFile) -> Iterator[_Part]:
+    used = {*file.outputs, *(name for node in file.nodes for name in node.inputs)} - {""}
+    for node in file.nodes:
+        yield from (_Part([node], list(node.inputs), name) for name in node.outputs if name in used)
+
+
+def _kernels(file: OnnxFile) -> Iterator[_Part]:
+    """What the optimising step changes: convolutions, and the patterns that it fuses."""
+    program = compile_program(file, np.float32)
+    for output, step in fuse(program.steps, program.constants).items():
+        if step.op == program.steps[output].op and step.op not in ("Conv", "ConvTranspose"):
+            continue
+        sources = [name for name in step.inputs if name not in program.constants]
+        nodes, needed = list[Node](), {output}
+        for node in reversed(file.nodes):
+            if not needed.isdisjoint(node.outputs):
+                nodes.insert(0, node)
+                needed.update(x for x in node.inputs if x in program.steps and x not in sources)
+        yield _Part(nodes, sources, output)
+
+
 def _distance(ours: Array, theirs: Array) -> float:
     """An attention mask holds infinities. Where both have the same one, they agree."""
     if ours.shape != theirs.shape:
         return np.inf
     compared = np.isfinite(theirs) | ~np.isclose(ours, theirs, equal_nan=True)
     return relative_error(ours[compared].astype(float), theirs[compared].astype(float))
-
-
-def first_wrong_value(
-    file: OnnxFile, graph: Graph, inputs: Tensors, theirs: Tensors, limit: float
-) -> Fault | None:
-    """`theirs` is every tensor, as the reference computes it."""
-    values = file.initializers | inputs | theirs
-    used = {*file.outputs, *(name for node in file.nodes for name in node.inputs)} - {""}
-    made = [(node, name) for node in file.nodes for name in node.outputs if name in used]
-    for node, name in made:
-        try:
-            alone = _alone(file, node, name, values, ())
-        except Exception as error:  # with constant inputs, a node runs as it is loaded
-            return _fault(file, node, "forward", f"It raises {type(error).__name__}: {error}.")
-        if (off := forward_errors(alone, {}, {name: theirs[name]})[name]) > limit:
-            detail = f"Given the reference's own inputs, its output is off by {off:.1e}."
-            return _fault(file, node, "forward", detail)
-
-    plain = _plain_values(file, inputs, [name for _, name in made])
-    folded = compile_program(file, np.float64).constants
-    errors = forward_errors(graph, inputs, {y: plain[y] for _, y in made if y not in folded})
-    tuned = (node for node, name in made if errors.get(name, 0) > limit)
-    return next((_fault(file, node, "forward", _TUNED) for node in tuned), None)
-
-
-def first_wrong_pullback(
-    file: OnnxFile,
-    graph: Graph,
-    inputs: Tensors,
-    wrt: Sequence[str],
-    path: Collection[str],
-    slopes: Slopes,
-) -> Fault | None:
-    """`path` is the tensors that the gradient crosses."""
-    made = [(n, y) for n in file.nodes for y in n.outputs if y in path and y not in wrt]
-    read = {name for node, _ in made for name in node.inputs if name}
-    values = _plain_values(file, inputs, read)
-    for node, name in made:
-        varying = [source for source in dict.fromkeys(node.inputs) if source in path]
-        alone = _alone(file, node, name, values, varying)
-        verdict, _ = slopes.check(alone, {x: values[x] for x in varying}, varying, [name])
-        if not verdict.passed:
-            return _fault(file, node, "backward", f"Alone, it fails at {verdict.worst}.")
-
-    def fails(index: int) -> bool:
-        return not slopes.check(graph, inputs, wrt, [made[index][1]])[0].passed
-
-    plain = Graph(file, np.float64, optimize=False)
-    first = bisect_left(range(len(made)), True, key=fails)
-    if first < len(made) and slopes.check(plain, inputs, wrt, [made[first][1]])[0].passed:
-        return _fault(file, made[first][0], "backward", _TUNED)
-    return None
-
-
-def _plain_values(file: OnnxFile, inputs: Tensors, names: Collection[str]) -> Tensors:
-    """Those tensors, constants included, with every node run on its own."""
-    with np.errstate(all="ignore"):
-        return Graph(replace(file, outputs=list(names)), np.float64, optimize=False)(inputs)
-
-
-def _alone(
-    file: OnnxFile, node: Node, output: str, values: Tensors, varying: Sequence[str]
-) -> Graph:
-    part = replace(
-        file,
-        nodes=[node],
-        initializers={name: values[name] for name in node.inputs if name and name not in varying},
-        inputs={name: Port(None, values[name].dtype) for name in varying},
-        outputs=[output],
-    )
-    with np.errstate(all="ignore"):
-        return Graph(part, np.float64, optimize=False)
-
-
-def _fault(file: OnnxFile, node: Node, direction: str, detail: str) -> Fault:
-    index = next(i for i, each in enumerate(file.nodes) if each is node)
-    return Fault(direction, index, node.name, node.op, next(filter(None, node.outputs)), detail)
