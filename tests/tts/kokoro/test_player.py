@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from tests.models import opened
 from tests.support import distance
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.onnx_outline import Outline
@@ -8,8 +11,7 @@ from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer, open_pla
 from voiceclone_cli.tts.kokoro.style import model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
-
-real_weights = pytest.mark.kokoro
+from voiceclone_cli.tts.prompts import Prompt
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +24,7 @@ def inputs(kokoro_folder):
     return model_inputs(Tokenizer(kokoro_folder / "tokenizer.json").ids("hˈI."), mean_voice(), 1.3)
 
 
-@pytest.mark.slow
-@real_weights
+@pytest.mark.kokoro
 def test_the_fast_player_is_onnxruntime_to_60_db_with_or_without_an_adapter(weights, inputs, rng):
     fast, whole = (open_player(weights, 2, optimize) for optimize in (True, False))
     assert (type(fast), type(whole), len(fast.biases)) == (FastPlayer, RuntimePlayer, 58)
@@ -38,8 +39,7 @@ def test_the_fast_player_is_onnxruntime_to_60_db_with_or_without_an_adapter(weig
     assert distance(adapted, plain) > 0.05
 
 
-@pytest.mark.slow
-@real_weights
+@pytest.mark.kokoro
 def test_a_network_that_differs_from_ours_is_played_by_onnxruntime(weights, tmp_path):
     # Another slope in a leaky ReLU: every name and shape is as we expect.
     node = Outline(weights).nodes["/decoder/decoder/generator/LeakyRelu_1_output_0"]
@@ -59,3 +59,15 @@ def test_a_broken_file_is_named(content, tmp_path):
     (path := tmp_path / "model.onnx").write_bytes(content)
     with pytest.raises(InputError, match=r"model\.onnx"):
         open_player(path, 1, optimize=True)
+
+
+@pytest.mark.kokoro
+def test_a_piece_that_runs_on_loses_only_its_last_silence(kokoro_folder):
+    model, prompt = opened(kokoro_folder), Prompt("Hi,", "hˈI,")
+    whole, cut = (
+        model.synthesize(replace(prompt, runs_on=runs_on), mean_voice()).samples
+        for runs_on in (False, True)
+    )
+    assert np.array_equal(cut, whole[: len(cut)])
+    assert len(whole) - len(cut) > 0.1 * model.sample_rate
+    assert np.abs(whole[len(cut) :]).max() < 0.01 * np.abs(whole).max()
