@@ -45,7 +45,8 @@ def fuzz(targets, seconds, first_seed, folder):
 
 groups = {target: target.partition("/")[0] for target in TARGETS}
 parser = argparse.ArgumentParser("python -m tests.fuzz", description=__doc__)
-parser.add_argument("parser", choices=sorted({*groups, *groups.values()}), metavar="PARSER")
+names = sorted({*groups, *groups.values()})
+parser.add_argument("parser", choices=names, metavar="PARSER", help="one of %(choices)s")
 parser.add_argument("seconds", type=float)
 parser.add_argument("--seed", type=int, default=0, help="of the first case")
 given = parser.parse_args()
