@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from voiceclone_cli.api.gradcheck import gradcheck
     from voiceclone_cli.api.say import say
     from voiceclone_cli.api.vocode import vocode
+    from voiceclone_cli.api.vocode_each import vocode_each
     from voiceclone_cli.graph.graph import load_graph
     from voiceclone_cli.tts.synthesizer import Synthesizer
     from voiceclone_cli.vocoders.loading import load_vocoder
@@ -35,6 +36,7 @@ __all__ = [
     "load_vocoder",
     "say",
     "vocode",
+    "vocode_each",
 ]
 
 _HOMES = {

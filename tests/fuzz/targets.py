@@ -249,6 +249,8 @@ TARGETS = {
     "voice/adapter": (adapter, of_adapter()),
     "f0/table": (f0, of_table('take 1\r\ntime;"f0"\r\n0,00;220,5\r\n0,01;\r\n0,02;1.046,5\r\n')),
     "f0/praat": (f0, of_table("Time_s F0_Hz\n0 --undefined--\n0.01 220.5\n")),
+    "f0/edited": (f0, of_table("time;f0;note;cents\n0;0;;\n0.01;220.5;A3;4\n0.02;Bb3+5;A#3;0\n")),
+    "f0/notes": (f0, of_table("time\tnote\tcents\n0\t\t\n0.01\tA3\t4\n0.02\tF#5\t-12\n")),
     "f0/column": (f0, of_table(",0\n0,220.5\n1,nan\n")),
     "f0/npy": (f0, of_npy(np.array([220.0, 0.0]))),
     "f0/objects": (f0, of_object_npy(np.array([[220.0, 0.0], [1.0, 0.0]], object))),

@@ -9,9 +9,10 @@ import numpy as np
 from voiceclone_cli.audio.analysis.recording import analyze_recording
 from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.features.mel import OPENVPI
+from voiceclone_cli.audio.io.f0_files import f0_csv
 from voiceclone_cli.config import ConfigLike, load_config
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, check_output, replacing
+from voiceclone_cli.files import PathLike, check_output, replacing, write_bytes
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.vocoders.loading import open_vocoder
@@ -37,6 +38,7 @@ class Analyzed:
     voiced_share: float
     median_f0: float | None
     refinement: Refinement | None
+    csv: Path | None = None
 
 
 def analyze(
@@ -45,6 +47,7 @@ def analyze(
     *,
     model: PathLike | None = None,
     refine: int = 0,
+    csv: bool = False,
     config: ConfigLike = None,
     threads: int | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -52,11 +55,13 @@ def analyze(
     """Write `mel.npy` [T, 128] and `f0.npy` [T], 0 where unvoiced, into the folder `output`.
 
     `model` sets the mel's format, and `refine` steps of descent fit the mel to that vocoder.
-    `progress` hears the steps done and their total.
+    `csv` adds `f0.csv`, with times and note names. `progress` hears the steps done and their
+    total.
     """
     settings = load_config(config)
     threads = threads or settings.threads
     mel_path, f0_path = Path(output, "mel.npy"), Path(output, "f0.npy")
+    csv_path = Path(output, "f0.csv") if csv else None
     if refine < 0:
         raise InputError("--refine takes a number of steps, which cannot be negative.")
 
@@ -72,10 +77,10 @@ def analyze(
                 " --model, or run `voiceclone models download pc-nsf-hifigan`."
             )
         form = vocoder.mel_format
-    for path in (mel_path, f0_path):
+    for path in filter(None, (mel_path, f0_path, csv_path)):
         check_output(path, [Path(audio)])
 
-    samples, mel, f0 = analyze_recording(Path(audio), form, threads)
+    samples, mel, f0, _ = analyze_recording(Path(audio), form, threads)
     f0, refinement = f0.astype(np.float32), None
     if refine and isinstance(vocoder, NsfHifigan):
         refined = refine_mel(
@@ -97,6 +102,8 @@ def analyze(
     ):
         for scratch, array in ((mel_scratch, mel), (f0_scratch, f0)):
             scratch.write_bytes(npy_bytes(array))
+    if csv_path:
+        write_bytes(csv_path, f0_csv(form.times(len(f0)), f0).encode(), spare=True)
     voiced = f0[f0 > 0]
     return Analyzed(
         mel_path,
@@ -106,4 +113,5 @@ def analyze(
         len(voiced) / len(f0),
         float(np.median(voiced)) if len(voiced) else None,
         refinement,
+        csv_path,
     )

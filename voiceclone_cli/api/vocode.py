@@ -1,22 +1,32 @@
 """A mel, a Supertonic latent or a recording to an audio file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from voiceclone_cli.audio.io.mel_files import MelBase, TimeAxis
+import numpy as np
+
+from voiceclone_cli.audio.editing.conform import conform
+from voiceclone_cli.audio.editing.edits import Edits
+from voiceclone_cli.audio.io.mel_files import MelBase, Segment, TimeAxis
 from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio
+from voiceclone_cli.audio.notes import CONCERT_PITCH_HZ, parse_key
 from voiceclone_cli.config import ConfigLike, load_config, overridden
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, rereading_pipes
+from voiceclone_cli.extras import require_extra
+from voiceclone_cli.files import PathLike, check_output, rereading_pipes, write_bytes
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.interface import Request
 from voiceclone_cli.vocoders.loading import open_vocoder
+from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.streaming import splice
 
-MAX_SHIFT = 36
+ARRAY_SUFFIXES = (".npy", ".npz", ".pt")
+OUTPUT_SUFFIX = ".vocoded.wav"
+Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -27,9 +37,10 @@ class Vocoded:
     sample_rate: int
     seconds: float
     passed_over: list[str]  # why vocoders earlier in the config's list were not used
+    source: Path | None = None
+    plot: Path | None = None
 
 
-@rereading_pipes()
 def vocode(
     source: PathLike,
     output: PathLike | None = None,
@@ -37,6 +48,13 @@ def vocode(
     f0: PathLike | None = None,
     model: PathLike | None = None,
     shift: float = 0,
+    snap: str | None = None,
+    snap_strength: float = 1,
+    tuning: float = CONCERT_PITCH_HZ,
+    formant: float = 0,
+    stretch: float = 1,
+    keep_format: bool = False,
+    plot: PathLike | None = None,
     keep_unvoiced: bool = False,
     mel_base: MelBase | None = None,
     time_axis: TimeAxis | None = None,
@@ -44,39 +62,120 @@ def vocode(
     seed: int | None = None,
     config: ConfigLike = None,
     threads: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Vocoded:
-    """Write the audio of `source`, with its pitch moved by `shift` semitones.
+    """Write the audio of `source`. `shift` and `formant` are in semitones, and `snap` is a key.
 
-    `progress` hears the samples written and their total.
+    `progress` hears the samples made and their total.
     """
-    settings = load_config(config)
-    options = overridden(settings.vocode, chunk_frames=chunk_frames, seed=seed)
-    source, f0 = Path(source), None if f0 is None else Path(f0)
-    is_default = output is None
-    output = Path(f"{source.stem}.vocoded.wav" if output is None else output)
-    if not abs(shift) <= MAX_SHIFT:
-        raise InputError(f"A shift of {shift:g} is beyond +-{MAX_SHIFT}. Give it in semitones.")
-    if mel_base not in (None, "e", "10") or time_axis not in (None, "first", "last"):
-        raise InputError("The mel's base is 'e' or '10', and its time axis 'first' or 'last'.")
-    if not holds_arrays(source) and source.suffix.lower() in (".npy", ".npz", ".pt"):
-        raise InputError(f"{source} is not a NumPy or PyTorch file. Save it again with numpy.save.")
+    job = VocodeJob(
+        model=model,
+        shift=shift,
+        snap=snap,
+        snap_strength=snap_strength,
+        tuning=tuning,
+        formant=formant,
+        stretch=stretch,
+        keep_format=keep_format,
+        keep_unvoiced=keep_unvoiced,
+        mel_base=mel_base,
+        time_axis=time_axis,
+        chunk_frames=chunk_frames,
+        seed=seed,
+        config=config,
+        threads=threads,
+    )
+    source = Path(source)
+    target = Path(source.stem + OUTPUT_SUFFIX if output is None else output)
+    f0, plot = (None if path is None else Path(path) for path in (f0, plot))
+    return job.run(source, target, f0, plot, spare=output is None, progress=progress)
 
-    located, passed_over = choose(model, options.models, settings.models)
-    check_audio_output(output, filter(None, (source, f0, located.path)), settings.audio.bits)
-    vocoder = open_vocoder(located, threads or settings.threads)
-    request = Request(source, located.name, f0, shift, keep_unvoiced, mel_base, time_axis)
-    segments = vocoder.read(request)
-    total = max(part.start + len(part.features) * vocoder.hop for part in segments)
-    streams = (vocoder.render(part, options.chunk_frames, options.seed) for part in segments)
 
-    def pieces() -> Iterator[Array]:
-        done = 0
+class VocodeJob:
+    """What all the files of one command share: the options, and a model that is loaded once."""
+
+    def __init__(
+        self,
+        *,
+        model: PathLike | None = None,
+        snap: str | None = None,
+        keep_unvoiced: bool = False,
+        mel_base: MelBase | None = None,
+        time_axis: TimeAxis | None = None,
+        chunk_frames: int | None = None,
+        seed: int | None = None,
+        config: ConfigLike = None,
+        threads: int | None = None,
+        **edits: Any,
+    ) -> None:
+        self.settings = settings = load_config(config)
+        self.options = overridden(settings.vocode, chunk_frames=chunk_frames, seed=seed)
+        self.edits = Edits(key=() if snap is None else parse_key(snap), **edits)
+        if mel_base not in (None, "e", "10") or time_axis not in (None, "first", "last"):
+            raise InputError("The mel's base is 'e' or '10', and its time axis 'first' or 'last'.")
+        self._reading = keep_unvoiced, mel_base, time_axis
+        self.located, self.passed_over = choose(model, self.options.models, settings.models)
+        self.vocoder = open_vocoder(self.located, threads or settings.threads)
+
+    @rereading_pipes()
+    def run(
+        self,
+        source: Path,
+        output: Path,
+        f0: Path | None,
+        plot: Path | None,
+        *,
+        spare: bool,
+        spare_plot: bool = False,
+        progress: Progress | None = None,
+    ) -> Vocoded:
+        """`spare` and `spare_plot` say that the user did not choose that file's name."""
+        if not holds_arrays(source) and source.suffix.lower() in ARRAY_SUFFIXES:
+            raise InputError(
+                f"{source} is not a NumPy or PyTorch file. Save it again with numpy.save."
+            )
+        inputs = [path for path in (source, f0, self.located.path) if path]
+        check_audio_output(output, inputs, self.settings.audio.bits)
+        if plot:
+            self.check_plot(plot)
+            check_output(plot, inputs)
+
+        name, rate = self.located.name, self.vocoder.sample_rate
+        segments = self.vocoder.read(Request(source, name, f0, self.edits, *self._reading))
+        pieces: Iterable[Array] = self._render(segments, progress)
+        if self.edits.keep_format and (original := segments[0].recording):
+            length = max(round(self.edits.stretch * original.length), 1)
+            pieces = [conform(pieces, rate, original._replace(length=length), str(output))]
+            rate = original.rate
+        samples = stream_audio(output, pieces, rate, self.settings.audio.bits, spare)
+        if plot:
+            write_bytes(plot, self._plot(segments), spare_plot)
+        return Vocoded(output, name, samples, rate, samples / rate, self.passed_over, source, plot)
+
+    def check_plot(self, plot: Path) -> None:
+        require_extra("plot", "matplotlib", "--plot")
+        if plot.suffix.lower() != ".png":
+            raise InputError(f"{plot} would be a PNG picture. End its name in .png.")
+        if not isinstance(self.vocoder, MelVocoder):
+            raise InputError(f"{self.located.name} takes no pitch. Leave out --plot.")
+
+    def _render(self, segments: list[Segment], progress: Progress | None) -> Iterator[Array]:
+        vocoder, chunk_frames, seed = self.vocoder, self.options.chunk_frames, self.options.seed
+        done, total = 0, max(part.start + len(part.features) * vocoder.hop for part in segments)
+        streams = (vocoder.render(part, chunk_frames, seed) for part in segments)
         for piece in splice([part.start for part in segments], streams):
             yield piece
             if progress:
                 progress(done := done + len(piece), total)
 
-    rate = vocoder.sample_rate
-    samples = stream_audio(output, pieces(), rate, settings.audio.bits, spare=is_default)
-    return Vocoded(output, located.name, samples, rate, samples / rate, passed_over)
+    def _plot(self, segments: list[Segment]) -> bytes:
+        from voiceclone_cli.report.pitch_plot import Contour, pitch_plot
+
+        contours = []
+        for part in segments:
+            middles = part.start + (np.arange(len(part.features)) + 0.5) * self.vocoder.hop
+            before, after = np.asarray(part.original_f0), np.asarray(part.f0)
+            if after.all():  # it was bridged, and those frames have no pitch to show
+                after = np.where(before > 0, after, 0)
+            contours.append(Contour(middles / self.vocoder.sample_rate, before, after))
+        return pitch_plot(contours, self.edits.key, self.edits.tuning)

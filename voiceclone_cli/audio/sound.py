@@ -1,11 +1,18 @@
 """Samples and their rate."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import soxr
 
 from voiceclone_cli.types import Array
+
+
+class Format(NamedTuple):
+    rate: int
+    length: int  # in samples
+    rms: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +26,11 @@ class Sound:
     @property
     def seconds(self) -> float:
         return len(self.samples) / self.rate
+
+    @property
+    def format(self) -> Format:
+        energy = np.einsum("i,i", self.samples, self.samples, dtype=np.float64)
+        return Format(self.rate, len(self.samples), float(np.sqrt(energy / len(self.samples))))
 
     def at(self, rate: int) -> "Sound":
         if rate == self.rate:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from voiceclone_cli.audio.editing.edits import Edits
 from voiceclone_cli.audio.io.mel_files import MelBase, Segment, TimeAxis
 from voiceclone_cli.types import Array
 
@@ -12,7 +13,7 @@ class Request(NamedTuple):
     source: Path
     model: str  # as messages name it
     f0: Path | None
-    shift: float
+    edits: Edits
     keep_unvoiced: bool
     mel_base: MelBase | None
     time_axis: TimeAxis | None

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voiceclone_cli.audio.analysis.melody import TRACKED_RANGE
 from voiceclone_cli.audio.analysis.recording import analyze_recording
 from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.features.mel import MelFormat
@@ -44,41 +45,47 @@ class MelVocoder(ABC):
         if holds_arrays(source):
             segments = read_mel(source, form, request.mel_base, request.time_axis)
         else:
-            segments = [Segment(*analyze_recording(source, form, self.threads)[1:])]
+            _, mel, f0, recording = analyze_recording(source, form, self.threads)
+            segments = [Segment(mel, f0, original_f0=f0, recording=recording)]
         if request.f0 and len(segments) > 1:
             raise InputError(f"{source} has several segments, each with its f0. Leave out --f0.")
         if request.f0:
             segments = [replace(s, f0=read_f0(request.f0, len(s.features), form)) for s in segments]
-        if request.shift and not self.follows_f0:
+        if request.edits.moves_pitch and not self.follows_f0:
             logger.warning(
-                "%s was not trained to change a mel's pitch, so the shift may sound rough."
+                "%s was not trained to change a mel's pitch, so the result may sound rough."
                 " pc-nsf-hifigan and source-filter are made for it.",
                 request.model,
             )
-        elif abs(request.shift) > TRAINED_SHIFT:
+        elif abs(request.edits.shift) > TRAINED_SHIFT:
             logger.warning("Shifts beyond +-%d semitones may sound rough.", TRAINED_SHIFT)
-        return [replace(part, f0=self._pitch(part.f0, request)) for part in segments]
+        return [self._edited(segment, request) for segment in segments]
 
     def render(self, segment: Segment, chunk_frames: int, seed: int) -> Iterator[Array]:
         return self.stream(segment.features, np.asarray(segment.f0), chunk_frames, seed)
 
-    def _pitch(self, f0: Array | None, request: Request) -> Array:
-        origin, shift = request.f0 or request.source, request.shift
-        if f0 is None:
+    def _edited(self, segment: Segment, request: Request) -> Segment:
+        origin, shift = request.f0 or request.source, request.edits.shift
+        if segment.f0 is None:
             raise InputError(
                 f"{origin} holds a mel but no pitch. Add --f0 FILE; `voiceclone analyze` makes both"
                 " from a recording."
             )
-        f0 = f0 * 2 ** (shift / 12)
-        if f0.max() > self.max_f0:
+        if (highest := float(segment.f0.max()) * 2 ** (shift / 12)) > self.max_f0:
             raise InputError(
-                f"{'Once shifted, the' if shift else 'The'} f0 of {origin} reaches {f0.max():.6g}"
-                f" Hz in frame {f0.argmax()}, above the model's ceiling of {self.max_f0:g} Hz."
-                f" {'Use a smaller --shift' if shift > 0 else 'Correct that frame'}."
+                f"{'Once shifted, the' if shift else 'The'} f0 of {origin} reaches {highest:.6g}"
+                f" Hz in frame {segment.f0.argmax()}, above the model's ceiling of {self.max_f0:g}"
+                f" Hz. {'Use a smaller --shift' if shift > 0 else 'Correct that frame'}."
             )
-        if not f0.any():
-            logger.warning("%s has no voiced frame, so there is no pitch to follow.", origin)
-        return fill_unvoiced(f0) if self.wants_filled_f0 and not request.keep_unvoiced else f0
+        if not segment.f0.any():
+            tracked = f" {TRACKED_RANGE}" if segment.recording and not request.f0 else ""
+            logger.warning(
+                "%s has no voiced frame, so there is no pitch to follow.%s", origin, tracked
+            )
+        segment = request.edits.apply(segment, self.mel_format, str(request.source))
+        f0 = np.minimum(np.asarray(segment.f0), self.max_f0)  # snapping may have crossed it
+        is_bridged = self.wants_filled_f0 and not request.keep_unvoiced
+        return replace(segment, f0=fill_unvoiced(f0) if is_bridged else f0)
 
     @abstractmethod
     def _renderer(self, mel: Array, f0: Array, seed: int) -> Renderer: ...

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from voiceclone_cli.audio.features.f0 import f0_at, fill_unvoiced, without_whistles
+from voiceclone_cli.audio.features.f0 import f0_at, fill_unvoiced
 from voiceclone_cli.audio.features.mel import OPENVPI, band_edges, filterbank, log_mel
 
 
@@ -33,11 +33,6 @@ def test_unvoiced_frames_are_bridged_evenly_in_pitch():
         fill_unvoiced(np.array([0, 100, 0, 400, 0])), [100, 100, 200, 400, 400]
     )
     assert not fill_unvoiced(np.zeros(3)).any()
-
-
-def test_a_whistle_is_dropped_and_a_soprano_is_not():
-    assert without_whistles(np.array([0, 200, 210, 1400])).tolist() == [0, 200, 210, 0]
-    assert without_whistles(np.array([0, 700, 900, 1400])).tolist() == [0, 700, 900, 1400]
 
 
 def test_resampling_does_not_glide_to_zero():

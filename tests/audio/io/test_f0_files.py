@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from voiceclone_cli.audio.features.mel import OPENVPI
-from voiceclone_cli.audio.io.f0_files import read_f0
+from voiceclone_cli.audio.io.f0_files import f0_csv, read_f0
 from voiceclone_cli.audio.io.f0_table import parse_f0_table
 from voiceclone_cli.errors import InputError
 
@@ -85,9 +87,46 @@ def test_arrays(tmp_path, array, expected):
         ("5.3\n5.4\n5.4\n5.3\n", "not in Hz"),
         ("0.0,220\n0.2,220\n0.1,220\n", "line 3: column 1 should be a time"),
         ("0.0,220\n20.0,220\n40.0,220\n", "Give times in seconds"),
+        ("time,note\n0,A3\n0.01,H3\n", "line 3: 'h3' is not a number"),
         ("time\n0.1\n0.2\n", "no frequencies"),
     ],
 )
 def test_a_fault_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         from_text(tmp_path, text)
+
+
+@given(
+    f0=st.lists(st.just(0.0) | st.floats(47, 2093), min_size=1, max_size=30).map(np.array),
+    marks=st.sampled_from([",.", ";,", "\t.", "\t,"]),
+    columns=st.sampled_from([(0, 1, 2, 3), (0, 1), (3, 2, 1, 0), (0, 2, 3)]),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_our_csv_is_read_back_however_a_spreadsheet_saves_it(f0, marks, columns, line_end):
+    times = OPENVPI.times(len(f0))
+    rows = [line.replace(".", "_").split(",") for line in f0_csv(times, f0).splitlines()]
+    text = line_end.join(marks[0].join(row[column] for column in columns) for row in rows)
+    hertz, seconds = parse_f0_table(text.replace("_", marks[1]), "f0.csv")
+    np.testing.assert_allclose(np.nan_to_num(hertz), f0, rtol=3e-4)  # half a cent
+    np.testing.assert_allclose(seconds, times, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,f0,note,cents\n0,A3,A3,7\n1,0,A3,0\n2,a5,,\n3,Bb2-100,,\n",
+        "time,note\n0,A3\n1,\n2,A5\n3,A2\n",
+        "time,note,cents\n0,A3,0\n1,,\n2,G♯5,100\n3,A2,\n",
+    ],
+)
+def test_a_note_may_be_typed_for_a_frequency(text, caplog):
+    np.testing.assert_allclose(
+        np.nan_to_num(parse_f0_table(text, "f0.csv").hertz), [220, 0, 880, 110]
+    )
+    assert not caplog.text
+
+
+def test_a_note_that_was_edited_alone_is_pointed_out(caplog):
+    table = parse_f0_table("time,f0,note,cents\n0,220,A3,0\n1,220,C4,0\n", "f0.csv")
+    assert table.hertz.tolist() == [220, 220]
+    assert "f0.csv, line 3" in caplog.text

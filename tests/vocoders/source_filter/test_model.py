@@ -12,18 +12,19 @@ from voiceclone_cli.vocoders.source_filter.model import SourceFilter
 
 RATE = 44_100
 MEL, F0 = (np.load(SAMPLES / name)[:260] for name in ("mel.npy", "f0.npy"))
+RECORDING = read_audio(SAMPLES / "ref.wav")
 vocoder = SourceFilter()
 
 
 def praat_f0(wav):
-    pitch = parselmouth.Sound(wav.astype(float), RATE).to_pitch_ac(pitch_ceiling=900)
+    pitch = parselmouth.Sound(wav.astype(float), RATE).to_pitch_ac(0.01, 50, pitch_ceiling=900)
     return f0_at(OPENVPI.times(len(wav) // 512), pitch.xs(), pitch.selected_array["frequency"])
 
 
 @pytest.mark.parametrize("f0", [F0, fill_unvoiced(F0)], ids=["with gaps", "filled"])
 def test_speech_comes_back_intelligible_and_as_loud(f0):
     copy = Sound(vocoder(MEL, f0), RATE).at(16_000).samples
-    original = read_audio(SAMPLES / "ref.wav").at(16_000).samples[: len(copy)]
+    original = RECORDING.at(16_000).samples[: len(copy)]
     assert stoi(original, copy, 16_000) >= 0.95
     assert copy.std() == pytest.approx(original.std(), rel=0.1)
 
@@ -32,8 +33,10 @@ def test_speech_comes_back_intelligible_and_as_loud(f0):
 def test_the_pitch_follows_f0_and_not_the_mel(semitones):
     f0 = F0 * 2 ** (semitones / 12)
     heard = praat_f0(vocoder(MEL, f0))
-    voiced = (heard > 0) & (f0 > 0)
-    assert voiced.sum() > 0.85 * np.count_nonzero(f0)
+    # The f0 includes the faint ends of vowels, which Praat misses in the recording too.
+    audible = (praat_f0(RECORDING.at(RATE).samples[: 512 * len(f0)]) > 0) & (f0 > 0)
+    voiced = (heard > 0) & audible
+    assert voiced.sum() > 0.85 * audible.sum()
     assert np.median(np.abs(1200 * np.log2(heard[voiced] / f0[voiced]))) < 25
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from swift_f0 import SwiftF0
 
 RATE = 16_000
+LOWEST_HZ, HIGHEST_HZ = 46.875, 2093.75  # SwiftF0's range
 VOICED_CONFIDENCE = 0.5  # SwiftF0 is calibrated to this
 LEAST_VOICED_SHARE = 0.1  # of what is not silence; noise has stray voiced frames
 PEAK = 0.5  # it takes anything faint for silence, so every recording is brought to one level

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from voiceclone_cli.audio.analysis.pitch import track_pitch
-from voiceclone_cli.audio.features.f0 import f0_at, without_whistles
+from voiceclone_cli.audio.analysis.melody import track_melody
 from voiceclone_cli.audio.features.mel import MelFormat, log_mel
 from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.audio.sound import Format
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.types import Array
 
@@ -15,6 +15,7 @@ class Analysis(NamedTuple):
     samples: Array  # at the mel's rate
     mel: Array
     f0: Array  # 0 where unvoiced
+    format: Format  # of the recording as it came
 
 
 def analyze_recording(path: Path, form: MelFormat, threads: int | None = None) -> Analysis:
@@ -25,6 +26,6 @@ def analyze_recording(path: Path, form: MelFormat, threads: int | None = None) -
             f"{path} is shorter than one frame, {1000 * form.hop / form.sample_rate:.0f} ms. Give a"
             " longer recording."
         )
-    mel, track = log_mel(samples, form), track_pitch(sound, threads)
-    f0 = f0_at(form.times(len(mel)), track.times, without_whistles(track.hertz))
-    return Analysis(samples, mel, f0)
+    mel = log_mel(samples, form)
+    f0 = track_melody(sound, form.times(len(mel)), str(path), threads)
+    return Analysis(samples, mel, f0, sound.format)

@@ -5,7 +5,6 @@ import numpy as np
 from voiceclone_cli.types import Array
 
 LOWEST_PITCH_HZ = 20
-HIGHEST_USUAL_HZ = 1100  # where the tracker that NSF models are trained with stops
 
 
 def fill_unvoiced(f0: Array) -> Array:
@@ -17,11 +16,10 @@ def fill_unvoiced(f0: Array) -> Array:
     return np.where(f0 > 0, f0, bridged)
 
 
-def without_whistles(f0: Array) -> Array:
-    """A tracker finds pitch in a whistled "s". That is far above both usual voices and this one."""
-    if not f0.any():
-        return f0
-    return np.where(f0 > max(HIGHEST_USUAL_HZ, 3 * np.median(f0[f0 > 0])), 0, f0)
+def runs(mask: Array) -> list[slice]:
+    """The stretches in which `mask` holds."""
+    borders = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return [slice(start, stop) for start, stop in borders.reshape(-1, 2).tolist()]
 
 
 def f0_at(times: Array, known_times: Array, hertz: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from voiceclone_cli.audio.features.f0 import LOWEST_PITCH_HZ, f0_at
 from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.audio.io.f0_table import parse_f0_table
+from voiceclone_cli.audio.notes import note_name, to_semitones
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import read_text
 from voiceclone_cli.formats.arrays import UNNAMED, holds_arrays, read_records
@@ -46,6 +47,15 @@ def read_f0(path: Path, frames: int, form: MelFormat) -> Array:
             *(path, seconds[-1], duration),
         )
     return f0_at(form.times(frames), seconds, _in_hertz(hertz, label))
+
+
+def f0_csv(seconds: Array, f0: Array) -> str:
+    """A row for each frame, with its nearest note and how many cents above that it is."""
+    lines = ["time,f0,note,cents"]
+    for time, hertz, pitch in zip(seconds, f0, to_semitones(f0).tolist(), strict=True):
+        note = f"{note_name(round(pitch))},{round(100 * (pitch - round(pitch)))}" if hertz else ","
+        lines.append(f"{time:.4f},{hertz:.2f},{note}")
+    return "\n".join(lines) + "\n"
 
 
 def fit_f0(track: Array, frames: int, label: str) -> Array:

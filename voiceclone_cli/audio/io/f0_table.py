@@ -1,6 +1,7 @@
-"""f0 as text: a column of frequencies, or a table of times and frequencies."""
+"""f0 as text: a column of frequencies or notes, or a table of them with times."""
 
 import csv
+import logging
 import math
 import re
 import unicodedata
@@ -9,8 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclone_cli.audio.notes import note_hertz
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.types import Array
+
+logger = logging.getLogger(__name__)
 
 MAX_ROWS = 1_000_000  # an hour at a step of 5 ms has 720,000
 
@@ -18,6 +22,7 @@ MAX_ROWS = 1_000_000  # an hour at a step of 5 ms has 720,000
 _UNVOICED = {"", "nan", "na", "n/a", "#n/a", "null", "none", "--undefined--", "?"}
 _TIME = re.compile(r"time|^t\b|^sec")
 _FREQUENCY = re.compile(r"f0|freq|pitch|hz|hertz")
+_NOTE, _CENTS = re.compile(r"^note"), re.compile(r"^cents")
 _MILLISECONDS = re.compile(r"(\b|_)(ms|msec|milli)")
 _COMMENT = re.compile(r"#( |$)|sep=$")
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
@@ -40,7 +45,7 @@ def parse_f0_table(text: str, label: str) -> F0Table:
         rows = [_Row(rows[0].line, [cell]) for cell in rows[0].cells]
 
     time, frequency = _columns(header, rows, label)
-    hertz = _column(rows, frequency, label)
+    hertz = _with_notes(header, rows, frequency, label)
     if time is None:
         return F0Table(hertz, None)
     seconds = _column(rows, time, label)
@@ -56,10 +61,11 @@ def parse_f0_table(text: str, label: str) -> F0Table:
 def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | None, int]:
     """Where the time and the frequency are: as the header says, or else in that order."""
     names = header if len(header) == len(rows[0].cells) else []
-    time, frequency = (
-        next((index for index, name in enumerate(names) if pattern.search(name)), None)
-        for pattern in (_TIME, _FREQUENCY)
-    )
+    time, frequency = _named(_TIME, names), _named(_FREQUENCY, names)
+    note = _named(_NOTE, names)
+    others = set(range(len(names))) - {time, note, _named(_CENTS, names)}
+    if note is not None and not any(names[index] for index in others):
+        return time, note
     if time is not None and frequency is not None and frequency != time:
         return time, frequency
 
@@ -68,10 +74,35 @@ def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | Non
         del numeric[0]  # an index, as pandas and R write
     if time is None and len(numeric) > 1 and frequency != numeric[0]:
         time = numeric[0]
-    others = [index for index in numeric if index != time]
-    if not others:
+    figures = [index for index in numeric if index != time]
+    if not figures:
         raise InputError(f"{label} has times but no frequencies. Add a column of Hz.")
-    return time, frequency if frequency is not None and frequency in others else others[0]
+    return time, frequency if frequency is not None and frequency in figures else figures[0]
+
+
+def _named(pattern: re.Pattern[str], names: list[str]) -> int | None:
+    return next((index for index, name in enumerate(names) if pattern.search(name)), None)
+
+
+def _with_notes(header: list[str], rows: list[_Row], column: int, label: str) -> Array:
+    """The Hz of that column. Columns of notes and cents count only where there is none of Hz."""
+    hertz = np.array([note_hertz(_text(row, column)) or _cell(row, column, label) for row in rows])
+    names = header if len(header) == len(rows[0].cells) else []
+    note, cents = _named(_NOTE, names), _named(_CENTS, names)
+    if note is None or not any(named := [note_hertz(_text(row, note)) for row in rows]):
+        return hertz
+    if note == column:
+        sharp = 0 if cents is None else np.nan_to_num(_column(rows, cents, label)).clip(-2400, 2400)
+        return hertz * 2 ** (sharp / 1200)
+    for row, written, meant in zip(rows, hertz.tolist(), named, strict=True):
+        if meant and written > 0 and abs(math.log2(written) - math.log2(meant)) > 0.6 / 12:
+            logger.warning(
+                "%s, line %d: the f0 is not the note beside it, and the f0 is followed. To go by"
+                " the notes, delete the f0 column.",
+                *(label, row.line),
+            )
+            break
+    return hertz
 
 
 def _split(text: str, label: str) -> list[_Row]:
@@ -165,8 +196,12 @@ def _counts_rows(column: Array) -> bool:
     return column[0] in (0, 1) and np.array_equal(column, column[0] + np.arange(len(column)))
 
 
+def _text(row: _Row, index: int) -> str:
+    return row.cells[index] if index < len(row.cells) else ""
+
+
 def _cell(row: _Row, index: int, label: str) -> float:
-    cell = row.cells[index] if index < len(row.cells) else ""
+    cell = _text(row, index)
     value = _number(cell)
     if value is None:
         raise InputError(

@@ -11,6 +11,7 @@ import numpy as np
 from voiceclone_cli.audio.features.mel import FLOOR, MelFormat
 from voiceclone_cli.audio.io.f0_files import fit_f0
 from voiceclone_cli.audio.io.reading import MAX_SECONDS
+from voiceclone_cli.audio.sound import Format
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import UNNAMED, Record, read_records
 from voiceclone_cli.types import Array
@@ -29,6 +30,8 @@ class Segment:
     features: Array  # [frames, channels]: a natural-log mel, or a latent
     f0: Array | None  # Hz for each frame, 0 where unvoiced
     start: int = 0  # in samples
+    original_f0: Array | None = None  # before any edit: what the mel itself should show
+    recording: Format | None = None  # what the mel was made from here, and `original_f0` tracked in
 
 
 def read_mel(

@@ -14,6 +14,9 @@ def analyze(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
     ] = Path(),
+    csv: Annotated[
+        bool, typer.Option("--csv", help="Also write f0.csv, with times and notes, to edit.")
+    ] = False,
     refine: Annotated[
         int,
         typer.Option(
@@ -31,7 +34,7 @@ def analyze(
 
     \b
     Example:
-      voiceclone analyze song.wav -o song
+      voiceclone analyze song.wav --csv -o song
       voiceclone analyze song.wav --refine 50 --model pc-nsf-hifigan
     """
     from voiceclone_cli.api.analyze import analyze as run
@@ -42,6 +45,7 @@ def analyze(
             output,
             model=model,
             refine=refine,
+            csv=csv,
             config=config,
             threads=threads,
             progress=progress,
@@ -54,6 +58,8 @@ def analyze(
         f"Wrote {result.mel} and {result.f0}: {result.frames} frames, {result.seconds:.2f} s,"
         f" {result.voiced_share:.0%} voiced{pitch}."
     )
+    if result.csv:
+        stdout.print(f"Wrote {result.csv}. Edit its f0 column, and give it to vocode with --f0.")
     if refined := result.refinement:
         stdout.print(
             f"Refined for {refined.model} in {refined.steps} steps: spectral distance"

@@ -1,19 +1,25 @@
 """`voiceclone vocode`"""
 
+import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from voiceclone_cli.cli.console import counting, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads
+from voiceclone_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from voiceclone_cli.api.vocode import Vocoded
 
 
 def vocode(
-    source: Annotated[
-        Path,
+    sources: Annotated[
+        list[Path],
         typer.Argument(
-            metavar="INPUT", help="A mel (.npy, .npz, .mel.pt), a Supertonic latent or a recording."
+            metavar="INPUT...",
+            help="Recordings, mels (.npy, .npz, .mel.pt), Supertonic latents, or folders of them.",
         ),
     ],
     f0: Annotated[
@@ -26,9 +32,35 @@ def vocode(
     shift: Annotated[
         float, typer.Option(metavar="SEMITONES", help="Move the pitch and keep the formants.")
     ] = 0,
+    snap: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", help="Tune each note to C:major, F#:minor, chromatic, etc."),
+    ] = None,
+    snap_strength: Annotated[
+        float, typer.Option(metavar="X", help="How far --snap moves a note, from 0 to 1.")
+    ] = 1,
+    tuning: Annotated[float, typer.Option(metavar="HZ", help="The pitch of A4, for --snap.")] = 440,
+    formant: Annotated[
+        float, typer.Option(metavar="SEMITONES", help="Move the formants and keep the pitch.")
+    ] = 0,
+    stretch: Annotated[
+        float, typer.Option(metavar="X", help="Make it X times as long, and keep the pitch.")
+    ] = 1,
+    keep_format: Annotated[
+        bool,
+        typer.Option("--keep-format", help="Keep the recording's sample rate, length and level."),
+    ] = False,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Default: INPUT.vocoded.wav."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A file; a folder for several inputs. Default: INPUT.vocoded.wav.",
+        ),
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw the pitch before and after.")
     ] = None,
     keep_unvoiced: Annotated[
         bool,
@@ -50,31 +82,53 @@ def vocode(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Turn a mel and its f0, a Supertonic latent or a recording into audio.
+    """Correct or shift a recording's pitch, or turn a mel or a latent into audio.
 
     \b
     Example:
       voiceclone vocode samples/mel.npy --f0 samples/f0.npy
-      voiceclone vocode song.wav --shift 4 -o higher.wav
+      voiceclone vocode take.wav --snap C:major --keep-format
+      voiceclone vocode takes/ --shift 4 -o higher/
     """
     from voiceclone_cli.api.vocode import vocode as run
+    from voiceclone_cli.api.vocode_each import vocode_each
 
-    with counting("Vocoding (samples)") as progress:
-        result = run(
-            source,
-            output,
-            f0=f0,
-            model=model,
-            shift=shift,
-            keep_unvoiced=keep_unvoiced,
-            mel_base=mel_base,
-            time_axis=time_axis,
-            chunk_frames=chunk_frames,
-            seed=seed,
-            config=config,
-            threads=threads,
-            progress=progress,
-        )
+    options: dict[str, Any] = {
+        "model": model,
+        "shift": shift,
+        "snap": snap,
+        "snap_strength": snap_strength,
+        "tuning": tuning,
+        "formant": formant,
+        "stretch": stretch,
+        "keep_format": keep_format,
+        "plot": plot,
+        "keep_unvoiced": keep_unvoiced,
+        "mel_base": mel_base,
+        "time_axis": time_axis,
+        "chunk_frames": chunk_frames,
+        "seed": seed,
+        "config": config,
+        "threads": threads,
+    }
+    if len(sources) == 1 and not os.path.isdir(sources[0]):
+        with counting("Vocoding (samples)") as progress:
+            result = run(sources[0], output, f0=f0, progress=progress, **options)
+        print_result(result, json, _summary(result), result.passed_over)
+        return
+
+    if f0:
+        raise InputError("--f0 is the pitch of one input. Give one file, or leave --f0 out.")
+    with counting("Vocoding (files)") as progress:
+        batch = vocode_each(sources, output, progress=progress, **options)
+    lines = [*map(_summary, batch.results), *(f"Failed: {each.error}" for each in batch.failures)]
+    lines.append(f"{len(batch.results)} written, {len(batch.failures)} failed.")
+    print_result(batch, json, "\n".join(lines), batch.passed_over)
+    if batch.failures:
+        raise typer.Exit(1)
+
+
+def _summary(result: "Vocoded") -> str:
     length = f"{result.seconds:.2f} s at {result.sample_rate} Hz"
-    summary = f"Wrote {result.output}: {length}, by {result.vocoder}."
-    print_result(result, json, summary, result.passed_over)
+    drawn = f" Its pitch is in {result.plot}." if result.plot else ""
+    return f"Wrote {result.output}: {length}, by {result.vocoder}.{drawn}"

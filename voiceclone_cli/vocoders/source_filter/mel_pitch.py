@@ -3,39 +3,71 @@
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import convolve1d, uniform_filter1d
 
-from voiceclone_cli.audio.features.mel import OPENVPI, band_edges, filterbank
+from voiceclone_cli.audio.features.envelope import read_rows
+from voiceclone_cli.audio.features.f0 import fill_unvoiced
+from voiceclone_cli.audio.features.mel import FLOOR, OPENVPI, band_edges, filterbank
 from voiceclone_cli.types import Array
 
 NEIGHBOURS = 4  # frames to each side that have a say in a frame's offset
+VOICED_SCORE = 0.16
+CLEAR_SCORE = 0.1  # under this, neighbours agree on no pitch
+LOWEST_RESOLVED_HZ = 70  # the harmonics of a lower voice merge in the mel, and look like noise
+_BLOCK_FRAMES = 512
 _STEPS_AN_OCTAVE = 48
-_PITCHES_HZ = 55 * 2 ** (np.arange(4.5 * _STEPS_AN_OCTAVE) / _STEPS_AN_OCTAVE)  # to 1.2 kHz
+_PITCHES_HZ = 55 * 2 ** (np.arange(5.3 * _STEPS_AN_OCTAVE) / _STEPS_AN_OCTAVE)  # to 2.1 kHz
 _OFFSETS = np.arange(-3 * _STEPS_AN_OCTAVE, 3 * _STEPS_AN_OCTAVE + 1)
+_SAY = np.hanning(2 * NEIGHBOURS + 3)[1:-1]
+_FAVOUR = np.where(np.abs(_OFFSETS) <= _STEPS_AN_OCTAVE / 6, 1.3, 1)  # for two semitones each way
 _BAND_HZ = band_edges(OPENVPI)[1:-1]
 _BLUR_HZ = 100
 _RESOLVED = _BAND_HZ < 3000  # higher bands are too wide to show harmonics
 
 
-def harmonic_scores(magnitudes: Array) -> Array:
+def listen(mel: Array, guess: Array, f0: Array) -> tuple[Array, Array]:
+    """The pitch in the mel, which is likely to be near `guess`; and `f0`. Both are 0 where
+    unvoiced. If `f0` was bridged, only the mel can tell where that is."""
+    if not guess.any():
+        return guess, f0
+    bridged, was_bridged = fill_unvoiced(guess), f0.all()
+    pitch, voiced = np.empty(len(mel)), guess > 0
+    for start in range(0, len(mel), _BLOCK_FRAMES):
+        block = slice(start, start + _BLOCK_FRAMES)
+        wide = slice(max(start - NEIGHBOURS, 0), block.stop + NEIGHBOURS)
+        own = slice(start - wide.start, block.stop - wide.start)
+        scores = _harmonic_scores(np.maximum(np.exp(mel[wide], dtype=np.float64), FLOOR))
+        if was_bridged:
+            is_harmonic = uniform_filter1d(scores.max(axis=1), 3) > VOICED_SCORE
+            voiced[block] = is_harmonic[own] | (guess[block] < LOWEST_RESOLVED_HZ)
+        pitch[block] = _best_pitch(bridged[wide], scores, (guess[wide] > 0) + 0.1)[own]
+    return pitch * voiced, f0 * voiced
+
+
+def _harmonic_scores(magnitudes: Array) -> Array:
     """[frames, pitches]: how well each pitch fits. At best about 0.14 in noise, 0.35 if voiced."""
     loudness = np.sqrt(magnitudes[:, _RESOLVED])
     loudness /= loudness @ _blur()  # or a low voice's first formant passes for a high pitch
     return loudness @ _combs() / np.linalg.norm(loudness, axis=1, keepdims=True)
 
 
-def octaves_from(f0: Array, scores: Array, weights: Array) -> Array:
-    """How far the mel's own pitch lies above `f0` in each frame.
+def _best_pitch(guess: Array, scores: Array, weights: Array) -> Array:
+    """The mel's own pitch in each frame. It is `guess`, unless another fits clearly better.
 
     One frame's best pitch is now and then far off, so neighbours vote on their common offset.
     """
-    position = np.rint(_STEPS_AN_OCTAVE * np.log2(f0 / _PITCHES_HZ[0])).astype(int)
-    columns = np.clip(position[:, None] + _OFFSETS, -1, len(_PITCHES_HZ))
-    bordered = np.pad(scores, [(0, 0), (0, 1)])  # both ends of the clip fall on this zero column
-    votes = weights[:, None] * np.take_along_axis(bordered, columns, axis=1)
-    votes = np.pad(votes, [(NEIGHBOURS, NEIGHBOURS), (0, 0)])
-    tally = sliding_window_view(votes, 2 * NEIGHBOURS + 1, axis=0).sum(axis=-1)
-    return _OFFSETS[tally.argmax(axis=1)] / _STEPS_AN_OCTAVE
+    position = _STEPS_AN_OCTAVE * np.log2(guess / _PITCHES_HZ[0])
+    bordered = np.pad(scores, [(0, 0), (1, 1)])  # pitches out of range fall on these zeros
+    votes = weights[:, None] * read_rows(bordered, 1 + position[:, None] + _OFFSETS)
+    tally = convolve1d(votes, _SAY, axis=0) / convolve1d(weights, _SAY)[:, None]
+
+    best = 1 + (tally * _FAVOUR)[:, 1:-1].argmax(axis=1)
+    before, top, after = np.take_along_axis(tally, best[:, None] + [-1, 0, 1], axis=1).T
+    between = (after - before) / (2 * np.maximum(2 * top - before - after, 1e-9))
+    steps = _OFFSETS[best] + np.clip(between, -1, 1)
+    # The mel is less exact than a tracker, so a small offset is more likely its error.
+    steps *= np.clip(2 * np.abs(steps) - 1, 0, 1) * (top > CLEAR_SCORE)
+    return guess * 2 ** (steps / _STEPS_AN_OCTAVE)
 
 
 @cache

@@ -90,10 +90,11 @@ class SupertonicVocoder:
         return wav, pullback
 
     def read(self, request: Request) -> list[Segment]:
-        if request.f0 is not None or request.shift or not holds_arrays(request.source):
+        if request.f0 is not None or request.edits or not holds_arrays(request.source):
             raise InputError(
-                f"{request.model} takes a Supertonic latent, with no --f0 or --shift. For a mel or"
-                " a recording, leave out --model or name an NSF-HiFiGAN."
+                f"{request.model} takes a Supertonic latent, with no --f0 or --shift, nor any"
+                " other edit. For a mel or a recording, leave out --model or name an"
+                " NSF-HiFiGAN."
             )
         seconds = self.hop / self.sample_rate
         latent = read_latent(request.source, self.latent_channels, seconds, request.time_axis)
