@@ -15,6 +15,8 @@ from voiceclone_cli.audio.io.writing import is_synthetic
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
 
+pytestmark = pytest.mark.slow
+
 TUNE, IN_TUNE = [57.4, 59.7, 64.35, 64.7], [57, 60, 64, 65]
 
 
@@ -152,7 +154,6 @@ def test_notes_edited_in_the_csv_are_sung(cli, vocoded):
     )
 
 
-@pytest.mark.slow
 def test_the_plot_shows_the_line_before_and_after(vocoded):
     from matplotlib.image import imread
 
