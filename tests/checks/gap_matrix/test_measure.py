@@ -146,6 +146,7 @@ def test_a_convnext_block_of_supertonics_width(ggml, monkeypatch):
     assert run_probe(real, wrong).status == "WRONG"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["table", "markdown"])
 def test_a_graphs_table_shows_what_this_build_does(cli, patched, tmp_path, form):
     folder = patched("""

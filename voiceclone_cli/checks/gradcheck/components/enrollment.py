@@ -72,7 +72,7 @@ def roughness_guard_cases(draw: Draw) -> Cases:
 
 
 def reconstruction_cases(draw: Draw) -> Cases:
-    """The distance between the log mels of a synthesis and of the recording that it copies."""
+    """The log-mel distance from a synthesis to its recording."""
     recording = draw(SAMPLES // 2) * np.linspace(0.01, 1, SAMPLES // 2)
     floors = noise_floors(recording)
     constants = {"recording": recording} | {f"floor.{i}": floor for i, floor in enumerate(floors)}
@@ -81,7 +81,7 @@ def reconstruction_cases(draw: Draw) -> Cases:
 
 
 def prosody_measures_cases(draw: Draw) -> Cases:
-    """Log length, and the mean log pitch of the middle half, pitch range and the vowel ratio."""
+    """Log length, mean log pitch, pitch range and vowel ratio."""
 
     def measures(seconds: Array, pitch: Array) -> Any:
         prosody = Prosody(seconds.item(), pitch, pullback=lambda *_: np.zeros(0))
