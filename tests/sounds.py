@@ -1,7 +1,9 @@
-"""Audio for the tests of reading and writing."""
+"""Audio for the tests."""
 
 import numpy as np
 import soundfile
+
+RATE = 16_000  # of `tune` and `speech_of_person`
 
 
 def vowel(rate=48000, seconds=2.0):
@@ -13,3 +15,19 @@ def vowel(rate=48000, seconds=2.0):
 def saved(path, samples, rate=48000, subtype="FLOAT", container="WAV"):
     soundfile.write(path, samples, rate, subtype, format=container)
     return path
+
+
+def tune(seconds):
+    """Plucked chords, two a second."""
+    t = np.arange(RATE // 2) / RATE
+    chords = []
+    for beat in range(2 * seconds):
+        notes = 220 * 2 ** ((np.array([0, 4, 7]) + 5 * beat % 12) / 12)
+        partials = np.outer(notes, [1, 2, 3]).ravel()
+        chords.append(np.sin(2 * np.pi * np.outer(t, partials)).sum(axis=1) * np.exp(-3 * t) / 40)
+    return np.concatenate(chords).astype(np.float32)
+
+
+def speech_of_person(shared, person):
+    paths = sorted((shared / "speech" / str(person)).glob("*.flac"))
+    return [soundfile.read(path, dtype="float32")[0] for path in paths]

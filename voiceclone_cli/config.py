@@ -84,6 +84,7 @@ class Recipe(Schedule, frozen=True):
     pitch_weight: Amount
     guard_weight: Amount
     offset_weight: Amount
+    largest_term: Amount
     flow_steps: PositiveCount
     speed: Speed
 

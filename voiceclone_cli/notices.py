@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
-    """Yields a list that fills with the warnings logged on this thread."""
+    """Yields a list that fills with the warnings logged on this thread, each once."""
     messages: list[str] = []
     thread = threading.get_ident()
 
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread:
+            if record.thread == thread and record.getMessage() not in messages:
                 messages.append(record.getMessage())
 
     logger, collector = logging.getLogger("voiceclone_cli"), Collector(logging.WARNING)

@@ -14,7 +14,7 @@ from voiceclone_cli.cli import console
 from voiceclone_cli.cli.app import main
 
 COMMANDS = [
-    *("enroll", "say", "voices", "export", "serve", "compare"),
+    *("record", "enroll", "say", "voices", "export", "serve", "compare"),
     *("vocode", "analyze", "gradcheck", "gap-matrix", "models"),
 ]
 

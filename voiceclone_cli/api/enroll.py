@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from voiceclone_cli.audio.stretch import WHOLE, Stretch
 from voiceclone_cli.config import ConfigLike, load_config
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
@@ -24,6 +25,8 @@ def enroll(
     presets: PathLike | None = None,
     steps: int | None = None,
     seed: int | None = None,
+    start: float | str | None = None,
+    end: float | str | None = None,
     transcript: str | None = None,
     lang: str | None = None,
     keep_pace: bool = False,
@@ -38,6 +41,7 @@ def enroll(
 ) -> Enrolled:
     """Fit a voice to recordings of one person. Write its file, and a preview beside it.
 
+    `start` and `end` choose a stretch of one recording, in seconds or as "1:30".
     A Kokoro voice also gets an adapter beside it, unless `adapt` is off.
     `report` names a web page to judge the voice by, which embeds the recordings.
     On Ctrl-C or a non-finite loss, the best voice so far is written before the exception goes on.
@@ -50,6 +54,8 @@ def enroll(
         raise InputError(
             f"{folder} is a folder. Name the recordings in it, or use --each for a voice from each."
         )
+    if (stretch := Stretch.between(start, end)) != WHOLE and len(paths) > 1:
+        raise InputError("--start and --end choose a stretch of one recording. Name only that one.")
     settings = load_config(config)
     job = Job(
         paths,
@@ -63,6 +69,7 @@ def enroll(
         force,
         resume,
         adapt,
+        stretch,
     )
     models = Models(settings, model, speaker_encoder, presets, steps, threads or settings.threads)
     # Before the model is known, and with it the suffix, so that a second run is refused at once.

@@ -2,6 +2,9 @@
 
 import json
 import logging
+import os
+import shlex
+import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -31,12 +34,19 @@ def print_json(result: object) -> None:
     print(json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2))
 
 
-def print_result(result: object, as_json: bool, summary: str, passed_over: Iterable[str]) -> None:
+def print_result(result: object, as_json: bool, summary: str) -> None:
     if as_json:
         print_json(result)
     else:
         stdout.print(summary)
-        print_passed_over(passed_over)
+
+
+def print_next(*arguments: object) -> None:
+    """The command to type next, quoted for this system's shell."""
+    words = ["voiceclone", *map(str, arguments)]
+    stdout.print(
+        f"Next: {subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)}"
+    )
 
 
 def print_error(message: object) -> None:
@@ -96,11 +106,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         table.add_row(*map(Text, row))
     stdout.print(table, soft_wrap=False)
-
-
-def print_passed_over(reasons: Iterable[str]) -> None:
-    for reason in reasons:
-        stdout.print(f"Passed over: {reason}")
 
 
 def figure(value: float | None, form: str) -> str:

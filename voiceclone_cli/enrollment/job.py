@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from voiceclone_cli.audio.stretch import WHOLE, Stretch
+
 
 @dataclass(frozen=True)
 class Job:
@@ -17,5 +19,6 @@ class Job:
     force: bool = False
     resume: bool = False
     adapt: bool = True
+    stretch: Stretch = WHOLE
     # A batch gives the consent notice once, and starts again where a checkpoint does not fit.
     in_batch: bool = False

@@ -7,7 +7,12 @@ from pathlib import Path
 
 from voiceclone_cli.asr.whisper import Whisper, open_whisper
 from voiceclone_cli.config import Config, overridden
-from voiceclone_cli.enrollment.verification import verify_once
+from voiceclone_cli.enrollment.verification import (
+    gradient_error,
+    gradient_fault,
+    parity_fault,
+    verify_once,
+)
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
@@ -57,8 +62,13 @@ class Models:
         return model
 
     @cached_property
+    def is_optimized(self) -> bool:
+        """The config's setting, until `take_path` changes it."""
+        return self.config.optimize
+
+    @cached_property
     def differentiable(self) -> Differentiable:
-        return self.tts.differentiable()
+        return self.tts.differentiable(optimize=self.is_optimized)
 
     @property
     def encoder(self) -> SpeakerEncoder:
@@ -122,15 +132,30 @@ class Models:
         )
 
     def verify(self) -> None:
-        """Refuse networks that we run differently from onnxruntime."""
+        """Refuse networks that we run or differentiate wrongly, unless the plain path is right."""
 
-        def errors() -> dict[str, float]:
-            prompt, voice = self.prompts.probe, next(iter(self.presets.values()))
-            speech = speech_of(self.tts.synthesize(prompt, voice))
-            found = self.differentiable.errors_against_runtime(prompt, voice)
-            return found | self.encoder.errors_against_runtime(speech)
+        def fault_of(optimize: bool) -> str | None:
+            self.take_path(optimize)
+            return parity_fault(self.runtime_errors()) or gradient_fault(self.gradient_error())
 
-        verify_once(str(self.digests), errors)
+        self.take_path(verify_once(str(self.digests), fault_of, self.config.optimize))
+
+    def take_path(self, optimize: bool) -> None:
+        """From now on, differentiate with the rewrites or without them."""
+        if optimize != self.is_optimized:
+            vars(self)["is_optimized"] = optimize
+            vars(self).pop("differentiable", None)
+        self.encoder.set_optimize(optimize)
+
+    def runtime_errors(self) -> dict[str, float]:
+        prompt, voice = self.prompts.probe, next(iter(self.presets.values()))
+        speech = speech_of(self.tts.synthesize(prompt, voice))
+        found = self.differentiable.errors_against_runtime(prompt, voice)
+        return found | self.encoder.errors_against_runtime(speech)
+
+    def gradient_error(self) -> float:
+        prompt, voice = self.prompts.probe, next(iter(self.presets.values()))
+        return gradient_error(self.tts, self.differentiable, self.encoder, prompt, voice)
 
     @cached_property
     def _located(self) -> tuple[Located, list[str]]:

@@ -16,6 +16,7 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import LEVEL, speech_mask
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.audio.stretch import WHOLE, Stretch
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, speech_of
 from voiceclone_cli.tts.text.transcripts import read_transcript
@@ -41,13 +42,19 @@ class Clip:
     sound: Sound  # at 16 kHz and one level, pauses included; only the best of a long recording
     speech_seconds: float  # of `sound`
     is_whole: bool
+    most_seconds: float  # its share of the reference
     text: str | None = None  # from the .txt beside it
     faults: tuple[str, ...] = ()
+    stretch: Stretch = WHOLE  # of the file, which the user chose
+    has_others: bool = False  # other people were cut out of it, so no transcript fits
+
+    def uncut(self) -> Sound:
+        return self.stretch.of(read_audio(self.path), self.path).at(RATE)
 
     def whole_speaking_seconds(self) -> float:
         """Of the uncut recording, which is what a transcript covers. A minute at a time, to bound
         the memory."""
-        whole = read_audio(self.path).at(RATE).samples
+        whole = self.uncut().samples
         return sum(map(speaking_seconds, np.array_split(whole, -(-len(whole) // (60 * RATE)))))
 
 
@@ -95,7 +102,11 @@ class Reference:
 
 
 def read_reference(
-    paths: Sequence[Path], most_seconds: float, threads: int | None, were_found: bool = False
+    paths: Sequence[Path],
+    most_seconds: float,
+    threads: int | None,
+    were_found: bool = False,
+    stretch: Stretch = WHOLE,
 ) -> Reference:
     """Refuses what cannot be enrolled, and warns of what will spoil the voice.
 
@@ -103,13 +114,20 @@ def read_reference(
     """
     if not paths:
         raise InputError("No recording was given. Name at least one.")
-    clips = _best_clips(paths, most_seconds, InputError if were_found else _NoSpeechError)
-    clips = [replace(_warned_of(clip), text=text_beside(clip.path)) for clip in clips]
+    clips = _best_clips(paths, most_seconds, InputError if were_found else _NoSpeechError, stretch)
+    if stretch == WHOLE:  # the .txt is of the whole file
+        clips = [replace(clip, text=text_beside(clip.path)) for clip in clips]
+    return pooled(clips, threads)
+
+
+def pooled(clips: list[Clip], threads: int | None) -> Reference:
+    for clip in clips:
+        _warned_of(clip)
     if (seconds := sum(clip.speech_seconds for clip in clips)) < _ENOUGH_SPEECH_SECONDS:
         logger.warning(
             "There is only %.1f s of speech in %s, so expect a weak likeness. 10 s is better.",
             seconds,
-            ", ".join(map(str, paths)),
+            ", ".join(str(clip.path) for clip in clips),
         )
     sound = Sound(np.concatenate([clip.sound.samples for clip in clips]), RATE)
     if (pitch := median_pitch(sound, threads)) is None:
@@ -120,14 +138,16 @@ def read_reference(
     return Reference(clips, sound, pitch, rate or None)
 
 
-def _best_clips(paths: Sequence[Path], seconds: float, skipped: type[InputError]) -> list[Clip]:
+def _best_clips(
+    paths: Sequence[Path], seconds: float, skipped: type[InputError], stretch: Stretch
+) -> list[Clip]:
     """An equal share of each, or where that would be only a word or two, the best of them."""
     if (share := seconds / len(paths)) < _ENOUGH_SPEECH_SECONDS:
         share = min(_SENTENCE_SECONDS, seconds)
     clips, errors = [], []
     for path in paths[:: -(-len(paths) // _MOST_CLIPS)]:
         try:
-            clips.append(_read_clip(path, share, _SHORTEST_CLIP_SECONDS))
+            clips.append(clip_of(path, read_audio(path), share, stretch=stretch))
         except skipped as error:
             errors.append(error)
     if not clips:
@@ -145,7 +165,7 @@ def _best_clips(paths: Sequence[Path], seconds: float, skipped: type[InputError]
         elif room >= _ENOUGH_SPEECH_SECONDS * RATE or not kept:
             head, speech = clip.sound.samples[:room], clip.speech_seconds * room / length
             cut = replace(clip, sound=Sound(head, RATE), speech_seconds=speech, is_whole=False)
-            kept[index], room = cut, 0
+            kept[index], room = replace(cut, most_seconds=room / RATE), 0
     if len(kept) < len(clips):
         logger.info(
             "Using the best %d of %d recordings. enroll.reference_seconds allows %g s.",
@@ -164,7 +184,7 @@ def text_beside(recording: Path) -> str | None:
 
 
 def read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
-    return _warned_of(_read_clip(path, most_seconds, least_seconds))
+    return _warned_of(clip_of(path, read_audio(path), most_seconds, least_seconds))
 
 
 def _warned_of(clip: Clip) -> Clip:
@@ -173,11 +193,17 @@ def _warned_of(clip: Clip) -> Clip:
     return clip
 
 
-def _read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
-    recording = read_audio(path)
-    if recording.seconds < least_seconds:
+def clip_of(
+    path: Path,
+    recording: Sound,
+    most_seconds: float,
+    least_seconds: float = _SHORTEST_CLIP_SECONDS,
+    stretch: Stretch = WHOLE,
+) -> Clip:
+    if (recording := stretch.of(recording, path)).seconds < least_seconds:
+        name = path if stretch == WHOLE else f"That stretch of {path}"
         raise _NoSpeechError(
-            f"{path} lasts {recording.seconds:.2f} s, and at least {least_seconds} s are"
+            f"{name} lasts {recording.seconds:.2f} s, and at least {least_seconds} s are"
             " needed. Give about 10 s of speech."
         )
     samples = best_speech(without_clicks(recording.at(RATE)), most_seconds).samples
@@ -188,4 +214,5 @@ def _read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:
         )
     levelled = Sound(samples * (LEVEL / speech.std()), RATE)
     is_whole = recording.seconds <= most_seconds
-    return Clip(path, levelled, len(speech) / RATE, is_whole, faults=tuple(faults(recording)))
+    clip = Clip(path, levelled, len(speech) / RATE, is_whole, most_seconds, stretch=stretch)
+    return replace(clip, faults=tuple(faults(recording)))

@@ -66,6 +66,7 @@ def present(
         lang=calibration.lang or job.lang or models.config.say.lang,
         adapter=outputs.adapter if is_adapted else None,
         style_alone=heard["style"].measures if is_adapted else None,
+        improved=heard["after"].similarity > heard["before"].similarity and kept_step(states) > 0,
     )
     if job.report:
         events.report(Progress("Drawing the report"))

@@ -31,6 +31,7 @@ class Enrolled:
     lang: str = "en"  # with its accent, if the model tells them apart
     adapter: Path | None = None
     style_alone: Measures | None = None  # with an adapter, what `voice` is without it
+    improved: bool = True  # False if the voice is no nearer to the recording than its start
 
 
 @dataclass(frozen=True)

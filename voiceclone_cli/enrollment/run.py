@@ -13,8 +13,10 @@ import numpy as np
 
 from voiceclone_cli.config import overridden
 from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
+from voiceclone_cli.enrollment.estimate import with_estimate
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.loop import fit
+from voiceclone_cli.enrollment.main_speaker import main_speaker_only
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.reference import read_reference
@@ -61,7 +63,8 @@ def run(job: Job, models: Models, events: Events) -> Enrolled:
 
         stages = plan_stages(job, models, target, transcript, resumed)
         save = partial(save_checkpoint, outputs.checkpoint, inputs)
-        states, stop = fit(stages, resumed, target.seed, _without_scores(events, target), save)
+        shown = _without_scores(events if job.in_batch else with_estimate(events, stages), target)
+        states, stop = fit(stages, resumed, target.seed, shown, save)
 
         metadata = {
             "model": models.info.model,
@@ -97,7 +100,7 @@ def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, Outputs]
         check_report(job.report, job.recordings)
     events.report(Progress("Reading the recordings"))
     reference = read_reference(
-        job.recordings, settings.reference_seconds, models.threads, job.in_batch
+        job.recordings, settings.reference_seconds, models.threads, job.in_batch, job.stretch
     )
     if job.output is not None:
         check_output(job.output, job.recordings)
@@ -105,6 +108,7 @@ def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, Outputs]
     events.report(Progress("Finding the models"))
     outputs = Outputs.of(job.output, job.recordings[0], models.tts)
     outputs.check_writable([*job.recordings, *models.tts.files, *models.encoder.files])
+    reference = main_speaker_only(reference, models.encoder, models.threads)
     return Target(reference, models.encoder, models.tts.recipe, settings.seed), outputs
 
 

@@ -39,6 +39,8 @@ class Transcript:
     @property
     def text(self) -> str | None:
         """The user's own words for the whole of the recordings."""
+        if any(clip.has_others for clip in self.reference.clips):
+            return None
         beside = [clip.text for clip in self.reference.clips if clip.text]
         is_whole = len(beside) == len(self.reference.clips)
         return self.given or ("\n\n".join(beside) if is_whole else None)

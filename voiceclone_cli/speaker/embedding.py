@@ -50,6 +50,9 @@ class SpeakerEncoder(Encoder):
     files: Sequence[Path] = ()
     digest: str  # changes whenever its embeddings would
 
+    def set_optimize(self, optimize: bool) -> None:
+        """Whether a network's layers are swapped for fast ones, for its gradient."""
+
     def errors_against_runtime(self, speech: Array) -> dict[str, float]:
         return {}
 

@@ -42,6 +42,7 @@ class OnnxEncoder(SpeakerEncoder):
             )
         [self._input], self._output = self._session.inputs, self._session.outputs[-1]
         self._loaded: Graph | None = None
+        self._optimize = True
         self._loading = threading.Lock()
         # WeSpeaker's own exports call their input `feats`; sherpa-onnx's name their makers.
         maker = "wespeaker" if self._input == "feats" else self._session.metadata.get("framework")
@@ -72,6 +73,10 @@ class OnnxEncoder(SpeakerEncoder):
     def similarity(self, embedding: Array, target: Array) -> float:
         return 1 - self.distance(embedding, target)[0]
 
+    def set_optimize(self, optimize: bool) -> None:
+        if optimize != self._optimize:
+            self._optimize, self._loaded = optimize, None
+
     def errors_against_runtime(self, speech: Array) -> dict[str, float]:
         ours, _ = self.embed_with_pullback(speech)
         return {"speaker encoder": relative_error(ours, self.embed(speech))}
@@ -86,5 +91,7 @@ class OnnxEncoder(SpeakerEncoder):
     def _graph(self) -> Graph:
         """Loaded by whichever view needs it first; `compare` never does."""
         with self._loading:
-            self._loaded = self._loaded or load_graph(self.files[0], self._dtype, self._threads)
+            self._loaded = self._loaded or load_graph(
+                self.files[0], self._dtype, self._threads, self._optimize
+            )
         return self._loaded

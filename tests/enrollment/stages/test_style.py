@@ -20,7 +20,9 @@ from voiceclone_cli.events import Events
 def test_the_gradient_is_the_slope_of_the_loss_under_the_change_that_is_applied(tiny_model, rng):
     models = Models(load_config(), tiny_model, "spectral", threads=1)
     vars(models)["differentiable"] = models.tts.differentiable(np.float64)
-    recipe = models.tts.recipe = structs.replace(models.tts.recipe, views=1, offset_weight=0.1)
+    recipe = models.tts.recipe = structs.replace(
+        models.tts.recipe, views=1, offset_weight=0.1, largest_term=0
+    )
     target = Target(read_reference([SAMPLES / "ref.wav"], 60, 1), models.encoder, recipe, 0)
     transcript = Transcript(models, target.reference, None, "en", Events())
     stage = StyleStage(models, recipe, target, transcript, keep_pace=True)

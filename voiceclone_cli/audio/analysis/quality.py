@@ -58,7 +58,9 @@ def best_speech(sound: Sound, seconds: float) -> Sound:
     """About `seconds` of the best speech, in order; less if the rest is much worse."""
     if sound.seconds <= seconds:
         return sound
-    pieces = [Sound(sound.samples[span], sound.rate) for span in _spans(sound, seconds)]
+    pieces = [
+        Sound(sound.samples[span], sound.rate) for span in spans_between_pauses(sound, seconds)
+    ]
     scores = _scores(pieces, seconds)
     kept: list[int] = []
     missing = seconds
@@ -69,7 +71,7 @@ def best_speech(sound: Sound, seconds: float) -> Sound:
             missing -= pieces[index].seconds
     if not kept:
         return Sound(sound.samples[: round(seconds * sound.rate)], sound.rate)
-    return Sound(np.concatenate([_faded(pieces[index]) for index in sorted(kept)]), sound.rate)
+    return Sound(np.concatenate([faded(pieces[index]) for index in sorted(kept)]), sound.rate)
 
 
 def best_first(sounds: list[Sound], seconds: float) -> list[int]:
@@ -129,7 +131,7 @@ def _pile(x: Array) -> int:
     return 0
 
 
-def _spans(sound: Sound, seconds: float) -> Iterator[slice]:
+def spans_between_pauses(sound: Sound, seconds: float) -> Iterator[slice]:
     """Pieces that end where the recording is quietest, each with no long silence at its ends."""
     blocks = _blocks(sound)
     if not len(blocks):
@@ -189,7 +191,7 @@ def _promise(piece: Sound) -> float:
     )
 
 
-def _faded(piece: Sound) -> Array:
+def faded(piece: Sound) -> Array:
     """So that a join does not click."""
     steps = np.arange(len(piece.samples), dtype=np.float32) / (_FADE_SECONDS * piece.rate)
     return piece.samples * np.minimum(np.minimum(steps, steps[::-1]), 1)

@@ -91,21 +91,27 @@ def within_range(samples: Array) -> Array:
 
 
 def stream_audio(
-    path: Path, chunks: Iterable[Array], rate: int, bits: int, spare: bool = False
+    path: Path,
+    chunks: Iterable[Array],
+    rate: int,
+    bits: int,
+    spare: bool = False,
+    synthetic: bool = True,
 ) -> int:
     """Write chunks as they come, clipping at +-1. Returns the number of samples written."""
     container, encoding = _format_of(path, bits)
     check_output(path)
     if encoding == "OPUS" and rate not in _OPUS_RATES:
         high = _OPUS_RATES[-1]
-        length = stream_audio(path, _resampled(chunks, rate, high), high, bits, spare)
+        length = stream_audio(path, _resampled(chunks, rate, high), high, bits, spare, synthetic)
         return round(length * rate / high)
     length = clipped = 0
     with replacing(path, spare) as scratch:
         try:
             name = libsndfile_name(scratch)
             with soundfile.SoundFile(name, "w", rate, 1, encoding, format=container) as file:
-                file.comment = SYNTHETIC_TAG
+                if synthetic:
+                    file.comment = SYNTHETIC_TAG
                 for block in _in_blocks(chunks):
                     if not np.isfinite(block).all():
                         raise VoicecloneError(

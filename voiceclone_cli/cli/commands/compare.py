@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import figure, print_json, print_passed_over, print_table, stdout
+from voiceclone_cli.cli.console import figure, print_json, print_table, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, SpeakerEncoder, Threads
 from voiceclone_cli.speaker.naming import score_name
 
@@ -44,4 +44,3 @@ def compare(
         ),
     )
     stdout.print(f"{score} by {result.speaker_encoder}: {result.meaning}.")
-    print_passed_over(result.passed_over)

@@ -10,7 +10,7 @@ from rich.progress import Progress as Bar
 from voiceclone_cli.cli.console import (
     figure,
     print_json,
-    print_passed_over,
+    print_next,
     print_table,
     progress_bar,
     stderr,
@@ -55,6 +55,10 @@ def enroll(
     seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="For the loss's random disturbances.")
     ] = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Use REF from here: seconds, or as 1:30.")
+    ] = None,
+    end: Annotated[str | None, typer.Option(metavar="TIME", help="Use REF up to here.")] = None,
     transcript: Annotated[
         str | None,
         typer.Option(metavar="TEXT_OR_FILE", help="What is said. Default: REF.txt, else Whisper."),
@@ -80,7 +84,7 @@ def enroll(
     resume: Annotated[bool, typer.Option("--resume", help="Continue an interrupted run.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing voice.")] = False,
     no_verify: Annotated[
-        bool, typer.Option("--no-verify", help="Skip the comparison with onnxruntime.")
+        bool, typer.Option("--no-verify", help="Skip the check of the networks and gradient.")
     ] = False,
     config: ConfigFile = None,
     threads: Threads = None,
@@ -111,6 +115,7 @@ def enroll(
     }
     if each is not None:
         for_one = {"REF": recordings, "--transcript": transcript, "--report": report}
+        for_one |= {"--start": start, "--end": end}
         if given := [name for name, value in for_one.items() if value]:
             raise InputError(f"{given[0]} is for one voice. Leave it out, or leave out --each.")
         if output is None:
@@ -130,6 +135,8 @@ def enroll(
             recordings,
             output,
             transcript=transcript and text_or_file(transcript),
+            start=start,
+            end=end,
             report=report,
             resume=resume,
             progress=show,
@@ -138,7 +145,7 @@ def enroll(
     if json:
         print_json(result)
     else:
-        _print_summary(result)
+        _print_summary(result, config)
 
 
 def _enroll_each(folder: Path, output: Path, json: bool, **options: Any) -> None:
@@ -175,7 +182,12 @@ def _stage_line(bar: Bar) -> Listener:
     return show
 
 
-def _print_summary(result: "Enrolled") -> None:
+def _print_summary(result: "Enrolled", config: Path | None) -> None:
+    if not result.improved:
+        stdout.print(
+            "The voice is no better than it began. Try a longer or cleaner recording, or more"
+            " --steps; `voiceclone models test` checks the model."
+        )
     voice = f"{result.voice}, {result.adapter}" if result.adapter else result.voice
     stdout.print(
         f"Wrote {voice} and {result.preview}: a {result.model} voice, from"
@@ -203,7 +215,8 @@ def _print_summary(result: "Enrolled") -> None:
     )
     if result.report:
         stdout.print(f"Wrote {result.report}. It holds the recording, so share it with care.")
-    print_passed_over(result.passed_over)
+    named = ("--config", config) if config and config.is_file() else ()  # it may locate the model
+    print_next("say", "This is my new voice.", "--voice", result.voice, *named)
 
 
 def _print_batch(batch: "Batch", output: Path) -> None:
@@ -211,7 +224,7 @@ def _print_batch(batch: "Batch", output: Path) -> None:
         result = outcome.result
         return (
             outcome.voice.name,
-            outcome.status,
+            "no better" if result and not result.improved else outcome.status,
             figure(result.before.similarity if result else None, "{:.2f}"),
             figure(result.after.similarity if result else None, "{:.2f}"),
             figure(len(result.warnings) if result else None, "{}"),
@@ -227,4 +240,5 @@ def _print_batch(batch: "Batch", output: Path) -> None:
     for outcome in batch.outcomes:
         if outcome.error:
             stdout.print(f"Failed: {outcome.voice.name}: {outcome.error}")
-    print_passed_over(batch.passed_over)
+    for outcome in [each for each in batch.outcomes if each.status != "failed"][:1]:
+        print_next("say", "This is my new voice.", "--voice", outcome.voice)

@@ -35,4 +35,4 @@ def export(
 
     result = run(voice, target, output, model=model, adapter=not no_adapter, config=config)
     written = f"Wrote {', '.join(map(str, result.files))}. To use it:"
-    print_result(result, json, "\n\n".join([written, result.usage, "\n".join(result.notes)]), [])
+    print_result(result, json, "\n\n".join([written, result.usage, "\n".join(result.notes)]))

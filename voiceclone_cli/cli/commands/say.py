@@ -116,7 +116,7 @@ def say(
     if not pipe:
         done = f"Wrote {result.output}:" if result.output else "Played"
         summary = f"{done} {result.seconds:.2f} s, by {result.model} as {result.voice}."
-        print_result(result, json, summary, result.passed_over)
+        print_result(result, json, summary)
 
 
 def _words(text: str | None, file: Path | None) -> str:

@@ -60,6 +60,6 @@ def serve(
         threads=threads,
     )
     summary = f"Serving {len(server.voices)} voice(s) at {server.url}. Ctrl-C stops."
-    print_result({"url": server.url, "voices": server.voices}, json, summary, [])
+    print_result({"url": server.url, "voices": server.voices}, json, summary)
     sys.stdout.flush()
     server.run()

@@ -114,7 +114,7 @@ def vocode(
     if len(sources) == 1 and not os.path.isdir(sources[0]):
         with counting("Vocoding (samples)") as progress:
             result = run(sources[0], output, f0=f0, progress=progress, **options)
-        print_result(result, json, _summary(result), result.passed_over)
+        print_result(result, json, _summary(result))
         return
 
     if f0:
@@ -123,7 +123,7 @@ def vocode(
         batch = vocode_each(sources, output, progress=progress, **options)
     lines = [*map(_summary, batch.results), *(f"Failed: {each.error}" for each in batch.failures)]
     lines.append(f"{len(batch.results)} written, {len(batch.failures)} failed.")
-    print_result(batch, json, "\n".join(lines), batch.passed_over)
+    print_result(batch, json, "\n".join(lines))
     if batch.failures:
         raise typer.Exit(1)
 

@@ -39,8 +39,11 @@ class Penalty:
 def total_loss(
     terms: Sequence[Term], outputs: Tensors, rng: np.random.Generator, running: Tensors
 ) -> Loss:
+    return summed([term(outputs, rng, running) for term in terms], outputs)
+
+
+def summed(losses: Sequence[Loss], outputs: Tensors) -> Loss:
     """The similarity is the first term's, if it has one."""
-    losses = [term(outputs, rng, running) for term in terms]
     gradients = {name: np.zeros_like(output) for name, output in outputs.items()}
     for loss in losses:
         for name, gradient in loss.gradients.items():

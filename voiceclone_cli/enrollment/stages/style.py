@@ -14,6 +14,7 @@ from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config import Recipe
 from voiceclone_cli.enrollment.evaluation import evaluate, rate_by_transcript
+from voiceclone_cli.enrollment.losses.balance import Balanced
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.enrollment.losses.likeness import speech_in
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, require_finite
@@ -92,6 +93,8 @@ class StyleStage:
         terms: list[Term] = [*self.target.likenesses, *self.target.guards(calibration)]
         if self.target.is_spectral:  # a loss that is easily met by a voice that no longer speaks
             terms.append(Penalty(_squared_length, self.schedule.offset_weight, "offset"))
+        if most := self.schedule.largest_term:
+            terms = [Balanced(terms, most, pullback, state.step)]
         return Forward({SPEECH: speech, "offset": offset}, pullback, terms, calibration)
 
     def apply(self, voice: Voice, changes: Tensors) -> Voice:

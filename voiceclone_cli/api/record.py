@@ -1,0 +1,73 @@
+"""A passage, read into the microphone, to a recording and its transcript."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.audio.io.microphone import Meter, Microphone
+from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio
+from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.enrollment.reference import clip_of, pooled, transcript_path
+from voiceclone_cli.errors import InputError
+from voiceclone_cli.files import PathLike, check_output, write_bytes
+from voiceclone_cli.notices import collected_warnings
+from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.tts.prompts import passage_for
+from voiceclone_cli.tts.text.transcripts import read_transcript
+
+_FASTEST_READING = 22  # characters a second
+
+
+@dataclass(frozen=True)
+class Recorded:
+    audio: Path
+    transcript: Path
+    seconds: float
+    warnings: list[str]
+
+
+def record(
+    output: PathLike | None = None,
+    *,
+    lang: str | None = None,
+    text: PathLike | None = None,
+    config: ConfigLike = None,
+    threads: int | None = None,
+    show: Callable[[str], object] = print,
+    meter: Meter = lambda decibels: None,
+    is_stopped: Callable[[], bool] = lambda: False,
+) -> Recorded:
+    """`show` is given the passage, and the recording starts when it returns.
+
+    `text` is a file to read in place of the passage for `lang`.
+    """
+    settings = load_config(config)
+    passage = read_transcript(Path(text)) if text else passage_for(lang or settings.say.lang)
+    if not passage:
+        raise InputError(f"{text} is empty. Give a few sentences to read.")
+    audio = _free_name() if output is None else Path(output)
+    check_audio_output(audio, [], settings.audio.bits)
+    check_output(transcript := transcript_path(audio))
+    microphone = Microphone()
+
+    show(passage)
+    with using_threads(threads or settings.threads), collected_warnings() as warnings:
+        sound = microphone.take(len(passage) / _FASTEST_READING, meter, is_stopped)
+        if median_pitch(sound) is None:
+            raise InputError(
+                "No speech was heard, so nothing was written. Check that the right microphone is"
+                " the default, is not muted, and may be used by the terminal."
+            )
+        pooled([clip_of(audio, sound, settings.enroll.reference_seconds)], None)  # for its warnings
+    # A recording cannot be made again, so even a name that the user chose spares what is there.
+    stream_audio(audio, [sound.samples], sound.rate, settings.audio.bits, True, synthetic=False)
+    write_bytes(transcript, f"{passage}\n".encode(), spare=True)
+    return Recorded(audio, transcript, sound.seconds, warnings)
+
+
+def _free_name() -> Path:
+    names = (Path(f"recording-{n}.wav" if n > 1 else "recording.wav") for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
