@@ -1,7 +1,10 @@
 """What every command does about the files in its way, pipes, and being told to stop."""
 
+import json
 import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ import soundfile
 
 import voiceclone_cli
 from tests.enrolling import fail_on_call, names_in, write_clip
-from tests.support import SAMPLES, piped
+from tests.support import ROOT, SAMPLES, piped
 from voiceclone_cli.enrollment import loop
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import npy_bytes
@@ -25,6 +28,7 @@ def short(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["speech.wav", "a.vocoded.wav", "f0.npy", "mel.npy"])
 def test_a_default_name_never_destroys_a_file(cli, tmp_path, tiny_model, short, name):
     command = {
@@ -123,3 +127,11 @@ def test_a_second_enrollment_to_one_name_is_refused(enroll, tmp_path, monkeypatc
         assert enroll("--steps", 1).code == 0
     assert "Another run" in refusals[0].error
     assert names_in(tmp_path) == {"in", "ref.json", "ref.preview.wav"}
+
+
+@pytest.mark.slow
+def test_a_dash_is_standard_input(tmp_path, short):
+    command = [sys.executable, "-m", "voiceclone_cli", "analyze", "-", "-o", tmp_path, "--json"]
+    content = (short / "a.wav").read_bytes()
+    run = subprocess.run(command, input=content, cwd=ROOT, capture_output=True, check=True)
+    assert json.loads(run.stdout)["seconds"] == pytest.approx(0.5, abs=0.02)

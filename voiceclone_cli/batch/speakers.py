@@ -11,6 +11,7 @@ from pathlib import Path
 
 from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
 from voiceclone_cli.enrollment.outputs import PREVIEW_SUFFIX
+from voiceclone_cli.enrollment.reference import transcript_path
 from voiceclone_cli.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -38,12 +39,10 @@ def find_speakers(folder: Path, output: Path) -> list[Speaker]:
             f"{folder} holds no recordings. Give a folder of audio files, or of one subfolder for"
             " each person."
         )
-    others = [entry.name for entry in entries if entry not in found]
-    for entry, clips in found.items():
-        transcripts = {clip.with_suffix(".txt") for clip in clips}
-        unused = sorted(set(files[entry]) - {*clips, *transcripts})
-        others += [str(path.relative_to(folder)) for path in unused]
-    if others:
+    taken = set(chain(*found.values()))
+    met = chain(*(files[entry] if entry in found else [entry] for entry in entries))
+    unused = set(met) - taken - set(map(transcript_path, taken))
+    if others := [str(path.relative_to(folder)) for path in sorted(unused)]:
         shown = ", ".join(others[:5]) + (f" and {len(others) - 5} more" if others[5:] else "")
         logger.info("Not taken for recordings: %s.", shown)
     return list(map(Speaker, _names(list(found)), found, found.values()))

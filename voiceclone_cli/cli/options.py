@@ -30,3 +30,8 @@ Presets = Annotated[
         "--presets", metavar="DIR", help="A folder or a pack of voices, in place of the model's."
     ),
 ]
+
+
+def input_path(given: Path) -> Path:
+    """`-` is standard input."""
+    return Path("/dev/stdin") if given == Path("-") else given

@@ -12,8 +12,9 @@ from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.formats.arrays import npy_bytes
+from voiceclone_cli.ledger import cache_folder
 from voiceclone_cli.speaker.embedding import Encoder, speech_of
-from voiceclone_cli.store.cache import cache_folder, remember
+from voiceclone_cli.store.cache import remember
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice

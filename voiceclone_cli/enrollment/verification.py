@@ -12,9 +12,10 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.resample import resample
 from voiceclone_cli.audio.features.speech import LEVEL, set_level
 from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.ledger import cache_folder
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.speaker.embedding import Encoder
-from voiceclone_cli.store.cache import cache_folder, content_digest, remember
+from voiceclone_cli.store.cache import content_digest, remember
 from voiceclone_cli.tts.interface import Differentiable, VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice

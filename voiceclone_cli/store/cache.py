@@ -10,7 +10,7 @@ from pathlib import Path
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.files import check_output, reading, write_bytes
 from voiceclone_cli.formats.model_file import sha256_of
-from voiceclone_cli.ledger import cache_folder as cache_folder
+from voiceclone_cli.ledger import cache_folder
 
 _SLOW_TO_HASH = 2**24  # bytes
 _CLOCK_TICK = 2  # seconds, at the coarsest; two writes this close can leave the same dates

@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 from voiceclone_cli.config import Source, suggestion
 from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
 from voiceclone_cli.files import PathLike
+from voiceclone_cli.ledger import cache_folder
 from voiceclone_cli.store import hub
-from voiceclone_cli.store.cache import cache_folder, remember
+from voiceclone_cli.store.cache import remember
 from voiceclone_cli.store.progress import Advance, downloading
 from voiceclone_cli.store.published import layout_of, release_of, tts_version
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from voiceclone_cli.cli.console import counting, print_json, stdout
-from voiceclone_cli.cli.options import ConfigFile, Json, Threads
+from voiceclone_cli.cli.options import ConfigFile, Json, Threads, input_path
 
 
 def analyze(
@@ -41,7 +41,7 @@ def analyze(
 
     with counting("Refining" if refine else "Analysing") as progress:
         result = run(
-            audio,
+            input_path(audio),
             output,
             model=model,
             refine=refine,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from voiceclone_cli.cli.console import figure, print_json, print_table, stdout
-from voiceclone_cli.cli.options import ConfigFile, Json, SpeakerEncoder, Threads
+from voiceclone_cli.cli.options import ConfigFile, Json, SpeakerEncoder, Threads, input_path
 from voiceclone_cli.speaker.naming import score_name
 
 
@@ -26,7 +26,8 @@ def compare(
     """
     from voiceclone_cli.api.compare import compare as run
 
-    result = run([first, *others], speaker_encoder=speaker_encoder, config=config, threads=threads)
+    paths = [input_path(path) for path in (first, *others)]
+    result = run(paths, speaker_encoder=speaker_encoder, config=config, threads=threads)
     if json:
         print_json(result)
         return

@@ -23,6 +23,7 @@ from voiceclone_cli.cli.options import (
     SpeakerEncoder,
     SpeechModel,
     Threads,
+    input_path,
 )
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Listener
@@ -132,7 +133,7 @@ def enroll(
         from voiceclone_cli.api.enroll import enroll as run
 
         result = run(
-            recordings,
+            [input_path(path) for path in recordings],
             output,
             transcript=transcript and text_or_file(transcript),
             start=start,

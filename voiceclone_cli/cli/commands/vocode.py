@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from voiceclone_cli.cli.console import counting, print_result
-from voiceclone_cli.cli.options import ConfigFile, Json, Threads
+from voiceclone_cli.cli.options import ConfigFile, Json, Threads, input_path
 from voiceclone_cli.errors import InputError
 
 if TYPE_CHECKING:
@@ -113,7 +113,13 @@ def vocode(
     }
     if len(sources) == 1 and not os.path.isdir(sources[0]):
         with counting("Vocoding (samples)") as progress:
-            result = run(sources[0], output, f0=f0, progress=progress, **options)
+            result = run(
+                input_path(sources[0]),
+                output,
+                f0=f0 and input_path(f0),
+                progress=progress,
+                **options,
+            )
         print_result(result, json, _summary(result))
         return
 
