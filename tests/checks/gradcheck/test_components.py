@@ -25,6 +25,8 @@ PACKAGE = Path(voiceclone_cli.__file__).parent
 # An output with its pullbacks, or a loss with its gradient.
 DIFFERENTIABLE = re.compile(r"Vjp|Pullback|Prosody|Array, Callable|float, Array")
 CHECKED_ELSEWHERE = {
+    PACKAGE / "ops/fused/snake_conv.py",  # see ops/fused/test_snake_conv.py
+    PACKAGE / "tts/kokoro/generator.py",  # held to the graph in kokoro/test_differentiable.py
     PACKAGE / "tts/kokoro/decoder.py",  # needs real weights: see kokoro/test_differentiable.py
     PACKAGE / "enrollment/stages/adapter.py",  # likewise: see stages/test_adapter.py
     PACKAGE / "tts/kokoro/differentiable.py",  # needs real weights: see test_real_weights.py

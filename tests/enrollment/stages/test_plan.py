@@ -10,11 +10,11 @@ CONFIG = load_config()
 STYLE, ADAPTER = CONFIG.recipes["kokoro"].steps, CONFIG.adapter.steps
 
 
-def steps(cap=None, speech=9, done=None, adapt=True, takes_adapter=True):
+def steps(cap=None, speech=9, done=None, adapt=True, takes_adapter=True, spectral=False):
     tts = SimpleNamespace(recipe=CONFIG.recipes["kokoro"], takes_adapter=takes_adapter)
     models = SimpleNamespace(tts=tts, config=CONFIG, steps=cap)
     clips = [SimpleNamespace(speech_seconds=speech)]
-    target = SimpleNamespace(reference=SimpleNamespace(clips=clips))
+    target = SimpleNamespace(reference=SimpleNamespace(clips=clips), is_spectral=spectral)
     resumed = [] if done is None else [SimpleNamespace(step=done)]
     stages = plan_stages(Job([], adapt=adapt), models, target, None, resumed)
     return [stage.schedule.steps for stage in stages]
@@ -24,6 +24,12 @@ def test_more_speech_gets_more_steps_up_to_a_limit():
     assert steps() == [STYLE, ADAPTER]
     assert steps(speech=40) == [STYLE, 2 * ADAPTER]
     assert steps(speech=600) == [STYLE, CONFIG.adapter.most_steps]
+
+
+def test_without_an_encoder_more_of_the_steps_copy_the_recording():
+    for_style, for_adapter = steps(spectral=True)
+    assert for_style + for_adapter == STYLE + ADAPTER
+    assert for_adapter > ADAPTER
 
 
 def test_the_second_stage_can_be_declined_and_supertonic_has_none():

@@ -50,6 +50,22 @@ def test_the_timbre_descends_its_gradient(model, chain):
     assert np.linalg.norm(chain.synthesize(PROMPT, quieter)[0]) < np.linalg.norm(wav)
 
 
+@pytest.mark.slow
+def test_the_fused_generator_has_the_gradients_of_the_graph(chain, monkeypatch, rng):
+    decoder, voice = chain.decoder, mean_voice()
+    frames = decoder.speech(PROMPT, voice)
+    assert chain.generator is not None
+    wav, pullback = decoder.vjp(frames, voice)
+    monkeypatch.setattr(chain, "generator", None)
+    expected, pull_expected = decoder.vjp(frames, voice)
+    assert distance(wav, expected) < 1e-3
+
+    grad = rng.standard_normal(len(wav), np.float32)
+    found, wanted = pullback(grad), pull_expected(grad)
+    assert found.keys() == wanted.keys()
+    assert max(distance(found[name], wanted[name]) for name in wanted) < 1e-2
+
+
 def test_cutting_the_silence_keeps_all_the_speech(chain):
     decoder, voice = chain.decoder, mean_voice()
     whole, speech = decoder.frames(PROMPT, voice)[0], decoder.speech(PROMPT, voice)

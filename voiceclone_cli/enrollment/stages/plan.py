@@ -25,6 +25,8 @@ def plan_stages(
         speech = sum(clip.speech_seconds for clip in target.reference.clips)
         grown = round(adaptation.steps * math.sqrt(max(speech / 10, 1)))
         for_adapter = min(grown, adaptation.most_steps)
+        if target.is_spectral:  # an average spectrum is soon matched, and teaches no more
+            for_style, for_adapter = for_style // 3, for_adapter + for_style - for_style // 3
     if models.steps is not None:
         share = for_adapter / max(for_style + for_adapter, 1)
         left = models.steps - (resumed[0].step if resumed else 0)

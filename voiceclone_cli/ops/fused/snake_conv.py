@@ -1,14 +1,16 @@
-"""Instance norm, a snake and a convolution in one pass over the signal, forward only.
+"""Instance norm, a snake and a convolution in one pass over the signal, and two on the way back.
 
 A block of rows goes through all three while it is in cache, and the moments that the next instance
 norm needs are taken on the way out.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from voiceclone_cli.ops.conv.blocks import fill_window
+from voiceclone_cli.ops.conv.blocks import copy_into, fill_window
 from voiceclone_cli.ops.conv.winograd import WinogradKernel
 from voiceclone_cli.parallel.blocks import BLOCK, ONE_PASS_BLOCK
 from voiceclone_cli.parallel.memory import allocate, workspace
@@ -28,14 +30,15 @@ class Measured:
     variance: Array
 
     @classmethod
-    def of_sums(cls, values: Array, sums: list[Array]) -> "Measured":
-        mean, power = np.array(sums, np.float64).sum(axis=0) / len(values)
+    def of_sums(cls, values: Array, sums: Array) -> "Measured":
+        mean, power = sums / len(values)
         return cls(values, mean, np.maximum(power - mean**2, 0))
 
 
 def measured(x: Array) -> Measured:
     blocks = spans(len(x), ONE_PASS_BLOCK // x.shape[1])
-    return Measured.of_sums(x, spread(lambda span: _sums(x[span]), blocks))
+    sums = spread(lambda span: _sums(x[span], x[span]), blocks)
+    return Measured.of_sums(x, np.sum(sums, axis=0, dtype=np.float64))
 
 
 class SnakeConv:
@@ -53,47 +56,96 @@ class SnakeConv:
 
     def __call__(
         self, x: Measured, scale: Array, shift: Array, residual: Array | None = None
-    ) -> Measured:
-        kernel, (length, channels), dtype = self._kernel, x.values.shape, x.values.dtype
-        gain = scale / np.sqrt(x.variance + _EPSILON)
-        # Broadcasting would work through a strip one short row at a time.
-        strip = BLOCK // channels
-        gain, offset = (
-            np.tile((self._alpha * factor).astype(dtype), (strip, 1))
-            for factor in (gain, shift - gain * x.mean)
-        )
+    ) -> tuple[Measured, Callable[[Array], tuple[Array, Array, Array]]]:
+        """The pullback is to x, the scale and the shift. It keeps only x, and finds u again."""
+        values, deviation = x.values, np.sqrt(x.variance + _EPSILON)
+        gain = self._alpha * scale / deviation
+        offset = self._alpha * shift - gain * x.mean
+        to_u = _Affine(gain, offset, values.dtype)
 
         def snake(rows: Array, out: Array) -> None:
-            scratch = workspace("snake", gain.shape, dtype)
-            for start in range(0, len(rows), strip):
-                u = out[start : start + strip]
-                count = len(u)
-                sine = scratch[:count]
-                np.multiply(rows[start : start + strip], gain[:count], u)
-                np.add(u, offset[:count], u)
-                np.sin(u, sine)
-                np.square(sine, sine)
-                np.add(u, sine, u)
+            for strip, sine in _strips(rows):
+                u = to_u(rows[strip], out[strip])
+                u += np.square(np.sin(u, sine), sine)
 
-        multiple = kernel.row_multiple
-        groups = -(-length // multiple)
-        y = allocate((groups * multiple, kernel.outputs), dtype)
-
-        def run(span: slice) -> Array:
-            start, stop = span.start * multiple, span.stop * multiple
-            rows = workspace("mixed", (stop - start + kernel.reach, channels), dtype)
-            fill_window(rows, start - kernel.reach // 2, snake, x.values)
-            kernel.run(rows, y[start:stop], None)
-            out = y[start : min(stop, length)]
+        def finish(span: slice, out: Array) -> Array:
             if residual is not None:
-                out += residual[start:stop]
-            return _sums(out)
+                out += residual[span]
+            return _sums(out, out)
 
-        most = min(_BLOCK_TILES // kernel.dilation, -(-groups // current_threads()))
-        sums = spread(run, spans(groups, most))
-        return Measured.of_sums(y[:length], sums)
+        def pullback(grad: Array) -> tuple[Array, Array, Array]:
+            to_2u = _Affine(2 * gain, 2 * offset, values.dtype)
+
+            def through_snake(span: slice, d_u: Array) -> Array:
+                for strip, slope in _strips(d_u):
+                    np.sin(to_2u(values[span][strip], slope), slope)
+                    slope += 1
+                    d_u[strip] *= slope
+                return _sums(d_u, values[span])
+
+            d_x, sums = _convolve(self._kernel.adjoint(), grad, copy_into, through_snake)
+            total, along_x = sums[0], (sums[1] - x.mean * sums[0]) / deviation
+            # The norm takes out of the gradient its mean, and its part along the signal.
+            slope = -gain * along_x / (len(values) * deviation)
+            direct = _Affine(gain, -gain * total / len(values) - slope * x.mean, values.dtype)
+            by_moments = _Affine(slope, None, values.dtype)
+
+            def through_norm(span: slice) -> None:
+                rows = d_x[span]
+                for strip, scratch in _strips(rows):
+                    direct(rows[strip], rows[strip])
+                    rows[strip] += by_moments(values[span][strip], scratch)
+
+            spread(through_norm, spans(len(d_x), ONE_PASS_BLOCK // d_x.shape[1]))
+            return d_x, self._alpha * along_x, self._alpha * total
+
+        return Measured.of_sums(*_convolve(self._kernel, values, snake, finish)), pullback
 
 
-def _sums(x: Array) -> Array:
-    """Each channel's sum, and its sum of squares."""
-    return np.array([np.ones(len(x), x.dtype) @ x, np.einsum("tc,tc->c", x, x)])
+class _Affine:
+    """gain * rows + offset, tiled, since broadcasting goes one short row at a time."""
+
+    def __init__(self, gain: Array, offset: Array | None, dtype: DTypeLike) -> None:
+        rows = BLOCK // len(gain), 1
+        self._gain = np.tile(gain.astype(dtype), rows)
+        self._offset = None if offset is None else np.tile(offset.astype(dtype), rows)
+
+    def __call__(self, rows: Array, out: Array) -> Array:
+        np.multiply(rows, self._gain[: len(rows)], out)
+        return out if self._offset is None else np.add(out, self._offset[: len(rows)], out)
+
+
+def _strips(rows: Array) -> Iterator[tuple[slice, Array]]:
+    """Spans that stay in the nearest cache, each with scratch space of its shape."""
+    size = BLOCK // rows.shape[1]
+    scratch = workspace("snake", (size, rows.shape[1]), rows.dtype)
+    for start in range(0, len(rows), size):
+        yield slice(start, start + size), scratch[: len(rows) - start]
+
+
+def _convolve(
+    kernel: WinogradKernel,
+    x: Array,
+    before: Callable[[Array, Array], None],
+    after: Callable[[slice, Array], Array],
+) -> tuple[Array, Array]:
+    """`before` fills each block's input. `after` may change its output; its results are summed."""
+    multiple, (length, channels) = kernel.row_multiple, x.shape
+    groups = -(-length // multiple)
+    y = allocate((groups * multiple, kernel.outputs), x.dtype)
+
+    def run(span: slice) -> Array:
+        start, stop = span.start * multiple, span.stop * multiple
+        rows = workspace("mixed", (stop - start + kernel.reach, channels), x.dtype)
+        fill_window(rows, start - kernel.reach // 2, before, x)
+        kernel.run(rows, y[start:stop], None)
+        inside = slice(start, min(stop, length))
+        return after(inside, y[inside])
+
+    most = min(_BLOCK_TILES // kernel.dilation, -(-groups // current_threads()))
+    return y[:length], np.sum(spread(run, spans(groups, most)), axis=0, dtype=np.float64)
+
+
+def _sums(x: Array, other: Array) -> Array:
+    """For each channel, the sum of x and of its products with `other`."""
+    return np.array([np.ones(len(x), x.dtype) @ x, np.einsum("tc,tc->c", x, other)])

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from voiceclone_cli.ops.compose import grad_enabled, no_grad
 from voiceclone_cli.tts.interface import Frames
 from voiceclone_cli.tts.kokoro.graph_names import (
     DURATIONS,
     ENERGY,
+    FEATURES,
     PHONEMES,
     PITCH,
     SOURCE,
@@ -25,6 +27,8 @@ from voiceclone_cli.types import Array, Tensors
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
+
+_Pass = tuple[Array, Callable[[Array], Tensors]]  # with its pullback to the layers, by name
 
 _SPREAD = 0.2  # a layer's outputs vary over the presets by about this, times the length of its rows
 # Kept before the first phoneme, and from the start of the last one, which runs on into silence.
@@ -57,19 +61,20 @@ class KokoroDecoder:
         return frames.cropped(start, durations[:-3].sum() + _TAIL_FRAMES)
 
     def __call__(self, frames: Frames, voice: Voice) -> Array:
-        return self._model.graph(self._inputs(frames, voice), [WAVEFORM])[WAVEFORM][0]
+        with no_grad():
+            return self.vjp(frames, voice)[0]
 
-    def vjp(self, frames: Frames, voice: Voice) -> tuple[Array, Callable[[Array], Tensors]]:
-        wrt = {name: layer.output for name, layer in self._layers.items()}
-        outputs, pull = self._model.graph.vjp(self._inputs(frames, voice), wrt.values(), [WAVEFORM])
+    def vjp(self, frames: Frames, voice: Voice) -> _Pass:
+        inputs = self._inputs(frames, voice)
+        run = self._by_graph if self._model.generator is None else self._by_generator
+        wav, pull = run(inputs)
 
         def pullback(d_wav: Array) -> Tensors:
-            found = pull({WAVEFORM: d_wav[None]})
-            grads = {name: found[output][0] for name, output in wrt.items()}
+            grads = pull(d_wav)
             d_timbre = np.sum([grads[name] @ self._layers[name].weight for name in grads], axis=0)
             return grads | {"timbre": d_timbre}
 
-        return outputs[WAVEFORM][0], pullback
+        return wav, pullback
 
     def with_adapter(self, voice: Voice) -> Voice:
         return voice | {name: np.zeros_like(layer.bias) for name, layer in self._layers.items()}
@@ -81,6 +86,29 @@ class KokoroDecoder:
             name: voice[name] + self._spreads[name] * changes[name] + layer.weight @ timbre
             for name, layer in self._layers.items()
         }
+
+    def _by_graph(self, inputs: Tensors, output: str = WAVEFORM) -> _Pass:
+        in_reach = (n for n in self._layers if output == WAVEFORM or ".generator." not in n)
+        wrt = {name: self._layers[name].output for name in in_reach if grad_enabled.get()}
+        outputs, pull = self._model.graph.vjp(inputs, wrt.values(), [output])
+
+        def pullback(grad: Array) -> Tensors:
+            found = pull({output: grad[None]})
+            return {name: found[tensor][0] for name, tensor in wrt.items()}
+
+        return outputs[output][0], pullback
+
+    def _by_generator(self, inputs: Tensors) -> _Pass:
+        from voiceclone_cli.tts.kokoro.generator import Style  # onnx is slow to import
+
+        assert self._model.generator is not None
+        features, pull_features = self._by_graph(inputs, FEATURES)
+        # The timbre is already in the layers' outputs, so those go in as the biases.
+        outputs = {name: inputs[layer.output][0] for name, layer in self._layers.items()}
+        style = Style(np.zeros(128, np.float32), outputs)
+        x, source = (np.ascontiguousarray(x.T) for x in (features, inputs[SOURCE][0]))
+        wav, pull = self._model.generator(x, source, style)
+        return wav, lambda grad: pull_features(pull(grad).T) | style.gradients
 
     def _inputs(self, frames: Frames, voice: Voice) -> Tensors:
         pitch = {PITCH: frames.pitch[None]}

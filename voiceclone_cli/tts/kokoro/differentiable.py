@@ -8,7 +8,7 @@ our pitch curve, as it will when the voice is played, and here it is a constant.
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -32,6 +32,9 @@ from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array, Tensors, Vjp
 
+if TYPE_CHECKING:
+    from voiceclone_cli.tts.kokoro.generator import Generator
+
 SECONDS_PER_DURATION = SAMPLES_PER_DURATION / SAMPLE_RATE
 # The marks of stress and length take their share of a vowel's time.
 _SOUNDS = "AIOQWYaeiouyæøœɐɑɒɔəɚɛɜɪʊʌᵊᵻˈˌː", "Tbdfhjklmnprstvwxzðŋɡɲɹɾʁʃʎʒʔʤʧβɣθ"
@@ -52,7 +55,10 @@ class DifferentiableKokoro:
         dtype: DTypeLike,
         threads: int | None,
         optimize: bool,
+        generator: "Generator | None",
     ) -> None:
+        """`generator` is the player's, and stands in for that part of the graph."""
+        self.generator = generator
         file = read_onnx(path)
         self.graph = Graph(file, dtype, threads, optimize)
         self.graph.require_tensors([TIMBRE, PROSODY, DURATIONS, PITCH, SOURCE, WAVEFORM])

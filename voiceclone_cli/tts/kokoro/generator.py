@@ -1,20 +1,25 @@
-"""Kokoro's iSTFTNet generator in NumPy, forward only. It is nine tenths of the model's arithmetic.
+"""Kokoro's iSTFTNet generator in NumPy. It is nine tenths of the model's arithmetic.
 
-Signals are time-major: [frames, channels].
+Signals are time-major: [frames, channels]. Each pullback returns the gradient of its signal, and
+adds those of its AdaIN layers to the style's `gradients`.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voiceclone_cli.formats.onnx_outline import Outline
+from voiceclone_cli.ops.activations import leaky_relu
+from voiceclone_cli.ops.compose import backward, grad_enabled, sequential
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.fused.snake_conv import Measured, SnakeConv, measured
 from voiceclone_cli.ops.optimize import fast_layer
 from voiceclone_cli.parallel.blocks import elementwise
 from voiceclone_cli.parallel.threads import spread
-from voiceclone_cli.types import Array
+from voiceclone_cli.types import Array, Tensors, Vjp
 
 _NODES, _WEIGHTS = "/decoder/decoder/generator/", "decoder.decoder.generator."
 _STAGES, _BLOCKS, _STEPS = 2, 3, 3
@@ -25,6 +30,7 @@ _BINS, _HOP = 11, 5  # of the inverse STFT
 class Style:
     timbre: Array
     biases: Mapping[str, Array]  # those of AdaIN's layers that an adapter replaces, by name
+    gradients: Tensors = field(default_factory=dict)  # of all those biases
 
 
 class Generator:
@@ -34,15 +40,13 @@ class Generator:
         self._synthesis = model.array(f"{_WEIGHTS}stft.istft.stft.inverse_basis")[:, 0]
         self._window_sum = model.array(f"{_WEIGHTS}stft.istft.stft.window_sum")
 
-    def __call__(self, x: Array, source: Array, style: Style) -> Array:
+    def __call__(self, x: Array, source: Array, style: Style) -> Vjp:
         """The decoder's features and the harmonic source's spectrum to a waveform."""
-        for stage in self._stages:
-            x = stage(x, source, style)
-        x = self._post(_leaky_relu(x, 0.01))[0]
-        magnitude, phase = np.exp(x[:, :_BINS]), np.sin(x[:, _BINS:])
-        return self._inverse_stft(np.hstack([magnitude * np.cos(phase), magnitude * np.sin(phase)]))
+        stages = (partial(stage, source=source, style=style) for stage in self._stages)
+        last = partial(leaky_relu, slope=0.01), self._post, _from_polar, self._inverse_stft
+        return sequential(x, (*stages, *last))
 
-    def _inverse_stft(self, spectra: Array) -> Array:
+    def _inverse_stft(self, spectra: Array) -> Vjp:
         size = len(self._window_sum)
         frames = (spectra @ self._synthesis).reshape(len(spectra), -1, _HOP)
         overlap = frames.shape[1]
@@ -52,7 +56,26 @@ class Generator:
         wave = wave.ravel()
         # The export divides only its first frame by the windows' sum.
         wave[size // 2 : size] /= self._window_sum[size // 2 :]
-        return overlap * wave[size // 2 : -size // 2]
+
+        def pullback(grad: Array) -> Array:
+            d_wave = np.pad(overlap * grad, size // 2)
+            d_wave[size // 2 : size] /= self._window_sum[size // 2 :]
+            return sliding_window_view(d_wave, size)[::_HOP] @ self._synthesis.T
+
+        return overlap * wave[size // 2 : -size // 2], pullback
+
+
+def _from_polar(x: Array) -> Vjp:
+    """Log magnitudes, then the phases before their sine, to real and imaginary parts."""
+    magnitude, phase = np.exp(x[:, :_BINS]), np.sin(x[:, _BINS:])
+    real, imaginary = magnitude * np.cos(phase), magnitude * np.sin(phase)
+
+    def pullback(grad: Array) -> Array:
+        d_real, d_imaginary = grad[:, :_BINS], grad[:, _BINS:]
+        d_phase = (d_imaginary * real - d_real * imaginary) * np.cos(x[:, _BINS:])
+        return np.hstack([d_real * real + d_imaginary * imaginary, d_phase])
+
+    return np.hstack([real, imaginary]), pullback
 
 
 class _Stage:
@@ -70,21 +93,24 @@ class _Stage:
         self._source_block, *self._blocks = spread(lambda name: _Block(model, name), names)
         self._is_last = index == _STAGES - 1
 
-    def __call__(self, x: Array, source: Array, style: Style) -> Array:
-        x = self._up(_leaky_relu(x, 0.1))[0]
-        total = self._source_block(measured(self._source_conv(source)[0]), style)
+    def __call__(self, x: Array, source: Array, style: Style) -> Vjp:
+        x, pull_up = sequential(x, (partial(leaky_relu, slope=0.1), self._up))
+        total, pull_source = self._source_block(measured(self._source_conv(source)[0]), style)
         if self._is_last:  # a centred STFT has one frame more, which is filled by reflection
             total[0] += x[1]
         total[-len(x) :] += x
         mixed = measured(total)
-        first, *others = (block(mixed, style) for block in self._blocks)
+        outputs, pull_blocks = zip(*(block(mixed, style) for block in self._blocks), strict=True)
 
-        def mean(*parts: Array, out: Array) -> None:
-            np.add(parts[0], parts[1], out)
-            out += parts[2]
-            out *= 1 / _BLOCKS
+        def pullback(grad: Array) -> Array:
+            share = grad / _BLOCKS
+            d_total = elementwise(_sum, *(pull(share) for pull in pull_blocks))
+            pull_source(d_total)  # for its AdaIN layers; the source itself is a constant
+            if self._is_last:
+                d_total[2] += d_total[0]
+            return pull_up(d_total[self._is_last :])
 
-        return elementwise(mean, first, *others)
+        return elementwise(_mean, *outputs), pullback
 
 
 class _Block:
@@ -95,11 +121,21 @@ class _Block:
         # An instance norm removes any bias before it. So the biases count only in the block's sum.
         self._bias = sum(second.bias for _, second in self._steps)
 
-    def __call__(self, x: Measured, style: Style) -> Array:
+    def __call__(self, x: Measured, style: Style) -> Vjp:
+        pullbacks = []
         for first, second in self._steps:
-            x = second(first(x, style), style, residual=x)
+            inner, pull_first = first(x, style)
+            x, pull_second = second(inner, style, residual=x)
+            if grad_enabled.get():
+                pullbacks.append(backward(pull_first, pull_second))
         x.values[...] += self._bias
-        return x.values
+
+        def pullback(grad: Array) -> Array:
+            for pull in reversed(pullbacks):
+                grad = elementwise(np.add, pull(grad), grad)
+            return grad
+
+        return x.values, pullback
 
 
 class _Unit:
@@ -113,14 +149,29 @@ class _Unit:
             model.array, (f"{adain}.weight", f"{adain}.bias")
         )
 
-    def __call__(self, x: Measured, style: Style, residual: Measured | None = None) -> Measured:
+    def __call__(
+        self, x: Measured, style: Style, residual: Measured | None = None
+    ) -> tuple[Measured, Callable[[Array], Array]]:
         bias = style.biases.get(self._bias_name, self._style_bias)
         gamma, beta = np.split(self._style_weight @ style.timbre + bias, 2)
-        return self._conv(x, 1 + gamma, beta, None if residual is None else residual.values)
+        y, pull = self._conv(x, 1 + gamma, beta, None if residual is None else residual.values)
+
+        def pullback(grad: Array) -> Array:
+            d_x, *d_style = pull(grad)
+            style.gradients[self._bias_name] = np.concatenate(d_style, dtype=bias.dtype)
+            return d_x
+
+        return y, pullback
 
 
-def _leaky_relu(x: Array, slope: float) -> Array:
-    return elementwise(lambda x, out: np.maximum(x, np.multiply(x, slope, out), out=out), x)
+def _sum(*parts: Array, out: Array) -> None:
+    np.add(parts[0], parts[1], out)
+    out += parts[2]
+
+
+def _mean(*parts: Array, out: Array) -> None:
+    _sum(*parts, out=out)
+    out *= 1 / _BLOCKS
 
 
 def _conv(model: Outline, name: str) -> Conv:

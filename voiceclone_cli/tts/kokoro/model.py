@@ -93,8 +93,9 @@ class Kokoro:
         self, dtype: DTypeLike = np.float32, optimize: bool | None = None
     ) -> DifferentiableKokoro:
         optimize = self._optimize if optimize is None else optimize
+        fused = self._player.generator if optimize and dtype == np.float32 else None
         return DifferentiableKokoro(
-            self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads, optimize
+            self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads, optimize, fused
         )
 
     def blend(self, voices: Sequence[Voice]) -> Voice:

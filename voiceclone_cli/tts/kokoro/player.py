@@ -14,6 +14,7 @@ import numpy as np
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session, relative_error
+from voiceclone_cli.ops.compose import no_grad
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.tts.kokoro.generator import Generator, Style
 from voiceclone_cli.tts.kokoro.graph_names import FEATURES, SOURCE, TIMBRE, WAVEFORM
@@ -42,7 +43,7 @@ class FastPlayer:
         model = Outline(path)
         self.biases, self._threads = _adain_biases(model), threads
         with using_threads(threads):
-            self._generator = Generator(model)
+            self.generator = Generator(model)
         self._verify(model)
         self._front = Session.of_outline(model, [], _PROBE, threads, self.biases)
 
@@ -51,8 +52,8 @@ class FastPlayer:
 
     def _generate(self, made: Tensors, biases: Mapping[str, Array]) -> Array:
         features, source = (np.ascontiguousarray(made[name][0].T) for name in (FEATURES, SOURCE))
-        with using_threads(self._threads):
-            return self._generator(features, source, Style(made[TIMBRE][0], biases))
+        with using_threads(self._threads), no_grad():
+            return self.generator(features, source, Style(made[TIMBRE][0], biases))[0]
 
     def _verify(self, model: Outline) -> None:
         rng = np.random.default_rng(0)
@@ -65,6 +66,8 @@ class FastPlayer:
 
 
 class RuntimePlayer:
+    generator = None
+
     def __init__(self, path: Path, threads: int | None) -> None:
         self._path, self._threads = path, threads
         self._session = Session.open(path, threads)
