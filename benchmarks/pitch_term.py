@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 from contenders import opened
 from measuring import report
-from quality import praat
+from quality import praat_pitch
 
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.resample import resample
@@ -60,7 +60,7 @@ def main() -> None:
     heard = (partial(resample, from_rate=SAMPLE_RATE, to_rate=RATE), comparable)
     # One style for texts of every length, as Supertonic has.
     first = mean_voice() | {"style": np.tile(mean_voice()["style"][80], (510, 1))}
-    start, _ = praat(model.synthesize(prompts.tuning, first))
+    start = praat_pitch(model.synthesize(prompts.tuning, first).at(16_000).samples)
     for semitones in (-4, 4):
         goal = start * 2 ** (semitones / 12)
         loss, voice, adam = PitchLoss(goal), first, Adam.start(np.zeros(128, np.float32))
@@ -70,7 +70,8 @@ def main() -> None:
             _, d_pitch = loss.distance(pitch, np.array([math.log(goal)], np.float32))
             direction, adam = adam.step(pullback(pull_pitch(d_pitch)), BETAS)
             voice = model.moved(voice, "prosody", -LEARNING_RATE * (1 - step / STEPS) * direction)
-        moved = 12 * math.log2(praat(model.synthesize(prompts.tuning, voice))[0] / start)
+        made = model.synthesize(prompts.tuning, voice).at(16_000).samples
+        moved = 12 * math.log2(praat_pitch(made) / start)
         line = f"Asked for {semitones:+} semitones; on a new sentence, Praat hears {moved:+.1f}"
         verdicts.append(report(line, abs(moved - semitones) <= 1))
     sys.exit(not all(verdicts))

@@ -1,9 +1,9 @@
 """Whisper as a judge of intelligibility. Needs torch and transformers."""
 
-import re
 from functools import cache
 from typing import Any
 
+from voiceclone_cli.asr import word_errors as errors
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
 
@@ -30,17 +30,7 @@ def transcribe(sound: Sound, language: str = "en") -> str:
 
 def word_errors(expected: str, heard: str) -> tuple[int, int]:
     """Words changed, dropped or added, and the words expected. Case and punctuation are ignored."""
-    wanted, got = _words(expected), _words(heard)
-    row = list(range(len(got) + 1))
-    for index, word in enumerate(wanted, 1):
-        above, row = row, [index]
-        for column, other in enumerate(got):
-            row.append(min(above[column] + (word != other), above[column + 1] + 1, row[-1] + 1))
-    return row[-1], len(wanted)
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", re.sub("['’]", "", text.lower()))
+    return errors.word_errors(expected, heard), len(errors.words_in(expected))
 
 
 @cache

@@ -4,7 +4,7 @@ import difflib
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import platformdirs
@@ -69,7 +69,10 @@ class Schedule(Struct, frozen=True):
     largest_gradient: Amount
     check_every: PositiveCount
     patience: PositiveCount
-    sharing: ClassVar[float] = 0  # see Adam
+    sharing: Fraction
+    crop_share: Decay
+    reconstruction_weight: Amount
+    views: PositiveCount
 
 
 class Recipe(Schedule, frozen=True):
@@ -78,7 +81,6 @@ class Recipe(Schedule, frozen=True):
     prompts: PositiveCount
     start_presets: PositiveCount
     pooling: Decay
-    views: PositiveCount
     room_noise: Amount
     spectral_weight: Amount
     pitch_weight: Amount
@@ -93,13 +95,6 @@ class Adaptation(Schedule, frozen=True):
     """How an adapter is fitted, once the style has been."""
 
     most_steps: Count
-    timbre_rate: Amount
-    crop_seconds: Annotated[float, Meta(ge=1, le=10)]
-    prompt_share: Fraction
-    views: PositiveCount
-    speaker_weight: Amount
-    spectral_weight: Amount
-    sharing: ClassVar[float] = 0.5
 
 
 class Source(Struct, frozen=True):

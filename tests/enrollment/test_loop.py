@@ -16,7 +16,20 @@ from voiceclone_cli.errors import NonFiniteError
 from voiceclone_cli.events import CancelledError, Events
 from voiceclone_cli.tts.voice import Voice
 
-SCHEDULE = Schedule(40, 0.2, 1, 0.01, (0.5, 0.9), largest_gradient=1, check_every=5, patience=99)
+SCHEDULE = Schedule(
+    40,
+    0.2,
+    1,
+    0.01,
+    (0.5, 0.9),
+    largest_gradient=1,
+    check_every=5,
+    patience=99,
+    sharing=0,
+    crop_share=0,
+    reconstruction_weight=0,
+    views=1,
+)
 GOAL = np.array([1.0, -2.0])
 
 

@@ -18,10 +18,11 @@ from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array
 
 FRAME = 2 * HOP  # samples of the recording
-WORST_COST = 0.63  # in trials the right words cost 0.47 to 0.59, and other words 0.65 to 0.73
+WORST_COST = 0.63  # the right words cost 0.47 to 0.59, and other words 0.65 to 0.73
 
 _PITCH_RANGE = (0.55, 1.9)  # of the speaker's median; beyond it, the tracker has jumped an octave
 _LEAST_VOICED = 0.2
+_VOICING_REACH, _AUDIBLE = 3, 1  # hops, and energy
 _ENERGY_FORMAT = speech_format(window=800, hop=HOP, bins=80)
 
 
@@ -63,11 +64,9 @@ def align(
         return None
     ends = _increasing(np.searchsorted(warped.path, 2 * own_ends) / 2, count)
     durations = np.diff(ends, prepend=0)
-    frames = Frames(
-        own.phonemes[own_ends - 1].repeat(durations, axis=0),
-        _pitch_curve(samples, pitch),
-        _energy_curve(samples, reading, own.energy),
-    )
+    energy = _energy_curve(samples, reading, own.energy)
+    phonemes = own.phonemes[own_ends - 1].repeat(durations, axis=0)
+    frames = Frames(phonemes, _pitch_curve(samples, pitch, energy), energy)
     costs = warped.costs.reshape(-1, 2).mean(axis=1)
     return Aligned(samples, frames, prompts, durations, costs)
 
@@ -94,14 +93,17 @@ def _increasing(ends: Array, last: int) -> Array:
     return np.maximum.accumulate(spare) + order
 
 
-def _pitch_curve(samples: Array, median: float) -> Array:
+def _pitch_curve(samples: Array, median: float, energy: Array) -> Array:
+    """The model's own curve runs on into the consonants beside a vowel, so this one does too."""
     track = track_pitch(Sound(samples, RATE))
     voiced = (track.hertz > _PITCH_RANGE[0] * median) & (track.hertz < _PITCH_RANGE[1] * median)
     times = (np.arange(len(samples) // HOP) + 0.5) * HOP / RATE
     if not voiced.any():
         return np.zeros(len(times), np.float32)
     hertz = np.interp(times, track.times[voiced], track.hertz[voiced])
-    return np.where(np.interp(times, track.times, voiced) > 0.5, hertz, 0).astype(np.float32)
+    tracked = np.interp(times, track.times, voiced) > 0.5
+    near = np.convolve(tracked, np.ones(2 * _VOICING_REACH + 1), "same") > 0
+    return np.where(tracked | (near & (energy > _AUDIBLE)), hertz, 0).astype(np.float32)
 
 
 def _energy_curve(samples: Array, reading: Array, own_energy: Array) -> Array:

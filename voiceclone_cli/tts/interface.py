@@ -53,13 +53,14 @@ class Frames(NamedTuple):
 class Decoder(Protocol):
     """The half of a model that turns frames of 25 ms into audio, and that an adapter changes."""
 
-    hop: int  # samples for each frame
-
     def frames(self, prompt: Prompt, voice: Voice) -> tuple[Frames, Array]:
         """As the model would speak the prompt, and how many of them each token lasts."""
 
     def speech(self, prompt: Prompt, voice: Voice) -> Frames:
         """Those frames, without the silence at their ends."""
+
+    def pauses(self, frames: Frames) -> Array:
+        """For each sample, whether it should be silent."""
 
     def __call__(self, frames: Frames, voice: Voice) -> Array: ...
 

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
-from msgspec import structs
 
 from voiceclone_cli.enrollment.losses.terms import total_loss
 from voiceclone_cli.enrollment.reference import read_reference
@@ -23,8 +22,10 @@ pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
 
 @pytest.fixture(scope="module")
 def begun(kokoro, tmp_path_factory):
-    prompt, path = kokoro.prompts.fitting[0], tmp_path_factory.mktemp("ref") / "ref.wav"
-    soundfile.write(path, kokoro.tts.synthesize(prompt, kokoro.presets["af_bella"]).samples, 24_000)
+    prompt, path = kokoro.prompts.fitting[2], tmp_path_factory.mktemp("ref") / "ref.wav"
+    soundfile.write(
+        path, kokoro.tts.synthesize(prompt, kokoro.presets["af_bella"], 0.8).samples, 24_000
+    )
     vars(kokoro)["prompts"] = replace(kokoro.prompts, validation=kokoro.prompts.validation[:1])
     vars(kokoro)["differentiable"] = kokoro.tts.differentiable(np.float64)
     reference, recipe = read_reference([path], 60, 0), kokoro.tts.recipe
@@ -32,13 +33,14 @@ def begun(kokoro, tmp_path_factory):
     style = StyleStage(
         kokoro, recipe, Target(reference, kokoro.encoder, recipe, 0), transcript, True
     )
-    stage = AdapterStage(style, structs.replace(kokoro.config.adapter, crop_seconds=1))
+    stage = AdapterStage(style, kokoro.config.adapter)
     voice = kokoro.tts.blend([kokoro.presets["af_sarah"]])
     return stage, stage.begin(State(voice, voice, voice, Calibration(("af_sarah",))), Events())
 
 
 def test_the_gradient_of_a_crop_is_the_slope_of_its_loss(begun, rng):
     stage, state = begun
+    state = replace(state, similarities=(0.0,))  # the first step is a prompt's
 
     def loss_and_pullback(voice):
         outputs, pullback, terms, _ = stage.forward(replace(state, voice=voice), rng)

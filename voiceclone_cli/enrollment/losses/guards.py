@@ -19,6 +19,7 @@ _MOST_LOG_KURTOSIS = 2.3
 _RUMBLE_FRAME = 640  # its window passes what is below 20 Hz
 _MOST_RUMBLE = 0.02  # as a share of the power
 _RUMBLE_WEIGHT = 0.1
+_MOST_HISS, _HISS_WEIGHT = 1e-5, 0.003
 _ROUGHNESS_WEIGHT = 0.5
 # Sentences differ by about this much. Without it, the rougher half would keep smoothing the voice.
 _ROUGHNESS_SLACK = 0.1
@@ -69,6 +70,17 @@ def rumble_guard(speech: Array) -> tuple[float, Array]:
         len(speech) * power
     )
     return _RUMBLE_WEIGHT * excess**2, 4 * _RUMBLE_WEIGHT * excess * d_log_share
+
+
+def hiss_guard(wav: Array, pauses: Array) -> tuple[float, Array]:
+    """The penalty for sound where `pauses` is set. The other terms drop the pauses, or hear them
+    over the recording's own noise, and stop at 8 kHz."""
+    if not pauses.any():
+        return 0.0, np.zeros_like(wav)
+    hiss, power = float(np.mean(wav[pauses] ** 2)) + 1e-20, float(np.mean(wav**2)) + 1e-20
+    excess = max(math.log(hiss / power / _MOST_HISS), 0)
+    d_log_share = wav * pauses / (int(pauses.sum()) * hiss) - wav / (len(wav) * power)
+    return _HISS_WEIGHT * excess**2, 4 * _HISS_WEIGHT * excess * d_log_share
 
 
 @dataclass(frozen=True)

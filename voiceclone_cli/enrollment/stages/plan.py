@@ -25,8 +25,11 @@ def plan_stages(
         speech = sum(clip.speech_seconds for clip in target.reference.clips)
         grown = round(adaptation.steps * math.sqrt(max(speech / 10, 1)))
         for_adapter = min(grown, adaptation.most_steps)
-        if target.is_spectral:  # an average spectrum is soon matched, and teaches no more
+        if target.is_spectral:
+            # Copying is then all there is to learn from. The adapter copies better than the style,
+            # and with no encoder to fool, it can move faster.
             for_style, for_adapter = for_style // 3, for_adapter + for_style - for_style // 3
+            adaptation = structs.replace(adaptation, learning_rate=1.6 * adaptation.learning_rate)
     if models.steps is not None:
         share = for_adapter / max(for_style + for_adapter, 1)
         left = models.steps - (resumed[0].step if resumed else 0)

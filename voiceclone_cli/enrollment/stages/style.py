@@ -1,9 +1,9 @@
-"""Fitting the style. A step fits the timbre to one prompt; a check retunes pitch and pace."""
+"""Fitting the style. Steps fit the timbre, and checks retune pitch and pace."""
 
 import logging
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from msgspec import structs
@@ -22,6 +22,7 @@ from voiceclone_cli.enrollment.manner import Manner, manner_of
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.prosody import shift_prosody, typical_prosody
 from voiceclone_cli.enrollment.stage import Forward, Validation
+from voiceclone_cli.enrollment.stages.decoding import Crop, Decoding
 from voiceclone_cli.enrollment.start import nearest_presets
 from voiceclone_cli.enrollment.state import Calibration, State
 from voiceclone_cli.enrollment.target import Target
@@ -52,6 +53,10 @@ class StyleStage:
     keep_pace: bool
     name = "Fitting"
 
+    @cached_property
+    def decoding(self) -> Decoding:
+        return Decoding(self.models, self.target, self.transcript)
+
     def begin(self, previous: State | None, events: Events) -> State:
         """Set pitch and pace by what the model predicts. The checks correct what it then does."""
         models, prompt = self.models, self.models.prompts.tuning
@@ -73,13 +78,20 @@ class StyleStage:
         return State(start, voice, voice, Calibration(tuple(names), rate, lang=lang))
 
     def forward(self, state: State, rng: np.random.Generator) -> Forward:
+        turn = self.decoding.turn(state, self.schedule.crop_share)
+        if not isinstance(turn, Crop):
+            return self._prompt_step(state, turn)
+        step = self.decoding.copy(turn, state, self.schedule)
+        return step._replace(pullback=lambda grads: {"timbre": step.pullback(grads)["timbre"]})
+
+    def _prompt_step(self, state: State, index: int) -> Forward:
         tts, model, voice = self.models.tts, self.models.differentiable, state.voice
         calibration = state.calibration
         prompts = self.models.prompts_in(calibration.lang).fitting
         # The first step sets the guards, by its prompt and the next. One tape is held at a time.
         more = [] if calibration.loudness_guard else [model.synthesize(prompts[1], voice)[0]]
         fitted = prompts[: self.schedule.prompts]
-        wav, pull_wav = model.synthesize(fitted[state.step % len(fitted)], voice)
+        wav, pull_wav = model.synthesize(fitted[index % len(fitted)], voice)
         require_finite(wav, "the model's audio")
         if more:
             calibration = self._with_guards(calibration, np.concatenate([wav, *more]))
@@ -107,6 +119,8 @@ class StyleStage:
         slower = _ratio(heard.measures.syllable_rate, calibration.syllable_rate)
         higher = _ratio(self.target.reference.pitch, heard.measures.pitch)
         loss = heard.loss + _PROSODY_WEIGHT * (math.log(slower) ** 2 + math.log(higher) ** 2)
+        if self.target.is_spectral and (crop := self.decoding.crop(state, 0.5)):
+            loss += self.decoding.distance(crop, voice)  # a mean spectrum alone says too little
         lost = self._lost_words(heard.sound)
         correct = partial(self._corrected, slower, higher)
         return Validation(loss + _WORD_WEIGHT * lost, heard.similarity, correct, lost)

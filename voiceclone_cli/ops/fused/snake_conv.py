@@ -38,7 +38,7 @@ class Measured:
 def measured(x: Array) -> Measured:
     blocks = spans(len(x), ONE_PASS_BLOCK // x.shape[1])
     sums = spread(lambda span: _sums(x[span], x[span]), blocks)
-    return Measured.of_sums(x, np.sum(sums, axis=0, dtype=np.float64))
+    return Measured.of_sums(x, np.array(sums, np.float64).sum(axis=0))
 
 
 class SnakeConv:
@@ -143,7 +143,7 @@ def _convolve(
         return after(inside, y[inside])
 
     most = min(_BLOCK_TILES // kernel.dilation, -(-groups // current_threads()))
-    return y[:length], np.sum(spread(run, spans(groups, most)), axis=0, dtype=np.float64)
+    return y[:length], np.array(spread(run, spans(groups, most)), np.float64).sum(axis=0)
 
 
 def _sums(x: Array, other: Array) -> Array:

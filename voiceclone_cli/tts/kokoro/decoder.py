@@ -33,11 +33,10 @@ _Pass = tuple[Array, Callable[[Array], Tensors]]  # with its pullback to the lay
 _SPREAD = 0.2  # a layer's outputs vary over the presets by about this, times the length of its rows
 # Kept before the first phoneme, and from the start of the last one, which runs on into silence.
 _LEAD_FRAMES, _TAIL_FRAMES = 6, 10
+_PAUSE_ENERGY = -1  # speech has about 5, and digital silence -9
 
 
 class KokoroDecoder:
-    hop = SAMPLES_PER_DURATION
-
     def __init__(self, model: "DifferentiableKokoro") -> None:
         self._model, self._layers = model, model.adain_layers
         self._spreads = {
@@ -59,6 +58,10 @@ class KokoroDecoder:
         frames, durations = self.frames(prompt, voice)
         start = max(durations[0] - _LEAD_FRAMES, 0)
         return frames.cropped(start, durations[:-3].sum() + _TAIL_FRAMES)
+
+    def pauses(self, frames: Frames) -> Array:
+        loud = (frames.energy > _PAUSE_ENERGY).astype(float)
+        return (np.convolve(loud, np.ones(5), "same") == 0).repeat(SAMPLES_PER_DURATION // 2)
 
     def __call__(self, frames: Frames, voice: Voice) -> Array:
         with no_grad():

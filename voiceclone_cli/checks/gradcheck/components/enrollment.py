@@ -22,7 +22,12 @@ from voiceclone_cli.checks.gradcheck.voice_cases import (
 from voiceclone_cli.checks.miniatures.graph_builder import GraphBuilder
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.config import load_config
-from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
+from voiceclone_cli.enrollment.losses.guards import (
+    LoudnessGuard,
+    RoughnessGuard,
+    hiss_guard,
+    rumble_guard,
+)
 from voiceclone_cli.enrollment.losses.likeness import Likeness
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.enrollment.losses.reconstruction import Reconstruction, noise_floors
@@ -58,12 +63,13 @@ def pitch_loss_cases(draw: Draw) -> Cases:
 
 
 def loudness_guard_cases(draw: Draw) -> Cases:
-    """The penalties on a wrong level, on spikes and on rumble."""
+    """The penalties on a wrong level, on spikes, on rumble and on hiss."""
     spiky = draw.nonzero(60) / 4
     spiky[7] = 4
     for label, speech in [("loud", draw(60)), ("quiet", draw(60) / 40), ("spiky", spiky)]:
         yield call(as_op(LoudnessGuard()), {"speech": speech}, label)
     yield call(as_op(rumble_guard), {"speech": draw(1500) + 0.5}, "rumble")
+    yield call(as_op(hiss_guard), {"wav": draw(60)}, "hiss", pauses=np.arange(60) < 20)
 
 
 def roughness_guard_cases(draw: Draw) -> Cases:
