@@ -20,17 +20,17 @@ from voiceclone_cli.types import Array
 Encoded = Generator[bytes, None, None]
 
 _OPENAI_RATE = 24_000  # of pcm, which has no header to say otherwise
+_OPUS_RATE = 48_000  # the encoder takes under half the time that it does at 24 kHz
 
 
 @dataclass(frozen=True)
 class Format:
     media_type: str
     encoder: Callable[[Iterable[Array], int], Encoded]
-    rates: tuple[int, ...] = ()  # that it is limited to; any other is resampled to the last
+    rate: int | None = None  # None keeps the model's
 
     def encode(self, speech: Iterable[Array], rate: int) -> Encoded:
-        new_rate = rate if rate in self.rates or not self.rates else self.rates[-1]
-        return self.encoder(_as_int16(speech, rate, new_rate), new_rate)
+        return self.encoder(_as_int16(speech, rate, self.rate or rate), self.rate or rate)
 
 
 def find_format(name: str) -> Format:
@@ -126,9 +126,9 @@ def _aac(pieces: Iterable[Array], rate: int) -> Encoded:
 
 _FORMATS = {
     "mp3": Format("audio/mpeg", _mp3),
-    "opus": Format("audio/ogg", _opus, (24_000, 48_000)),
+    "opus": Format("audio/ogg", _opus, _OPUS_RATE),
     "aac": Format("audio/aac", _aac),
     "flac": Format("audio/flac", _flac),
     "wav": Format("audio/wav", _wav),
-    "pcm": Format("audio/pcm", _pcm, (_OPENAI_RATE,)),
+    "pcm": Format("audio/pcm", _pcm, _OPENAI_RATE),
 }
