@@ -80,6 +80,7 @@ def test_a_body_that_never_comes_is_given_up(client, monkeypatch):
     assert ask(client.base_url, "audio/speech", "{", JSON | {"Content-Length": "99"})[0] == 408
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 @given(st.sampled_from(protocol.SpeechRequest.__struct_fields__), VALUES)
 def test_any_value_in_any_field_is_spoken_or_a_400(client, field, value):

@@ -17,7 +17,8 @@ from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.server import run, speech
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.kokoro.model import Kokoro
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
 from voiceclone_cli.tts.supertonic.model import Supertonic
 
 TEXT = "Hello there.\n\nA second paragraph follows."
@@ -201,3 +202,16 @@ def test_kokoro_and_supertonic_speak_side_by_side(client, folder, kokoro_folder)
     [samples] = Synthesizer(kokoro_folder, threads=1).stream("No.", folder / "bo2.npy")
     np.testing.assert_allclose(heard(bo), samples, atol=2**-15)
     assert me == speak(client, "No.", "F2")
+
+
+@pytest.mark.kokoro
+def test_an_adapter_is_played_from_when_it_appears(serve, folder, kokoro_folder, monkeypatch):
+    def synthesize(_, prompt, voice, speed):
+        return Sound(np.full(100, voice.get("bias", [0])[0]), 24_000)
+
+    monkeypatch.setattr(Kokoro, "load", lambda _: None)
+    monkeypatch.setattr(Kokoro, "synthesize", synthesize)
+    client = serve(kokoro_folder)
+    for adapter, level in [({}, 0), ({"bias": np.float32([0.5])}, 0.5)]:
+        write_voice(folder / "ann.bin", mean_voice() | adapter)
+        assert heard(speak(client, "Yes.", "ann"))[0] == level
