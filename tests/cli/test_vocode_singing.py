@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from tests.nsf_support import toy_model
-from tests.singing import harmonics_to_noise, heard_notes, sung
+from tests.singing import harmonics_to_noise, heard_notes, hertz_of, sung
 from voiceclone_cli.api import vocode as vocode_module
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import is_synthetic
@@ -87,6 +87,16 @@ def test_so_is_an_edited_f0_that_crosses_the_original(cli, vocoded, source):
     clean, edited = (vocoded(source, "--f0", name) for name in ("f0.npy", "edited.npy"))
     assert harmonics_to_noise(edited) > harmonics_to_noise(clean) - 3
     np.testing.assert_allclose(heard_notes(edited, 2), [56.5, 60.5], atol=0.15)
+
+
+@pytest.mark.parametrize("note", [24, 28, 31])
+def test_a_note_below_the_range_is_sung_from_a_given_f0(vocoded, note):
+    take = save("take.wav", sung([note], seconds=1, vibrato=0))
+    Path("low.csv").write_text(f"time,f0\n0,{hertz_of(note)}\n1,{hertz_of(note)}\n")
+    result = vocoded("take.wav", "--f0", "low.csv")
+    assert result.samples.std() == pytest.approx(take.samples.std(), rel=0.3)
+    period = round(44_100 / hertz_of(note))
+    assert np.corrcoef(result.samples[period:], result.samples[:-period])[0, 1] > 0.9
 
 
 def test_a_leap_is_shifted(vocoded):
@@ -199,6 +209,7 @@ def test_a_batch_loads_once_and_carries_on_past_a_bad_file(cli, monkeypatch):
         ("take.wav --stretch 0", "twice as long"),
         ("take.wav --formant nan", "semitones"),
         ("take.wav --plot take.jpg", ".png"),
+        ("take.wav --keep-format -o take.opus", "at 44100 Hz"),
         ("mel.npz --keep-format", "is a mel"),
         ("take.wav mel.npz --f0 mel.npz", "one input"),
         ("take.wav mel.npz -o all.wav", "Give -o a folder"),
@@ -206,7 +217,7 @@ def test_a_batch_loads_once_and_carries_on_past_a_bad_file(cli, monkeypatch):
     ],
 )
 def test_a_bad_option_is_named_and_writes_nothing(cli, tmp_path, arguments, message):
-    save("take.wav", sung([57], seconds=0.1))
+    save("take.wav", sung([57], seconds=0.1).at(44_100))
     np.savez("mel.npz", mel=np.full((9, 128), -9.0), f0=np.full(9, 220.0))
     Path("empty").mkdir()
     before = set(tmp_path.iterdir())

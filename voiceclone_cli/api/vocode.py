@@ -10,7 +10,7 @@ import numpy as np
 from voiceclone_cli.audio.editing.conform import conform
 from voiceclone_cli.audio.editing.edits import Edits
 from voiceclone_cli.audio.io.mel_files import MelBase, Segment, TimeAxis
-from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio
+from voiceclone_cli.audio.io.writing import check_audio_output, check_exact_rate, stream_audio
 from voiceclone_cli.audio.notes import CONCERT_PITCH_HZ, parse_key
 from voiceclone_cli.config import ConfigLike, load_config, overridden
 from voiceclone_cli.errors import InputError
@@ -144,6 +144,7 @@ class VocodeJob:
         segments = self.vocoder.read(Request(source, name, f0, self.edits, *self._reading))
         pieces: Iterable[Array] = self._render(segments, progress)
         if self.edits.keep_format and (original := segments[0].recording):
+            check_exact_rate(output, original.rate)
             length = max(round(self.edits.stretch * original.length), 1)
             pieces = [conform(pieces, rate, original._replace(length=length), str(output))]
             rate = original.rate

@@ -45,7 +45,7 @@ class MelVocoder(ABC):
         if holds_arrays(source):
             segments = read_mel(source, form, request.mel_base, request.time_axis)
         else:
-            _, mel, f0, recording = analyze_recording(source, form, self.threads)
+            _, mel, f0, recording = analyze_recording(source, form, self.threads, not request.f0)
             segments = [Segment(mel, f0, original_f0=f0, recording=recording)]
         if request.f0 and len(segments) > 1:
             raise InputError(f"{source} has several segments, each with its f0. Leave out --f0.")

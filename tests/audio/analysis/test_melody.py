@@ -3,7 +3,7 @@ import pytest
 
 from tests.singing import hertz_of, melody, sung
 from tests.support import SAMPLES
-from voiceclone_cli.audio.analysis.melody import track_melody
+from voiceclone_cli.audio.analysis.melody import track_melody, warn_of_notes_out_of_range
 from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
@@ -11,14 +11,16 @@ from voiceclone_cli.audio.sound import Sound
 
 def tracked(sound):
     times = OPENVPI.times(int(sound.seconds * 44_100 / 512))
-    return times, track_melody(sound, times, "take.wav", threads=1)
+    f0 = track_melody(sound, times, threads=1)
+    warn_of_notes_out_of_range(sound, times, f0, "take.wav", threads=1)
+    return times, f0
 
 
 @pytest.mark.parametrize("note", [40, 57, 76])
 def test_vibrato_is_followed_within_a_cent_or_two(note):
     times, f0 = tracked(sung([note], seconds=1, vibrato=0.5))
     truth = hertz_of(melody([note], 16_000, 1, 0.5))[(16_000 * times).astype(int)]
-    assert np.median(np.abs(1200 * np.log2(f0 / truth)[5:-5])) < 1.5
+    assert np.median(np.abs(1200 * np.log2((f0 / truth)[5:-5]))) < 1.5
 
 
 @pytest.mark.parametrize("vowel", "aiu")

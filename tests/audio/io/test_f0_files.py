@@ -115,6 +115,8 @@ def test_our_csv_is_read_back_however_a_spreadsheet_saves_it(f0, marks, columns,
     "text",
     [
         "time,f0,note,cents\n0,A3,A3,7\n1,0,A3,0\n2,a5,,\n3,Bb2-100,,\n",
+        "```\nnote,time,cents,take\nA3,0,0,2\n,1,,2\nA#5,2,−100,2\nA2,3,0,2\n```",
+        "time,note,lyric\n0,A3,la\n1,,\n2,A5,li\n3,A2,lo\n",
         "time,note\n0,A3\n1,\n2,A5\n3,A2\n",
         "time,note,cents\n0,A3,0\n1,,\n2,G♯5,100\n3,A2,\n",
     ],

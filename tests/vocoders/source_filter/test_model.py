@@ -3,6 +3,7 @@ import parselmouth
 import pytest
 from pystoi import stoi
 
+from tests.singing import hertz_of, sung
 from tests.support import SAMPLES
 from voiceclone_cli.audio.features.f0 import f0_at, fill_unvoiced
 from voiceclone_cli.audio.features.mel import FLOOR, OPENVPI, log_mel
@@ -69,3 +70,14 @@ def test_a_step_in_f0_lands_on_its_frame():
 @pytest.mark.parametrize("hertz", [0, 1, 220, vocoder.max_f0])
 def test_silence_stays_silent(hertz):
     assert np.abs(vocoder(np.full((20, 128), np.log(FLOOR)), np.full(20, hertz))).max() < 1e-3
+
+
+@pytest.mark.parametrize("note", [33, 38, 79, 93])
+def test_a_mel_of_a_very_low_or_high_note_is_sung_at_its_level(note):
+    take = sung([note], vibrato=0).at(RATE).samples
+    mel, hertz = log_mel(take), hertz_of(note - 0.5)
+    wav = vocoder(mel, np.full(len(mel), hertz))
+    assert wav.std() == pytest.approx(take.std(), rel=0.1)
+    power = np.abs(np.fft.rfft(wav * np.hanning(len(wav)))) ** 2
+    off_harmonic = np.abs((np.fft.rfftfreq(len(wav), 1 / RATE) + hertz / 2) % hertz - hertz / 2)
+    assert power[off_harmonic < 6].sum() > 0.95 * power.sum()

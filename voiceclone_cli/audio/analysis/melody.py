@@ -24,7 +24,7 @@ SHORTEST_MISSED_NOTE = 0.25  # seconds
 OTHER_SPEEDS = (2.5, 0.4)  # played at these, notes from 19 Hz to 5 kHz come into the range
 
 
-def track_melody(sound: Sound, times: Array, label: str, threads: int | None = None) -> Array:
+def track_melody(sound: Sound, times: Array, threads: int | None = None) -> Array:
     """Hz at each of `times`, and 0 where unvoiced."""
     sound = sound.at(RATE)
     track = track_pitch(sound, threads)
@@ -32,8 +32,32 @@ def track_melody(sound: Sound, times: Array, label: str, threads: int | None = N
     voiced, overtones = f0 > 0, np.zeros(len(f0))
     f0[voiced], _, overtones[voiced] = refine_pitch(sound.samples, times[voiced], f0[voiced])
     f0[_whistles(f0, overtones, times)] = 0
-    _warn_of_notes_out_of_range(sound, times, f0, label, threads)
     return sharpened(_extended(f0, sound.samples, times), times)
+
+
+def warn_of_notes_out_of_range(
+    sound: Sound, times: Array, f0: Array, label: str, threads: int | None
+) -> None:
+    """Of the first, among the frames that `f0` leaves unvoiced."""
+    sound = sound.at(RATE)
+    for gap in _loud_gaps(sound.samples, times, f0):
+        start, stop = times[gap][[0, -1]]
+        samples = sound.samples[round(start * RATE) : round(stop * RATE)]
+        for speed in OTHER_SPEEDS:
+            track = track_pitch(Sound(samples, round(RATE * speed)), threads)
+            hertz = track.hertz / speed
+            outside = (hertz > 0) & ((hertz < LOWEST_HZ) | (hertz > HIGHEST_HZ))
+            for run in runs(outside):
+                if speed * np.ptp(track.times[run]) < 0.6 * SHORTEST_MISSED_NOTE:
+                    continue
+                pitch = np.median(hertz[run], keepdims=True)
+                logger.warning(
+                    "%s has a note at %.1f s, near %.0f Hz (%s), that will come out as noise. %s"
+                    " Give its pitch with --f0.",
+                    *(label, start + speed * track.times[run.start], pitch[0]),
+                    *(note_name(round(to_semitones(pitch)[0])), TRACKED_RANGE),
+                )
+                return
 
 
 def _whistles(f0: Array, overtones: Array, times: Array) -> Array:
@@ -59,29 +83,6 @@ def _extended(f0: Array, samples: Array, times: Array) -> Array:
         is_voiced = (periodicity > VOICED_PERIODICITY) & (hertz > LOWEST_HZ) & (hertz < HIGHEST_HZ)
         f0[ends], untried[ends] = np.where(is_voiced, hertz, 0), False
     return f0
-
-
-def _warn_of_notes_out_of_range(
-    sound: Sound, times: Array, f0: Array, label: str, threads: int | None
-) -> None:
-    for gap in _loud_gaps(sound.samples, times, f0):
-        start, stop = times[gap][[0, -1]]
-        samples = sound.samples[round(start * RATE) : round(stop * RATE)]
-        for speed in OTHER_SPEEDS:
-            track = track_pitch(Sound(samples, round(RATE * speed)), threads)
-            hertz = track.hertz / speed
-            outside = (hertz > 0) & ((hertz < LOWEST_HZ) | (hertz > HIGHEST_HZ))
-            for run in runs(outside):
-                if speed * np.ptp(track.times[run]) < 0.6 * SHORTEST_MISSED_NOTE:
-                    continue
-                pitch = np.median(hertz[run], keepdims=True)
-                logger.warning(
-                    "%s has a note at %.1f s, near %.0f Hz (%s), that will come out as noise. %s"
-                    " Give its pitch with --f0.",
-                    *(label, start + speed * track.times[run.start], pitch[0]),
-                    *(note_name(round(to_semitones(pitch)[0])), TRACKED_RANGE),
-                )
-                return
 
 
 def _loud_gaps(samples: Array, times: Array, f0: Array) -> list[slice]:

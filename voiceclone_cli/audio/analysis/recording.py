@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from voiceclone_cli.audio.analysis.melody import track_melody
+from voiceclone_cli.audio.analysis.melody import track_melody, warn_of_notes_out_of_range
+from voiceclone_cli.audio.analysis.pitch import RATE
 from voiceclone_cli.audio.features.mel import MelFormat, log_mel
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Format
@@ -18,7 +19,10 @@ class Analysis(NamedTuple):
     format: Format  # of the recording as it came
 
 
-def analyze_recording(path: Path, form: MelFormat, threads: int | None = None) -> Analysis:
+def analyze_recording(
+    path: Path, form: MelFormat, threads: int | None = None, warn: bool = True
+) -> Analysis:
+    """`warn` of notes that cannot be tracked, which matter unless the f0 is to be replaced."""
     sound = read_audio(path)
     samples = sound.at(form.sample_rate).samples
     if len(samples) < form.hop:
@@ -27,5 +31,8 @@ def analyze_recording(path: Path, form: MelFormat, threads: int | None = None) -
             " longer recording."
         )
     mel = log_mel(samples, form)
-    f0 = track_melody(sound, form.times(len(mel)), str(path), threads)
+    heard, times = sound.at(RATE), form.times(len(mel))
+    f0 = track_melody(heard, times, threads)
+    if warn:
+        warn_of_notes_out_of_range(heard, times, f0, str(path), threads)
     return Analysis(samples, mel, f0, sound.format)

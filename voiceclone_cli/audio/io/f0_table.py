@@ -24,7 +24,7 @@ _TIME = re.compile(r"time|^t\b|^sec")
 _FREQUENCY = re.compile(r"f0|freq|pitch|hz|hertz")
 _NOTE, _CENTS = re.compile(r"^note"), re.compile(r"^cents")
 _MILLISECONDS = re.compile(r"(\b|_)(ms|msec|milli)")
-_COMMENT = re.compile(r"#( |$)|sep=$")
+_COMMENT = re.compile(r"#( |$)|sep=$|```")
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
 _GROUPED = re.compile(r"\d{1,3}([,' ]\d{3}\.|[. ]\d{3},)\d*")  # 1,046.5, 1.046,5 or 1 046,5
 
@@ -40,7 +40,8 @@ class _Row(NamedTuple):
 
 
 def parse_f0_table(text: str, label: str) -> F0Table:
-    header, rows = _header_and_body(_split(unicodedata.normalize("NFKC", text), label), label)
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    header, rows = _header_and_body(_split(text, label), label)
     if len(rows) == 1 and not header and len(rows[0].cells) > 3:  # the whole track on one line
         rows = [_Row(rows[0].line, [cell]) for cell in rows[0].cells]
 
@@ -62,14 +63,15 @@ def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | Non
     """Where the time and the frequency are: as the header says, or else in that order."""
     names = header if len(header) == len(rows[0].cells) else []
     time, frequency = _named(_TIME, names), _named(_FREQUENCY, names)
-    note = _named(_NOTE, names)
-    others = set(range(len(names))) - {time, note, _named(_CENTS, names)}
-    if note is not None and not any(names[index] for index in others):
-        return time, note
     if time is not None and frequency is not None and frequency != time:
         return time, frequency
 
     numeric = sorted({i for row in rows for i, cell in enumerate(row.cells) if _is_figure(cell)})
+    note = _named(_NOTE, names)
+    if frequency is None and note is not None:
+        may_be_hertz = [index for index in numeric if index != time and any(names[index:][:1])]
+        if not may_be_hertz or _named(_CENTS, names) is not None:
+            return time, note
     if len(numeric) > 1 and time != numeric[0] and _counts_rows(_column(rows, numeric[0], label)):
         del numeric[0]  # an index, as pandas and R write
     if time is None and len(numeric) > 1 and frequency != numeric[0]:

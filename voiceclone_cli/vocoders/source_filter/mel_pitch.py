@@ -13,7 +13,7 @@ from voiceclone_cli.types import Array
 NEIGHBOURS = 4  # frames to each side that have a say in a frame's offset
 VOICED_SCORE = 0.16
 CLEAR_SCORE = 0.1  # under this, neighbours agree on no pitch
-LOWEST_RESOLVED_HZ = 70  # the harmonics of a lower voice merge in the mel, and look like noise
+LOWEST_RESOLVED_HZ = 80  # the harmonics of a lower voice merge in the mel, and look like noise
 _BLOCK_FRAMES = 512
 _STEPS_AN_OCTAVE = 48
 _PITCHES_HZ = 55 * 2 ** (np.arange(5.3 * _STEPS_AN_OCTAVE) / _STEPS_AN_OCTAVE)  # to 2.1 kHz
@@ -22,6 +22,7 @@ _SAY = np.hanning(2 * NEIGHBOURS + 3)[1:-1]
 _FAVOUR = np.where(np.abs(_OFFSETS) <= _STEPS_AN_OCTAVE / 6, 1.3, 1)  # for two semitones each way
 _BAND_HZ = band_edges(OPENVPI)[1:-1]
 _BLUR_HZ = 100
+_WIDEST_TOOTH_HZ = 400  # with its valleys; a high note's harmonics are no wider than a low one's
 _RESOLVED = _BAND_HZ < 3000  # higher bands are too wide to show harmonics
 
 
@@ -67,7 +68,9 @@ def _best_pitch(guess: Array, scores: Array, weights: Array) -> Array:
     steps = _OFFSETS[best] + np.clip(between, -1, 1)
     # The mel is less exact than a tracker, so a small offset is more likely its error.
     steps *= np.clip(2 * np.abs(steps) - 1, 0, 1) * (top > CLEAR_SCORE)
-    return guess * 2 ** (steps / _STEPS_AN_OCTAVE)
+    found = guess * 2 ** (steps / _STEPS_AN_OCTAVE)
+    # Merged harmonics beat against the mel's own bands, which passes for a pitch of 75 Hz.
+    return np.where((guess < 68) & (found < LOWEST_RESOLVED_HZ), guess, found)
 
 
 @cache
@@ -81,10 +84,12 @@ def _blur() -> Array:
 def _combs() -> Array:
     """[bands, pitches]. Only the first and the prime harmonics have teeth, as in SWIPE', so that
     a comb does not also fit the pitch an octave above its own."""
-    harmonic = np.fft.rfftfreq(OPENVPI.fft_size, 1 / OPENVPI.sample_rate)[:, None] / _PITCHES_HZ
-    distances = [np.abs(harmonic - number) for number in (1, 2, 3, 5, 7, 11, 13)]
-    # A whole peak on each tooth, and half of the valley to each side.
-    share = sum(np.select([distance < 0.25, distance < 0.75], [1, 0.5]) for distance in distances)
-    teeth = share * np.cos(2 * np.pi * harmonic)
+    hertz = np.fft.rfftfreq(OPENVPI.fft_size, 1 / OPENVPI.sample_rate)[:, None]
+    teeth = np.zeros((len(hertz), len(_PITCHES_HZ)))
+    for number in (1, 2, 3, 5, 7, 11, 13):
+        distance = np.abs(hertz - number * _PITCHES_HZ) / np.minimum(_PITCHES_HZ, _WIDEST_TOOTH_HZ)
+        # A whole peak on each tooth, and half of the valley to each side.
+        share = np.select([distance < 0.25, distance < 0.75], [1, 0.5])
+        teeth += share * np.cos(2 * np.pi * distance)
     combs = (filterbank(OPENVPI).T @ teeth / np.sqrt(_BAND_HZ[:, None]))[_RESOLVED]
     return combs / np.linalg.norm(np.maximum(combs, 0), axis=0)

@@ -30,7 +30,9 @@ from voiceclone_cli.vocoders.streaming import LONGEST_PASS, Renderer
 RATE, HOP, FFT_SIZE = OPENVPI.sample_rate, OPENVPI.hop, OPENVPI.fft_size
 CORRECTIONS = 4
 MAX_BOOST = 2.7  # in one correction
-FIRST_GAIN = 1.6  # from a mel's level to the sources'
+FIRST_GAIN = 0.9  # from a mel's level to the sources'
+# The mel's window sees the pulses of so low a voice one by one, and corrections would chase them.
+SINGLE_PULSES_HZ = (50, 65)
 
 
 class SourceFilter(MelVocoder):
@@ -75,10 +77,11 @@ class SourceFilter(MelVocoder):
             noise = Noise(seed, frames, voiced, spacing)
 
             # The mel's window blurs frames together, so measure what comes out and correct it.
+            trust = np.where(voiced, np.interp(spacing, SINGLE_PULSES_HZ, (0, 1)), 1)[:, None]
             levels = FIRST_GAIN * target
             for _ in range(CORRECTIONS):
                 reached = bands.levels(_mel_of(harmonics(levels) + noise(levels)))
-                levels = levels * np.minimum(target / reached, MAX_BOOST)
+                levels = levels * np.minimum(target / reached, MAX_BOOST) ** trust
 
             moved = Harmonics(wanted, frames, voiced, phase)
             return (moved(respaced(levels, spacing, moved.hertz)) + noise(levels))[own]
