@@ -82,7 +82,8 @@ def enroll_on_worker(models: Models, request: Request) -> Response:
                 for path, content in zip(recordings, request.recordings.values(), strict=True):
                     write_bytes(path, content)
                 for path, text in zip(recordings, request.transcripts, strict=True):
-                    write_bytes(transcript_path(path), (text or "").encode())
+                    if text:
+                        write_bytes(transcript_path(path), text.encode())
             result = run_job(job, models, Events(is_cancelled=lambda: task.state == "cancelled"))
         except JobError as error:
             raise JobError(as_client_says(str(error))) from error

@@ -1,0 +1,81 @@
+"""What travels to a worker and back. The fit is a stand-in, so that no weights are needed."""
+
+import pickle
+from concurrent.futures import Future
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.enrolling import write_clip
+from voiceclone_cli.batch import cluster, worker
+from voiceclone_cli.config import load_config
+from voiceclone_cli.enrollment.job import Job
+from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.outputs import Outputs
+from voiceclone_cli.enrollment.reference import text_beside
+from voiceclone_cli.enrollment.result import Enrolled, Measures
+from voiceclone_cli.notices import collected_warnings
+from voiceclone_cli.tts.kokoro.adapter import with_adapter
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
+
+OFFSETS = {"decoder.norm.fc.bias": np.arange(4, dtype=np.float32)}
+
+
+@pytest.fixture
+def texts():
+    """What the worker found beside each recording."""
+    return []
+
+
+@pytest.fixture
+def enroll(monkeypatch, tmp_path, texts):
+    def fit(job, *_):
+        assert not any(path.is_relative_to(tmp_path) for path in (*job.recordings, job.output))
+        with collected_warnings() as warnings:
+            texts.extend(map(text_beside, job.recordings))
+        outputs, measures = Outputs(job.output), Measures(0.5, 100, 4)
+        write_voice(outputs.voice, mean_voice() | (OFFSETS if job.adapt else {}))
+        outputs.preview.write_bytes(b"preview")
+        adapted = {"adapter": outputs.adapter, "style_alone": measures} if job.adapt else {}
+        described = (None, "kokoro", "spectral", "", [], 2, 2, *[measures] * 3, [], warnings)
+        return Enrolled(outputs.voice, outputs.preview, *described, **adapted)
+
+    dask = SimpleNamespace(state=SimpleNamespace(tasks={0: None}), get_current_task=lambda: 0)
+    monkeypatch.setattr(worker, "get_worker", lambda: dask)
+    monkeypatch.setattr(worker, "tried", lambda models: None)
+    monkeypatch.setattr(worker, "run_job", fit)
+    client = object.__new__(cluster.Cluster)
+    client._client = SimpleNamespace(status="running")
+
+    def sent(value):
+        return pickle.loads(pickle.dumps(value))
+
+    def enroll(*names, adapt=True):
+        for name in names:
+            write_clip(tmp_path / name)
+        job = Job([tmp_path / name for name in names], tmp_path / "ann.bin", adapt=adapt)
+        response = worker.enroll_on_worker(
+            Models(load_config(), threads=1), sent(cluster._pack(job))
+        )
+        (done := Future()).set_result(sent(response))
+        return client.collect(Outputs(job.output), done)
+
+    return enroll
+
+
+def test_each_recording_keeps_its_own_transcript_or_none(enroll, texts, tmp_path):
+    (tmp_path / "2.txt").write_text("¿Qué tal?", "utf-8")
+    result = enroll("1.wav", "2.flac", "3.wav")
+    assert texts == [None, "¿Qué tal?", None]
+    assert result.warnings == []
+
+
+def test_an_adapter_comes_back_and_a_plain_voice_removes_it(enroll, tmp_path):
+    result = enroll("1.wav")
+    assert result.adapter == tmp_path / "ann.bin.adapter"
+    voice = with_adapter(read_voice(result.voice), result.voice)
+    assert all(np.array_equal(voice[name], offset) for name, offset in OFFSETS.items())
+
+    assert enroll("1.wav", adapt=False).adapter is None
+    assert not result.adapter.exists()
