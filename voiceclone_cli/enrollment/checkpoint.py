@@ -108,9 +108,11 @@ def _from_format_1(
         moved[f"0/running/{name}"] = embedding
     history = header["history"]
     stage = history | {"calibration": history, "updates": {"timbre": len(history["similarities"])}}
+    if is_kokoro := "voice/style" in arrays:  # its checks had another loss, so they are made anew
+        stage["checks"] = []
     return header | {
         # Its digest of the settings took in the recipe and the prompts, which releases change.
         "inputs": header["inputs"] | {"settings": inputs.get("settings", "")},
-        "family": "kokoro" if "voice/style" in arrays else "supertonic",
+        "family": "kokoro" if is_kokoro else "supertonic",
         "stages": [stage],
     }, moved
