@@ -88,6 +88,7 @@ def test_a_useless_recording_is_refused_before_any_download(
         (("--presets", "nowhere"), "holds no .json voice files"),
         (("--speaker-encoder", "ref.wav"), "not a whole ONNX model"),
         (("--transcript", "words.txt"), "words.txt cannot be read"),
+        (("--lang", "english"), "does not speak 'english'"),
         (("--report", "ref.wav/page.html"), "cannot be written"),
         (("--report", "ref.json"), "End its name in .html"),
         (("--scheduler", "tcp://127.0.0.1:0"), "Use it with --each"),

@@ -76,6 +76,7 @@ class Supertonic:
         voice_file.write_voice(path, voice)
 
     def accents(self, lang: str) -> list[str]:
+        self._rules.check_language(spoken("", lang)[1])
         return [lang]
 
     def presets_for(self, lang: str, names: Collection[str]) -> list[str]:

@@ -63,7 +63,7 @@ class TextRules:
 
     def chunks(self, text: str, lang: str) -> list[str]:
         """The pieces to speak one at a time. `ids` accepts each without another warning."""
-        self._check_language(lang)
+        self.check_language(lang)
         most = _KOREAN_CHUNK_CHARACTERS if lang == "ko" else _CHUNK_CHARACTERS
         chunks = list(self._split(self._without_unknown(text), lang, most))
         if not chunks:
@@ -72,7 +72,7 @@ class TextRules:
 
     def ids(self, text: str, lang: str) -> Array:
         """One chunk as int64 [T]."""
-        self._check_language(lang)
+        self.check_language(lang)
         read = _as_the_model_reads(self._without_unknown(text))
         if not has_words(read):
             raise nothing_to_speak()
@@ -84,7 +84,7 @@ class TextRules:
             )
         return np.array([self._ids[character] for character in tagged], dtype=np.int64)
 
-    def _check_language(self, lang: str) -> None:
+    def check_language(self, lang: str) -> None:
         if lang not in self.languages:
             raise InputError(
                 f"This model does not speak {lang!r}. Choose from: {', '.join(self.languages)}."
