@@ -11,6 +11,7 @@ from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events
+from voiceclone_cli.speaker.spectral import SpectralEncoder
 
 RATE = 16000
 SPEECH = read_audio(SAMPLES / "ref.wav").at(RATE).samples
@@ -60,5 +61,12 @@ def test_a_book_is_not_read_aloud_to_align_it_with_a_sentence(tmp_path, caplog):
     (tmp_path / "a.txt").write_text(book := "It was a dark night. " * 5000)
     reference = read_reference([path], 60, 1)
     transcript = Transcript(SimpleNamespace(whisper=None), reference, book, "en", Events())
-    assert transcript._stretches() == []
+    assert transcript._stretches("en") == []
     assert caplog.text.count("far too long") == 2
+
+
+def test_the_warning_of_strangers_calls_no_spectral_score_a_similarity(tmp_path, rng, caplog):
+    write_clip(speech := tmp_path / "a.wav")
+    noise = saved(tmp_path / "b.wav", 0.1 * rng.standard_normal(2 * RATE), RATE)
+    read_reference([speech, noise], 60, 1).warn_of_strangers(SpectralEncoder())
+    assert "different people (spectral match" in caplog.text

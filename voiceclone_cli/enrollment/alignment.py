@@ -71,6 +71,21 @@ def align(
     return Aligned(samples, frames, prompts, durations, costs)
 
 
+def with_short_joined(stretches: Sequence[Aligned], length: int) -> list[Aligned]:
+    """Those under that many frames become one, since a crop fits in none of them alone."""
+    short = [each for each in stretches if len(each.costs) < length]
+    if len(short) < 2:
+        return list(stretches)
+    joined = Aligned(
+        np.concatenate([each.samples for each in short]),
+        Frames.joined([each.frames for each in short]),
+        [prompt for each in short for prompt in each.prompts],
+        np.concatenate([each.durations for each in short]),
+        np.concatenate([each.costs for each in short]),
+    )
+    return [*(each for each in stretches if each not in short), joined]
+
+
 def good_crops(stretch: Aligned, length: int) -> list[int]:
     """The frames that may begin a crop: it aligns well, and a good part of it is voiced."""
     if len(stretch.costs) < length:

@@ -19,6 +19,7 @@ from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.audio.stretch import WHOLE, Stretch
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, speech_of
+from voiceclone_cli.speaker.naming import score_name
 from voiceclone_cli.tts.text.transcripts import read_transcript
 from voiceclone_cli.types import Array
 
@@ -93,10 +94,11 @@ class Reference:
             similarity = encoder.similarity(encoder.embed(speech_of(clip.sound)), anchor)
             if similarity < encoder.same_speaker:
                 logger.warning(
-                    "%s and %s seem to be different people (similarity %.2f). The voice will be a"
-                    " mix; give one person's clips, or use --each.",
+                    "%s and %s seem to be different people (%s %.2f). The voice will be a mix;"
+                    " give one person's clips, or use --each.",
                     clip.path,
                     longest.path,
+                    score_name(encoder.name).lower(),
                     similarity,
                 )
 
@@ -179,8 +181,13 @@ def transcript_path(recording: Path) -> Path:
 
 
 def text_beside(recording: Path) -> str | None:
+    """The user did not name that file, so one that is no transcript does not stop the run."""
     path = transcript_path(recording)
-    return (read_transcript(path) or None) if path != recording and path.is_file() else None
+    try:
+        return (read_transcript(path) or None) if path != recording and path.is_file() else None
+    except InputError as error:
+        logger.warning("Not used as a transcript: %s", error)
+        return None
 
 
 def read_clip(path: Path, most_seconds: float, least_seconds: float) -> Clip:

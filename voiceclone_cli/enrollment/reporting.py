@@ -85,6 +85,7 @@ def _page(
     from voiceclone_cli.report.page import render_page  # imports matplotlib
 
     takes = {name: Take(each.sound, **vars(each.measures)) for name, each in heard.items()}
+    has_texts = any(clip.text for clip in target.reference.clips)
     fitted: list[float] = []
     checks: dict[int, float] = {}
     for state in states:
@@ -110,7 +111,7 @@ def _page(
             "language": result.lang,
             "seed": target.seed,
             "keep pace": "yes" if job.keep_pace else "no",
-            "transcript": "given" if job.transcript else "none",
+            "transcript": "given" if job.transcript or has_texts else "not given",
             "voiceclone": version("voiceclone-cli"),
             **asdict(target.recipe),
         },

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from voiceclone_cli.audio.analysis.pauses import split_at_pauses, without_long_pauses
@@ -20,6 +21,12 @@ logger = logging.getLogger(__name__)
 _MOST_SECONDS = 14  # of a stretch that Whisper hears
 _FASTEST = 40  # letters a second; hurried speech has 20
 _WITHOUT = "Without it, the voice will be less like the recording."
+
+
+class _Said(NamedTuple):
+    samples: Array
+    text: str
+    beside: Path | None = None  # the file that the text was found in, which may be mere notes
 
 
 class Alignment(NamedTuple):
@@ -63,10 +70,13 @@ class Transcript:
             logger.warning("%s\n%s", error, _WITHOUT)
             return Alignment([], accents[0])
 
-        stretches, found = self._stretches(), []
-        for done, (samples, text) in enumerate(stretches):
-            self.events.report(Progress("Aligning the words", done, len(stretches)))
-            tries = {}
+        waiting = self._stretches(accents[0])
+        found: list[Aligned] = []
+        missed: list[float] = []  # seconds
+        while waiting:
+            done = len(found) + len(missed)
+            self.events.report(Progress("Aligning the words", done, done + len(waiting)))
+            (samples, text, beside), tries = waiting.pop(0), {}
             for lang in accents:
                 try:
                     prompts = tts.prompts(text, lang)
@@ -78,36 +88,53 @@ class Transcript:
             if tries:  # the first stretch that aligns settles the accent
                 accents = [min(tries, key=lambda lang: tries[lang].cost)]
                 found.append(tries[accents[0]])
-        if len(found) < len(stretches):
+            elif beside and self.models.whisper:
+                logger.warning("%s does not match its recording, so Whisper stands in.", beside)
+                waiting += self._heard([samples], accents[0])
+            else:
+                missed.append(len(samples) / RATE)
+        if missed:
             logger.warning(
                 "%.0f s of the recording do not match the transcript, and are not copied. Check"
                 " --lang, and give the exact words with --transcript.",
-                (sum(len(x) for x, _ in stretches) - sum(len(a.samples) for a in found)) / RATE,
+                sum(missed),
             )
         return Alignment(found, accents[0])
 
-    def _stretches(self) -> list[tuple[Array, str]]:
+    def _stretches(self, lang: str) -> list[_Said]:
         """Whisper stands in for a transcript that covers more than was kept of a recording."""
         clips = self.reference.clips
         if self.given and all(clip.is_whole for clip in clips):
             samples = without_long_pauses(self.reference.sound)
             if _could_be_said(self.given, samples, "The transcript"):
-                return [(samples, self.given)]
+                return [_Said(samples, self.given)]
         stretches, unheard = [], []
         for clip in clips:
             samples = without_long_pauses(clip.sound)
             beside = transcript_path(clip.path)
             if clip.text and clip.is_whole and _could_be_said(clip.text, samples, beside):
-                stretches.append((samples, clip.text))
+                stretches.append(_Said(samples, clip.text, beside))
             else:
-                unheard += split_at_pauses(Sound(samples, RATE), _MOST_SECONDS)
-        if unheard and (whisper := self.models.whisper):
-            self.events.report(Progress("Transcribing", 0, len(unheard)))
-            for done, text in enumerate(whisper.transcribe(unheard, self.lang)):
-                self.events.report(Progress("Transcribing", done + 1, len(unheard)))
-                stretches.append((unheard[done], text))
-        elif unheard:
-            logger.warning("There is no transcript. Give one with --transcript. %s", _WITHOUT)
+                unheard.append(samples)
+        if unheard and not self.models.whisper:
+            remedy = "There is no transcript. Give one with --transcript."
+            if any((self.given or clip.text) and not clip.is_whole for clip in clips):
+                remedy = (
+                    "Only part of a recording is used, so its transcript does not fit. Give the"
+                    " words of a shorter one, or raise enroll.reference_seconds."
+                )
+            logger.warning("%s %s", remedy, _WITHOUT)
+        return stretches + self._heard(unheard, lang)
+
+    def _heard(self, recordings: list[Array], lang: str) -> list[_Said]:
+        if not recordings or not (whisper := self.models.whisper):
+            return []
+        parts = [p for x in recordings for p in split_at_pauses(Sound(x, RATE), _MOST_SECONDS)]
+        stretches = []
+        self.events.report(Progress("Transcribing", 0, len(parts)))
+        for done, text in enumerate(whisper.transcribe(parts, lang)):
+            self.events.report(Progress("Transcribing", done + 1, len(parts)))
+            stretches.append(_Said(parts[done], text))
         return stretches
 
 

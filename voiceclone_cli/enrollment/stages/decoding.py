@@ -12,7 +12,7 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.resample import resample
 from voiceclone_cli.audio.features.speech import drop_silence, set_level
 from voiceclone_cli.config import Schedule
-from voiceclone_cli.enrollment.alignment import FRAME, at_usual_level, good_crops
+from voiceclone_cli.enrollment.alignment import FRAME, at_usual_level, good_crops, with_short_joined
 from voiceclone_cli.enrollment.losses.guards import RoughnessGuard, hiss_guard, rumble_guard
 from voiceclone_cli.enrollment.losses.reconstruction import Reconstruction, noise_floors
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, require_finite
@@ -64,6 +64,7 @@ class Decoding:
     def crop(self, state: State, place: float) -> Crop | None:
         """At that share of the way through the recording. None if nothing has aligned."""
         stretches, _ = self.transcript.aligned(state.calibration.presets)
+        stretches = with_short_joined(stretches, _CROP_FRAMES)
         crops = [(each, start) for each in stretches for start in good_crops(each, _CROP_FRAMES)]
         if not crops:
             return None

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -21,12 +22,14 @@ from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, requir
 from voiceclone_cli.enrollment.manner import Manner, manner_of
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.prosody import shift_prosody, typical_prosody
+from voiceclone_cli.enrollment.reference import transcript_path
 from voiceclone_cli.enrollment.stage import Forward, Validation
 from voiceclone_cli.enrollment.stages.decoding import Crop, Decoding
 from voiceclone_cli.enrollment.start import nearest_presets
 from voiceclone_cli.enrollment.state import Calibration, State
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
+from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events
 from voiceclone_cli.tts.text.syllables import syllables_in
 from voiceclone_cli.tts.voice import Voice
@@ -37,6 +40,7 @@ logger = logging.getLogger(__name__)
 # Beyond these the measurement is more likely wrong than the speaker unusual.
 _SYLLABLE_RATES = (2.5, 8.0)
 _LARGEST_CORRECTION = 1.25
+_MOST_MISCOUNT = 1.6  # the factor by which syllables that are counted from peaks may be off
 # Errors in ln(pitch) and ln(pace) that are left alone, being within the noise of measuring them.
 _PITCH_SLACK, _PACE_SLACK = 0.02, 0.03
 _PROSODY_WEIGHT = 2  # a semitone's error then counts as 0.007 of similarity
@@ -158,6 +162,22 @@ class StyleStage:
         # A model that can align has no use for words that did not.
         if not (text := self.transcript.text) or tts.takes_adapter or not reference.syllable_rate:
             return reference.syllable_rate
+        if self.transcript.given:
+            return self._rate_by(text, start)
+        # The .txt beside a recording may be mere notes, and nothing here can hear that.
+        with suppress(InputError):  # nothing to speak
+            rate = self._rate_by(text, start)
+            if not rate or 1 / _MOST_MISCOUNT < rate / reference.syllable_rate < _MOST_MISCOUNT:
+                return rate
+        logger.warning(
+            "%s does not fit the length of the speech, so the pace is set without it. If it is"
+            " right, name it with --transcript.",
+            ", ".join(str(transcript_path(clip.path)) for clip in reference.clips),
+        )
+        return reference.syllable_rate
+
+    def _rate_by(self, text: str, start: Voice) -> float | None:
+        tts, reference = self.models.tts, self.target.reference
         prompts = list(tts.prompts(text, self.transcript.lang))
         heard = evaluate(tts, start, self.models.prompts.validation, self.target)
         seconds = sum(clip.whole_speaking_seconds() for clip in reference.clips)
