@@ -12,6 +12,7 @@ import soundfile
 
 from tests.support import SAMPLES
 from voiceclone_cli.cli.app import main
+from voiceclone_cli.tts import synthesizer
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
 
 
@@ -79,6 +80,22 @@ def test_kokoro_speaks_the_voices_own_language_by_default(cli, kokoro_folder, tm
 
     assert [phonemes(v) for v in ("me", "bf_ann", "me:1,bf_ann:2")] == ["nˈo.", "nˈQ.", "nˈQ."]
     assert phonemes("me", "--lang", "EN-us") == "nˈO."
+
+
+@pytest.mark.kokoro
+def test_kokoro_without_presets_asks_the_hub_only_for_one_that_is_named(
+    cli, kokoro_folder, tmp_path, monkeypatch
+):
+    bare = tmp_path / "bare"
+    (bare / "onnx").mkdir(parents=True)
+    for file in ("onnx/model.onnx", "tokenizer.json"):
+        (bare / file).symlink_to(kokoro_folder / file)
+    asked = []
+    monkeypatch.setattr(synthesizer, "fetch_presets", lambda _, names: asked.extend(names))
+    run = cli("say", "Hi.", "--model", bare, "--dry-run")
+    assert (run.code, run.err.count("mean stands in"), asked) == (0, 1, [])
+    cli("say", "Hi.", "--model", bare, "--dry-run", "--voice", "af_heart")
+    assert asked == ["af_heart"]
 
 
 def test_a_rule_is_a_longer_pause(say):

@@ -108,7 +108,8 @@ class Synthesizer:
         if file := voice_file(wanted):
             return str(file), _with_language(self._model.read_voice(file, adapter), file.stem)
         needed = self._say.voices if wanted is None else [str(wanted)]
-        if self._preset_folder is None and fetch_presets(self._located, needed):
+        is_at_hand = self._preset_folder is not None or (wanted is None and self._has_stand_in())
+        if not is_at_hand and fetch_presets(self._located, needed):
             self._presets = self._model.presets()
         presets = self._presets
         if wanted is None:
@@ -122,6 +123,10 @@ class Synthesizer:
         if self._model.takes_adapter and not adapter:
             preset = without_adapter(preset)
         return name, _with_language(preset, name)
+
+    def _has_stand_in(self) -> bool:
+        """Kokoro speaks without presets, so the hub need not be asked on every run."""
+        return self.model == "kokoro" and list(self._presets) == ["mean"]
 
     @cached_property
     def _presets(self) -> dict[str, Voice]:

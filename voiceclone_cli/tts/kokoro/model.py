@@ -55,8 +55,8 @@ class Kokoro:
         own = (path for path in self._preset_folder.glob("*") if path.suffix in KOKORO_SUFFIXES)
         if folder is None and not any(own):
             logger.info(
-                "This copy of Kokoro has no presets, so their mean stands in. If you have the"
-                " makers' voices folder, name it with --presets, or to `serve` with --voices."
+                "This copy of Kokoro has no presets, so their mean stands in. Try `models download"
+                " kokoro`, or name a folder of them with --presets (to `serve`, --voices)."
             )
             return {"mean": voice_file.mean_voice()}
         if folder and folder.is_file():
