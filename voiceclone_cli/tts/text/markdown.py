@@ -21,12 +21,16 @@ _RULE = "\f"
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1>", re.DOTALL)
 _TAG = re.compile(
-    r"</?(?:a|b|i|u|s|em|strong|span|code|kbd|sub|sup|small|mark|img|(br|p|div|h[1-6]|hr|ul|ol|li"
-    r"|table|tr|td|th|details|summary|center|blockquote))(?:\s+[\w-]+=[^<>]*)?\s*/?>"
+    r"</?(?:a|b|i|u|s|em|strong|span|code|kbd|sub|sup|small|mark|img|del|ins|abbr|cite|font"
+    r"|(br|p|div|h[1-6]|hr|ul|ol|li|table|thead|tbody|tr|td|th|details|summary|center|blockquote"
+    r"|pre|figure|figcaption|picture|source|section))(?:\s+[\w-]+=[^<>]*)?\s*/?>"
 )
 _NOTE = re.compile(r" ?\[(?:\^[\w-]+|[0-9]{1,3}(?:[,–-] ?[0-9]{1,3})*)\](?!\(/):?")
 # "[Ann]: Hello." is a line of dialogue, though it has the form of a link's definition.
 _SPEAKER = re.compile(r"^\[[^\[\]\n]+\]:(?![ \t]*\n?[ \t]*\S*?(?:[/#]|\w[.:]\w))", re.MULTILINE)
+_BULLET = re.compile(r"^([ \t]*)[•◦▪‣●][ \t]*", re.MULTILINE)  # as a pasted list has
+# Chatbots write a heading as a bold line, with its text straight below.
+_BOLD_LINE = re.compile(r"^\*\*[A-Z0-9][^*\n]*\w\*\*(?=[ \t]*\n[A-Z])", re.MULTILINE)
 _CITATION = re.compile(r"\[?[0-9]{1,3}\]?")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in the output of a program
 _BOX = re.compile(r"^\[(?:[ xX]|![A-Z]+)\]\s")  # of a task, or of an alert
@@ -37,7 +41,7 @@ _CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
 def read_aloud(text: str) -> list[str]:
     """The words of each section, in paragraphs. Sections are what rules, such as * * *, divide."""
     text = _COMMENT.sub("", _FRONT_MATTER.sub("", text.replace("\r\n", "\n")))
-    text = _COLOUR.sub("", text)
+    text = _BOLD_LINE.sub(r"# \g<0>", _BULLET.sub(r"\1- ", _COLOUR.sub("", text)))
     tokens = _parser().parse(_SPEAKER.sub(r"\\\g<0>", text.replace(_RULE, "\n")))
     if _depth(tokens) > MOST_NESTING:  # the parser would drop what lies deeper, in silence
         raise InputError(

@@ -11,6 +11,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\xad\u200b\u2060\ufeff\ufe0f™®", "")
 )
 _BROKEN_WORD = re.compile(r"(?<![^\W\d_])([^\W\d_]+)-[^\S\n]*\n[^\S\n]*([^\W\d_]+)")
+_BROKEN_RANGE = re.compile(r"(?<=[0-9][-–])[^\S\n]*\n[^\S\n]*(?=\w)")
 _KEEP_THEIR_HYPHEN = re.compile(
     "(?i)well|self|half|non|all|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
@@ -30,6 +31,6 @@ def plain(text: str, is_word: Callable[[str], bool] | None = None) -> str:
     # Not NFKC throughout, which would turn 1½ into 11/2.
     text = _LIGATURES_AND_WIDE_FORMS.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
     text = re.sub("\xad\r?\n", "", unicodedata.normalize("NFC", text)).translate(_PLAIN)
-    text = _BROKEN_WORD.sub(mended, text)
+    text = _BROKEN_RANGE.sub("", _BROKEN_WORD.sub(mended, text))
     paragraphs = re.split(r"\n\s*\n", text)
     return "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)

@@ -18,6 +18,8 @@ from voiceclone_cli.tts.kokoro.text import phonemize
         ("NASA's APIs in the US", "nˈæsəz ˌApˌiˈIz ɪn ðə jˌuˈɛs"),
         ("a plan A", "ɐ plˈæn ˈA"),
         ("snorfle", "snˈɔɹfᵊl"),
+        ("xx", "ˌɛksˈɛks"),
+        ("10-\n20", "tˈɛn tə twˈɛnti"),
     ],
 )
 def test_american_phonemes(text, phonemes):
@@ -36,6 +38,14 @@ def test_british_phonemes():
         ("I will read it.", "ɹˈid"),
         ("I read the news every day.", "ɹˈid"),
         ("It was late. They read books.", "ɹˈid"),
+        ("Tom read the book.", "ɹˈɛd"),
+        ("The sign read stop.", "ɹˈɛd"),
+        ("Let Tom read the book.", "ɹˈid"),
+        ("Can the boy read it?", "ɹˈid"),
+        ("It is a good read.", "ɹˈid"),
+        ("Children read books.", "ɹˈid"),
+        ("Traces of lead were found.", "lˈɛd"),
+        ("The pipes are lead.", "lˈɛd"),
         ("a lead pipe", "lˈɛd"),
         ("It is made of lead.", "lˈɛd"),
         ("They lead the way.", "lˈid"),

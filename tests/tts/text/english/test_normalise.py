@@ -64,6 +64,31 @@ Shut th' gate. | Shut the gate.
 See https://example.com/a-b?x=1. | See example dot com slash a dash b.
 me@test.org, notes.txt | me at test dot org, notes dot txt
 v2.0.1 of C++ & C# | version two point zero point one of C plus plus and C sharp
+$10 Million, $4 M, €5,50 | ten million dollars, four million dollars, five euros and fifty cents
+₹1,00,000 or the $2 bill | one hundred thousand rupees or the two dollar bill
+In 1649, Charles I lost. | In sixteen forty-nine, Charles the First lost.
+Martin Luther King III | Martin Luther King the Third
+clause (iv), pages ii and xiv | clause (four), pages two and fourteen
+Vol. I, World War II-era | Volume one, World War two-era
+3-1/2 inches, 1/2 an hour | three and a half inches, half an hour
+1/2-3/4 cup | one half to three quarters of a cup
+1/8 tsp. salt, 1-1/2 in. wide | one eighth teaspoon salt, one and a half inches wide
+Rated 4.5/5, it scored 9/10. | Rated four point five out of five, it scored nine out of ten.
+50-50, 1st-3rd, 3/2 | fifty fifty, first to third, three over two
+between 1990-1995 | between nineteen ninety and nineteen ninety-five
+10x20cm or 3 x 4 m | ten by twenty centimeters or three by four meters
+9.8 m/s², 10 Kg | nine point eight meters per second squared, ten kilograms
+90 bpm, 6'2 | ninety beats per minute, six foot two
+10^-3, mc^2 | ten to the power of minus three, mc squared
+100s of 737s in 5s | hundreds of seven hundred thirty-sevens in five seconds
+555–0142 ext. 12 | five five five, zero one four two extension twelve
+Vol. 2 No. 3 is no. 1. | Volume two Number three is number one.
+It took 5 sec. 20 came. | It took five seconds. twenty came.
+Baker St. Station, on Mount St. Helens | Baker Street Station, on Mount Saint Helens
+Meet at Oak St. Tomorrow is fine. | Meet at Oak Street. Tomorrow is fine.
+On Monday St. Kilda won. | On Monday Saint Kilda won.
+King Jr. Day, a Sr. Engineer, DR. LEE | King Junior Day, a Senior Engineer, DOCTOR LEE
+Mon-Fri, on Sat. and in Jan. at 00:00 | Monday to Friday, on Saturday and in January at midnight
 """
 
 
@@ -81,11 +106,17 @@ def test_written_forms_are_read_as_people_say_them(line):
         "After the War I went home. So did I.",
         "Malcolm X had an IV drip and vitamin C. MIX it, DC said.",
         "Jan said no. May we march in? It’s a well-known co-op — isn't it?",
+        "Because of John I was late. Ask Jan. Sat in the Sun. We use vi.",
+        "I. Newton wrote it.\n\nV. Woolf did not.",
         "J. K. Rowling sat in the sun. “Go,” I said...\n\nI did.",
     ],
 )
 def test_plain_prose_passes_unchanged(prose):
     assert normalise(prose) == prose
+
+
+def test_an_outlines_numerals_are_all_numbers():
+    assert normalise("I. Aims\n\nII. Means\n\nV. End") == "one. Aims\n\ntwo. Means\n\nfive. End"
 
 
 def test_a_british_date_has_its_day_first():

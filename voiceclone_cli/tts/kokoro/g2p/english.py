@@ -116,9 +116,8 @@ def _word(word: str, lang: str, context: Context, following: str) -> str:
                 for i, part in enumerate(parts)
             ]
         )
-    return (
-        words.spelled(word) if len(word) == 1 and word.isascii() else espeak.pronounce(word, lang)
-    )
+    is_letters = re.fullmatch("[A-Za-z]|[ivx]+", word)  # espeak would say "Roman six" for vi
+    return words.spelled(word) if is_letters else espeak.pronounce(word, lang)
 
 
 def _capitals(word: str, lang: str, context: Context, roles: tuple[str, ...]) -> str:

@@ -41,14 +41,17 @@ _ADVERBS = _words(
 )
 _CONJUNCTIONS = _words("and or but if when while because so than as then")
 _FINITE = (_BE | _HAVE | _MODALS) - {"to", "please"}
+_AFTER_A_NOUN = _PREPOSITIONS | _CONJUNCTIONS | _FINITE | {""}
 _PLURALS = re.compile(r"people|children|men|women|[a-z]{2,}[^\Wsiu']s")
 
 _PAST = _words("yesterday ago last once earlier already was were had did said then when")
 _HABIT = _words("every usually often always daily nowadays sometimes")
+_OF_A_READ = _words("good great quick easy long short fun light interesting go come kindly")
+_BARE_INFINITIVE = _MODALS | _words("let make made help helped hear heard watch watched and")
 _OF_LEAD = _words(
     "pipe pipes paint poisoning pencil pencils weight weights bullet bullets shot balloon acid"
     " oxide ore levels exposure solder crystal lining shield shielding sheet roof mine"
-    " contamination dust free battery batteries"
+    " contamination dust free battery batteries vest apron"
 )
 _WITH_LEAD = _words(
     "metal metals zinc copper tin iron mercury arsenic cadmium gold silver molten toxic heavy"
@@ -206,6 +209,8 @@ def _is_past(context: Context) -> bool:
         return context[-2] in _HAVE
     if lead in ("he", "she", "it"):  # the present would be "reads"
         return True
+    if _follows_one_reader(context):
+        return True
     if context.near(_HABIT, 5):
         return False
     is_story = any(context[offset].endswith("ed") for offset in range(-6, 7))
@@ -216,10 +221,20 @@ def _is_past(context: Context) -> bool:
     )
 
 
+def _follows_one_reader(context: Context) -> bool:
+    """As in "Tom read it" and "the sign read", but not "let Tom read" or "a good read"."""
+    subject, has_determiner = context[-1], context[-2] in _DETERMINERS
+    if not subject or subject in _SUBJECTS | _CONJUNCTIONS | _OF_A_READ | _ADVERBS:
+        return False
+    if _PLURALS.fullmatch(subject) or context[-3 if has_determiner else -2] in _BARE_INFINITIVE:
+        return False
+    return has_determiner or context.tokens[context.index - 1].istitle()
+
+
 def _is_metal(context: Context) -> bool:
-    if context[1] in _OF_LEAD or (
-        context[-1] == "of" and context[1] in _PREPOSITIONS | _CONJUNCTIONS | {""}
-    ):
+    if context[1] in _OF_LEAD or (context[-1] in ("of", "from") and context[1] in _AFTER_A_NOUN):
+        return True
+    if context[-1] in _BE and not context[1]:
         return True
     is_other = context.lead in _MODALS | _SUBJECTS | _DETERMINERS or context[1] == "to"
     return not is_other and context.near(_WITH_LEAD, 5)

@@ -19,7 +19,8 @@ _TITLES = {
     "Fr": "Father", "Hon": "Honorable", "Pres": "President", "Gov": "Governor", "Sen": "Senator",
     "Rep": "Representative", "Gen": "General", "Col": "Colonel", "Maj": "Major", "Capt": "Captain",
     "Lt": "Lieutenant", "Sgt": "Sergeant", "Cpl": "Corporal", "Adm": "Admiral", "Mt": "Mount",
-    "Ft": "Fort",
+    "Ft": "Fort", "Messrs": "Messers", "Cmdr": "Commander", "Pvt": "Private", "Det": "Detective",
+    "Drs": "Doctors", "Sts": "Saints", "MR": "MISTER", "MRS": "MISSUS", "DR": "DOCTOR",
 }  # fmt: skip
 _NEED_NO_DOT = ("Mr", "Mrs", "Ms", "Prof", "Capt", "Lt", "Sgt", "Mt")
 _LABELS = {
@@ -49,8 +50,19 @@ _SIGNS = {
     "€": "euros", "π": "pi",
 }  # fmt: skip
 _OPENERS = re.compile(
-    "The|A|An|It|He|She|We|They|I|You|This|That|There|Then|But|And|In|On|At|If|When|His|Her|My"
-    "|Our|Their|Its|What|So|Now|Turn|Please|Call"
+    "(?:The|A|An|It|He|She|We|They|I|You|This|That|There|Then|But|And|In|On|At|If|When|His|Her|My"
+    "|Our|Their|Its|What|So|Now|Turn|Please|Call|However|After|These|Those|Why|How)(?:['’][a-z]+)?"
+)
+_SAINTS = re.compile(
+    "(?:Albans|Andrew|Anne?|Anthony|Augustine|Clair|Croix|Francis|George|Helen|James|John|Joseph"
+    "|Jude|Laurent|Lawrence|Louis|Lucia|Lucie|Luke|Mark|Martin|Mary|Michael|Nicholas|Patrick|Paul"
+    "|Peter|Petersburg|Stephen|Thomas|Valentine|Vincent)['’]?s?"
+)
+_BEFORE_A_SAINT = re.compile("[A-Z][a-z]+day|Mount|Port|Fort|Lake|Old|East|West|North|South|The")
+# These go on with a name, as in "Wall St. Journal", so the dot before them ends no sentence.
+_REST_OF_A_NAME = re.compile(
+    "Station|Bridge|Market|Journal|Day|High|School|Boulevard|Blvd|Avenue|Ave|Pictures|Studios"
+    "|CEO|President|Inc|Ltd|North|South|East|West|NW|NE|SW|SE|Apt|Suite"
 )
 
 
@@ -58,8 +70,14 @@ def _one_of(names: dict[str, str]) -> str:
     return "|".join(map(re.escape, names))
 
 
+def _stop_after_a_name(match: Match) -> str:
+    return "" if _REST_OF_A_NAME.fullmatch(word_after(match)) else full_stop(match)
+
+
 @rewrites(rf"\b({_one_of(_TITLES)})(\.\s?|\s)(?={CAPITAL}|and Mrs|& Mrs|(?:de|van|von) )")
 def title(match: Match) -> str:
+    if match[1].isupper() and not word_after(match).isupper():  # "He went to the DR. Then"
+        return match[0]
     return f"{_TITLES[match[1]]} " if "." in match[2] or match[1] in _NEED_NO_DOT else match[0]
 
 
@@ -67,35 +85,36 @@ def title(match: Match) -> str:
 def saint_or_street(match: Match) -> str:
     """And Doctor or Drive. One comes before its name, and the other after."""
     leading, trailing = _SAINT_OR_STREET[match[1]]
-    name, lead = word_before(match), before(match)
-    has_name_after = re.match(rf"\s*{CAPITAL}", after(match)) and not _OPENERS.fullmatch(
-        word_after(match)
-    )
+    name, lead, following = word_before(match), before(match), word_after(match)
+    has_name_after = re.match(rf"\s*{CAPITAL}", after(match)) and not _OPENERS.fullmatch(following)
     starts_sentence = re.search(r"""(?:^|[.!?:"“\n])\s*\w+ $""", lead)
     has_name_before = re.fullmatch(r"[A-Z]\w*|[0-9]+(?:st|nd|rd|th)", name)
     is_address = re.search(r"\b[0-9]+ (?:[A-Z]\w* )+$|[0-9](?:st|nd|rd|th) $", lead)
+    is_no_saint = _REST_OF_A_NAME.fullmatch(following) or not (
+        starts_sentence or _SAINTS.fullmatch(following) or _BEFORE_A_SAINT.fullmatch(name)
+    )
     is_street = has_name_before and (
-        not has_name_after
-        or is_address
-        or (
-            match[1] == "St"
-            and not starts_sentence
-            and re.search(r"\b(?:on|down|along|up) (?:[A-Z]\w* )+$", lead)
-        )
+        not has_name_after or is_address or (match[1] == "St" and is_no_saint)
     )
     if is_street or (match[1] == "St" and not has_name_after):
-        return trailing + full_stop(match)
+        return trailing + _stop_after_a_name(match)
     return leading + (" " * after(match)[:1].isalpha() if has_name_after else full_stop(match))
 
 
-@rewrites(rf"(?<![\w.'’°])(?<![0-9] )((?i:{_one_of(_LABELS)}))\.\s?(?=[0-9]|[IVX]{{2,}}\b)")
+@rewrites(rf"(?<![\w.'’°])((?i:{_one_of(_LABELS)}))\.\s?(?=[0-9]|[IVX]{{2,}}\b|(?<=Vol\. )[IVX]\b)")
 def label(match: Match) -> str:
     written = match[1]
-    is_a_word = written in ("no", "art", "fig", "figs", "chap", "C", "P") and re.search(
-        r"\b(?:said|says?|was|is|or|of|the|a|vitamin|Vitamin) $", before(match)
+    leads = (
+        "said|says?|or|answer is|answer was" if written == "no" else "was|is|or|of|the|a|[Vv]itamin"
     )
+    is_a_word = written in ("no", "art", "fig", "figs", "chap", "C", "P") and re.search(
+        rf"\b(?:{leads}) $", before(match)
+    )
+    is_a_unit = written in ("sec", "figs", "c", "C", "EST") and word_before(match).isdecimal()
     words = _LABELS[written.lower()]
-    return match[0] if is_a_word else f"{words.capitalize() if written[0].isupper() else words} "
+    if is_a_word or is_a_unit:
+        return match[0]
+    return f"{words.capitalize() if written[0].isupper() else words} "
 
 
 @rewrites(rf"(?<![\w.])((?i:{_one_of(_LINKS)}))\b\.?|(?<=[a-z] )v\.(?= [A-Z])|\bw/o?(?= )")
@@ -107,7 +126,8 @@ def link(match: Match) -> str:
 
 @rewrites(rf"\b({_one_of(_ENDINGS)})(?:\.|\b(?<!Co)(?<!Ave)(?<!Ln)(?![/-]))")
 def ending(match: Match) -> str:
-    return _ENDINGS[match[1]] + full_stop(match)
+    is_rank = match[1] in ("Jr", "Sr") and word_before(match).lower() in ("a", "the", "as", "our")
+    return _ENDINGS[match[1]] + ("" if is_rank else _stop_after_a_name(match))
 
 
 @rewrites(r"(?<![\w.])(?:[A-Z]\.){2,}")

@@ -17,6 +17,7 @@ _MONTHS = (
     "October", "November", "December",
 )  # fmt: skip
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_WEEKDAY = "Mon|Tues?|Wed|Thu|Thurs?|Fri|Sat|Sun"
 _MONTH = rf"(?:{'|'.join(_MONTHS)}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b\.?)"
 _DAY = r"(?:3[01]|[12][0-9]|0?[1-9])"
 _TH = r"(?:st|nd|rd|th)?"
@@ -31,7 +32,7 @@ _SHORT_DATE = re.compile(
 
 _BEFORE_A_YEAR = re.compile(
     "(?i)in|since|until|till|by|from|during|before|after|circa|year|the|early|late|mid|spring"
-    "|summer|autumn|fall|winter"
+    "|summer|autumn|fall|winter|his|her|its|their"
 )
 _COUNTED = re.compile(r"people|men|women|children|feet|[a-z]{2,}[^\Waisu']s")
 
@@ -72,9 +73,20 @@ def short_dates(text: str, day_first: bool) -> str:
     return _SHORT_DATE.sub(named, text)
 
 
-@rewrites(rf"\b(Mon|Tues?|Wed|Thu|Thurs?|Fri|Sat|Sun)\b\.?(?=,? (?:{_MONTH}|{_DAY} {_MONTH}))")
+@rewrites(rf"\b({_WEEKDAY})\.? ?(?:[-–]|to) ?({_WEEKDAY})\b\.?")
+def weekday_range(match: Match) -> str:
+    return " to ".join(_in_full(day, _WEEKDAYS) for day in match.groups()) + full_stop(match)
+
+
+@rewrites(rf"\b({_WEEKDAY})\b\.?")
 def weekday(match: Match) -> str:
-    return _in_full(match[1], _WEEKDAYS)
+    """Some are also words or names, and need a date after them or "on" before."""
+    if re.match(rf",? (?:{_MONTH}|{_DAY}{_TH} {_MONTH})", after(match)):
+        return _in_full(match[1], _WEEKDAYS)
+    is_day = match[1] in ("Tue", "Tues", "Thur", "Thurs", "Fri") or (
+        match[0].endswith(".") and word_before(match).lower() in ("on", "next", "every", "until")
+    )
+    return _in_full(match[1], _WEEKDAYS) + full_stop(match) if is_day else match[0]
 
 
 @rewrites(
@@ -100,6 +112,11 @@ def month_and_day(match: Match) -> str:
     return _in_full(match[1], _MONTHS) + days + year
 
 
+@rewrites(r"\b(?:Feb|Apr|Aug|Sept|Oct|Nov|Dec|(?<=\b[Ii]n )(?:Jan|Mar|Jun|Jul|Sep))\.")
+def lone_month(match: Match) -> str:
+    return _in_full(match[0], _MONTHS) + full_stop(match)
+
+
 @rewrites(rf"([0-9](?: ?{_HALF_DAY})?) ?[-–] ?(?=[0-9]{{1,2}}(?::[0-5][0-9]|\s?{_HALF_DAY}))")
 def time_range(match: Match) -> str:
     return f"{match[1]} to "
@@ -111,6 +128,8 @@ def time_range(match: Match) -> str:
 )
 def clock_time(match: Match) -> str:
     hour, minutes, seconds, half = int(match[1]), match[2] or "00", match[3], match[4]
+    if hour in (0, 24) and minutes == "00" and not (seconds or half):
+        return "midnight"
     words = spelling.cardinal(hour)
     if minutes != "00":
         words += f" {spelling.pair(minutes)}"
@@ -138,7 +157,8 @@ def year_range(match: Match) -> str:
     if match[1].endswith("00") and _is_a_count(match):
         return match[0]
     end = spelling.pair(match[2]) if len(match[2]) == 2 else spelling.year(int(match[2]))
-    return f"{spelling.year(int(match[1]))} to {end}"
+    joint = "and" if word_before(match).lower() == "between" else "to"
+    return f"{spelling.year(int(match[1]))} {joint} {end}"
 
 
 @rewrites(r"(?<![\w.,])(1[0-9]{3}|20[0-9]{2})(?!\w|[.,][0-9])")

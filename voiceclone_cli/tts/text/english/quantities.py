@@ -31,6 +31,8 @@ _DOLLARS = {
     "AU": "Australian ",
     "C": "Canadian ",
     "CA": "Canadian ",
+    "NZ": "New Zealand ",
+    "HK": "Hong Kong ",
 }
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "t": "trillion"}
 _UNITS = {
@@ -48,6 +50,8 @@ _UNITS = {
     "yrs": "year",
     "mph": "mile per hour|miles per hour", "kph": "kilometer per hour|kilometers per hour",
     "mpg": "mile per gallon|miles per gallon", "fps": "frame per second|frames per second",
+    "rpm": "revolution per minute|revolutions per minute",
+    "bpm": "beat per minute|beats per minute", "psi": "PSI|PSI", "qt": "quart",
     "Hz": "hertz|hertz", "kHz": "kilohertz|kilohertz", "MHz": "megahertz|megahertz",
     "GHz": "gigahertz|gigahertz", "dB": "decibel",
     "kB": "kilobyte", "KB": "kilobyte", "MB": "megabyte", "GB": "gigabyte", "TB": "terabyte",
@@ -64,15 +68,23 @@ _UNITS = {
     "°E": "degree east|degrees east", "°W": "degree west|degrees west",
     "°": "degree", "%": "percent|percent", "‰": "per mille|per mille", "¢": "cent",
 }  # fmt: skip
+_UNITS |= {typed: _UNITS[typed.lower()] for typed in ("Kg", "KG", "Km", "KM", "CM", "MPH", "Hrs")}
 _POWERS = {"²": "square ", "2": "square ", "sq": "square ", "³": "cubic ", "3": "cubic "}
 _MEASURES = ("cup", "teaspoon", "tablespoon", "inch", "mile", "pound", "ounce", "hour")
 _PARTS = {2: "half|halves", 4: "quarter"}
 
 _UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
 _SIGN = f"[{''.join(_CURRENCIES)}]"
-_SCALE = r"(?:\s(?:thousand|[mb]illion|trillion|[mb]n)|[kKmMbBT]|[mb]n|MM|tn)\b"
+_SCALE = (
+    r"(?:\s(?:(?i:thousand|[mb]illion|trillion)|[mb]n|[KMB](?![.&'’-]\w))|[kKmMbBT]|[mb]n|MM|tn)\b"
+)
 _FRACTION = r"(?:([0-9]{1,3})[ -])?([0-9]{1,2})[/⁄]([0-9]{1,3})(?:(?:rd|th)s?)?"
-_PER = r"(?:/([a-z]+|dL|L)\b)?"
+_PER = r"(?:/([a-z]+|dL|L)(?:\b|(?=²)))?"
+_INNER_DOT = r"((?<=[a-z])\.(?= [a-z]|[,;)]))"  # of a unit, where the sentence goes on
+_PRICED = re.compile(
+    "bill|note|coin|fee|fine|deal|grant|loan|budget|prize|bonus|ticket|project|contract|investment"
+    "|fund|package|plan|house|home|salary|reward|settlement|donation"
+)
 _FUNCTION_WORD = re.compile(
     "of|the|an?|to|and|or|in|on|at|by|for|with|is|was|are|were|as|that|more|less|full|[A-Z].*|"
 )
@@ -85,7 +97,7 @@ def degree_sign(match: Match) -> str:
     return "°" + re.sub("[^CF]", "", unicodedata.normalize("NFKC", match[1]))
 
 
-@rewrites(r"(?<![\w.])([0-9](?:\.[0-9]+)?)e([-+]?)0?([0-9]{1,2})\b|(?<=\b[a-z])\^([23])\b")
+@rewrites(r"(?<![\w.])([0-9](?:\.[0-9]+)?)e([-+]?)0?([0-9]{1,2})\b|(?<=[a-z)])\^([23])\b")
 def exponent(match: Match) -> str:
     if match[4]:
         return " squared" if match[4] == "2" else " cubed"
@@ -95,6 +107,11 @@ def exponent(match: Match) -> str:
 @rewrites("[¼-¾⅐-⅞]")
 def fraction_sign(match: Match) -> str:
     return " " * before(match)[-1:].isdigit() + unicodedata.normalize("NFKC", match[0])
+
+
+@rewrites(r"(?<=€)[0-9]+,[0-9]{2}(?![0-9]|,[0-9])|(?<![\w.,])[0-9]+,[0-9]{2}(?= ?€)")
+def decimal_comma(match: Match) -> str:
+    return match[0].replace(",", ".")
 
 
 @rewrites(
@@ -125,7 +142,8 @@ def money(match: Match) -> str:
         lower, amount, scale = f"{_scaled(amount, scale)} to ", upper, upper_scale
     whole, _, cents = amount.partition(".")
     if scale or len(cents) != 2 or not hundredth:
-        is_one = (amount == "1" and not scale) or _is_adjective(match)
+        is_price = _is_adjective(match) or bool(_PRICED.fullmatch(word_after(match)))
+        is_one = (amount == "1" and not scale) or is_price
         words = f"{_scaled(amount, scale)} {_counted(unit, is_one)}"
     else:
         parts = [(whole, unit), (cents.lstrip("0"), hundredth)]
@@ -136,9 +154,30 @@ def money(match: Match) -> str:
     return spaced(match, lower + words + _per(per))
 
 
-@rewrites(rf"(?<![\w.-])({NUMBER}(?:{_UNIT})?)(?:[-–]| – | - )(?=\.?[0-9])(?![0-9]+-[0-9])")
+@rewrites(r"(?<![\w.,])(?:100|1,?000)['’]?s(?= of\b)")
+def multitude(match: Match) -> str:
+    return "thousands" if "000" in match[0] else "hundreds"
+
+
+@rewrites(rf"(?<![0-9.,])({NUMBER}(?: ?(?:{_UNIT}))?) ?[x×] ?(?=[0-9])(?![0-9.]+ ?=)")
+def dimensions(match: Match) -> str:
+    return f"{match[1]} by "
+
+
+@rewrites(r"(?<![\w/.,])([0-9]{1,3}(?:\.[0-9])?)/(5|10|20|100)(?![\w/]|[.,][0-9])")
+def score(match: Match) -> str:
+    is_rated = re.search(r"(?i)\b(?:scor|rat(?:ed|ing)|grade|give it|gave it)\D*$", before(match))
+    is_score = is_rated or "." in match[1] or word_after(match) == "stars"
+    return f"{match[1]} out of {match[2]}" if is_score else match[0]
+
+
+@rewrites(
+    rf"(?<![\w.-])({NUMBER}(?:{_UNIT}|st|nd|rd|th)?)(?:[-–]| – | - )(?=\.?[0-9])(?![0-9]+-[0-9])"
+)
 def number_range(match: Match) -> str:
-    return f"{match[1]} to "
+    """But 3-1/2 is a mixed number, and 50-50 is no range."""
+    is_mixed = re.match(r"[0-9]{1,2}/[0-9]", after(match)) and not before(match).endswith("/")
+    return match[1] + (" " if is_mixed or word_after(match) == match[1] else " to ")
 
 
 @rewrites(r"""\b([0-9])(?:['′’]| ?ft\.?) ?([0-9]{1,2})(?:["″”]|''| in\b(?! (?:the|an?)\b))""")
@@ -146,12 +185,23 @@ def height(match: Match) -> str:
     return f"{match[1]} ft {match[2]}in"
 
 
-@rewrites(rf"(?<![\w/.,]){_FRACTION}(?![0-9/]|[.,][0-9])(?: ?({_UNIT})(?<!in)(?!\w))?")
+@rewrites(r"\b([4-7])['′’](1[01]|[0-9])\b")
+def height_without_inches(match: Match) -> str:
+    return f"{match[1]} foot {match[2]}"
+
+
+@rewrites(
+    rf"(?<![\w/.,]){_FRACTION}(?![0-9/]|[.,][0-9])"
+    rf"(?: ?({_UNIT})(?<!in(?!\. [a-z]))(?!\w){_INNER_DOT}?)?"
+)
 def fraction(match: Match) -> str:
     whole, top, bottom, unit = match[1], int(match[2]), int(match[3]), match[4]
     if not 0 < top < bottom or (top, bottom) == (9, 11):  # 24/7 and 50/50, or a score of 10/10
         joint = " out of " if top == bottom and top in (5, 10) else " "
+        joint = " over " if top > bottom and bottom < 7 else joint
         return match[0].replace("/", joint).replace("⁄", " over ")
+    if (whole, top, bottom, unit) == (None, 1, 2, None) and word_after(match) in ("a", "an", "the"):
+        return "half"
     part = _counted(_PARTS.get(bottom, spelling.ordinal(bottom).removeprefix("one ")), top == 1)
     count = "a" if whole and top == 1 and bottom != 8 else spelling.cardinal(top)
     words = f"{spelling.number(whole)} and {count} {part}" if whole else f"{count} {part}"
@@ -164,11 +214,13 @@ def fraction(match: Match) -> str:
 
 @rewrites(
     rf"(?<![\w.,])({NUMBER})([ -]?)(?:(sq)\.? )?({_UNIT})((?<=[mt])[23]|[²³])?{_PER}"
-    r"(?![\w'’]|\.\w)((?<=[a-z])\.(?= [a-z]|[,;)]))?"
+    rf"(?![^\W²]|['’]|\.\w){_INNER_DOT}?"
 )
 def measure(match: Match) -> str:
     amount, gap, square, symbol, power, per, dot = match.groups("")
     if symbol == "in" and gap and not (dot or square):
+        return match[0]
+    if symbol == "s" and not gap and re.fullmatch("[0-9]{2}[1-9]", amount):  # Boeing 737s
         return match[0]
     is_one = amount == "1" or gap == "-" or _is_adjective(match)
     unit = _POWERS.get(square or power, "") + _counted(_UNITS[symbol], is_one)
@@ -190,12 +242,11 @@ def ordinal(match: Match) -> str:
 
 
 @rewrites(
-    r"(?<=[0-9]) ?(?:[x×*](?= ?[0-9])|[x×](?!\w)|[:^/÷](?=[0-9])|÷) ?(?<![ ](?=[a-z]))|(?<=\w)[²³]"
+    r"(?<=[0-9]) ?(?:[x×*](?= ?[0-9])|[x×](?!\w)|[:^/÷](?=[0-9])|\^(?=minus)|÷)"
+    r" ?(?<![ ](?=[a-z]))|(?<=\w)[²³]"
 )
 def operator(match: Match) -> str:
-    sign, is_between = match[0].strip(), after(match)[:1].isdigit()
-    if sign in "x×" and is_between and not re.match(r"[0-9.]+ ?=", after(match)):
-        return " by "
+    sign, is_joined = match[0].strip(), after(match)[:1].isalnum()
     words = {
         ":": "to",
         "^": "to the power of",
@@ -204,7 +255,7 @@ def operator(match: Match) -> str:
         "²": "squared",
         "³": "cubed",
     }
-    return f" {words.get(sign, 'times')}" + " " * (is_between or match[0].endswith(" "))
+    return f" {words.get(sign, 'times')}" + " " * (is_joined or match[0].endswith(" "))
 
 
 @rewrites(rf"({NUMBER})(['’]?s\b)?")

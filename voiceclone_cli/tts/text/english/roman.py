@@ -18,8 +18,11 @@ _RULERS = (
     "|Clement|Constantine|Darius|David|Edward|Elizabeth|Felipe|Ferdinand|Francis|Frederick|George"
     "|Gregory|Gustav|Henry|Innocent|Isabella|Ivan|James|John|Joseph|Julius|Leo|Leopold|Louis|Mary"
     "|Mehmed|Napoleon|Nicholas|Otto|Paul|Peter|Philip|Pius|Ptolemy|Ramesses|Ramses|Richard|Robert"
-    "|Urban|Wilhelm|William"
+    "|Urban|Wilhelm|William|Afonso|Casimir|Cleopatra|Conrad|Cyrus|Friedrich|Haakon|Harald|Harold"
+    "|Justinian|Ludwig|Margrethe|Maximilian|Murad|Olaf|Pedro|Rudolf|Selim|Sixtus|Stephen|Suleiman"
+    "|Thutmose|Victor Emmanuel|Xerxes"
 )
+_FORENAMES = f"{_RULERS}|Andrew|Arthur|Daniel|Donald|Frank|Martin|Michael|Samuel|Thomas|Walter"
 _TITLE = "King|Queen|Pope|Emperor|Empress|Tsar|Czar|Kaiser|Prince|Duke|Sultan|Pharaoh"
 _DETERMINER = "(?i:the|an?|this|that|which|what|each|every|my|his|her|our|your|their)"
 
@@ -30,23 +33,31 @@ _BEFORE_ONE = re.compile(
 )
 _TITLED = re.compile(rf"\b(?:{_TITLE}) (?:[A-Z]\w+ ){{1,2}}$")
 _RULER = re.compile(rf"\b(?:{_RULERS}) $")
-_RULER_AS_SUBJECT = re.compile(rf"(?:^|[.!?]\s+|\b(?i:of|under) )(?:{_RULERS}) $")
-_A_RULERS_VERB = re.compile(r",| (?!need)(?:\w+ed|was|had|became|came|took|built|won|led|made)\b")
-_FULL_NAME = re.compile(rf"\b(?:{_RULERS}|Mr\.|[A-Z]\.) [A-Z][a-z]+,? $")
+_RULER_AS_SUBJECT = re.compile(
+    r"(?:^|[.!?]\s+|\b(?i:under|when|while|[0-9]{3,4},?"
+    rf"|(?:reign|rule|death|court|army|son|daughter|wife|execution) of) )(?:{_RULERS}) $"
+)
+_A_RULERS_VERB = re.compile(
+    r",| (?!need)(?:\w+ed|was|had|became|came|took|built|won|led|made|lost|fought|fell|sent)\b"
+)
+_FULL_NAME = re.compile(
+    rf"\b(?:{_FORENAMES}|Mister|[A-Z]\.) (?:(?!The )[A-Z][a-z]+ )?(?!The )[A-Z][a-z]+,? $"
+)
 # What cannot follow the pronoun "I".
-_NO_VERB = re.compile(r"['’]s\b|[.;:)]|\s*$| (?:of|and|in|is|has|we|the)\b")
+_NO_VERB = re.compile(r"['’]s\b|[.;:)]|\s*$|, (?:who|King|Queen)| (?:of|and|in|is|has|we|the)\b")
 
 
-@rewrites(rf"(?<![\w'’.&/-]){_NUMERAL}(?![\w&/]|['’](?!s\b)|\.\w|-[a-z])")
+@rewrites(rf"(?<![\w'’.&/-]){_NUMERAL}(?![\w&/]|['’](?!s\b)|\.\w|(?<!II)-[a-z])")
 def numeral(match: Match) -> str:
     written, lead = match[0], before(match)
-    values = [_VALUES[letter] for letter in written]
-    value = sum(-v if v < later else v for v, later in zip(values, [*values[1:], 0], strict=True))
+    value = _value(written)
     if written in ("L", "C", "D", "M"):
         return written
     if _is_regnal(match):
         return f"the {spelling.ordinal(value).title()}"
-    if written == "I":
+    if _numbers_a_heading(match):
+        is_number = True
+    elif written == "I":
         is_number = _is_one(match)
     elif _AFTER_A_COUNTED.search(lead):
         is_number = written not in ("CD", "DC", "MD", "CV", "CLI", "MIX", "DIV")
@@ -58,6 +69,23 @@ def numeral(match: Match) -> str:
 @rewrites(r"\b((?:Act|Scene|Chapter|Part|Book|Volume|page) )([ivx]{2,})\b|\bWW(II?|[12])\b")
 def disguised_numeral(match: Match) -> str:
     return f"World War {match[3]}" if match[3] else match[1] + match[2].upper()
+
+
+@rewrites(r"(?<![\w'’./-])(?:x{0,2}(?:i[vx]|v?iii?|vii)|x{1,2}vi?|xxi)(?![\w'’/-]|\.\w)")
+def lower_case_numeral(match: Match) -> str:
+    """Of a clause or a preface's page. vi, xi, xx and "an iv" are more often something else."""
+    return match[0] if word_before(match) == "an" else spelling.cardinal(_value(match[0].upper()))
+
+
+def _value(numeral: str) -> int:
+    values = [_VALUES[letter] for letter in numeral]
+    return sum(-v if v < later else v for v, later in zip(values, [*values[1:], 0], strict=True))
+
+
+def _numbers_a_heading(match: Match) -> bool:
+    """The I of "I. Aims" is told from an initial by a "II." that begins another paragraph."""
+    opens = re.search(r"(?:^|\n)$", before(match)) and after(match).startswith(". ")
+    return bool(opens) and "\nII. " in match.string
 
 
 def _is_one(match: Match) -> bool:

@@ -4,7 +4,8 @@ from functools import cache
 
 from unicode_rbnf import RbnfEngine
 
-INTEGER = r"(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)"
+# Grouped in threes, or the Indian way as in 1,00,000.
+INTEGER = r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,2}(?:,[0-9]{2}){1,4},[0-9]{3})(?![0-9])|[0-9]+)"
 NUMBER = rf"(?:{INTEGER}(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)"
 
 _MOST_DIGITS = 15  # nobody reads quadrillions
