@@ -27,7 +27,7 @@ def completions(cli, monkeypatch, typed):
 
 
 @pytest.mark.parametrize(
-    "command", ["", *COMMANDS, "models list", "models download", "models check"]
+    "command", ["", *COMMANDS, "models list", "models download", "models check", "models test"]
 )
 def test_help_has_an_example(cli, command):
     assert re.search(rf"Example:\s+voiceclone {command}", cli(*command.split(), "--help").out)

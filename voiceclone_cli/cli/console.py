@@ -23,6 +23,8 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
+from voiceclone_cli.events import Listener
+
 # Without markup, a file called "[red].wav" is printed as it is named.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
@@ -65,6 +67,19 @@ def progress_bar(amount: ProgressColumn | None = None) -> Progress:
         transient=True,
         disable=not stderr.is_terminal,
     )
+
+
+def stage_line(bar: Progress) -> Listener:
+    stages = {"Starting": bar.add_task("Starting", total=None)}
+
+    def show(stage: str, done: int, total: int | None, similarity: float | None) -> None:
+        if stage not in stages:  # a new task, so that the time left is of this stage alone
+            bar.remove_task(stages.popitem()[1])
+            stages[stage] = bar.add_task(stage, total=total, completed=done)
+        label = stage if similarity is None else f"{stage}: similarity {similarity:.2f}"
+        bar.update(stages[stage], completed=done, description=label)
+
+    return show
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.progress import Progress as Bar
 
 from voiceclone_cli.cli.console import (
     figure,
@@ -13,6 +12,7 @@ from voiceclone_cli.cli.console import (
     print_next,
     print_table,
     progress_bar,
+    stage_line,
     stderr,
     stdout,
 )
@@ -26,7 +26,6 @@ from voiceclone_cli.cli.options import (
     input_path,
 )
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.events import Listener
 from voiceclone_cli.speaker.naming import score_name
 from voiceclone_cli.tts.text.transcripts import text_or_file
 
@@ -129,7 +128,7 @@ def enroll(
         raise InputError("No recording was given. Name at least one, or use --each DIR.")
 
     with progress_bar() as bar:
-        show = _stage_line(bar)
+        show = stage_line(bar)
         from voiceclone_cli.api.enroll import enroll as run
 
         result = run(
@@ -152,7 +151,7 @@ def enroll(
 def _enroll_each(folder: Path, output: Path, json: bool, **options: Any) -> None:
     with progress_bar() as bar:
         voices = bar.add_task("Voices", total=None)
-        show = _stage_line(bar)
+        show = stage_line(bar)
 
         def count(outcome: "Outcome", done: int, total: int) -> None:
             bar.update(voices, completed=done, total=total)
@@ -168,19 +167,6 @@ def _enroll_each(folder: Path, output: Path, json: bool, **options: Any) -> None
         _print_batch(batch, output)
     if any(outcome.status == "failed" for outcome in batch.outcomes):
         raise typer.Exit(1)
-
-
-def _stage_line(bar: Bar) -> Listener:
-    stages = {"Starting": bar.add_task("Starting", total=None)}
-
-    def show(stage: str, done: int, total: int | None, similarity: float | None) -> None:
-        if stage not in stages:  # a new task, so that the time left is of this stage alone
-            bar.remove_task(stages.popitem()[1])
-            stages[stage] = bar.add_task(stage, total=total, completed=done)
-        label = stage if similarity is None else f"{stage}: similarity {similarity:.2f}"
-        bar.update(stages[stage], completed=done, description=label)
-
-    return show
 
 
 def _print_summary(result: "Enrolled", config: Path | None) -> None:

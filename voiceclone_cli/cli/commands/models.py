@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import print_error, print_json, stdout
-from voiceclone_cli.cli.options import ConfigFile, Json
+from voiceclone_cli.cli.console import print_error, print_json, progress_bar, stage_line, stdout
+from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeakerEncoder, Threads
 
 if TYPE_CHECKING:
     from voiceclone_cli.api.models import ModelEntry
@@ -15,7 +15,7 @@ models = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 @models.callback()
 def _group() -> None:
-    """List, download and verify models and speaker encoders.
+    """List, download, verify and try models and speaker encoders.
 
     \b
     Example:
@@ -89,6 +89,47 @@ def check(
     for problem in problems:
         print_error(problem)
     if problems:
+        raise typer.Exit(1)
+
+
+@models.command("test")
+def rehearse(
+    name: Annotated[str, typer.Argument(metavar="NAME_OR_PATH", help="As in `models list`.")],
+    speaker_encoder: SpeakerEncoder = None,
+    presets: Presets = None,
+    config: ConfigFile = None,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Rehearse on a model's weights for a few minutes, and give a verdict on each check.
+
+    Exits with 1 if one fails. The JSON holds no audio or path, and suits a bug report.
+
+    \b
+    Example:
+      voiceclone models test supertonic-3
+    """
+    with progress_bar() as bar:
+        show = stage_line(bar)
+        from voiceclone_cli.api.rehearse import rehearse as run
+
+        result = run(
+            name,
+            speaker_encoder=speaker_encoder,
+            presets=presets,
+            config=config,
+            threads=threads,
+            progress=show,
+        )
+    if json:
+        print_json(result)
+    else:
+        for label, verdict in result.checks.items():
+            word = {True: "pass", False: "FAIL", None: "skip"}[verdict.passed]
+            stdout.print(f"{word}  {label:<10}  {verdict.summary}")
+        advice = "failed. Run `voiceclone models check`; if that passes, report this with --json."
+        stdout.print(f"{name} {'passed.' if result.passed else advice}")
+    if not result.passed:
         raise typer.Exit(1)
 
 

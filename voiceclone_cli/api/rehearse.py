@@ -1,0 +1,97 @@
+"""Trying a model's weights before anything depends on them."""
+
+import platform
+import tempfile
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from voiceclone_cli.api.vocode import vocode
+from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.checks.gradcheck.real_weights import examine
+from voiceclone_cli.checks.rehearsal.network import network_checks, round_trip
+from voiceclone_cli.checks.rehearsal.verdict import SAMPLE, Check, Verdict, verdict_of
+from voiceclone_cli.checks.rehearsal.voice_model import VoiceModelRehearsal
+from voiceclone_cli.config import Config, ConfigLike, load_config
+from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.run import working
+from voiceclone_cli.events import Events, Listener, Progress
+from voiceclone_cli.files import PathLike
+from voiceclone_cli.formats.model_file import sha256_of
+from voiceclone_cli.store.catalog import locate
+from voiceclone_cli.store.identify import identify
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """Fit for a bug report: it holds no audio, and no name or path of the user's."""
+
+    format: int
+    passed: bool
+    model: str  # a published model's name, or a kind of model
+    speaker_encoder: str | None
+    sha256: list[str]  # of the model's files
+    checks: dict[str, Verdict]
+    software: dict[str, str]
+
+
+def rehearse(
+    model: PathLike,
+    *,
+    speaker_encoder: PathLike | None = None,
+    presets: PathLike | None = None,
+    config: ConfigLike = None,
+    threads: int | None = None,
+    progress: Listener | None = None,
+) -> Rehearsal:
+    """A failed check is reported, not raised."""
+    settings, events = load_config(config), Events(progress)
+    threads = threads or settings.threads
+    with working(threads):
+        located = locate(model, settings.encoders | settings.models)
+        kind, path = identify(located.path) if located.path else (located.name, None)
+        kind = "encoder" if located.source.kind == "encoder" else kind
+        encoder = None
+        if kind in ("supertonic", "kokoro", "tts") and located.source.kind != "vocoder":
+            models = Models(settings, model, speaker_encoder, presets, threads=threads)
+            name, files = models.tts.name, models.tts.files
+            encoder = models.encoder.name if models.encoder.name in settings.encoders else "own"
+            _ = models.presets  # a bad folder is the user's to correct, and no verdict on the model
+            checks = VoiceModelRehearsal(models, events).checks
+        else:
+            name, files = kind, [path] if path and path.is_file() else []
+            checks = _checks_of_network(model, kind, path is not None, settings, threads)
+
+        verdicts = {}
+        for label, check in checks.items():
+            events.report(Progress(f"Checking the {label}"))
+            verdicts[label] = verdict_of(label, check)
+    passed = all(verdict.passed is not False for verdict in verdicts.values())
+    return Rehearsal(FORMAT, passed, name, encoder, [*map(sha256_of, files)], verdicts, _software())
+
+
+def _checks_of_network(
+    model: PathLike, kind: str, has_weights: bool, settings: Config, threads: int
+) -> dict[str, Check]:
+    def vocode_sample() -> Sound:
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder, "sample.wav")
+            vocode(SAMPLE, output, model=model, config=settings, threads=threads)
+            return read_audio(output)
+
+    is_built_in_vocoder = not has_weights and kind != "encoder"
+    checks = {} if is_built_in_vocoder else network_checks(examine(model, settings, threads))
+    if kind.startswith("supertonic"):
+        checks["round trip"] = lambda: Verdict(None, "it takes latents, so test its whole model")
+    elif kind != "encoder":
+        checks["round trip"] = lambda: round_trip(vocode_sample)
+    return checks
+
+
+def _software() -> dict[str, str]:
+    packages = {name: version(name) for name in ("voiceclone-cli", "numpy", "onnxruntime")}
+    system = f"{platform.system()} {platform.machine()}"
+    return packages | {"python": platform.python_version(), "system": system}

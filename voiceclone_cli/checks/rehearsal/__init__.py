@@ -1,0 +1,1 @@
+"""`models test`: a rehearsal on weights that the user has."""
