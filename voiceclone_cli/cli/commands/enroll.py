@@ -177,7 +177,7 @@ def _print_summary(result: "Enrolled", config: Path | None) -> None:
         )
     voice = f"{result.voice}, {result.adapter}" if result.adapter else result.voice
     stdout.print(
-        f"Wrote {voice} and {result.preview}: a {result.model} voice, from"
+        f"Wrote {voice} and {result.preview}: a {result.model} voice, started from"
         f" {' + '.join(result.presets)}, best at step {result.best_step} of {result.steps}."
     )
     rows = {"Recording": result.reference, "Before": result.before, "After": result.after}
