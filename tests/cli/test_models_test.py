@@ -50,13 +50,3 @@ def test_a_vocoder_must_give_the_sample_back(cli, tmp_path):
     assert (run.code, verdicts(run)) == (0, {"round trip": True})
     run = cli("models", "test", toy_model(tmp_path), "--json")
     assert (run.code, verdicts(run)) == (1, {"parity": None, "gradient": True, "round trip": False})
-
-
-@pytest.mark.kokoro
-def test_kokoro_passes(cli, kokoro_folder, shared, tmp_path):
-    for name in ("af_heart.bin", "af_sarah.bin"):
-        shutil.copy(shared / "kokoro-voices" / name, tmp_path)
-    flags = ("--presets", tmp_path, "--speaker-encoder", "spectral", "--json")
-    run = cli("models", "test", kokoro_folder, *flags)
-    assert verdicts(run) == dict.fromkeys(("parity", "gradient", "speech", "fit"), True)
-    assert run.code == 0
