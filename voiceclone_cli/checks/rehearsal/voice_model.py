@@ -88,10 +88,12 @@ class VoiceModelRehearsal:
     def _fit(self) -> Verdict:
         """Scored from where pitch and pace are already set, so that the gain is the gradient's."""
         models, (goal, sound, text) = self.models, self._goal()
-        clip = replace(clip_of(Path(goal), sound, sound.seconds), faults=())
+        most_seconds = models.config.enroll.reference_seconds
+        clip = replace(clip_of(Path(goal), sound, most_seconds), faults=())
         recipe = models.tts.recipe
         steps = max(round(_STEP_SHARE * recipe.steps), _FEWEST_STEPS)
         target = Target(pooled([clip], models.threads), models.encoder, recipe, seed=0)
+        text = text if models.tts.takes_adapter else None  # the others would time a file by it
         transcript = Transcript(models, target.reference, text, "en", self.events)
         schedule = structs.replace(recipe, steps=steps)
         stage = StyleStage(models, schedule, target, transcript, keep_pace=False)
