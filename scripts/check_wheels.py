@@ -24,7 +24,9 @@ def resolved(python: str, platform: str, *flags: str) -> set[str]:
     command = ["uv", "pip", "compile", str(PYPROJECT), "--extra", "kokoro", "--quiet"]
     command += ["--python-version", python, "--python-platform", platform]
     command += ["--no-header", "--no-annotate", *flags]
-    return set(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split())
+    return set(
+        subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+    )
 
 
 def main() -> int:
