@@ -17,6 +17,7 @@ RATE = 16000
 SPEECH = read_audio(SAMPLES / "ref.wav").at(RATE).samples
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "seconds"), [(20, 13), (20, 3.5), (4, 12.5)])
 def test_many_clips_give_the_best_within_the_limit(tmp_path, rng, count, seconds):
     noise = 0.03 * rng.standard_normal(4 * RATE)

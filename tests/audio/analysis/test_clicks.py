@@ -18,6 +18,7 @@ def measures(sound):
     return np.mean(track_pitch(sound).hertz > 0), median_pitch(sound), pace
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["click", "crackle", "thump"])
 def test_a_quiet_recording_measures_the_same_with_a_loud_noise_in_it(rng, kind):
     samples = 0.01 * CLEAN.samples
