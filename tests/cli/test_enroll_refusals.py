@@ -135,4 +135,5 @@ def test_a_report_without_matplotlib_is_refused_before_the_work(enroll, tmp_path
     run = enroll("--report", "r.html")
     assert run.code == 1
     assert 'pip install ".[plot]"' in run.err
+    assert 'Elsewhere: pip install "matplotlib>=' in run.err
     assert not names_in(tmp_path)

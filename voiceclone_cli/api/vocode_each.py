@@ -2,7 +2,6 @@
 
 import logging
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count
@@ -13,6 +12,7 @@ from voiceclone_cli.api.vocode import ARRAY_SUFFIXES, OUTPUT_SUFFIX, Progress, V
 from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import PathLike, check_output, reading
+from voiceclone_cli.names import folded, some_of
 
 logger = logging.getLogger(__name__)
 
@@ -86,8 +86,7 @@ def _files_in(path: Path) -> list[Path]:
             " files, or the folder that they are in."
         )
     if others := sorted(entry.name for entry in {*entries} - {*taken}):
-        more = f" and {len(others) - 5} more" if others[5:] else ""
-        logger.info("Left out of %s: %s%s.", path, ", ".join(others[:5]), more)
+        logger.info("Left out of %s: %s.", path, some_of(others))
     return taken
 
 
@@ -100,7 +99,7 @@ def _names(files: list[Path]) -> Iterator[str]:
     taken = set()
     for file in files:
         for name in chain([file.stem], (f"{file.stem}.{number}" for number in count(2))):
-            if (folded := unicodedata.normalize("NFC", name).casefold()) not in taken:
-                taken.add(folded)
+            if folded(name) not in taken:
+                taken.add(folded(name))
                 yield name
                 break

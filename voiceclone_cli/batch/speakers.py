@@ -2,7 +2,6 @@
 
 import logging
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
 from voiceclone_cli.enrollment.outputs import PREVIEW_SUFFIX
 from voiceclone_cli.enrollment.reference import transcript_path
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.names import folded, some_of
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +43,7 @@ def find_speakers(folder: Path, output: Path) -> list[Speaker]:
     met = chain(*(files[entry] if entry in found else [entry] for entry in entries))
     unused = set(met) - taken - set(map(transcript_path, taken))
     if others := [str(path.relative_to(folder)) for path in sorted(unused)]:
-        shown = ", ".join(others[:5]) + (f" and {len(others) - 5} more" if others[5:] else "")
-        logger.info("Not taken for recordings: %s.", shown)
+        logger.info("Not taken for recordings: %s.", some_of(others))
     return list(map(Speaker, _names(list(found)), found, found.values()))
 
 
@@ -75,19 +74,14 @@ def _files(entry: Path, output: Path, seen: set[Path]) -> Iterator[Path]:
 def _names(sources: list[Path]) -> Iterator[str]:
     """Each source's stem. No source keeps a stem that is shared, lest it take another's voice."""
     stems = [source.name if source.is_dir() else source.stem for source in sources]
-    uses = Counter(map(_folded, stems))
+    uses = Counter(map(folded, stems))
     taken = set(uses)
     for source, stem in zip(sources, stems, strict=True):
-        if uses[_folded(stem)] == 1:
+        if uses[folded(stem)] == 1:
             yield stem
             continue
         full = f"{stem}.folder" if source.is_dir() else source.name
         candidates = chain([full], (f"{full}.{number}" for number in count(2)))
-        name = next(name for name in candidates if _folded(name) not in taken)
-        taken.add(_folded(name))
+        name = next(name for name in candidates if folded(name) not in taken)
+        taken.add(folded(name))
         yield name
-
-
-def _folded(name: str) -> str:
-    """Equal for names that some file systems take for one."""
-    return unicodedata.normalize("NFC", name).casefold()

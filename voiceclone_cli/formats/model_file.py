@@ -1,11 +1,11 @@
 """Telling a model's file from what people find in its place."""
 
-import hashlib
 import os
 from pathlib import Path
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import reading
+from voiceclone_cli.ledger import digest_of
 
 _LFS_POINTER = b"version https://git-lfs"
 _FETCH_AGAIN = "Get the whole model again, by hand or with `voiceclone models download NAME`."
@@ -35,5 +35,5 @@ def refuse_lfs_pointer(path: Path, content: bytes) -> None:
 
 
 def sha256_of(path: Path) -> str:
-    with reading(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with reading(path):
+        return digest_of(path)

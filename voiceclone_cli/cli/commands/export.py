@@ -25,7 +25,7 @@ def export(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Write a voice as another program loads it, and show how to use it there.
+    """Write a voice as another program loads it. Shows how to use it there.
 
     \b
     Example:

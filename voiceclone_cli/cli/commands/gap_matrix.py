@@ -88,7 +88,7 @@ def gap_matrix(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Show which ops of a backward pass ggml has, and which voiceclone has.
+    """Show which backward ops ggml has, and which voiceclone has.
 
     Exits with 1 if a check of --verify fails, or if --ggml finds a wrong gradient or a recipe that
     does not hold.

@@ -60,7 +60,7 @@ def gradcheck(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Compare analytic gradients with central differences, in float64.
+    """Check gradients against central differences, in float64.
 
     Needs no model file. Exits with 1 if a check fails.
 

@@ -33,7 +33,7 @@ def record(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Show a passage, record you reading it, and write the audio and its .txt.
+    """Record a passage to enroll from. Its words go in a .txt beside the audio.
 
     \b
     Example:

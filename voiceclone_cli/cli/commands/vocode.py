@@ -82,7 +82,7 @@ def vocode(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Correct or shift a recording's pitch, or turn a mel or a latent into audio.
+    """Correct a recording's pitch, or vocode a mel or a latent.
 
     \b
     Example:

@@ -18,7 +18,7 @@ def voices(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """List the voice files here or in DIR, and the installed models' presets.
+    """List the voice files here or in DIR, and the presets.
 
     \b
     Example:
