@@ -11,6 +11,7 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.audio.stretch import clock
 from voiceclone_cli.enrollment.reference import Clip, Reference, clip_of, pooled
+from voiceclone_cli.names import some_of
 from voiceclone_cli.speaker.diarisation import Label, Turn, diarise
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
 
@@ -55,5 +56,4 @@ def _times(turns: Sequence[Turn], label: Label, offset: float) -> str:
     times = [
         f"{clock(offset + t.start)}-{clock(offset + t.end)}" for t in turns if t.label == label
     ]
-    more = len(times) - _MOST_TIMES
-    return ", ".join(times[:_MOST_TIMES]) + (f" and {more} more" if more > 0 else "")
+    return some_of(times, _MOST_TIMES)

@@ -12,6 +12,7 @@ from typing import Any
 from voiceclone_cli.config import Source
 from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
 from voiceclone_cli.formats.model_file import sha256_of
+from voiceclone_cli.names import some_of
 from voiceclone_cli.store.progress import Advance, downloading
 from voiceclone_cli.store.published import is_folder, layout_of
 
@@ -20,7 +21,6 @@ logger = logging.getLogger(__name__)
 _REFUSALS = (401, 403, 404)
 _RATE_LIMITED = 429
 _AT_ONCE = 8  # requests for presets, which are many and small
-_MOST_NAMED = 6
 
 
 class OutageError(VoicecloneError):
@@ -65,11 +65,6 @@ def fetch(name: str, source: Source, force: bool = False, patient: bool = True) 
 def fetch_presets(name: str, source: Source, presets: Sequence[str]) -> None:
     with _quiet_library():
         _fetch(name, source, [], [], presets, force=False)
-
-
-def some_of(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _fetch(
