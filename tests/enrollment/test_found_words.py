@@ -34,6 +34,7 @@ def aligned(monkeypatch, reference, whisper, lang="en-US"):
 
     monkeypatch.setattr(transcript, "align", align)
     tts = SimpleNamespace(
+        takes_adapter=True,
         accents=lambda lang: [canonical(lang)],
         prompts=lambda text, _: [text],
         blend=list,

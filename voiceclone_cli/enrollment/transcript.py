@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_SECONDS = 14  # of a stretch that Whisper hears
 _FASTEST = 40  # letters a second; hurried speech has 20
+_NO_TRANSCRIPT = "There is no transcript. Give one with --transcript."
 _WITHOUT = "Without it, the voice will be less like the recording."
 
 
@@ -52,6 +54,22 @@ class Transcript:
         is_whole = len(beside) == len(self.reference.clips)
         return self.given or ("\n\n".join(beside) if is_whole else None)
 
+    @cached_property
+    def can_be_aligned(self) -> bool:
+        """Whether there is a decoder, a pitch, a phonemiser and some source of words."""
+        tts, clips = self.models.tts, self.reference.clips
+        if not tts.takes_adapter or self.reference.pitch is None:
+            return False
+        try:
+            tts.prompts(self.models.prompts.probe.text, tts.accents(self.lang)[0])
+        except VoicecloneError as error:
+            logger.warning("%s\n%s", error, _WITHOUT)
+            return False
+        if self.given or any(clip.text for clip in clips) or self.models.whisper:
+            return True
+        logger.warning("%s %s", _NO_TRANSCRIPT, _WITHOUT)
+        return False
+
     def aligned(self, presets: tuple[str, ...]) -> Alignment:
         """By a blend of those presets, so that a resumed run finds the same alignment."""
         if presets not in self._alignments:
@@ -62,12 +80,7 @@ class Transcript:
     def _align(self, voice: Voice) -> Alignment:
         tts, decoder = self.models.tts, self.models.differentiable.decoder
         accents, pitch = tts.accents(self.lang), self.reference.pitch
-        if decoder is None or pitch is None:
-            return Alignment([], accents[0])
-        try:
-            tts.prompts(self.models.prompts.probe.text, accents[0])
-        except VoicecloneError as error:
-            logger.warning("%s\n%s", error, _WITHOUT)
+        if not self.can_be_aligned or decoder is None or pitch is None:
             return Alignment([], accents[0])
 
         waiting = self._stretches(accents[0])
@@ -117,7 +130,7 @@ class Transcript:
             else:
                 unheard.append(samples)
         if unheard and not self.models.whisper:
-            remedy = "There is no transcript. Give one with --transcript."
+            remedy = _NO_TRANSCRIPT
             if any((self.given or clip.text) and not clip.is_whole for clip in clips):
                 remedy = (
                     "Only part of a recording is used, so its transcript does not fit. Give the"

@@ -10,13 +10,17 @@ CONFIG = load_config()
 STYLE, ADAPTER = CONFIG.recipes["kokoro"].steps, CONFIG.adapter.steps
 
 
-def steps(cap=None, speech=9, done=None, adapt=True, takes_adapter=True, spectral=False):
+def steps(
+    cap=None, speech=9, done=None, adapt=True, takes_adapter=True, spectral=False, words=True
+):
     tts = SimpleNamespace(recipe=CONFIG.recipes["kokoro"], takes_adapter=takes_adapter)
     models = SimpleNamespace(tts=tts, config=CONFIG, steps=cap)
     clips = [SimpleNamespace(speech_seconds=speech)]
     target = SimpleNamespace(reference=SimpleNamespace(clips=clips), is_spectral=spectral)
     resumed = [] if done is None else [SimpleNamespace(step=done)]
-    stages = plan_stages(Job([], adapt=adapt), models, target, None, resumed)
+    stages = plan_stages(
+        Job([], adapt=adapt), models, target, SimpleNamespace(can_be_aligned=words), resumed
+    )
     return [stage.schedule.steps for stage in stages]
 
 
@@ -30,6 +34,11 @@ def test_without_an_encoder_more_of_the_steps_copy_the_recording():
     for_style, for_adapter = steps(spectral=True)
     assert for_style + for_adapter == STYLE + ADAPTER
     assert for_adapter > ADAPTER
+
+
+def test_an_adapter_needs_an_encoder_or_words():
+    assert steps(words=False) == [STYLE, ADAPTER]
+    assert steps(words=False, spectral=True) == [STYLE]
 
 
 def test_the_second_stage_can_be_declined_and_supertonic_has_none():

@@ -21,7 +21,12 @@ def plan_stages(
     """`--steps` is shared out in the proportion that the config has."""
     recipe, adaptation = models.tts.recipe, models.config.adapter
     for_style, for_adapter = recipe.steps, 0
-    if job.adapt and models.tts.takes_adapter:
+    # Fitted to a mean spectrum alone, an adapter makes the likeness worse.
+    if (
+        job.adapt
+        and models.tts.takes_adapter
+        and (transcript.can_be_aligned or not target.is_spectral)
+    ):
         speech = sum(clip.speech_seconds for clip in target.reference.clips)
         grown = round(adaptation.steps * math.sqrt(max(speech / 10, 1)))
         for_adapter = min(grown, adaptation.most_steps)
