@@ -14,7 +14,7 @@ from voiceclone_cli.tts.kokoro.text import phonemize
         ("Brr, shut th' gate.", "bˈɜɹ, ʃˈʌt ðə ɡˈAt."),
         ("rock 'n' roll, cup o' tea", "ɹˈɑk ən ɹˈOl, kˈʌp ə tˈi"),
         ("Dr.\xa0Lee", "dˈɑktəɹ lˈi"),
-        ("the tem-\nperature", "ðə tˈɛmpɹəʧəɹ"),
+        ("the gar-\nden", "ðə ɡˈɑɹdən"),
         ("NASA's APIs in the US", "nˈæsəz ˌApˌiˈIz ɪn ðə jˌuˈɛs"),
         ("a plan A", "ɐ plˈæn ˈA"),
         ("snorfle", "snˈɔɹfᵊl"),
