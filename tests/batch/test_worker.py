@@ -12,9 +12,9 @@ from voiceclone_cli.batch import cluster, worker
 from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.reference import text_beside
-from voiceclone_cli.enrollment.result import Enrolled, Measures
+from voiceclone_cli.enrollment.results.outputs import Outputs
+from voiceclone_cli.enrollment.results.result import Enrolled, Measures
 from voiceclone_cli.notices import collected_warnings
 from voiceclone_cli.tts.kokoro.adapter import with_adapter
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice

@@ -3,8 +3,8 @@ import pytest
 import soundfile
 
 from voiceclone_cli.asr.word_errors import word_errors
-from voiceclone_cli.enrollment.manner import manner_of
 from voiceclone_cli.enrollment.reference import read_reference
+from voiceclone_cli.enrollment.stages.manner import manner_of
 from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.events import Events

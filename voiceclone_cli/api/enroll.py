@@ -8,7 +8,7 @@ from voiceclone_cli.audio.stretch import WHOLE, Stretch
 from voiceclone_cli.config import ConfigLike, load_config
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.result import Enrolled
+from voiceclone_cli.enrollment.results.result import Enrolled
 from voiceclone_cli.enrollment.run import run
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events, Listener

@@ -14,8 +14,8 @@ from voiceclone_cli.batch.speakers import Speaker, find_speakers
 from voiceclone_cli.config import ConfigLike, load_config, overridden
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.outputs import Outputs
-from voiceclone_cli.enrollment.result import Batch, Outcome
+from voiceclone_cli.enrollment.results.outputs import Outputs
+from voiceclone_cli.enrollment.results.result import Batch, Outcome
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events, Listener, Progress
 from voiceclone_cli.extras import require_extra

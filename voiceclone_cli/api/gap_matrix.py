@@ -27,7 +27,7 @@ EVERY_PATH = "all"
 
 # OK: we have it. PASS and FAIL: we have it, and it has just been checked.
 Ours = Literal["OK", "MISSING", "PASS", "FAIL"]
-Progress = Callable[[str, int, int], None]
+OnCheck = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def gap_matrix(
     ggml: PathLike | None = None,
     config: ConfigLike = None,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: OnCheck | None = None,
 ) -> GapMatrix:
     """The table of a named path, of "all" of them, or of the graph in the file `onnx`.
 

@@ -14,7 +14,7 @@ from voiceclone_cli.files import PathLike, check_output
 from voiceclone_cli.tts.blending import ingredients
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.subtitles import Cue, as_written, check_format, time_cues, write_subtitles
-from voiceclone_cli.tts.synthesizer import Progress, Synthesizer, refuse_empty, voice_file
+from voiceclone_cli.tts.synthesizer import OnPiece, Synthesizer, refuse_empty, voice_file
 from voiceclone_cli.types import Array
 
 MOST_CHARACTERS = 100_000  # about two hours of speech
@@ -45,7 +45,7 @@ def say(
     adapter: bool = True,
     config: ConfigLike = None,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: OnPiece | None = None,
 ) -> Spoken:
     """Speak `text`, plain or Markdown, in `voice`: a voice file, a preset's name or a blend.
 

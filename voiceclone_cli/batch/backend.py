@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
-from voiceclone_cli.enrollment.outputs import Outputs
-from voiceclone_cli.enrollment.result import Enrolled
+from voiceclone_cli.enrollment.results.outputs import Outputs
+from voiceclone_cli.enrollment.results.result import Enrolled
 from voiceclone_cli.enrollment.run import run, working
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.events import Events, Listener, Progress

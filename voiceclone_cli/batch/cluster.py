@@ -24,9 +24,9 @@ from voiceclone_cli.batch.worker import (
 )
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
-from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.reference import text_beside
-from voiceclone_cli.enrollment.result import Enrolled
+from voiceclone_cli.enrollment.results.outputs import Outputs
+from voiceclone_cli.enrollment.results.result import Enrolled
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import reading, replacing
 

@@ -9,8 +9,8 @@ from itertools import chain, count
 from pathlib import Path
 
 from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
-from voiceclone_cli.enrollment.outputs import PREVIEW_SUFFIX
 from voiceclone_cli.enrollment.reference import transcript_path
+from voiceclone_cli.enrollment.results.outputs import PREVIEW_SUFFIX
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.names import folded, some_of
 

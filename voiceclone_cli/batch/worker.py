@@ -12,8 +12,8 @@ from distributed import get_worker
 from voiceclone_cli.batch.backend import JobError, failing_alone, run_job, tried
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
-from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.reference import transcript_path
+from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.run import working
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.events import Events

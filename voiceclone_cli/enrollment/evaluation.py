@@ -11,7 +11,7 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.enrollment.losses.terms import SPEECH, require_finite
-from voiceclone_cli.enrollment.result import Measures
+from voiceclone_cli.enrollment.results.result import Measures
 from voiceclone_cli.enrollment.state import Calibration
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.tts.interface import VoiceModel

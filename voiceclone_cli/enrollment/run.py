@@ -18,10 +18,10 @@ from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.loop import fit
 from voiceclone_cli.enrollment.main_speaker import main_speaker_only
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.reference import read_reference
-from voiceclone_cli.enrollment.reporting import check_report, present
-from voiceclone_cli.enrollment.result import Enrolled
+from voiceclone_cli.enrollment.results.outputs import Outputs
+from voiceclone_cli.enrollment.results.reporting import check_report, present
+from voiceclone_cli.enrollment.results.result import Enrolled
 from voiceclone_cli.enrollment.stage import Stage
 from voiceclone_cli.enrollment.stages.plan import plan_stages
 from voiceclone_cli.enrollment.state import State, kept, kept_step

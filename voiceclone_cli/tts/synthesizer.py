@@ -22,7 +22,7 @@ from voiceclone_cli.tts.text.lexicon import Lexicon
 from voiceclone_cli.tts.voice import Voice, family_of
 from voiceclone_cli.types import Array
 
-Progress = Callable[[int, int], None]  # the pieces of text that are done, and their total
+OnPiece = Callable[[int, int], None]  # the pieces of text that are done, and their total
 
 
 class Synthesizer:
@@ -60,7 +60,7 @@ class Synthesizer:
         lang: str | None = None,
         speed: float | None = None,
         lexicon: PathLike | None = None,
-        progress: Progress | None = None,
+        progress: OnPiece | None = None,
     ) -> Iterator[Array]:
         """Mono float32 at `sample_rate`, a few sentences or a pause at a time.
 
@@ -88,7 +88,7 @@ class Synthesizer:
         return read_script(self._model, text, lang, entries)
 
     def speak(
-        self, script: Script, voice: Voice, speed: float | None, progress: Progress | None = None
+        self, script: Script, voice: Voice, speed: float | None, progress: OnPiece | None = None
     ) -> Iterator[tuple[str, Array]]:
         """The second half: each piece of audio after its words, which are empty for a pause."""
         speed = overridden(self._model.recipe, speed=speed).speed

@@ -30,7 +30,7 @@ from voiceclone_cli.speaker.naming import score_name
 from voiceclone_cli.tts.text.transcripts import text_or_file
 
 if TYPE_CHECKING:
-    from voiceclone_cli.enrollment.result import Batch, Enrolled, Outcome
+    from voiceclone_cli.enrollment.results.result import Batch, Enrolled, Outcome
 
 
 def enroll(

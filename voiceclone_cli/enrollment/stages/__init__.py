@@ -1,1 +1,1 @@
-"""The stages of a fit, in the order that they run."""
+"""The stages of a fit, and the parts that they are made of."""

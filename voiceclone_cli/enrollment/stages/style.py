@@ -19,13 +19,13 @@ from voiceclone_cli.enrollment.losses.balance import Balanced
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.enrollment.losses.likeness import speech_in
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, require_finite
-from voiceclone_cli.enrollment.manner import Manner, manner_of
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.prosody import shift_prosody, typical_prosody
 from voiceclone_cli.enrollment.reference import transcript_path
 from voiceclone_cli.enrollment.stage import Forward, Validation
 from voiceclone_cli.enrollment.stages.decoding import Crop, Decoding
-from voiceclone_cli.enrollment.start import nearest_presets
+from voiceclone_cli.enrollment.stages.manner import Manner, manner_of
+from voiceclone_cli.enrollment.stages.prosody import shift_prosody, typical_prosody
+from voiceclone_cli.enrollment.stages.start import nearest_presets
 from voiceclone_cli.enrollment.state import Calibration, State
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript

@@ -32,7 +32,7 @@ from voiceclone_cli.enrollment.losses.likeness import Likeness
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.enrollment.losses.reconstruction import Reconstruction, noise_floors
 from voiceclone_cli.enrollment.losses.terms import Penalty, Term
-from voiceclone_cli.enrollment.prosody import log_measures, log_pitch_range, log_vowel_ratio
+from voiceclone_cli.enrollment.stages.prosody import log_measures, log_pitch_range, log_vowel_ratio
 from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, comparable
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder

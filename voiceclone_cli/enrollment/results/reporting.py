@@ -10,8 +10,8 @@ from voiceclone_cli.audio.io.writing import write_audio
 from voiceclone_cli.enrollment.evaluation import Evaluation, evaluate
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.outputs import Outputs
-from voiceclone_cli.enrollment.result import Enrolled, Measures
+from voiceclone_cli.enrollment.results.outputs import Outputs
+from voiceclone_cli.enrollment.results.result import Enrolled, Measures
 from voiceclone_cli.enrollment.state import State, kept, kept_step
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.errors import InputError

@@ -11,7 +11,7 @@ import numpy as np
 from voiceclone_cli.audio.analysis.pace import speaking_seconds
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.enrollment.alignment import FRAME, Aligned
-from voiceclone_cli.enrollment.prosody import log_pitch_range, log_vowel_ratio
+from voiceclone_cli.enrollment.stages.prosody import log_pitch_range, log_vowel_ratio
 from voiceclone_cli.tts.interface import Differentiable
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.text.syllables import syllables_in

@@ -1,0 +1,1 @@
+"""What an enrollment leaves behind: its files, its figures and its report."""
