@@ -85,23 +85,22 @@ def gradient_fault(error: float) -> str | None:
 def gradient_error(
     tts: VoiceModel, model: Differentiable, encoder: Encoder, prompt: Prompt, voice: Voice
 ) -> float:
-    """The relative error of the whole chain's slope, from the timbre to the speaker embedding.
+    """The relative error of the slope, all the way from the timbre to the speaker embedding.
 
     The direction is random, so that it also shows a part that is missing from the gradient.
     """
 
     def noisy(x: Array) -> Vjp:
-        return x + _NOISE * np.random.default_rng(0).standard_normal(
-            len(x), np.float32
-        ), lambda g: g
+        noise = np.random.default_rng(0).standard_normal(len(x), np.float32)
+        return x + _NOISE * noise, lambda grad: grad
 
-    def chain(voice: Voice) -> Vjp:
+    def embedded(voice: Voice) -> Vjp:
         ops = (lambda x: resample(x, tts.sample_rate, RATE), set_level, noisy)
         wav, pull_wav = model.synthesize(prompt, voice)
         embedding, pull_embedding = sequential(wav, (*ops, encoder.embed_with_pullback))
         return embedding, lambda grad: pull_wav(pull_embedding(grad))
 
-    embedding, pullback = chain(voice := tts.blend([voice]))
+    embedding, pullback = embedded(voice := tts.blend([voice]))
     cotangent = (rng := np.random.default_rng(1)).standard_normal(len(embedding), np.float32)
     gradient = model.project(voice, pullback(cotangent))
     del pullback  # and with it the tape
@@ -116,7 +115,7 @@ def gradient_error(
     least = np.inf
     for change in _CHANGES:
         step = change / (_UPHILL * slope) * direction
-        above, below = (chain(tts.moved(voice, "timbre", sign * step))[0] for sign in (1, -1))
+        above, below = (embedded(tts.moved(voice, "timbre", sign * step))[0] for sign in (1, -1))
         least = min(least, abs(float(cotangent @ (above - below)) / (2 * change) - 1))
         if least <= LARGEST_GRADIENT_ERROR:
             break

@@ -28,9 +28,10 @@ CHECKED_ELSEWHERE = {
     PACKAGE / "ops/fused/snake_conv.py",  # see ops/fused/test_snake_conv.py
     PACKAGE / "tts/kokoro/generator.py",  # held to the graph in kokoro/test_differentiable.py
     PACKAGE / "tts/kokoro/decoder.py",  # needs real weights: see kokoro/test_differentiable.py
-    PACKAGE / "enrollment/stages/adapter.py",  # likewise: see stages/test_adapter.py
+    PACKAGE / "enrollment/stages/decoding.py",  # likewise: see stages/test_adapter.py
     PACKAGE / "tts/kokoro/differentiable.py",  # needs real weights: see test_real_weights.py
     PACKAGE / "enrollment/stages/style.py",  # needs a recording: see stages/test_style.py
+    PACKAGE / "enrollment/verification.py",  # is itself a check against differences
 }
 
 
