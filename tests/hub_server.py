@@ -20,7 +20,8 @@ HEADERS = {
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         hub = self.server
-        hub.requests.append(self.path)
+        if not self.path.startswith("/api/"):  # which the library asks of its own accord, once
+            hub.requests.append(self.path)
         status, headers = hub.answer(self.command, self.path)
         content = hub.files[self.path] if status == 200 else b""
         if status in (200, 404):

@@ -4,6 +4,7 @@ import time
 from contextlib import nullcontext
 from contextvars import copy_context
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from voiceclone_cli.store.catalog import (
     locate,
     missing_presets,
 )
+from voiceclone_cli.store.hub import _download
 from voiceclone_cli.store.progress import download_bar
 from voiceclone_cli.store.published import layout_of
 
@@ -84,6 +86,26 @@ def test_a_download_says_its_size_first_and_nothing_else(hub, sources, caplog, c
     assert sum(arrived) == 56 * 50_000
     assert len(caplog.messages) == 1
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_file_in_xet_storage_is_counted_once(monkeypatch, capfd):
+    """The stand-in hub has no such storage, so the library's reporter is driven directly."""
+    xet = pytest.importorskip("huggingface_hub.utils._xet_progress_reporting")
+    if not hasattr(xet, "XetDownloadProgressReporter"):
+        pytest.skip("this release of the library draws one bar")
+
+    def download(*_, tqdm_class, **__):
+        report = Mock(total_bytes=10, total_bytes_completed=10, total_transfer_bytes_completed=7)
+        report.total_bytes_completion_rate = report.total_transfer_bytes_completion_rate = 1.0
+        names = {"reconstruction_desc": "", "transfer_desc": "", "name": ""}
+        with xet.XetDownloadProgressReporter(
+            total=10, log_level=30, tqdm_class=tqdm_class, **names
+        ) as bars:
+            bars.update_progress(report)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    _download("mine", Source(repo="me/mine"), "file", False, (arrived := []).append)
+    assert (arrived, capfd.readouterr().err) == ([10], "")
 
 
 def test_refused_presets_are_named_and_asked_for_again_only_when_needed(hub, sources, caplog):

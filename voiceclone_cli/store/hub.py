@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -155,17 +156,18 @@ def _download(name: str, source: Source, file: str, force: bool, advance: Advanc
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
-    class Relay(tqdm):  # type: ignore[misc]
-        """Takes the place of the library's bars, of which it draws one or two for each file."""
+    serial = count()
 
-        def __init__(self, **_: object) -> None:
-            super().__init__(disable=True)
+    class Relay(tqdm):  # type: ignore[misc]
+        """Takes the place of the library's bars. Xet storage counts a file again on a second."""
+
+        def __init__(self, total: int | None = None, **_: object) -> None:
+            super().__init__(total=total, disable=True)
+            self._is_first = next(serial) == 0
 
         def update(self, n: int = 1) -> None:
-            advance(n)
-
-        def update_transfer(self, n: int) -> None:
-            """Having this method keeps the same bytes from being counted on a second bar."""
+            if self._is_first:
+                advance(n)
 
     with _explained(name, source, file):
         hf_hub_download(

@@ -44,3 +44,21 @@ def test_the_gradient_is_the_slope_of_the_loss_under_the_change_that_is_applied(
     )
     slope = np.vdot(pullback(loss.gradients)["timbre"], change)
     assert slope == pytest.approx((above - below) / 2, rel=1e-4, abs=0)
+
+
+@pytest.mark.slow
+def test_with_supertonic_a_helper_term_of_any_weight_cannot_outpull_the_speaker_term(tiny_model):
+    models = Models(load_config(), tiny_model, "spectral", threads=1)
+    reference, voice = read_reference([SAMPLES / "ref.wav"], 60, 1), models.presets["F1"]
+
+    def gradient(**changes):
+        recipe = structs.replace(models.tts.recipe, views=1, guard_weight=0, **changes)
+        stage = StyleStage(models, recipe, Target(reference, models.encoder, recipe, 0), None, True)
+        rng = np.random.default_rng(0)
+        outputs, pullback, terms, _ = stage.forward(State(voice, voice, voice), rng)
+        return pullback(total_loss(terms, outputs, rng, {}).gradients)["timbre"]
+
+    speaker = gradient(pitch_weight=0)
+    bounded, free = gradient(pitch_weight=1e6), gradient(pitch_weight=1e6, largest_term=0)
+    assert np.linalg.norm(bounded - speaker) == pytest.approx(np.linalg.norm(speaker), rel=1e-3)
+    assert np.linalg.norm(free - speaker) > 100 * np.linalg.norm(speaker)
