@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import secrets
+import shutil
 import stat
 import tempfile
 import zlib
@@ -81,6 +82,13 @@ def write_bytes(path: Path, content: bytes, spare: bool = False) -> None:
         scratch.write_bytes(content)
 
 
+def keep_copies(*paths: Path) -> None:
+    """Copy those that exist to NAME.kept-N. They share a number, so that they stay a set."""
+    number = next(n for n in count(1) if not any(os.path.lexists(_kept(p, n)) for p in paths))
+    copies = [shutil.copy2(path, _kept(path, number)) for path in paths if path.exists()]
+    logger.warning("What was there is kept as %s.", " and ".join(map(str, copies)))
+
+
 @contextmanager
 def claiming(path: Path) -> Iterator[None]:
     """Keep other runs from `path`, under any suffix. They are refused, not made to wait."""
@@ -152,11 +160,15 @@ def _inherit(scratch: Path, earlier: os.stat_result, extra_mode: int = 0) -> Non
         scratch.chmod(earlier.st_mode & 0o777 | extra_mode)
 
 
+def _kept(path: Path, number: int) -> Path:
+    return path.with_stem(f"{path.stem}.kept-{number}")
+
+
 def _make_way(path: Path, scratch: Path) -> None:
     if not path.exists() or is_our_output(path) or filecmp.cmp(path, scratch, shallow=False):
         return
     for number in count(1):
-        aside = path.with_stem(f"{path.stem}.kept-{number}")
+        aside = _kept(path, number)
         with suppress(FileExistsError):
             aside.touch(exist_ok=False)
             break

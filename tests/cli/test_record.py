@@ -78,6 +78,20 @@ def test_it_can_be_stopped_and_spares_what_is_there(tmp_path, monkeypatch):
     assert Path("recording-2.kept-1.txt").read_text() == "notes"
 
 
+def test_an_earlier_take_is_kept_with_its_own_words(cli, device):
+    Path("me.kept-1.txt").write_text("notes")
+    takes = []
+    for words in ("First words.", "Second words."):
+        device.sound = SPEECH
+        Path("passage.txt").write_text(words)
+        run = cli("record", "-o", "me.wav", "--text", "passage.txt")
+        takes.append((Path("me.wav").read_bytes(), Path("me.txt").read_bytes()))
+    assert (Path("me.kept-2.wav").read_bytes(), Path("me.kept-2.txt").read_bytes()) == takes[0]
+    assert [words for _, words in takes] == [b"First words.\n", b"Second words.\n"]
+    assert "me.kept-2.wav and me.kept-2.txt" in run.err
+    assert Path("me.kept-1.txt").read_text() == "notes"
+
+
 @pytest.mark.parametrize(
     ("sound", "flags", "code", "message"),
     [

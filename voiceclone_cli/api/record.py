@@ -12,7 +12,7 @@ from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio
 from voiceclone_cli.config import ConfigLike, load_config
 from voiceclone_cli.enrollment.reference import clip_of, pooled, transcript_path
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, check_output, write_bytes
+from voiceclone_cli.files import PathLike, check_output, keep_copies, write_bytes
 from voiceclone_cli.notices import collected_warnings
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.tts.prompts import passage_for
@@ -62,9 +62,12 @@ def record(
                 " the default, is not muted, and may be used by the terminal."
             )
         pooled([clip_of(audio, sound, settings.enroll.reference_seconds)], None)  # for its warnings
-    # A recording cannot be made again, so even a name that the user chose spares what is there.
-    stream_audio(audio, [sound.samples], sound.rate, settings.audio.bits, True, synthetic=False)
-    write_bytes(transcript, f"{passage}\n".encode(), spare=True)
+    # A take cannot be made again, so even our own is kept. A lone .txt may be another file's words.
+    words = f"{passage}\n".encode()
+    if audio.exists() or (transcript.exists() and transcript.read_bytes() != words):
+        keep_copies(audio, transcript)
+    stream_audio(audio, [sound.samples], sound.rate, settings.audio.bits, synthetic=False)
+    write_bytes(transcript, words)
     return Recorded(audio, transcript, sound.seconds, warnings)
 
 
