@@ -155,11 +155,13 @@ def test_pytorch_loads_the_pt_and_we_load_pytorchs(export):
         ("Ann-Marie (2)", "en", "af_Ann_Marie_2"),
         ("bm_bo", "en-GB", "bm_bo"),
         ("bo", "es", "ef_bo"),
+        ("Sarah", "en", "af_Sarah_custom"),
     ],
 )
-def test_a_name_tells_the_language_and_is_no_blend(export, name, lang, theirs):
+def test_a_name_tells_the_language_and_is_no_blend_or_preset(export, name, lang, theirs):
     result = json.loads(export("kokoro-fastapi", "--json", name=name, lang=lang).out)
     assert (result["voice"], result["files"]) == (theirs, [str(Path("out", f"{theirs}.pt"))])
+    assert any(theirs in note for note in result["notes"]) == (theirs != name)
 
 
 @pytest.mark.parametrize("target", ["kokoro-onnx", "sherpa-onnx", "kokoro", "mlx-audio"])

@@ -91,6 +91,11 @@ def export(
             f"{target} cannot carry the voice's adapter, so the likeness will be lower."
             " kokoro-onnx, sherpa-onnx, kokoro-js and `voiceclone serve` keep it."
         )
+    if bundle.name != file.stem:
+        notes.append(
+            f"The voice is called {bundle.name} there, to suit {target}'s rules for names and to"
+            " replace no preset."
+        )
     notes += bundle.notes
     notes.append(f"{target} does not mark its audio as synthetic. Say so when you publish it.")
     adapted = has_adapter and bundle.has_model

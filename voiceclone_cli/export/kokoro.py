@@ -10,6 +10,7 @@ from voiceclone_cli.export.lexicon import sherpa_lexicon
 from voiceclone_cli.files import read_text
 from voiceclone_cli.formats.arrays import npz_bytes
 from voiceclone_cli.formats.torch_writer import torch_bytes
+from voiceclone_cli.store.published import published
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases
 from voiceclone_cli.tts.kokoro.languages import canonical
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
@@ -128,10 +129,14 @@ def _espeak(export: Export) -> str:
 
 
 def _prefixed(export: Export) -> str:
-    """These runtimes take the language from a name's first letter, and marks in it for a blend."""
+    """These runtimes take the language from a name's first letter, and marks in it for a blend.
+
+    The file goes into the folder of their presets, where one of the same name would be replaced.
+    """
     name = re.sub(r"\W+", "_", export.name).strip("_") or "voice"
     letter = _LANGUAGES[canonical(export.language)][0]
-    return name if re.match(f"[{letter}jz][fm]_", name) else f"{letter}f_{name}"
+    name = name if re.match(f"[{letter}jz][fm]_", name) else f"{letter}f_{name}"
+    return f"{name}_custom" if name.lower() in published().folders["kokoro"].presets else name
 
 
 def _tokenizer(export: Export) -> str:
