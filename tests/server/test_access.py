@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -115,6 +116,13 @@ def test_a_port_in_use_and_a_missing_folder_are_explained(cli, tiny_model):
         serve = ("serve", "--model", tiny_model, "--port", taken.getsockname()[1])
         assert "another --host or --port" in cli(*serve).err
         assert "lost cannot be read" in cli(*serve, "--voices", "lost").err
+
+
+def test_a_model_without_presets_still_serves_the_folder(cli, serve, tiny_model, tmp_path):
+    without = shutil.ignore_patterns("voice_styles")
+    bare = shutil.copytree(tiny_model, tmp_path / "bare", ignore=without)
+    assert "no voice to serve" in cli("serve", "--model", bare, "--port", 0).err
+    assert ask(serve(bare).base_url, "audio/speech", BODY)[0] == 200
 
 
 @pytest.mark.slow

@@ -53,11 +53,12 @@ def open_server(
         )
     settings, folder = load_config(config), None if voices is None else Path(voices)
     library = Library(folder, model, settings)
-    if not library.entries():  # nothing is installed yet
+    if model is None and not library.entries():  # nothing is installed yet
         fetched, _ = choose(None, settings.enroll.models, settings.models)
         library = Library(folder, fetched.name, settings)
     speakers = Speakers(library, default_voice, settings, threads)
-    names = list(speakers.voices())
+    if not (names := list(speakers.voices())):
+        raise InputError("There is no voice to serve. Give a folder of voice files with --voices.")
     first = speakers.find(default_voice or names[0])
     try:
         speaker, voice = speakers.load(first)

@@ -122,7 +122,11 @@ def _installed(model: PathLike | None, config: Config) -> list[Located]:
 
 def _presets_of(model: VoiceModel, config: Config) -> Iterator[tuple[str, Voice]]:
     """The one that `say` uses by default comes first."""
-    presets = model.presets()
+    try:
+        presets = model.presets()
+    except InputError:  # as when the hub refused them. Files and other models can still speak.
+        logger.warning("%s has no presets that can be read. Try `models download`.", model.name)
+        return
     for name in sorted(presets, key=lambda name: name not in config.say.voices):
         yield name, presets[name]
 
