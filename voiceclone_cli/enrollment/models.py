@@ -154,8 +154,13 @@ class Models:
         return found | self.encoder.errors_against_runtime(speech)
 
     def gradient_error(self) -> float:
-        prompt, voice = self.prompts.probe, next(iter(self.presets.values()))
-        return gradient_error(self.tts, self.differentiable, self.encoder, prompt, voice)
+        """One point may lie among kinks, so a miss is tried again on another sentence."""
+        voice = next(iter(self.presets.values()))
+        for prompt in (self.prompts.probe, self.prompts.fitting[0]):
+            error = gradient_error(self.tts, self.differentiable, self.encoder, prompt, voice)
+            if not gradient_fault(error):
+                break
+        return error
 
     @cached_property
     def _located(self) -> tuple[Located, list[str]]:

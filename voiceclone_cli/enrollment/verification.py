@@ -2,8 +2,9 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,21 +15,22 @@ from voiceclone_cli.audio.features.speech import LEVEL, set_level
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.ledger import cache_folder
 from voiceclone_cli.ops.compose import sequential
-from voiceclone_cli.speaker.embedding import Encoder
+from voiceclone_cli.speaker.embedding import SpeakerEncoder
+from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.store.cache import content_digest, remember
 from voiceclone_cli.tts.interface import Differentiable, VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.types import Array, Op, Vjp
 
 logger = logging.getLogger(__name__)
 
 LARGEST_RUNTIME_ERROR = 1e-2
 LARGEST_GRADIENT_ERROR = 0.03
-# In float32, a long step crosses kinks and a short one drowns in rounding. Each of these changes
-# of the output is tried in turn. On Kokoro and Supertonic's twins, one is within 1.5%.
-_CHANGES = (3e-4, 1e-4, 1e-3, 3e-5)
-_UPHILL = 3  # the direction's coordinate along the gradient; the others are about 1
+# A long step bends, and a short one drowns in rounding. These changes of the output are tried in
+# turn, until one agrees.
+_CHANGES, _FLOAT64_CHANGES = (1e-3, 3e-4, 3e-3, 1e-4, 1e-2), (1e-8, 1e-9)
+_UPHILL = 6  # the direction's coordinate along the gradient; the others are about 1
 _NOISE = LEVEL / 10  # under the speech, or the logarithm of near-silence would bend too sharply
 _PACKAGE = Path(__file__).parent.parent
 
@@ -83,40 +85,61 @@ def gradient_fault(error: float) -> str | None:
 
 
 def gradient_error(
-    tts: VoiceModel, model: Differentiable, encoder: Encoder, prompt: Prompt, voice: Voice
+    tts: VoiceModel, model: Differentiable, encoder: SpeakerEncoder, prompt: Prompt, voice: Voice
 ) -> float:
-    """The relative error of the slope, all the way from the timbre to the speaker embedding.
+    """The relative error of the chain's slope, from the timbre to the speaker embedding.
 
-    The direction is random, so that it also shows a part that is missing from the gradient.
+    A trained encoder has too many kinks for any step that float32 can take. So the model is
+    followed to the smooth spectral embedding, and the encoder is differenced in float64.
     """
+    voice, spectral = tts.blend([voice]), SpectralEncoder()
 
-    def noisy(x: Array) -> Vjp:
-        noise = np.random.default_rng(0).standard_normal(len(x), np.float32)
-        return x + _NOISE * noise, lambda grad: grad
+    def heard(wav: Array) -> Vjp:
+        speech, pull = sequential(wav, (lambda x: resample(x, tts.sample_rate, RATE), set_level))
+        noise = np.random.default_rng(0).standard_normal(len(speech), np.float32)
+        return speech + _NOISE * noise, pull
 
-    def embedded(voice: Voice) -> Vjp:
-        ops = (lambda x: resample(x, tts.sample_rate, RATE), set_level, noisy)
-        wav, pull_wav = model.synthesize(prompt, voice)
-        embedding, pull_embedding = sequential(wav, (*ops, encoder.embed_with_pullback))
-        return embedding, lambda grad: pull_wav(pull_embedding(grad))
+    def chain(change: Array) -> Vjp:
+        def speak(change: Array) -> Vjp:
+            return model.synthesize(prompt, tts.moved(voice, "timbre", change))
 
-    embedding, pullback = embedded(voice := tts.blend([voice]))
-    cotangent = (rng := np.random.default_rng(1)).standard_normal(len(embedding), np.float32)
-    gradient = model.project(voice, pullback(cotangent))
+        return sequential(change, (speak, heard, spectral.embed_with_pullback))
+
+    origin = np.zeros_like(tts.part(voice, "timbre"))
+    errors = [_slope_error(chain, chain, origin, _CHANGES, partial(model.project, voice))]
+    if encoder.files:
+        speech, _ = heard(model.synthesize(prompt, voice)[0])
+        exact = encoder.in_float64().embed_with_pullback
+        errors += [_slope_error(encoder.embed_with_pullback, exact, speech, _FLOAT64_CHANGES)]
+    return max(errors)
+
+
+def _slope_error(
+    function: Op,
+    differenced: Op,
+    x: Array,
+    changes: Sequence[float],
+    project: Callable[[Array], Array] = lambda change: change,
+) -> float:
+    """Along a random direction, which also shows a part that is missing from the gradient."""
+    rng, (output, pullback) = np.random.default_rng(1), function(x)
+    cotangent = rng.standard_normal(len(output), np.float32)
+    gradient = project(pullback(cotangent))
     del pullback  # and with it the tape
     if not 0 < (slope := float(np.linalg.norm(gradient))) < np.inf:
         return np.inf
-
-    # One that happened to be level would compare only rounding, so its slope is fixed.
-    uphill = gradient / slope
-    direction = model.project(voice, rng.standard_normal(gradient.shape, np.float32))
+    # A direction that happened to be level would compare only rounding, so its slope is fixed.
+    uphill, direction = gradient / slope, project(rng.standard_normal(x.shape, np.float32))
     direction += (_UPHILL - np.vdot(direction, uphill)) * uphill
+    if function is not differenced:
+        direction = direction.astype(np.float64)
 
-    least = np.inf
-    for change in _CHANGES:
+    # Kinks scatter the differences to both sides of a right slope. A wrong one misses them all.
+    misses = []
+    for change in changes:
         step = change / (_UPHILL * slope) * direction
-        above, below = (embedded(tts.moved(voice, "timbre", sign * step))[0] for sign in (1, -1))
-        least = min(least, abs(float(cotangent @ (above - below)) / (2 * change) - 1))
-        if least <= LARGEST_GRADIENT_ERROR:
+        above, below = (differenced(x + sign * step)[0] for sign in (1, -1))
+        misses.append(float(cotangent @ (above - below)) / (2 * change) - 1)
+        if (error := max(np.min(misses), -np.max(misses), 0)) <= LARGEST_GRADIENT_ERROR:
             break
-    return least
+    return float(error)

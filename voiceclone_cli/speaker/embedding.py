@@ -50,6 +50,9 @@ class SpeakerEncoder(Encoder):
     files: Sequence[Path] = ()
     digest: str  # changes whenever its embeddings would
 
+    def in_float64(self) -> Encoder:
+        return self
+
     def set_optimize(self, optimize: bool) -> None:
         """Whether a network's layers are swapped for fast ones, for its gradient."""
 

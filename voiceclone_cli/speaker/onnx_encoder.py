@@ -1,5 +1,6 @@
 """The cosine between a trained speaker encoder's embeddings."""
 
+import copy
 import threading
 from pathlib import Path
 
@@ -72,6 +73,11 @@ class OnnxEncoder(SpeakerEncoder):
 
     def similarity(self, embedding: Array, target: Array) -> float:
         return 1 - self.distance(embedding, target)[0]
+
+    def in_float64(self) -> "OnnxEncoder":
+        exact = copy.copy(self)
+        exact._dtype, exact._loaded = np.float64, None
+        return exact
 
     def set_optimize(self, optimize: bool) -> None:
         if optimize != self._optimize:
