@@ -19,7 +19,7 @@ _MOST_LOG_KURTOSIS = 2.3
 _RUMBLE_FRAME = 640  # its window passes what is below 20 Hz
 _MOST_RUMBLE = 0.02  # as a share of the power
 _RUMBLE_WEIGHT = 0.1
-_MOST_HISS, _HISS_WEIGHT = 1e-5, 0.003
+_MOST_HISS, _HISS_WEIGHT = 1e-5, 0.006
 _ROUGHNESS_WEIGHT = 0.5
 # Sentences differ by about this much. Without it, the rougher half would keep smoothing the voice.
 _ROUGHNESS_SLACK = 0.1
