@@ -45,11 +45,11 @@ def test_it_carries_on_past_a_bad_recording_and_skips_what_is_finished(each, tmp
     run = each("--steps", 0)
     assert run.code == 1
     assert run.err.count("owner has agreed") == 1
-    assert [line.split()[:2] for line in run.out.splitlines()[1:4]] == [
-        ["ann.json", "enrolled"],
+    assert [line.split("  ")[:2] for line in run.out.splitlines()[1:3]] == [
+        ["ann.json", "no better"],  # after no steps
         ["bad.json", "failed"],
-        ["cy.json", "enrolled"],
     ]
+    assert "2 enrolled, 0 skipped as finished, 1 failed" in run.out
     assert "bad.wav is not audio" in run.out
     written = {path.name: path.stat().st_mtime_ns for path in (tmp_path / "out").iterdir()}
     assert written.keys() == {"ann.json", "ann.preview.wav", "cy.json", "cy.preview.wav"}

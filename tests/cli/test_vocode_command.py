@@ -49,9 +49,8 @@ def test_a_fresh_install_vocodes_the_samples(cli):
     run = cli("vocode", SAMPLES / "mel.npy", "--f0", SAMPLES / "f0.npy")
     assert run.code == 0
     assert "by source-filter" in run.out
-    for stream in (run.out, run.err):
-        assert "non-commercial" in stream
-        assert "voiceclone models download pc-nsf-hifigan" in stream
+    assert (run.out + run.err).count("non-commercial") == 1
+    assert "voiceclone models download pc-nsf-hifigan" in run.err
     with soundfile.SoundFile("mel.vocoded.wav") as audio:
         assert (audio.frames, audio.samplerate) == (512 * len(np.load(SAMPLES / "f0.npy")), 44_100)
         assert audio.comment == SYNTHETIC_TAG

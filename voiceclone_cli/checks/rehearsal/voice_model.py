@@ -65,7 +65,7 @@ class VoiceModelRehearsal:
 
     def _gradient(self) -> Verdict:
         fault = gradient_fault(error := self.models.gradient_error())
-        agreed = f"it is within {error:.1%} of central differences"
+        agreed = f"it is {error:.1%} outside the range of the central differences"
         return Verdict(not fault, fault or agreed, {"error": error})
 
     def _speech(self) -> Verdict:

@@ -63,7 +63,7 @@ def pitch_loss_cases(draw: Draw) -> Cases:
 
 
 def loudness_guard_cases(draw: Draw) -> Cases:
-    """The penalties on a wrong level, on spikes, on rumble and on hiss."""
+    """The penalties on a wrong level, spikes, rumble and hiss."""
     spiky = draw.nonzero(60) / 4
     spiky[7] = 4
     for label, speech in [("loud", draw(60)), ("quiet", draw(60) / 40), ("spiky", spiky)]:
