@@ -162,6 +162,8 @@ def supertonic_backward_peer(version: int, models: Path, threads: int) -> Work:
 
 def kokoro_step(models: Path, threads: int) -> Work:
     """Synthesis, the loss under CAM++, the backward pass and Adam."""
+    from msgspec import structs
+
     from voiceclone_cli.config import load_config
     from voiceclone_cli.enrollment.loop import step
     from voiceclone_cli.enrollment.models import Models
@@ -178,7 +180,8 @@ def kokoro_step(models: Path, threads: int) -> Work:
     reference = read_reference([SAMPLES / "ref.wav"], 60, threads)
     recipe, transcript = kokoro.tts.recipe, Transcript(kokoro, reference, None, "en", Events())
     target = Target(reference, kokoro.encoder, recipe, 0)
-    stage = StyleStage(kokoro, recipe, target, transcript, keep_pace=True)
+    prompts_only = structs.replace(recipe, crop_share=0)  # so that the peer can speak the same
+    stage = StyleStage(kokoro, prompts_only, target, transcript, keep_pace=True)
     wav = kokoro.tts.synthesize(kokoro.prompts.fitting[0], voice).samples
     state, rng = State(voice, voice, voice), np.random.default_rng(0)
     state = replace(state, calibration=stage.forward(state, rng).calibration)

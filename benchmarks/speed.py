@@ -46,7 +46,7 @@ RACES = {
     "supertonic-2": Race("PyTorch", 1.3, (1e-3, 0.05), lambda peers: peers),
     "supertonic-3": Race("PyTorch", 1.3, (1e-3, 0.05), lambda peers: peers),
     # Kokoro's own output moves by 0.07 when its style moves by 1e-5.
-    "kokoro-step": Race("onnxruntime forward", 0.5, (0.18,), lambda peers: 2000),
+    "kokoro-step": Race("onnxruntime forward", 1 / 1.35, (0.18,), lambda peers: 2000),
 }
 
 FIRST_STEP = f"""

@@ -2,6 +2,7 @@
 
 import _thread
 import json
+import re
 import shutil
 import signal
 import threading
@@ -45,7 +46,7 @@ def test_it_carries_on_past_a_bad_recording_and_skips_what_is_finished(each, tmp
     run = each("--steps", 0)
     assert run.code == 1
     assert run.err.count("owner has agreed") == 1
-    assert [line.split("  ")[:2] for line in run.out.splitlines()[1:3]] == [
+    assert [re.split("  +", line)[:2] for line in run.out.splitlines()[1:3]] == [
         ["ann.json", "no better"],  # after no steps
         ["bad.json", "failed"],
     ]

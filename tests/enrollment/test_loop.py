@@ -175,6 +175,17 @@ def test_each_step_and_each_seed_draws_its_own_noise_and_a_term_gets_back_what_i
     assert counts == [0, 1, 2] * 4
 
 
+@pytest.mark.parametrize(("clear_below", "tries"), [(0.3, 2), (0, 3)])
+def test_a_voice_that_loses_words_is_corrected_again_a_few_times(clear_below, tries):
+    class Mumbling(Toy):
+        def validate(self, state, voice):
+            lost = int(np.abs(voice["style"]).max() > clear_below)
+            return Validation(lost, 0, lambda v: v | {"style": v["style"] / 2}, lost)
+
+    [state], _ = run([Mumbling("one", ("style",), lasting(1, learning_rate=1))])
+    assert len(state.checks) == 2 + tries
+
+
 def test_a_check_corrects_the_voice_and_the_last_correction_is_scored_too():
     class Halving(Toy):
         def validate(self, state, voice):

@@ -17,6 +17,7 @@ from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.voice import Voice
 
 _STOPS = (CancelledError, KeyboardInterrupt, NonFiniteError)
+_MOST_CORRECTIONS = 3
 
 
 def fit(
@@ -98,7 +99,11 @@ def _checked_if_due(stage: Stage, state: State) -> State:
         return state
     corrected = validation.correct(state.voice)
     if corrected is not state.voice and state.step == schedule.steps:  # no later check would come
-        state, _ = _score(stage, state, corrected, state.step)
+        for _ in range(_MOST_CORRECTIONS):
+            state, validation = _score(stage, state, corrected, state.step)
+            if not validation.lost_words:
+                break
+            corrected = validation.correct(corrected)
     return replace(state, voice=corrected)
 
 

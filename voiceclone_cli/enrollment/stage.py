@@ -23,7 +23,7 @@ class Forward(NamedTuple):
 class Validation(NamedTuple):
     loss: float
     similarity: float
-    # Mends what gradients do not reach, such as pace. Called only if the stage goes on.
+    # Mends what gradients do not reach, such as pace and words. Called only if the stage goes on.
     correct: Callable[[Voice], Voice] = lambda voice: voice
     lost_words: int = 0
 

@@ -73,3 +73,9 @@ def test_an_adapter_that_loses_words_scores_worse_and_is_weakened(begun, kokoro,
     weakened = mumbled.correct(voice)
     assert all(0 < x.min() <= x.max() < 0.009 for x in offsets(weakened).values())
     assert np.array_equal(weakened["style"], voice["style"])
+
+    # So is a style, towards where it began.
+    tts, change = kokoro.tts, np.full(128, 0.01, np.float32)
+    styled = tts.moved(state.start, "timbre", change)
+    kept = tts.part(stage.style.validate(state, styled).correct(styled), "timbre")
+    assert kept - tts.part(state.start, "timbre") == pytest.approx(0.8 * change, abs=1e-5)

@@ -8,13 +8,11 @@ import numpy as np
 from voiceclone_cli.config import Adaptation
 from voiceclone_cli.enrollment.stage import Forward, Validation
 from voiceclone_cli.enrollment.stages.decoding import Crop
-from voiceclone_cli.enrollment.stages.style import StyleStage
+from voiceclone_cli.enrollment.stages.style import KEPT_SHARE, StyleStage
 from voiceclone_cli.enrollment.state import Check, State
 from voiceclone_cli.events import Events
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Tensors
-
-_KEPT_SHARE = 0.7  # of an adapter that has begun to lose words
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,4 +49,4 @@ class AdapterStage:
 
 
 def _weakened(start: Voice, voice: Voice) -> Voice:
-    return voice | {name: x + _KEPT_SHARE * (voice[name] - x) for name, x in start.items()}
+    return voice | {name: x + KEPT_SHARE * (voice[name] - x) for name, x in start.items()}

@@ -4,7 +4,7 @@ import logging
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from msgspec import structs
@@ -45,6 +45,7 @@ _MOST_MISCOUNT = 1.6  # the factor by which syllables that are counted from peak
 _PITCH_SLACK, _PACE_SLACK = 0.02, 0.03
 _PROSODY_WEIGHT = 2  # a semitone's error then counts as 0.007 of similarity
 _WORD_SLACK = 1  # Whisper mishears about that many of the checks' words in any voice
+KEPT_SHARE = 0.8  # of what a stage has fitted, each time that it is found to lose words
 _WORD_WEIGHT = 0.5  # more than an adapter gains
 
 
@@ -126,7 +127,14 @@ class StyleStage:
         if self.target.is_spectral and (crop := self.decoding.crop(state, 0.5)):
             loss += self.decoding.distance(crop, voice)  # a mean spectrum alone says too little
         lost = self._lost_words(heard.sound)
-        correct = partial(self._corrected, slower, higher)
+
+        def correct(voice: Voice) -> Voice:
+            tts, voice = self.models.tts, self._corrected(slower, higher, voice)
+            if not lost:
+                return voice
+            fitted = tts.part(voice, "timbre") - tts.part(state.start, "timbre")
+            return tts.moved(voice, "timbre", (KEPT_SHARE - 1) * fitted)
+
         return Validation(loss + _WORD_WEIGHT * lost, heard.similarity, correct, lost)
 
     def _lost_words(self, sound: Sound) -> int:
