@@ -15,7 +15,7 @@ from pathlib import Path
 
 from measuring import CAMPPLUS, KOKORO_PRESETS, ROOT, SHARED, Run, report, run_voiceclone
 
-RECORDING = max((SHARED / "speech" / "1998").glob("*.flac"), key=lambda path: path.stat().st_size)
+RECORDING = max((SHARED / "speech" / "1688").glob("*.flac"), key=lambda path: path.stat().st_size)
 
 
 def enroll(checkout: Path, voice: Path, *options: object) -> Run:
