@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.tts.text.language import language_tag
 
 PROMPTS_PATH = Path(__file__).with_name("prompts.toml")
 
@@ -42,7 +43,7 @@ def passage_for(lang: str) -> str:
     """A few sentences for a person to read, with the sounds of that language."""
     content = PROMPTS_PATH.with_name("passages.toml").read_bytes()
     passages = msgspec.toml.decode(content, type=dict[str, str])
-    if (base := lang.lower().replace("_", "-").partition("-")[0]) not in passages:
+    if (base := language_tag(lang).partition("-")[0]) not in passages:
         raise InputError(
             f"There is no passage in '{lang}'. Choose from {', '.join(passages)}, or give a file"
             " of your own with --text."

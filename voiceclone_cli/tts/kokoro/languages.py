@@ -3,6 +3,7 @@
 import re
 
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.tts.text.language import language_tag
 
 # By the letter that begins the names of their presets.
 _BY_LETTER = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr", "i": "it", "p": "pt", "h": "hi"}
@@ -18,7 +19,7 @@ _NO_PHONEMISER = (
 
 def canonical(lang: str) -> str:
     """One of LANGUAGES. Letter case does not matter, nor a region as in pt-BR, except English's."""
-    tag = lang.strip().lower().replace("_", "-")
+    tag = language_tag(lang)
     base = tag.partition("-")[0]
     if known := _ALIASES.get(tag if base == "en" else base):
         return known

@@ -9,6 +9,7 @@ import numpy as np
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.text.english.normalise import normalise
+from voiceclone_cli.tts.text.language import language_tag
 from voiceclone_cli.tts.text.pronunciations import MARKUP, words_only
 from voiceclone_cli.tts.text.sentences import split_text
 from voiceclone_cli.tts.text.typography import plain
@@ -48,7 +49,7 @@ def spoken(text: str, lang: str) -> tuple[str, str]:
     """The words to say, and the model's name for their language, which has no region."""
     if MARKUP.search(text):
         logger.warning("Supertonic reads letters, so it cannot use /phonemes/. Give a respelling.")
-    base, _, region = lang.strip().lower().replace("_", "-").partition("-")
+    base, _, region = language_tag(lang).partition("-")
     text = plain(words_only(text))
     return normalise(text, day_first=region == "gb") if base == "en" else text, base
 
