@@ -63,3 +63,7 @@ def test_a_mistyped_name_gets_the_nearest():
 def test_flags_are_held_to_the_same_limits():
     with pytest.raises(InputError, match="steps"):
         overridden(load_config().recipes["kokoro"], steps=-1)
+
+
+def test_kokoro_is_the_default_model():
+    assert load_config().enroll.models[0] == "kokoro"

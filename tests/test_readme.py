@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_readme_commands_run(cli, tmp_path, tiny_model, monkeypatch):
     """The user's own config puts a miniature in place of the default model."""
     (tmp_path / "own.toml").write_text(
-        f"enroll.speaker_encoders = ['spectral']\n"
+        f"enroll.models = ['supertonic-3']\nenroll.speaker_encoders = ['spectral']\n"
         f"[models.supertonic-3]\npath = '{tiny_model}'\nsteps = 2"
     )
     monkeypatch.setattr(config, "user_config_path", lambda: tmp_path / "own.toml")

@@ -6,6 +6,7 @@ import pytest
 
 from tests.hub_server import local_hub
 from tests.support import SAMPLES
+from voiceclone_cli import config
 from voiceclone_cli.config import load_config
 from voiceclone_cli.store.published import layout_of
 
@@ -21,6 +22,8 @@ def hub(tmp_path, monkeypatch, tiny_model):
         for file in layout_of(source).preset_files:  # the miniature has only four of the ten
             address = f"/{source.repo}/resolve/{source.revision}/{file}"
             server.files.setdefault(address, (tiny_model / "voice_styles/F2.json").read_bytes())
+        (tmp_path / "own.toml").write_text("enroll.models = ['supertonic-3']")
+        monkeypatch.setattr(config, "user_config_path", lambda: tmp_path / "own.toml")
         yield server
 
 
