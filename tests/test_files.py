@@ -3,6 +3,8 @@ import os
 import stat
 import subprocess
 import sys
+import tempfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -157,3 +159,62 @@ def test_an_endless_pipe_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_PIPE_BYTES", 10)
     with rereading_pipes(), pytest.raises(InputError, match="too large"):
         read_bytes(piped(tmp_path / "pipe", bytes(11)), 100)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+@pytest.mark.parametrize(
+    ("source_mode", "earlier_mode", "wanted"),
+    [(0o600, None, 0o600), (0o440, 0o666, 0o640), (0o644, 0o600, 0o600), (0o400, 0o644, 0o600)],
+)
+def test_what_is_made_from_a_file_is_never_wider_than_it(
+    tmp_path, source_mode, earlier_mode, wanted
+):
+    (source := tmp_path / "me.wav").touch()
+    source.chmod(source_mode)
+    made = tmp_path / "me.bin"
+    if earlier_mode:
+        made.touch()
+        made.chmod(earlier_mode)
+    with files.no_wider_than([source]), replacing(made) as scratch:
+        assert stat.S_IMODE(scratch.stat().st_mode) == wanted
+    assert stat.S_IMODE(made.stat().st_mode) == wanted
+
+
+@pytest.mark.skipif(getattr(os, "geteuid", lambda: 1)(), reason="only root may choose a group")
+def test_a_sources_group_does_not_open_the_result_to_another_group(tmp_path):
+    (source := tmp_path / "me.wav").touch()
+    os.chown(source, -1, 4321)
+    source.chmod(0o640)
+    with files.no_wider_than([source]):
+        write_bytes(tmp_path / "me.bin", b"")
+    assert stat.S_IMODE((tmp_path / "me.bin").stat().st_mode) == 0o600
+
+
+def test_a_file_that_a_virus_scanner_holds_is_replaced_once_it_lets_go(tmp_path, monkeypatch):
+    rename, refusals = os.replace, [PermissionError(errno.EACCES, "Access is denied")] * 2
+
+    def held_at_first(source, target):
+        if refusals:
+            raise refusals.pop()
+        rename(source, target)
+
+    monkeypatch.setattr(os, "replace", held_at_first)
+    write_bytes(tmp_path / "me.bin", b"new")
+    assert (tmp_path / "me.bin").read_bytes() == b"new"
+    assert not refusals
+
+
+def test_a_folder_that_windows_closes_is_tried_once(tmp_path, monkeypatch):
+    """There `os.access` calls any folder writable, and `tempfile` then tries name after name."""
+    tries = []
+
+    def denied(*arguments, **options):
+        tries.append(arguments)
+        assert len(tries) < 5
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(os, "open", denied)
+    monkeypatch.setattr(tempfile, "_os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(tempfile, "_O_TMPFILE_WORKS", False, raising=False)
+    with pytest.raises(InputError, match="cannot be written: Access is denied"):
+        check_output(tmp_path / "me.bin")

@@ -9,6 +9,7 @@ import secrets
 import shutil
 import stat
 import tempfile
+import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -29,6 +30,20 @@ MAX_TEXT_BYTES = 2**20
 MAX_PIPE_BYTES = 2**31  # they go to a temporary file
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)  # encoders report only the last
+_WAITS_FOR_A_SCANNER = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # seconds
+
+_originals: ContextVar[tuple[os.stat_result, ...]] = ContextVar("originals", default=())
+
+
+@contextmanager
+def no_wider_than(sources: Iterable[Path]) -> Iterator[None]:
+    """Files written in this block are closed to whoever one of the `sources` is closed to."""
+    statuses = [source.stat() for source in sources if os.path.isfile(source)]
+    token = _originals.set((*_originals.get(), *statuses))
+    try:
+        yield
+    finally:
+        _originals.reset(token)
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -38,7 +53,9 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
             raise InputError(f"{path} is also an input. Choose another output name.")
         _replaceable(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=_behind_links(path).parent).close()
+        # Not `tempfile`, which on Windows retries for hours in a folder that is not writable.
+        with _scratch_for(_behind_links(path)):
+            pass
     except OSError as error:
         raise _unwritable(path, error) from error
 
@@ -55,18 +72,17 @@ def replacing(path: Path, spare: bool = False) -> Iterator[Path]:
         is_users_link = spare and path.is_symlink() and not is_our_output(path)
         target = path if is_users_link else _behind_links(path)
         with _scratch_for(target) as (scratch, file):
-            if earlier:  # from the start, so that what is private is never readable
-                _inherit(scratch, earlier, stat.S_IRUSR | stat.S_IWUSR)
+            # From the start, so that what is private is never readable.
+            _set_permissions(scratch, earlier, stat.S_IRUSR | stat.S_IWUSR)
             yield scratch
             with scratch.open("r+b") as written:
                 os.fsync(written.fileno())
-            if earlier:
-                _inherit(scratch, earlier)
+            _set_permissions(scratch, earlier)
             if spare:
                 _make_way(path, scratch)
             digest = digest_of(scratch) if spare else None
             make_movable(file)
-            scratch.replace(target)
+            _rename(scratch, target)
         if digest:
             note_output(path, digest)
     except OSError as error:
@@ -152,12 +168,31 @@ def _scratch_for(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
         yield scratch, file
 
 
-def _inherit(scratch: Path, earlier: os.stat_result, extra_mode: int = 0) -> None:
-    for owner in (-1, earlier.st_uid) if hasattr(os, "chown") else ():
-        with suppress(OSError):  # only root may give a file away
-            os.chown(scratch, owner, earlier.st_gid)
+def _set_permissions(scratch: Path, earlier: os.stat_result | None, extra_mode: int = 0) -> None:
+    """Those of the `earlier` file, if there is one, narrowed as `no_wider_than` asks."""
+    if earlier and hasattr(os, "chown"):
+        for owner in (-1, earlier.st_uid):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(scratch, owner, earlier.st_gid)
+    own = scratch.stat()
+    mode = (earlier or own).st_mode & 0o777 | extra_mode
+    for original in _originals.get():
+        others = original.st_mode & stat.S_IRWXO
+        # Members of another group are strangers to the original.
+        group = original.st_mode & stat.S_IRWXG if original.st_gid == own.st_gid else others << 3
+        mode &= stat.S_IRWXU | group | others
     with suppress(OSError):  # some disks have no permissions
-        scratch.chmod(earlier.st_mode & 0o777 | extra_mode)
+        scratch.chmod(mode)
+
+
+def _rename(source: Path, target: Path) -> None:
+    """On Windows, a virus scanner holds a new file for a moment, and no one can replace it."""
+    for seconds in _WAITS_FOR_A_SCANNER:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
 
 
 def _kept(path: Path, number: int) -> Path:
@@ -173,7 +208,7 @@ def _make_way(path: Path, scratch: Path) -> None:
             aside.touch(exist_ok=False)
             break
     try:
-        path.replace(aside)
+        _rename(path, aside)
     except OSError:
         aside.unlink()
         if path.exists():  # or else another run has just moved it
