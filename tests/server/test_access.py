@@ -40,6 +40,24 @@ def test_a_key_guards_speech_but_not_discovery(serve):
     assert ask(client.base_url, "audio/voices")[0] == 200
 
 
+@pytest.mark.parametrize("route", ["audio/voices", "audio/models", "models", "test"])
+def test_a_listing_under_another_hosts_name_needs_the_key(serve, route):
+    url, foreign = serve(api_key="secret").base_url, {"Host": "example.test"}
+    for headers, status in [
+        (foreign, 403),
+        (foreign | {"Authorization": "Bearer wrong"}, 403),
+        (foreign | {"Authorization": "Bearer secret"}, 200),
+        ({"Host": "localhost:8880"}, 200),
+    ]:
+        assert ask(url, route, headers=headers)[0] == status, headers
+
+
+def test_behind_a_proxy_the_key_is_enough_to_speak(serve):
+    url, foreign = serve(api_key="secret").base_url, JSON | {"Host": "example.test"}
+    assert ask(url, "audio/speech", BODY, foreign)[0] == 401
+    assert ask(url, "audio/speech", BODY, foreign | {"Authorization": "Bearer secret"})[0] == 200
+
+
 def test_apps_find_the_voices_and_no_path(client, folder):
     voices = ask(client.base_url, "audio/voices")[1]["voices"]
     assert [voice["id"] for voice in voices] == ["me", "M1", "F1", "F2", "M2"]

@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import shutil
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -177,6 +178,39 @@ def test_stopping_cuts_a_long_request_short_without_a_traceback(serve, gate, mon
         with pytest.raises(Exception, match="incomplete"):
             reply.read()
     assert "Traceback" not in capfd.readouterr().err
+
+
+def ask_in_http_1_0(client, text):
+    """The reply as a file, which ends when the connection does."""
+    body = json.dumps({"input": text, "voice": "me", "response_format": "wav"})
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=20) as connection:
+        connection.sendall(
+            "POST /v1/audio/speech HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json"
+            f"\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+        )
+        return connection.makefile("rb")
+
+
+def test_an_http_1_0_reply_that_is_whole_ends_in_good_order(client):
+    with ask_in_http_1_0(client, TEXT) as reply:
+        assert reply.read().partition(b"\r\n\r\n")[2] == speak(client, TEXT, form="wav")
+
+
+def test_stopping_resets_an_http_1_0_connection(serve, gate, monkeypatch):
+    monkeypatch.setattr(run, "GRACE_SECONDS", 0.1)
+    gate.release()
+    with ask_in_http_1_0(serve(), "Hello there.\n\n" * 50) as reply:
+        assert b"200" in reply.readline()
+        serve.last.uvicorn.should_exit = True
+        with pytest.raises(ConnectionResetError):
+            reply.read()
+
+
+def test_a_failure_in_mid_speech_resets_an_http_1_0_connection(client, monkeypatch):
+    levels = iter([0.1, np.nan])
+    monkeypatch.setattr(Supertonic, "synthesize", lambda *_, **__: Sound([next(levels)], 44_100))
+    with ask_in_http_1_0(client, TEXT) as reply, pytest.raises(ConnectionResetError):
+        reply.read()
 
 
 def test_a_full_queue_is_refused_at_once_and_then_clears(client, gate, monkeypatch):

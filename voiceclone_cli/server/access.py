@@ -25,27 +25,30 @@ class Access:
     local: bool  # bound to loopback
 
     def check_listing(self, request: Request) -> None:
-        """Needs no key, since Open WebUI sends none.
+        """Needs no key, since Open WebUI sends none, unless the request names another host.
 
         A web page can point its own name at 127.0.0.1, and then read the answers as its own.
         """
         host = re.sub(r":\d*$", "", request.headers.get("host", "")).strip("[]")
-        if self.local and not (self.api_key or is_loopback(host) or host in _CONTAINER_NAMES):
-            raise HTTPException(
-                403, "Address this server as localhost, or start it with --api-key."
-            )
+        is_foreign = self.local and not (is_loopback(host) or host in _CONTAINER_NAMES)
+        if is_foreign and not self._has_key(request):
+            remedy = "send its API key" if self.api_key else "start it with --api-key"
+            raise HTTPException(403, f"Address this server as localhost, or {remedy}.")
 
     def check_speech(self, request: Request) -> None:
+        if self.api_key and not self._has_key(request):
+            message = "The API key is missing or wrong. Send `Authorization: Bearer KEY`."
+            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
         self.check_listing(request)
-        if self.api_key:
-            scheme, _, key = request.headers.get("authorization", "").partition(" ")
-            is_right = hmac.compare_digest(key.strip().encode("latin-1"), self.api_key.encode())
-            if scheme.lower() != "bearer" or not is_right:
-                message = "The API key is missing or wrong. Send `Authorization: Bearer KEY`."
-                raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
-        elif "origin" in request.headers:  # which browsers put on every POST
+        if not self.api_key and "origin" in request.headers:  # which browsers put on every POST
             raise HTTPException(403, "Web pages may not use this server without an API key.")
         # A page cannot send this type elsewhere without a CORS permission, and none is given.
         media_type, _, _ = request.headers.get("content-type", "").partition(";")
         if media_type.strip().lower() != "application/json":
             raise HTTPException(415, "Send the body with `Content-Type: application/json`.")
+
+    def _has_key(self, request: Request) -> bool:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if not self.api_key or scheme.lower() != "bearer":
+            return False
+        return hmac.compare_digest(key.strip().encode("latin-1"), self.api_key.encode())

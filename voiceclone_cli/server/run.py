@@ -1,5 +1,6 @@
 """Starting the server."""
 
+import asyncio
 import logging
 import socket
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.server.access import Access, is_loopback
 from voiceclone_cli.server.app import create_app
+from voiceclone_cli.server.connection import Connection
 from voiceclone_cli.server.speakers import Speakers
 from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.tts.library import Library
@@ -31,7 +33,9 @@ class Server:
     listener: socket.socket
 
     def run(self) -> None:
-        self.uvicorn.run([self.listener])
+        # Windows' default loop ends every connection in good order, even one that must be reset.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(self.uvicorn.serve([self.listener]))
 
 
 def open_server(
@@ -69,7 +73,9 @@ def open_server(
     listener = _listen(host, port)
     app = create_app(speakers, Access(api_key, is_loopback(host)))
     server = uvicorn.Server(
-        uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS)
+        uvicorn.Config(
+            app, http=Connection, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS
+        )
     )
     address = f"[{host}]" if ":" in host else host
     return Server(f"http://{address}:{listener.getsockname()[1]}/v1", names, server, listener)
