@@ -1,11 +1,18 @@
 """espeak-ng's pronunciations, in Kokoro's alphabet."""
 
+import atexit
 import functools
 import logging
+import os
 import re
+import shutil
+import tempfile
 import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.extras import require_extra
 from voiceclone_cli.tts.text.sentences import split_text
 
@@ -67,7 +74,7 @@ def _backend(lang: str) -> Any:
     from phonemizer.backend.espeak.wrapper import EspeakWrapper
 
     EspeakWrapper.set_library(espeakng_loader.get_library_path())
-    EspeakWrapper.set_data_path(espeakng_loader.get_data_path())
+    EspeakWrapper.set_data_path(str(_at_ascii_path(Path(espeakng_loader.get_data_path()))))
     quiet = logging.getLogger(f"{__name__}.backend")
     quiet.setLevel(logging.ERROR)  # it would warn whenever a number becomes several words
     return EspeakBackend(
@@ -77,4 +84,26 @@ def _backend(lang: str) -> Any:
         tie="^",
         language_switch="remove-flags",
         logger=quiet,
+    )
+
+
+@functools.cache
+def _at_ascii_path(data: Path) -> Path:
+    """espeak's data folder, or a copy for this run if its path is not ASCII.
+
+    On Windows espeak cannot open such a path, and then exits the process. A link or a short name
+    would not help, since phonemizer resolves it.
+    """
+    if str(data.resolve()).isascii():
+        return data
+    # Windows keeps the temporary folder under the user's name too.
+    for place in (tempfile.gettempdir(), *map(os.environ.get, ("PROGRAMDATA", "PUBLIC"))):
+        if place and os.path.realpath(place).isascii():
+            with suppress(OSError):
+                folder = tempfile.mkdtemp(prefix="voiceclone-", dir=place)
+                atexit.register(shutil.rmtree, folder, ignore_errors=True)
+                return shutil.copytree(data, Path(folder, data.name))
+    raise VoicecloneError(
+        f"espeak cannot read {data}, whose path has letters outside A to Z. Install voiceclone in"
+        " a folder without them, or set TEMP to such a folder."
     )
