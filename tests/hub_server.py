@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import huggingface_hub.constants
 import huggingface_hub.utils._http
 
-from voiceclone_cli.store.published import layout_of
+from voiceclone_cli.store.published import layout_of, release_of
 
 # What the hub says beside each status, as `hf_raise_for_status` reads it.
 HEADERS = {
@@ -45,8 +45,9 @@ class Handler(BaseHTTPRequestHandler):
 class Hub(ThreadingHTTPServer):
     request_queue_size = 32
 
-    def __init__(self):
+    def __init__(self, monkeypatch):
         super().__init__(("127.0.0.1", 0), Handler)
+        self._monkeypatch = monkeypatch
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {}
         self.requests = []
@@ -75,8 +76,13 @@ class Hub(ThreadingHTTPServer):
     def publish(self, source, files=None):
         """Serve a source's files, each holding its own name."""
         for file in layout_of(source).files if files is None else files:
-            address = f"/{source.repo}/resolve/{source.revision or 'main'}/{file}"
-            self.files[address] = file.encode()
+            self.put(source, file, file.encode())
+
+    def put(self, source, file, content):
+        """Serve one file, whose hash is from now on the published one."""
+        self.files[f"/{source.repo}/resolve/{source.revision or 'main'}/{file}"] = content
+        if file in (hashes := release_of(source).sha256):
+            self._monkeypatch.setitem(hashes, file, hashlib.sha256(content).hexdigest())
 
     def stop(self):
         self.shutdown()
@@ -86,7 +92,7 @@ class Hub(ThreadingHTTPServer):
 @contextmanager
 def local_hub(folder, monkeypatch):
     """Point the hub's client at a new `Hub`, with every cache empty and inside `folder`."""
-    hub = Hub()
+    hub = Hub(monkeypatch)
     threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
     template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
     monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)

@@ -1,4 +1,3 @@
-import hashlib
 import json
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import pytest
 
 from tests.hub_server import local_hub
 from voiceclone_cli.config import load_config
-from voiceclone_cli.store.published import layout_of, release_of
+from voiceclone_cli.store.published import layout_of
 
 
 @pytest.fixture(autouse=True)
@@ -16,11 +15,8 @@ def hub(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def kokoro(hub, monkeypatch):
-    """A stand-in for Kokoro on the hub, whose hash is the published one."""
-    source, file = load_config().models["kokoro"], "onnx/model.onnx"
-    hub.publish(source)
-    monkeypatch.setitem(release_of(source).sha256, file, hashlib.sha256(file.encode()).hexdigest())
+def kokoro(hub):
+    hub.publish(load_config().models["kokoro"])
 
 
 def statuses(run):

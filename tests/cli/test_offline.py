@@ -16,12 +16,10 @@ def hub(tmp_path, monkeypatch, tiny_model):
     """It serves a miniature as the default model."""
     with local_hub(tmp_path, monkeypatch) as server:
         source = load_config().models["supertonic-3"]
-        for path in filter(lambda path: path.is_file(), tiny_model.rglob("*")):
-            file = path.relative_to(tiny_model).as_posix()
-            server.files[f"/{source.repo}/resolve/{source.revision}/{file}"] = path.read_bytes()
         for file in layout_of(source).preset_files:  # the miniature has only four of the ten
-            address = f"/{source.repo}/resolve/{source.revision}/{file}"
-            server.files.setdefault(address, (tiny_model / "voice_styles/F2.json").read_bytes())
+            server.put(source, file, (tiny_model / "voice_styles/F2.json").read_bytes())
+        for path in filter(lambda path: path.is_file(), tiny_model.rglob("*")):
+            server.put(source, path.relative_to(tiny_model).as_posix(), path.read_bytes())
         (tmp_path / "own.toml").write_text("enroll.models = ['supertonic-3']")
         monkeypatch.setattr(config, "user_config_path", lambda: tmp_path / "own.toml")
         yield server
@@ -43,10 +41,11 @@ def test_the_commands_ask_the_hub_nothing(cli, hub):
     assert not hub.requests
 
 
-def test_say_fetches_a_preset_that_was_refused_and_never_changes_voice_in_silence(cli, hub):
+def test_say_never_changes_voice_in_silence_for_a_preset_that_was_refused(cli, hub):
     held_back = {path: hub.files.pop(path) for path in [*hub.files] if path.endswith("M1.json")}
     assert "missing presets: M1" in cli("models", "download", "supertonic-3").out
-    assert "lacks presets: M1 " in cli("say", "Hello.").err
+    assert "M1 could not be downloaded" in cli("say", "Hello.").err
     hub.files |= held_back
+    cli("models", "download", "supertonic-3")
     run = cli("say", "Hello.", "--json")
     assert (json.loads(run.out)["voice"], "warning" in run.err) == ("M1", False)

@@ -93,7 +93,7 @@ def test_kokoro_without_presets_asks_the_hub_only_for_one_that_is_named(
     asked = []
     monkeypatch.setattr(synthesizer, "fetch_presets", lambda _, names: asked.extend(names))
     run = cli("say", "Hi.", "--model", bare, "--dry-run")
-    assert (run.code, run.err.count("mean stands in"), asked) == (0, 1, [])
+    assert (run.code, run.err.count("average voice"), asked) == (0, 1, [])
     cli("say", "Hi.", "--model", bare, "--dry-run", "--voice", "af_heart")
     assert asked == ["af_heart"]
 

@@ -1,5 +1,8 @@
+import errno
 import hashlib
 import json
+import os
+import shutil
 import time
 from contextlib import nullcontext
 from contextvars import copy_context
@@ -18,12 +21,12 @@ from voiceclone_cli.store.catalog import (
     choose,
     download,
     fetch_presets,
+    find,
     locate,
     missing_presets,
 )
-from voiceclone_cli.store.hub import _download
 from voiceclone_cli.store.progress import download_bar
-from voiceclone_cli.store.published import layout_of
+from voiceclone_cli.store.published import known_hashes, layout_of
 
 DEFAULTS = ["supertonic-3", "kokoro"]
 
@@ -38,7 +41,7 @@ def hub(tmp_path, monkeypatch, caplog):
 @pytest.fixture
 def sources():
     config = load_config()
-    return config.models | config.encoders
+    return config.models | config.encoders | config.transcribers
 
 
 def sha256(content):
@@ -71,8 +74,8 @@ def test_a_model_is_downloaded_once_at_its_pinned_revision(hub, sources, name, p
 
 def test_a_download_says_its_size_first_and_nothing_else(hub, sources, caplog, capfd):
     source, layout = sources["kokoro"], layout_of(sources["kokoro"])
-    hub.publish(source, layout.files + layout.preset_files)
-    hub.files |= {path: path.encode().ljust(50_000) for path in hub.files}
+    for file in layout.files:
+        hub.put(source, file, file.encode().ljust(1_400_000))
     arrived = []
 
     def bar(label, size):
@@ -83,63 +86,74 @@ def test_a_download_says_its_size_first_and_nothing_else(hub, sources, caplog, c
     context = copy_context()
     context.run(download_bar.set, bar)
     context.run(locate, "kokoro", sources)
-    assert sum(arrived) == 56 * 50_000
+    assert sum(arrived) == pytest.approx(2_800_000, abs=1000)  # with the cache's own small files
     assert len(caplog.messages) == 1
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_file_in_xet_storage_is_counted_once(monkeypatch, capfd):
-    """The stand-in hub has no such storage, so the library's reporter is driven directly."""
-    xet = pytest.importorskip("huggingface_hub.utils._xet_progress_reporting")
-    if not hasattr(xet, "XetDownloadProgressReporter"):
-        pytest.skip("this release of the library draws one bar")
-
-    def download(*_, tqdm_class, **__):
-        report = Mock(total_bytes=10, total_bytes_completed=10, total_transfer_bytes_completed=7)
-        report.total_bytes_completion_rate = report.total_transfer_bytes_completion_rate = 1.0
-        names = {"reconstruction_desc": "", "transfer_desc": "", "name": ""}
-        with xet.XetDownloadProgressReporter(
-            total=10, log_level=30, tqdm_class=tqdm_class, **names
-        ) as bars:
-            bars.update_progress(report)
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    _download("mine", Source(repo="me/mine"), "file", False, (arrived := []).append)
-    assert (arrived, capfd.readouterr().err) == ([10], "")
+def a_day_passes():
+    for note in (cache_folder() / "refused").iterdir():
+        os.utime(note, (then := time.time() - 25 * 3600, then))
 
 
-def test_refused_presets_are_named_and_asked_for_again_only_when_needed(hub, sources, caplog):
+def test_refused_presets_are_asked_for_again_only_after_a_day_or_on_request(hub, sources, caplog):
     source, layout = sources["supertonic-3"], layout_of(sources["supertonic-3"])
     hub.publish(source, layout.files + layout.preset_files[1:-1])
-    assert not fetch_presets(locate("supertonic-3", sources))
-    _, warning = caplog.messages
-    assert "lacks presets: F1, M5 (HTTP 404)" in warning
-
+    locate("supertonic-3", sources)
     hub.publish(source, layout.preset_files)
     hub.requests.clear()
-    located = locate("supertonic-3", sources)
-    assert not fetch_presets(located, ["F2"])
+    fetch_presets(located := locate("supertonic-3", sources))
     assert (missing_presets(located), hub.requests) == (["F1", "M5"], [])
-    fetch_presets(located, ["M5"])
-    assert missing_presets(located) == ["F1"]
+    assert [record.levelname for record in caplog.records] == ["INFO"]
+
     assert missing_presets(download("supertonic-3", source)) == []
+    (located.path / layout.preset_files[0]).unlink()
+    a_day_passes()
+    fetch_presets(located)
+    assert missing_presets(located) == []
 
 
-def test_offline_missing_presets_cost_one_warning_and_no_wait(hub, sources, caplog, monkeypatch):
-    hub.publish(sources["kokoro"])
-    locate("kokoro", sources)
-    hub.stop()
-    caplog.clear()
+def test_an_outage_is_not_taken_for_a_refusal_of_presets(hub, sources, monkeypatch):
+    source, layout = sources["kokoro"], layout_of(sources["kokoro"])
+    hub.publish(source, layout.files + layout.preset_files)
+    shutil.rmtree((located := locate("kokoro", sources)).path / "voices")
+    hub.status = 503
     monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("waited to try again"))
-    fetch_presets(locate("kokoro", sources))
-    [warning] = caplog.messages
-    assert "lacks all 54 of its presets" in warning
+    fetch_presets(located)
+    assert len(missing_presets(located)) == 54
+    hub.status = None
+    fetch_presets(located)
+    assert missing_presets(located) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("kokoro", "onnx/model.onnx"),
+        ("supertonic-3", "onnx/text_encoder.onnx"),
+        ("whisper-base", "onnx/encoder_model_quantized.onnx"),
+    ],
+)
+def test_a_download_is_held_to_the_published_hashes(hub, sources, name, file):
+    hub.publish(source := sources[name])
+    hub.files[f"/{source.repo}/resolve/{source.revision}/{file}"] = b"another file"
+    with pytest.raises(VoicecloneError, match=f"{file} .* does not have the SHA-256"):
+        locate(name, sources)
+    assert find(name, source) is None
+
+
+def test_the_published_hashes_are_of_the_pinned_revisions_only(sources):
+    for name in ("kokoro", "supertonic-1", "supertonic-2", "supertonic-3", "whisper-base"):
+        assert len(sources[name].revision) == 40
+        assert known_hashes(sources[name])
+        assert not known_hashes(replace(sources[name], revision="main"))
 
 
 def test_a_missing_or_gated_repository_is_passed_over_with_a_word_on_logging_in(hub, sources):
     hub.publish(sources["kokoro"])
     located, [missing] = choose(None, DEFAULTS, sources)
     hub.gated.add(sources["supertonic-3"].repo)
+    a_day_passes()
     _, [gated] = choose(None, DEFAULTS, sources)
     assert located.name == "kokoro"
     assert all("HTTP 401" in reason and "hf auth login" in reason for reason in (missing, gated))
@@ -148,17 +162,16 @@ def test_a_missing_or_gated_repository_is_passed_over_with_a_word_on_logging_in(
 
 def test_a_rate_limit_is_named_at_once_in_one_message(hub, sources, caplog, capfd):
     hub.status = 429
-    with pytest.raises(VoicecloneError, match=r"rate limit.*in 55 s") as raised:
+    with pytest.raises(VoicecloneError, match=r"rate limit.*in a few minutes") as raised:
         choose(None, DEFAULTS, sources)
     assert "disk" not in str(raised.value)
     assert (len(hub.requests), caplog.messages, capfd.readouterr().err) == (1, [], "")
 
 
-def test_a_rate_limit_in_mid_download_is_waited_out_with_one_notice(hub, sources, caplog):
+def test_a_rate_limit_in_mid_download_is_waited_out(hub, sources):
     hub.publish(sources["wespeaker-resnet34"])
     hub.limited_downloads = 3
     assert locate("wespeaker-resnet34", sources).path.is_file()
-    assert ["rate limit" in message for message in caplog.messages] == [False, True]
 
 
 def test_a_download_that_broke_off_is_completed(hub, sources):
@@ -258,17 +271,39 @@ def test_offline_the_defaults_fall_back_at_once_as_they_did_online(hub, sources,
     hub.publish(sources["kokoro"])
     assert choose(None, DEFAULTS, sources)[0].name == "kokoro"
     hub.stop()
+    a_day_passes()
     monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("waited to try again"))
     located, [reason] = choose(None, DEFAULTS, sources)
     assert located.name == "kokoro"
     assert "refused it when it last answered" in reason
 
 
-def test_a_model_that_was_refused_is_fetched_once_the_hub_serves_it(hub, sources):
+def test_a_refused_default_is_asked_for_again_only_after_a_day(hub, sources):
     hub.publish(sources["kokoro"])
     choose(None, DEFAULTS, sources)
     hub.publish(sources["supertonic-3"])
+    hub.requests.clear()
+    assert (choose(None, DEFAULTS, sources)[0].name, hub.requests) == ("kokoro", [])
+    a_day_passes()
     assert choose(None, DEFAULTS, sources)[0].name == "supertonic-3"
+
+
+def test_a_refused_default_is_asked_for_at_once_by_name_and_then_used(hub, sources):
+    hub.publish(sources["kokoro"])
+    choose(None, DEFAULTS, sources)
+    hub.publish(sources["supertonic-3"])
+    assert locate("supertonic-3", sources) == choose(None, DEFAULTS, sources)[0]
+
+
+def test_a_full_disk_and_offline_mode_are_named(hub, sources, monkeypatch):
+    hub.publish(sources["kokoro"])
+    full = Mock(side_effect=OSError(errno.ENOSPC, "Kein Platz"))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", full)
+    with pytest.raises(VoicecloneError, match="Free some disk space"):
+        locate("kokoro", sources)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(VoicecloneError, match="HF_HUB_OFFLINE is set"):
+        locate("kokoro", sources)
 
 
 def test_what_is_given_never_falls_back(sources):

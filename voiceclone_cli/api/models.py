@@ -22,7 +22,7 @@ class ModelEntry:
     status: Literal["installed", "built in", "not installed"]
     licence: str | None
     path: Path | None
-    missing_presets: list[str] = field(default_factory=list)  # fetched when one is needed
+    missing_presets: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ from voiceclone_cli.files import PathLike
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.loading import choose_encoder
 from voiceclone_cli.store.cache import content_digest
-from voiceclone_cli.store.catalog import Located, choose, fetch_presets
+from voiceclone_cli.store.catalog import Located, choose, fetch_presets, missing_presets
 from voiceclone_cli.tts.interface import Differentiable, VoiceModel
 from voiceclone_cli.tts.loading import open_model
 from voiceclone_cli.tts.prompts import Prompts, Translation, load_prompts
+from voiceclone_cli.tts.stand_ins import left_to_shortfall, shortfall
 from voiceclone_cli.tts.voice import Voice
 
 logger = logging.getLogger(__name__)
@@ -38,8 +39,12 @@ class ModelInfo:
     speaker_encoder: str
     meaning: str
     passed_over: list[str]
+    shortfall: str | None  # what could not be had, and what that costs
 
     def remind_of_consent(self) -> None:
+        """What is said once, before the first voice is fitted. Any shortfall comes first."""
+        if self.shortfall:
+            logger.warning("%s", self.shortfall)
         notice = "Copy only a voice whose owner has agreed to it. %s is licensed under %s."
         logger.info(notice, self.model, self.licence)
 
@@ -85,9 +90,11 @@ class Models:
 
     @cached_property
     def presets(self) -> dict[str, Voice]:
-        if self.preset_folder is None:
-            fetch_presets(self._located[0])
-        return self.tts.presets(None if self.preset_folder is None else Path(self.preset_folder))
+        if self.preset_folder is not None:
+            return self.tts.presets(Path(self.preset_folder))
+        fetch_presets(self._located[0])
+        with left_to_shortfall():
+            return self.tts.presets()
 
     @cached_property
     def prompts(self) -> Prompts:
@@ -121,6 +128,10 @@ class Models:
     def info(self) -> ModelInfo:
         (located, passed_over), tts, named = self._located, self.tts, self.config.models
         is_named = located.path is None or located.source is named.get(located.name)
+        has_own_presets = self.preset_folder is not None
+        is_average = list(self.presets) == ["mean"] and not has_own_presets
+        missing = [] if has_own_presets else missing_presets(located)
+        refused = self.config.enroll.speaker_encoders[: len(self._encoder[1])]
         return ModelInfo(
             tts.name,
             located.name if is_named else str(Path(located.path or "").absolute()),
@@ -129,6 +140,13 @@ class Models:
             self.encoder.name,
             self.encoder.meaning,
             passed_over + self._encoder[1],
+            shortfall(
+                located.name if missing else tts.name,
+                missing,
+                is_average,
+                refused,
+                self.encoder.name,
+            ),
         )
 
     def verify(self) -> None:
@@ -168,4 +186,4 @@ class Models:
 
     @cached_property
     def _encoder(self) -> tuple[SpeakerEncoder, list[str]]:
-        return choose_encoder(self.speaker_encoder, self.config, self.threads)
+        return choose_encoder(self.speaker_encoder, self.config, self.threads, warn=False)

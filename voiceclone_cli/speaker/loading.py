@@ -10,10 +10,10 @@ from voiceclone_cli.store.catalog import choose
 
 
 def choose_encoder(
-    given: PathLike | None, config: Config, threads: int | None
+    given: PathLike | None, config: Config, threads: int | None, warn: bool = True
 ) -> tuple[SpeakerEncoder, list[str]]:
     """The encoder that was asked for or the first default to be had, and what was passed over."""
-    located, passed_over = choose(given, config.enroll.speaker_encoders, config.encoders)
+    located, passed_over = choose(given, config.enroll.speaker_encoders, config.encoders, warn)
     if located.path is not None:
         name = located.name if located.name in config.encoders else located.path.name
         return OnnxEncoder(name, located.path, located.source.front_end, threads), passed_over

@@ -4,8 +4,8 @@ import hashlib
 import logging
 import os
 from collections.abc import Collection, Mapping
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
@@ -13,8 +13,8 @@ from voiceclone_cli.config import Source, suggestion
 from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.ledger import cache_folder
-from voiceclone_cli.store import hub
-from voiceclone_cli.store.cache import remember
+from voiceclone_cli.names import some_of
+from voiceclone_cli.store import hub, refusals
 from voiceclone_cli.store.progress import Advance, downloading
 from voiceclone_cli.store.published import layout_of, release_of, tts_version
 
@@ -26,23 +26,26 @@ class Located:
     name: str  # the config's name, or the path as given
     source: Source  # empty for a bare path
     path: Path | None  # None for what is built in
-    just_fetched: bool = field(default=False, compare=False)
 
 
 def choose(
-    given: PathLike | None, defaults: list[str], sources: Mapping[str, Source]
+    given: PathLike | None, defaults: list[str], sources: Mapping[str, Source], warn: bool = True
 ) -> tuple[Located, list[str]]:
-    """What was given, or else the first default to be had, with why others were passed over."""
+    """What was given, or else the first default to be had, with why each before it was not.
+
+    Without `warn`, it is left to the caller to say so.
+    """
     if given is not None:
         return locate(given, sources), []
     passed_over: list[str] = []
     for index, name in enumerate(defaults[:-1]):
         later = defaults[index + 1 :]
         try:
-            return locate(name, sources), passed_over
+            return _locate_default(name, sources), passed_over
         except UnavailableError as error:
             passed_over.append(f"{error} Trying {later[0]} instead.")
-            logger.warning("%s", passed_over[-1])
+            if warn:
+                logger.warning("%s", passed_over[-1])
         except InputError:
             raise
         except VoicecloneError as error:
@@ -99,7 +102,7 @@ def download(name: str, source: Source, force: bool = False) -> Located:
     if source.repo and not source.path:
         if not force and not hub.find_cached(source) and (found := find(name, source)):
             return found
-        return Located(name, source, _fetch_from_hub(name, source, force), just_fetched=True)
+        return Located(name, source, _fetch_from_hub(name, source, force))
     if found := find(name, source):
         return found
     raise InputError(
@@ -115,32 +118,45 @@ def missing_presets(located: Located) -> list[str]:
 
 
 def fetch_presets(located: Located, wanted: Collection[str] | None = None) -> bool:
-    """Ask the hub again for the missing presets, or for those among `wanted`. True if it was."""
-    if located.just_fetched:
-        return False
-    presets = [name for name in missing_presets(located) if wanted is None or name in wanted]
-    if presets:
-        hub.fetch_presets(located.name, located.source, presets)
-    return bool(presets)
+    """Ask the hub for the missing presets that it has not lately refused. True if it was asked.
+
+    With `wanted`, only those are asked for, and one that stays missing costs a warning.
+    """
+
+    def lacking() -> list[str]:
+        return [name for name in missing_presets(located) if wanted is None or name in wanted]
+
+    if asked := [name for name in lacking() if not refusals.is_recent(located.source, name)]:
+        hub.fetch_presets(located.name, located.source, asked)
+    if wanted and (names := lacking()):
+        message = "%s could not be downloaded. To try again, run `voiceclone models download %s`."
+        logger.warning(message, f"The preset {some_of(names)}", located.name)
+    return bool(asked)
+
+
+def _locate_default(name: str, sources: Mapping[str, Source]) -> Located:
+    """One that the hub has refused is asked for only now and then, and never fails offline."""
+    source = sources.get(name)
+    if not source or source.path or not refusals.is_noted(source) or find(name, source):
+        return locate(name, sources)
+    if not refusals.is_recent(source):
+        try:
+            return locate(name, sources)
+        except hub.OutageError:
+            refusals.note(source)  # the refusal stands, and the next run need not wait
+    raise UnavailableError(
+        f"{name} is not installed, and the hub refused it when it last answered."
+        f" `voiceclone models download {name}` asks again."
+    )
 
 
 def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
-    """A refusal is remembered, so that a machine that fell back once does so offline too."""
-    address = f"{source.repo} {source.revision} {source.file}"
-    refused = cache_folder() / "refused" / hashlib.sha256(address.encode()).hexdigest()[:16]
     try:
-        fetched = hub.fetch(name, source, force, patient=not refused.exists())
+        fetched = hub.fetch(name, source, force)
     except UnavailableError:
-        remember(refused)
+        refusals.note(source)
         raise
-    except hub.OutageError as error:
-        if not refused.exists():
-            raise
-        raise UnavailableError(
-            f"{name} is not installed, and the hub refused it when it last answered."
-        ) from error
-    with suppress(OSError):
-        refused.unlink()
+    refusals.forget(source)
     return fetched
 
 

@@ -1,25 +1,21 @@
 """Models on the Hugging Face hub: finding them in its cache, and downloading them."""
 
+import errno
 import logging
-import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from itertools import count
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from voiceclone_cli.config import Source
 from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
 from voiceclone_cli.formats.model_file import sha256_of
-from voiceclone_cli.names import some_of
-from voiceclone_cli.store.progress import Advance, downloading
-from voiceclone_cli.store.published import is_folder, layout_of
+from voiceclone_cli.store import refusals
+from voiceclone_cli.store.progress import downloading_into
+from voiceclone_cli.store.published import is_folder, known_hashes, layout_of
 
-logger = logging.getLogger(__name__)
-
-_REFUSALS = (401, 403, 404)
+_REFUSALS = (401, 403, 404)  # logged out, a gated, a private and a missing repository all get 401
 _RATE_LIMITED = 429
 _AT_ONCE = 8  # requests for presets, which are many and small
 
@@ -41,86 +37,38 @@ def missing_presets(source: Source) -> list[str]:
     return [name for name, file in files if not (folder and (folder / file).is_file())]
 
 
-def fetch(name: str, source: Source, force: bool = False, patient: bool = True) -> Path:
-    """Download what the cache lacks, or with `force`, everything.
+def fetch(name: str, source: Source, force: bool = False) -> Path:
+    """Download what the cache lacks, or with `force`, everything. Presets may stay missing."""
+    from huggingface_hub import constants
 
-    A preset that cannot be had costs only a warning. If `patient`, a server's error is retried.
-    """
     layout = layout_of(source)
-    files = [file for file in layout.files if force or not _cached(source, file)]
+    cache = Path(constants.HF_HUB_CACHE, f"models--{source.repo}".replace("/", "--"))
     with _quiet_library():
-        sizes = [_size(name, source, file, patient) for file in files]
-        _fetch(name, source, files, sizes, layout.presets if force else None, force)
-    if (path := _cached(source, layout.files[-1])) is None:
+        sizes = [_size(name, source, f) for f in layout.files if force or not _cached(source, f)]
+        if sizes:
+            with downloading_into(cache, name, str(source.repo), sum(sizes)):
+                # All of them, since a branch may have moved on. The library skips what it has.
+                for file in layout.files:
+                    _download(name, source, file, force)
+    if (path := find_cached(source)) is None:
         raise OutageError(f"{name} is not in the hub's cache after its download. Check HF_HOME.")
-    if source.sha256 and sha256_of(path) != source.sha256.lower():
-        for copy in (path.resolve(), path):  # or the next run would find it in the cache
-            copy.unlink(missing_ok=True)
-        raise VoicecloneError(
-            f"{layout.files[-1]} from {source.repo} does not have the SHA-256 in the config, so it"
-            " was deleted. Try again; if it recurs, the published file has changed."
-        )
-    return _model_path(source, path)
+    fetch_presets(name, source, layout.presets if force else missing_presets(source), force)
+    return path
 
 
-def fetch_presets(name: str, source: Source, presets: Sequence[str]) -> None:
-    with _quiet_library():
-        _fetch(name, source, [], [], presets, force=False)
+def fetch_presets(name: str, source: Source, presets: Sequence[str], force: bool = False) -> None:
+    """Download those that can be had. Each refusal is noted; an outage ends the attempt."""
 
+    def fetch_one(preset: str) -> None:
+        file = layout_of(source).preset_file.format(preset)
+        try:
+            _size(name, source, file)
+            _download(name, source, file, force)
+        except UnavailableError:
+            refusals.note(source, preset)
 
-def _fetch(
-    name: str,
-    source: Source,
-    files: Sequence[str],
-    sizes: Sequence[int | None],
-    presets: Sequence[str] | None,
-    force: bool,
-) -> None:
-    presets = missing_presets(source) if presets is None else presets
-    batch = _Presets(source, presets)
-    sizes = [*sizes, *batch.each(lambda file: _size(name, source, file, patient=False))]
-    if sizes:
-        total = None if None in sizes else sum(filter(None, sizes))
-        label = name if files else f"presets of {name}"
-        with downloading(label, str(source.repo), total) as advance:
-            # All of them, since a branch may have moved on. The library skips what it has.
-            for file in layout_of(source).files if files else ():
-                _download(name, source, file, force, advance)
-            batch.each(lambda file: _download(name, source, file, force, advance))
-    if lacking := [preset for preset in missing_presets(source) if preset in presets]:
-        every = lacking == layout_of(source).presets
-        logger.warning(
-            "%s lacks %s (%s). The hub is asked again when one is needed.",
-            name,
-            f"all {len(lacking)} of its presets" if every else f"presets: {some_of(lacking)}",
-            batch.reason,
-        )
-
-
-class _Presets:
-    """Preset files that are asked for together. One that fails is dropped; an outage drops all."""
-
-    def __init__(self, source: Source, presets: Sequence[str]) -> None:
-        self._files = [layout_of(source).preset_file.format(preset) for preset in presets]
-        self._is_out = False
-        self.reason = ""
-
-    def each(self, request: Callable[[str], Any]) -> list[Any]:
-        """The answers for those that are left."""
-        answers = {}
-
-        def ask(file: str) -> None:
-            try:
-                if not self._is_out:
-                    answers[file] = request(file)
-            except (UnavailableError, OutageError) as error:
-                self._is_out |= isinstance(error, OutageError)
-                self.reason = _reason(error)
-
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            list(pool.map(ask, self._files))
-        self._files = [] if self._is_out else list(answers)
-        return [answers[file] for file in self._files]
+    with _quiet_library(), ThreadPoolExecutor(_AT_ONCE) as pool, suppress(OutageError):
+        list(pool.map(fetch_one, presets))  # an error cancels those that have not begun
 
 
 def _cached(source: Source, file: str) -> Path | None:
@@ -138,120 +86,79 @@ def _model_path(source: Source, last_file: Path) -> Path:
     return last_file.parents[depth - 1] if is_folder(source) else last_file
 
 
-def _size(name: str, source: Source, file: str, patient: bool) -> int | None:
-    """Also fails as a download would, but at once: the library's retries can take minutes."""
+def _size(name: str, source: Source, file: str) -> int:
+    """In bytes. It fails as a download would, but at once: the library's retries take minutes."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-    try:
-        with _explained(name, source, file):
-            url = hf_hub_url(str(source.repo), file, revision=source.revision)
-            return get_hf_file_metadata(url).size
-    except OutageError as error:
-        if patient and (_status(error) or 0) >= 500:
-            return None
-        raise
+    with _explained(name, source, file):
+        url = hf_hub_url(str(source.repo), file, revision=source.revision)
+        return get_hf_file_metadata(url).size or 0
 
 
-def _download(name: str, source: Source, file: str, force: bool, advance: Advance) -> None:
+def _download(name: str, source: Source, file: str, force: bool) -> None:
     from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
-
-    serial = count()
-
-    class Relay(tqdm):  # type: ignore[misc]
-        """Takes the place of the library's bars. Xet storage counts a file again on a second."""
-
-        def __init__(self, total: int | None = None, **_: object) -> None:
-            super().__init__(total=total, disable=True)
-            self._is_first = next(serial) == 0
-
-        def update(self, n: int = 1) -> None:
-            if self._is_first:
-                advance(n)
 
     with _explained(name, source, file):
-        hf_hub_download(
-            str(source.repo), file, revision=source.revision, force_download=force, tqdm_class=Relay
+        path = Path(
+            hf_hub_download(str(source.repo), file, revision=source.revision, force_download=force)
+        )
+    if (expected := known_hashes(source).get(file)) and sha256_of(path) != expected.lower():
+        for copy in (path.resolve(), path):  # or the next run would find it in the cache
+            copy.unlink(missing_ok=True)
+        raise VoicecloneError(
+            f"{file} from {source.repo} does not have the SHA-256 that is known for it, so it was"
+            " deleted. Try again; if it recurs, the published file has changed."
         )
 
 
 @contextmanager
 def _quiet_library() -> Iterator[None]:
-    """The library logs every retry. Only a wait for the rate limit is long enough to mention."""
-    from huggingface_hub.utils.logging import get_logger
+    """It would draw a bar for each file, log each retry, and warn of Windows' lack of links."""
+    from huggingface_hub import utils
 
-    class RateLimitNotice(logging.Handler):
-        was_given = False
-
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.getMessage().startswith("Rate limited") and not self.was_given:
-                self.was_given = True
-                logger.info("Waiting for the hub's rate limit to lift, which can take minutes.")
-
-    library = get_logger()
-    usual = library.handlers, library.propagate
-    library.handlers, library.propagate = [RateLimitNotice()], False
-    try:
-        with warnings.catch_warnings(action="ignore"):  # such as of Windows' lack of links
+    verbosity, had_bars = utils.logging.get_verbosity(), not utils.are_progress_bars_disabled()
+    with warnings.catch_warnings(action="ignore"):
+        utils.logging.set_verbosity(logging.ERROR)
+        utils.disable_progress_bars()
+        try:
             yield
-    finally:
-        library.handlers, library.propagate = usual
+        finally:
+            utils.logging.set_verbosity(verbosity)
+            if had_bars:
+                utils.enable_progress_bars()
 
 
 @contextmanager
 def _explained(name: str, source: Source, file: str) -> Iterator[None]:
+    """Turn the library's failure into an `UnavailableError` or an `OutageError`."""
+    from huggingface_hub import errors
+
     try:
         yield
     except Exception as error:  # its HTTP client's errors share no base with its own
-        status, reason = _status(error), _reason(error)
-        headers = getattr(_response(error), "headers", {})
+        is_wrapper = isinstance(error, errors.LocalEntryNotFoundError | ValueError)
+        cause = error.__cause__ if is_wrapper and error.__cause__ else error
+        status = cause.response.status_code if isinstance(cause, errors.HfHubHTTPError) else None
+        reason = f"HTTP {status}" if status else str(cause).partition("\n")[0].rstrip(".")
         own_copy = "set its `path` in the config to your own copy"
         if status in _REFUSALS:
-            # Logged out, a gated, a private and a missing repository all get 401.
-            if headers.get("X-Error-Code") == "GatedRepo":
+            if isinstance(cause, errors.GatedRepoError):
                 remedy = f"Accept the terms of {source.repo} and log in with `hf auth login`"
             elif status == 401:
                 remedy = f"Log in with `hf auth login`, or {own_copy}"
             else:
                 remedy = own_copy.capitalize()
-            what = file if headers.get("X-Error-Code") == "EntryNotFound" else "it"
+            what = file if isinstance(cause, errors.EntryNotFoundError) else "it"
             raise UnavailableError(
                 f"{name} is not installed, and the hub refuses {what} ({reason}). {remedy}."
             ) from error
         if status == _RATE_LIMITED:
-            wait = re.search(r"\bt\s*=\s*(\d+)", headers.get("RateLimit", ""))
-            when = f"in {wait[1]} s" if wait else "in a few minutes"
-            remedy = f"Try again {when}, or log in with `hf auth login` for a higher limit"
-        elif _is_full_disk(error):
+            reason = "the hub's rate limit was reached"
+            remedy = "Try again in a few minutes, or log in with `hf auth login` for a higher limit"
+        elif isinstance(cause, errors.OfflineModeIsEnabled):
+            reason, remedy = "HF_HUB_OFFLINE is set", f"Unset it, or {own_copy}"
+        elif isinstance(cause, OSError) and cause.errno == errno.ENOSPC:
             remedy = "Free some disk space, or point HF_HOME at another disk"
         else:
             remedy = f"Check the network and try again, or {own_copy}"
         raise OutageError(f"{name} could not be downloaded: {reason}. {remedy}.") from error
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__
-
-
-def _response(error: Exception) -> Any:
-    responses = (getattr(cause, "response", None) for cause in _causes(error))
-    return next((response for response in responses if response is not None), None)
-
-
-def _status(error: Exception) -> int | None:
-    return getattr(_response(error), "status_code", None)
-
-
-def _is_full_disk(error: Exception) -> bool:
-    return any("no space left" in str(cause).lower() for cause in _causes(error))
-
-
-def _reason(error: Exception) -> str:
-    if (status := _status(error)) == _RATE_LIMITED:
-        return "the hub's rate limit was reached, HTTP 429"
-    *_, root = _causes(error)
-    if type(root).__name__ == "OfflineModeIsEnabled":
-        return "HF_HUB_OFFLINE is set"
-    return f"HTTP {status}" if status else str(root).partition("\n")[0].rstrip(".")

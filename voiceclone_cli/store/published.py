@@ -23,6 +23,7 @@ class Layout(Struct, frozen=True):
 
 
 class Release(Struct, frozen=True):
+    revision: str | None = None  # the commit that the hashes are of
     sha256: dict[str, str] = {}
     # Supertonic only: the version in its tts.json, and where under ~/.cache the makers' SDK puts it
     tts_version: str | None = None
@@ -58,6 +59,13 @@ def layout_of(source: Source) -> Layout:
             ' or `kind = "supertonic"` or `"kokoro"`.'
         )
     return Layout([source.file])
+
+
+def known_hashes(source: Source) -> dict[str, str]:
+    """The SHA-256 of a source's files. The config's `sha256` is that of the last, the largest."""
+    release = release_of(source)
+    hashes = release.sha256 if source.revision == release.revision else {}
+    return hashes | ({layout_of(source).files[-1]: source.sha256} if source.sha256 else {})
 
 
 def tts_version(folder: Path) -> object:

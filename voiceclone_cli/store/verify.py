@@ -11,6 +11,7 @@ from voiceclone_cli.formats.model_file import require_model_file, sha256_of
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.store.published import (
     is_folder,
+    known_hashes,
     layout_of,
     published,
     release_of,
@@ -47,9 +48,8 @@ def _expected(path: Path, source: Source) -> dict[Path, str | None]:
         return {path: None if unpacked else source.sha256}
     if not is_folder(source):
         return dict.fromkeys(sorted(file for file in path.iterdir() if file.is_file()))
-    files = layout_of(source).files
-    hashes = release_of(source).sha256 | ({files[-1]: source.sha256} if source.sha256 else {})
-    return {path / file: hashes.get(file) for file in files}
+    hashes = known_hashes(source)
+    return {path / file: hashes.get(file) for file in layout_of(source).files}
 
 
 def _check(path: Path, expected: str | None, genuine: set[str]) -> FileCheck:

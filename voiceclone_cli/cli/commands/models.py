@@ -48,7 +48,7 @@ def download(
 
     \b
     Example:
-      voiceclone models download supertonic-3 campplus
+      voiceclone models download kokoro campplus
     """
     from voiceclone_cli.api.models import download_models
 

@@ -1,6 +1,5 @@
 """Kokoro: its voices, its text and its player."""
 
-import logging
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -21,13 +20,13 @@ from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer, read_prompts
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.stand_ins import note_average_voice
 from voiceclone_cli.tts.voice import KOKORO_SUFFIXES, Voice, refuse_other_model
 from voiceclone_cli.types import Array
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer
 
-logger = logging.getLogger(__name__)
 
 _TYPICAL_TOKENS = 80  # a sentence of about 15 words
 
@@ -54,10 +53,7 @@ class Kokoro:
     def presets(self, folder: Path | None = None) -> dict[str, Voice]:
         own = (path for path in self._preset_folder.glob("*") if path.suffix in KOKORO_SUFFIXES)
         if folder is None and not any(own):
-            logger.info(
-                "This copy of Kokoro has no presets, so their mean stands in. Try `models download"
-                " kokoro`, or name a folder of them with --presets (to `serve`, --voices)."
-            )
+            note_average_voice()
             return {"mean": voice_file.mean_voice()}
         if folder and folder.is_file():
             pack = voice_file.read_pack(folder)

@@ -1,0 +1,70 @@
+"""What people are told when something could not be downloaded, and a weaker thing stands in."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from voiceclone_cli.names import some_of
+
+logger = logging.getLogger(__name__)
+
+_enrolling: ContextVar[bool] = ContextVar("enrolling", default=False)
+
+
+def shortfall(
+    model: str,
+    missing_presets: Sequence[str],
+    is_average: bool,
+    encoders: Sequence[str],
+    encoder: str,
+) -> str | None:
+    """One message for all that an enrollment lacks: what it is, what that costs, and the remedy.
+
+    `is_average` says that the built-in average voice stands in for the presets. `encoders` were
+    passed over for `encoder`.
+    """
+    lacks, downloads = [], []
+    if is_average:
+        lacks.append(
+            f"{model.title()}'s ready-made voices are missing, so yours starts from a built-in"
+            " average voice and may end up less like the recording."
+        )
+    elif missing_presets:
+        lacks.append(
+            f"Some of {model.title()}'s ready-made voices are missing ({some_of(missing_presets)}),"
+            " so yours starts from the nearest of the others."
+        )
+    if missing_presets:
+        downloads.append(model)
+    if encoders:
+        lacks.append(
+            f"The speaker encoder {encoders[0]}, which judges how alike two voices are, could not"
+            " be downloaded."
+        )
+        weaker = "A simpler measure stands in, so the likeness will be weaker."
+        lacks.append(weaker if encoder == "spectral" else f"It is replaced by {encoder}.")
+        downloads.append(encoders[0])
+    if downloads:
+        lacks.append(f"To try again, run `voiceclone models download {' '.join(downloads)}`.")
+    elif is_average:
+        lacks.append("If you have a folder of them, name it with --presets.")
+    return " ".join(lacks) or None
+
+
+def note_average_voice() -> None:
+    if not _enrolling.get():
+        logger.info(
+            "Kokoro's ready-made voices are missing, so a built-in average voice stands in. To get"
+            " them, run `voiceclone models download kokoro`."
+        )
+
+
+@contextmanager
+def left_to_shortfall() -> Iterator[None]:
+    """In this block the average voice goes unannounced, since `shortfall` will tell of it."""
+    token = _enrolling.set(True)
+    try:
+        yield
+    finally:
+        _enrolling.reset(token)
