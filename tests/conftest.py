@@ -41,6 +41,7 @@ def _private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(config, "user_config_path", lambda: home / "config.toml")
         patch.setenv("VOICECLONE_CACHE", str(home / "cache"))
+        patch.setenv("XDG_DATA_HOME", str(home / "data"))
         yield
 
 

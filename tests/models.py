@@ -1,6 +1,11 @@
 """Fixtures that give text-to-speech models."""
 
+import hashlib
+import json
+from pathlib import Path
+
 import pytest
+import safetensors.numpy
 
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.config import load_config
@@ -38,3 +43,18 @@ def kokoro_folder():
 @pytest.fixture(scope="session")
 def campplus(shared):
     return shared / "encoders" / "campplus_zh_en_advanced.onnx"
+
+
+def write_three_files(path, voice):
+    """Store a Kokoro voice as earlier releases did."""
+    style = voice["style"].astype("<f4").tobytes()
+    vectors = {name: voice[name] for name in sorted(voice) if name != "style"}
+    of_style = hashlib.sha256(style).hexdigest()
+    of_vectors = hashlib.sha256(b"".join(x.tobytes() for x in vectors.values())).hexdigest()
+    path.write_bytes(style)
+    members = {"sha256": of_style, "adapter": of_vectors if vectors else None, "format": 1}
+    Path(f"{path}.json").write_text(json.dumps(voice.metadata | members))
+    if vectors:
+        header = {"format": 1, "model": "kokoro", "style": of_style, "offsets": of_vectors}
+        safetensors.numpy.save_file(vectors, f"{path}.adapter", {"voiceclone": json.dumps(header)})
+    return path

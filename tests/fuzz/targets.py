@@ -20,6 +20,7 @@ import safetensors.numpy
 
 from tests import nsf_support as nsf
 from tests.fuzz.damage import either, in_zip, of_bytes, of_cells, of_instructions, of_values
+from tests.models import write_three_files
 from tests.sounds import saved, vowel
 from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.f0_files import read_f0
@@ -32,7 +33,6 @@ from voiceclone_cli.enrollment.state import Calibration, Check, State
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
-from voiceclone_cli.tts.kokoro.adapter import adapter_bytes, offsets_digest, with_adapter
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
 from voiceclone_cli.tts.text.transcripts import read_transcript
@@ -122,8 +122,15 @@ def kokoro_sidecar(path):
 
 def adapter(path):
     voice = path.with_name("voice.bin")
+    voice.write_bytes(KOKORO)
+    sidecar(voice).unlink(missing_ok=True)
     path.rename(adapter_path(voice))
-    assert offsets_digest(with_adapter(MEAN, voice)) == offsets_digest(ADAPTED)
+    assert kokoro.read_voice(voice).digest == ADAPTED.digest
+
+
+def kokoro_block(path):
+    path.write_bytes(KOKORO + path.read_bytes())
+    assert path.stat().st_size == len(KOKORO) or kokoro.read_voice(path).digest == ADAPTED.digest
 
 
 def as_json(document):
@@ -204,8 +211,12 @@ def of_enrollment():
     return either(of_npz(**arrays), in_zip(members_of(content), **inner))
 
 
-def of_adapter():
-    content = adapter_bytes(ADAPTED)
+def adapter_bytes():
+    with tempfile.TemporaryDirectory() as folder:
+        return adapter_path(write_three_files(Path(folder, "me.bin"), ADAPTED)).read_bytes()
+
+
+def of_block(content):
     end = 8 + int.from_bytes(content[:8], "little")
     header = of_json(json.loads(content[8:end]))
 
@@ -246,7 +257,8 @@ TARGETS = {
     "pack/pt": (kokoro_pack, of_torch_zip({"ann": STYLE, "bo": STYLE})),
     "pack/safetensors": (kokoro_pack, of_safetensors(ann=STYLE, bo=STYLE)),
     "voice/sidecar": (kokoro_sidecar, of_json(METADATA)),
-    "voice/adapter": (adapter, of_adapter()),
+    "voice/adapter": (adapter, of_block(adapter_bytes())),
+    "voice/block": (kokoro_block, of_block(kokoro.voice_bytes(ADAPTED)[len(KOKORO) :])),
     "f0/table": (f0, of_table('take 1\r\ntime;"f0"\r\n0,00;220,5\r\n0,01;\r\n0,02;1.046,5\r\n')),
     "f0/praat": (f0, of_table("Time_s F0_Hz\n0 --undefined--\n0.01 220.5\n")),
     "f0/edited": (f0, of_table("time;f0;note;cents\n0;0;;\n0.01;220.5;A3;4\n0.02;Bb3+5;A#3;0\n")),

@@ -4,10 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from voiceclone_cli.config import load_config
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
+from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
-from voiceclone_cli.tts.voice import MOST_BYTES, Voice, sidecar, stored_metadata
+from voiceclone_cli.tts.voice import MOST_BYTES, Voice, stored_metadata
 
 KINDS = {
     "kokoro": (kokoro, "my voice é.bin", {"style": kokoro.STYLE_SHAPE}),
@@ -31,10 +33,7 @@ def test_a_voice_and_its_metadata_come_back_exactly(kind):
     assert read.keys() == voice.keys()
     for name, style in voice.items():
         np.testing.assert_array_equal(read[name], style, strict=True)
-    of_the_set = ("sha256", "adapter")  # with which a sidecar names its companions
-    assert {k: v for k, v in read_metadata.items() if k not in of_the_set} == metadata | {
-        "format": 1
-    }
+    assert read_metadata == metadata | {"format": 1}
     assert stored_metadata(path)["model"] == "some-model"
 
 
@@ -55,11 +54,11 @@ def test_a_broken_voice_does_not_replace_a_good_one(kind):
 @pytest.mark.parametrize(
     ("number", "message"), [("2", "newer voiceclone.*Upgrade"), ('"1"', "valid `format`")]
 )
-def test_an_unknown_format_is_refused(kind, number, message):
+def test_an_unknown_format_is_refused(kind, number, message, monkeypatch):
     module, path, voice = kind
-    module.write_voice(path, voice)
-    holder = sidecar(path) if module is kokoro else path
-    holder.write_text(holder.read_text().replace('"format": 1', f'"format": {number}'))
+    with monkeypatch.context() as patch:
+        patch.setattr("voiceclone_cli.tts.voice.FORMAT", json.loads(number))
+        module.write_voice(path, voice)
     for read in (module.read_voice, stored_metadata):
         with pytest.raises(InputError, match=message):
             read(path)
@@ -98,3 +97,17 @@ def test_presets_name_no_model(tmp_path):
     (tmp_path / "af.bin").write_bytes(kokoro.mean_voice()["style"].tobytes())
     (tmp_path / "F1.json").write_text(json.dumps({"metadata": {"source_file": "F1.wav"}}))
     assert [stored_metadata(tmp_path / name) for name in ("af.bin", "F1.json", "M1")] == [{}] * 3
+
+
+def test_a_voice_holds_no_path_and_still_finds_its_model(kind, tmp_path):
+    module, path, voice = kind
+    (model := tmp_path / "secret-place").mkdir()
+    metadata = {"model": "kokoro", "model_source": str(model)}
+    module.write_voice(path, replace(voice, metadata=metadata))
+    first = path.read_bytes()
+    assert b"secret-place" not in first
+    assert model_for_voice(path, load_config()) == str(model)
+    module.write_voice(path, replace(voice, metadata=metadata))
+    assert path.read_bytes() == first
+    model.rmdir()
+    assert model_for_voice(path, load_config()) == "kokoro"

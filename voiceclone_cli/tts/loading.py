@@ -9,8 +9,9 @@ from voiceclone_cli.store.catalog import Located
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.kokoro import voice_file as kokoro_file
-from voiceclone_cli.tts.kokoro.adapter import offsets, with_adapter
+from voiceclone_cli.tts.kokoro.adapter import offsets
 from voiceclone_cli.tts.kokoro.model import Kokoro
+from voiceclone_cli.tts.places import place_of
 from voiceclone_cli.tts.supertonic import voice_file as supertonic_file
 from voiceclone_cli.tts.supertonic.model import Supertonic
 from voiceclone_cli.tts.voice import KOKORO_SUFFIXES, Voice, family_of, stored_metadata
@@ -38,8 +39,7 @@ def open_model(located: Located, config: Config, threads: int | None = None) -> 
 def read_voice(path: Path, adapter: bool = True) -> Voice:
     """A voice of either family, without its model."""
     if family_of(path) == "kokoro":
-        voice = kokoro_file.read_voice(path)
-        return with_adapter(voice, path) if adapter else voice
+        return kokoro_file.read_voice(path, adapter)
     return supertonic_file.read_voice(path)
 
 
@@ -49,11 +49,14 @@ def is_adapted(voice: Voice) -> bool:
 
 def model_for_voice(path: Path, config: Config) -> str | None:
     """The name or path of the model that a voice file asks for, if it tells."""
-    metadata = stored_metadata(path)
-    for name in (metadata.get("model_source"), metadata.get("model")):
+    is_kokoro = family_of(path) == "kokoro"
+    is_single = is_kokoro and len(kokoro_file.read_pack(path)) == 1
+    metadata = read_voice(path, adapter=False).metadata if is_single else stored_metadata(path)
+    place = place_of(metadata.get("model_key"))
+    for name in (place, metadata.get("model_source"), metadata.get("model")):
         if isinstance(name, str) and (name in config.models or _is_installed_at(name)):
             return name
-    return Kokoro.name if family_of(path) == "kokoro" else None
+    return Kokoro.name if is_kokoro else None
 
 
 def _is_installed_at(path: str) -> bool:

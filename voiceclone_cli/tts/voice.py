@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +16,8 @@ from voiceclone_cli.files import read_bytes
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.formats.model_file import refuse_lfs_pointer
 from voiceclone_cli.formats.safetensors import is_safetensors
+from voiceclone_cli.tts.kokoro.block import has_block, read_block
+from voiceclone_cli.tts.places import key_for
 from voiceclone_cli.types import Array, Tensors
 
 Family = Literal["supertonic", "kokoro"]
@@ -55,14 +59,32 @@ def family_of(path: Path) -> Family | None:
     if holds_arrays(path) or is_safetensors(path):
         return "kokoro"
     content = read_content(path)
+    if has_block(content):
+        return "kokoro"
     if b'"style_ttl"' in content:
         return "supertonic"
     is_raw = len(content) in [rows * 256 * 4 for rows in KOKORO_ROWS]
     return "kokoro" if is_raw or path.suffix.lower() in KOKORO_SUFFIXES else None
 
 
+def is_one_file(path: Path) -> bool:
+    """Whether this is a Kokoro voice that holds its own adapter and metadata."""
+    return not (holds_arrays(path) or is_safetensors(path)) and has_block(read_content(path))
+
+
+def unfinished_note(path: Path, voice: Voice) -> str | None:
+    if voice.metadata.get("finished", True):
+        return None
+    return (
+        f"{path} is unfinished, so it is not yet like the person. To finish it, repeat its command"
+        f" with --resume: voiceclone enroll RECORDING -o {path} --resume"
+    )
+
+
 def stored_metadata(path: Path) -> Metadata:
     """The metadata of a voice file of either kind."""
+    if os.path.isfile(path) and is_one_file(path):
+        return understood(path, read_block(path, read_content(path))[1])
     if sidecar(path).is_file():
         return sidecar_metadata(path)
     try:
@@ -112,7 +134,7 @@ def sidecar_metadata(path: Path) -> Metadata:
     beside = sidecar(path)
     if not beside.is_file():
         return {}
-    return _understood(beside, parse_json(beside, read_content(beside)))
+    return understood(beside, parse_json(beside, read_content(beside)))
 
 
 def describes(metadata: Metadata, path: Path) -> bool:
@@ -125,12 +147,19 @@ def embedded_metadata(path: Path, document: dict[str, Any]) -> Metadata:
     makers = document.get("metadata")
     if not isinstance(makers, dict) or "voiceclone" not in makers:
         return {}
-    return _understood(path, makers["voiceclone"])
+    return understood(path, makers["voiceclone"])
 
 
 def stamped(metadata: Metadata) -> Metadata:
-    """`metadata` with our format number, and null for NaN, which other JSON readers refuse."""
-    return json.loads(json.dumps({**metadata, "format": FORMAT}), parse_constant=lambda _: None)
+    """`metadata` as it is stored: with our format number, and with no path of this machine.
+
+    NaN becomes null, since other JSON readers refuse it.
+    """
+    stored = {**metadata, "format": FORMAT}
+    if re.search(r"[/\\]", source := str(stored.get("model_source"))):
+        del stored["model_source"]
+        stored["model_key"] = key_for(source)
+    return json.loads(json.dumps(stored), parse_constant=lambda _: None)
 
 
 def storable(style: Array, shape: tuple[int, ...]) -> Array:
@@ -140,7 +169,7 @@ def storable(style: Array, shape: tuple[int, ...]) -> Array:
     return style.astype("<f4")
 
 
-def _understood(path: Path, metadata: Any) -> Metadata:
+def understood(path: Path, metadata: Any) -> Metadata:
     number = metadata.get("format") if isinstance(metadata, dict) else None
     if type(number) is not int or number < 1:
         raise InputError(

@@ -9,6 +9,7 @@ from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import UNNAMED, holds_arrays, read_arrays
 from voiceclone_cli.formats.bounded import check_size
 from voiceclone_cli.formats.safetensors import is_safetensors, read_safetensors
+from voiceclone_cli.tts.kokoro.block import ROW_BYTES, STYLE_BYTES, has_block
 from voiceclone_cli.tts.voice import KOKORO_ROWS, read_content
 from voiceclone_cli.types import Array
 
@@ -52,7 +53,9 @@ def read_style(path: Path) -> Array:
 
 
 def _raw(path: Path) -> Array:
-    content, row = read_content(path), 4 * _WIDTH
+    content, row = read_content(path), ROW_BYTES
+    if has_block(content):
+        content = content[:STYLE_BYTES]
     if len(content) % row or len(content) // row not in KOKORO_ROWS:
         raise InputError(
             f"{path} has {len(content):,} bytes, and a Kokoro voice has {KOKORO_ROWS[0] * row:,}."

@@ -13,7 +13,7 @@ from voiceclone_cli.config import Config
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.kokoro import voice_file
-from voiceclone_cli.tts.kokoro.adapter import adapted_biases, offsets, with_adapter
+from voiceclone_cli.tts.kokoro.adapter import adapted_biases, offsets
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
 from voiceclone_cli.tts.kokoro.languages import canonical, preset_language
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
@@ -61,9 +61,9 @@ class Kokoro:
         return read_presets(folder or self._preset_folder, KOKORO_SUFFIXES, self._voices_in)
 
     def read_voice(self, path: Path, adapter: bool = True) -> Voice:
-        voice = voice_file.read_voice(path)
+        voice = voice_file.read_voice(path, adapter)
         refuse_other_model(path, voice.metadata, self.name)
-        return with_adapter(voice, path) if adapter else voice
+        return voice
 
     def write_voice(self, path: Path, voice: Voice) -> None:
         voice_file.write_voice(path, voice)

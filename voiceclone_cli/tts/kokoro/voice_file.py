@@ -1,50 +1,43 @@
-"""Kokoro's voice files: raw little-endian float32, with our metadata in a JSON file beside it."""
+"""Kokoro's voice files: the style as raw little-endian float32, and then our own block."""
 
-import hashlib
-import json
-import logging
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import replacing, write_bytes
-from voiceclone_cli.tts.kokoro.adapter import adapter_bytes, offsets, offsets_digest
+from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.files import write_bytes
+from voiceclone_cli.tts.kokoro.adapter import are_usable, offsets
+from voiceclone_cli.tts.kokoro.block import read_block, with_block
 from voiceclone_cli.tts.kokoro.containers import read_style, read_styles
+from voiceclone_cli.tts.kokoro.three_files import companions, with_companions
 from voiceclone_cli.tts.voice import (
     Voice,
-    adapter_path,
-    describes,
     family_of,
-    sidecar,
-    sidecar_metadata,
+    is_one_file,
+    read_content,
     stamped,
     storable,
+    understood,
 )
-
-logger = logging.getLogger(__name__)
 
 STYLE_SHAPE = (510, 256)  # a row for each length of text, in tokens
 MEAN_VOICE_PATH = Path(__file__).parent / "data" / "mean_voice.npz"
 
 
-def read_voice(path: Path) -> Voice:
-    metadata = sidecar_metadata(path)  # first: a newer format may differ in the rest
+def read_voice(path: Path, adapter: bool = True) -> Voice:
     if family_of(path) == "supertonic":
         raise InputError(
             f"{path} is a Supertonic voice, which Kokoro cannot use. Name the Supertonic model"
             " that it was made for with --model."
         )
-    style = read_style(path)
-    if not describes(metadata, path):
-        logger.warning(
-            "%s describes another voice than %s, and is ignored. If an enrollment was killed,"
-            " finish it with --resume.",
-            *(sidecar(path), path),
-        )
-        metadata = {}
-    return Voice("kokoro", {"style": style}, metadata)
+    if not is_one_file(path):
+        return with_companions(path, read_style(path), adapter)
+    vectors, metadata = read_block(path, read_content(path))
+    if not are_usable(vectors):
+        raise InputError(f"{path} holds an adapter that is not finite numbers. Enroll it anew.")
+    tensors = {"style": read_style(path)} | (vectors if adapter else {})
+    return Voice("kokoro", tensors, understood(path, metadata))
 
 
 def read_pack(path: Path) -> dict[str, Voice]:
@@ -52,17 +45,20 @@ def read_pack(path: Path) -> dict[str, Voice]:
 
 
 def write_voice(path: Path, voice: Voice) -> None:
-    """The metadata is put in place first, and names the rest, so that a mixed set is noticed."""
-    content, is_new = storable(voice["style"], STYLE_SHAPE).tobytes(), not path.exists()
-    members = {"sha256": hashlib.sha256(content).hexdigest(), "adapter": offsets_digest(voice)}
-    metadata = json.dumps(stamped(voice.metadata | members), indent=2)
-    with replacing(path) as scratch, ExitStack() as also:  # so that a full disk replaces no file
-        if offsets(voice):
-            also.enter_context(replacing(adapter_path(path))).write_bytes(adapter_bytes(voice))
-        scratch.write_bytes(content)
-        write_bytes(sidecar(path), f"{metadata}\n".encode(), spare=is_new)
-    if not offsets(voice):  # last: until now, an earlier voice might still need it
-        adapter_path(path).unlink(missing_ok=True)
+    outdated = companions(path)
+    write_bytes(path, voice_bytes(voice))
+    for file in outdated:
+        with suppress(OSError):  # a voice of one file pays them no heed
+            file.unlink()
+
+
+def voice_bytes(voice: Voice) -> bytes:
+    vectors = {name: offset.astype("<f4") for name, offset in offsets(voice).items()}
+    if not are_usable(vectors):
+        raise VoicecloneError("The voice was not saved: its adapter is not all finite numbers.")
+    # With these two, a voice of three files named its members.
+    metadata = {k: v for k, v in voice.metadata.items() if k not in ("sha256", "adapter")}
+    return with_block(storable(voice["style"], STYLE_SHAPE).tobytes(), vectors, stamped(metadata))
 
 
 def mean_voice() -> Voice:
