@@ -180,8 +180,8 @@ def test_a_wrong_target_or_voice_is_explained(export, cli):
 def test_the_runtimes_own_voices_are_kept_and_our_own_export_is_replaced(export):
     Path("out").mkdir()
     Path("out/voices.bin").write_bytes(b"54 presets")
-    for name in ("ann", "bo"):
-        assert export("kokoro-onnx", name=name).code == 0
+    for voice in (VOICE, ADAPTED):
+        assert export("kokoro-onnx", voice=voice).code == 0
     assert [path.read_bytes() for path in Path("out").glob("*kept*")] == [b"54 presets"]
 
 

@@ -9,7 +9,9 @@ from voiceclone_cli.config import ConfigLike, load_config, suggestion
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.export import kokoro, supertonic
 from voiceclone_cli.export.bundle import Bundle, Export
-from voiceclone_cli.files import PathLike, check_output, write_bytes
+from voiceclone_cli.export.folder import write_export
+from voiceclone_cli.files import PathLike, no_wider_than
+from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.library import language_of
@@ -51,6 +53,7 @@ def export(
     model: PathLike | None = None,
     adapter: bool = True,
     config: ConfigLike = None,
+    threads: int | None = None,
 ) -> Exported:
     """Write what `target` needs to speak in `voice` into the folder `output`."""
     settings, folder = load_config(config), Path(output)
@@ -67,19 +70,20 @@ def export(
             f"{file} is a {style.family.title()} voice, which {target} cannot speak. Export it for"
             f" one of: {fitting}."
         )
-    inputs = [file]
+    inputs, threads = [file], threads or settings.threads
 
     @cache
     def opened() -> VoiceModel:
         source = model or model_for_voice(file, settings) or "supertonic-3"
-        found = open_model(locate(source, settings.models), settings)
+        found = open_model(locate(source, settings.models), settings, threads)
         found.read_voice(file, adapter)  # which refuses a voice of another model
         inputs.extend(found.files)
         return found
 
     language = language_of(file.stem, style) or settings.say.lang
-    bundle = TARGETS[target][style.family](Export(file.stem, style, language, folder, opened))
-    files = _write(bundle, folder, inputs)
+    with using_threads(threads), no_wider_than([file]):
+        bundle = TARGETS[target][style.family](Export(file.stem, style, language, folder, opened))
+        files = write_export(bundle, file.stem, target, folder, inputs)
 
     has_adapter = is_adapted(style)
     licence = _LICENCES[style.family] if bundle.has_model else None
@@ -100,13 +104,3 @@ def export(
     notes.append(f"{target} does not mark its audio as synthetic. Say so when you publish it.")
     adapted = has_adapter and bundle.has_model
     return Exported(target, bundle.name, files, bundle.usage, adapted, licence, notes)
-
-
-def _write(bundle: Bundle, folder: Path, inputs: list[Path]) -> list[Path]:
-    """The folder may hold the runtime's own files under the same names, so those are spared."""
-    files = {folder / name: content for name, content in bundle.files.items()}
-    for path in files:
-        check_output(path, inputs)
-    for path, content in files.items():
-        write_bytes(path, content, spare=True)
-    return list(files)

@@ -29,6 +29,7 @@ class Bundle:
     usage: str
     has_model: bool = False
     notes: Sequence[str] = ()  # what the user should know of this target
+    voice_files: str = ""  # a pattern for other voices in the folder that would use this model
 
 
 def quoted(text: str) -> str:

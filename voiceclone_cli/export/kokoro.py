@@ -96,7 +96,7 @@ const tts = await KokoroTTS.from_pretrained({quoted(export.folder.absolute().as_
 tts._validate_voice = (name) => name[0]; // it would refuse any name but its own
 const audio = await tts.generate("Hello there.", {{ voice: "{name}" }});"""
     notes = [] if name[0] in "ab" else ["kokoro-js reads every text as English."]
-    return Bundle(name, files, usage, has_model=True, notes=notes)
+    return Bundle(name, files, usage, has_model=True, notes=notes, voice_files="?[fm]_*.bin")
 
 
 def kokoro(export: Export) -> Bundle:

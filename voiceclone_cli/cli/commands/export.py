@@ -33,6 +33,8 @@ def export(
     """
     from voiceclone_cli.api.export import export as run
 
-    result = run(voice, target, output, model=model, adapter=not no_adapter, config=config)
+    result = run(
+        voice, target, output, model=model, adapter=not no_adapter, config=config, threads=threads
+    )
     written = f"Wrote {', '.join(map(str, result.files))}. To use it:"
     print_result(result, json, "\n\n".join([written, result.usage, "\n".join(result.notes)]))
