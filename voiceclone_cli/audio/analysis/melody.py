@@ -5,6 +5,7 @@ import logging
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from voiceclone_cli.audio.analysis.hum import without_hum
 from voiceclone_cli.audio.analysis.pitch import HIGHEST_HZ, LOWEST_HZ, RATE, track_pitch
 from voiceclone_cli.audio.features.f0 import f0_at, runs
 from voiceclone_cli.audio.features.instantaneous import refine_pitch, sharpened
@@ -27,7 +28,7 @@ OTHER_SPEEDS = (2.5, 0.4)  # played at these, notes from 19 Hz to 5 kHz come int
 def track_melody(sound: Sound, times: Array, threads: int | None = None) -> Array:
     """Hz at each of `times`, and 0 where unvoiced."""
     sound = sound.at(RATE)
-    track = track_pitch(sound, threads)
+    track, sound = track_pitch(sound, threads), without_hum(sound)
     f0 = f0_at(times, track.times, track.hertz)
     voiced, overtones = f0 > 0, np.zeros(len(f0))
     f0[voiced], _, overtones[voiced] = refine_pitch(sound.samples, times[voiced], f0[voiced])

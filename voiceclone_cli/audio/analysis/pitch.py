@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from voiceclone_cli.audio.analysis.clicks import without_clicks
+from voiceclone_cli.audio.analysis.hum import without_hum
 from voiceclone_cli.audio.features.speech import speech_mask
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.parallel.threads import current_threads, using_threads
@@ -29,7 +30,7 @@ class PitchTrack:
 
 
 def track_pitch(sound: Sound, threads: int | None = None) -> PitchTrack:
-    sound = sound.at(RATE)
+    sound = without_hum(sound.at(RATE))
     if not len(sound.samples):
         return PitchTrack(np.zeros(1), np.zeros(1))
     track = _track(sound.samples, threads)
