@@ -46,7 +46,7 @@ def test_an_indented_paragraph_is_prose_but_a_fence_is_left_out_with_a_warning(c
 
 
 @pytest.mark.parametrize(
-    ("opens", "closes"), [("> ", ""), ("- ", ""), ("*a ", " a*"), ("![a ", "](b)")]
+    ("opens", "closes"), [("> ", ""), ("- ", ""), ("*a ", " a*"), ("![a ", "](b.png)")]
 )
 def test_nesting_is_read_whole_or_refused(opens, closes):
     assert "word" in read_aloud(f"{opens * 15}word{closes * 15}")[0]
@@ -54,13 +54,77 @@ def test_nesting_is_read_whole_or_refused(opens, closes):
         read_aloud(f"{opens * 42}word{closes * 42}")
 
 
-MARKS = [*"*_#>-+|[]()!<&~\\=:`", "**", "1.", "---", " ", " ", "\n", "\n\n", "\t", "\0", "\r"]
+MARKS = [
+    *"*_#>-+|[]()!<&~\\=:`",
+    "**",
+    "~~~",
+    "1.",
+    "---",
+    " ",
+    " ",
+    "\n",
+    "\n\n",
+    "\t",
+    "\0",
+    "\r",
+]
 
 
 @given(st.lists(st.lists(st.sampled_from(MARKS), max_size=4).map("".join), min_size=3, max_size=3))
 def test_no_stray_mark_swallows_a_sentence(marks):
     text = "{} We left early. {} It was cold. {}".format(*marks)
-    if not any(hides in text for hides in ("```", "~~~", "<!--", "|")):
+    if not any(hides in text for hides in ("```", "<!--")):
         words = " ".join(read_aloud(text))
         assert "We left early." in words
         assert "It was cold." in words
+
+
+@pytest.mark.parametrize("mark", ["~~~", "~~~~~~~~", "```", "~ ~ ~", "~", "= = =", "  ~~~ "])
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_scene_break_is_a_pause_and_swallows_nothing(mark, count, caplog):
+    scenes = ["She left.", "Chapter two.", "He came (late).", "The end."][:count]
+    assert read_aloud(f"\n\n{mark}\n\n".join(scenes)) == scenes
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "sections"),
+    [
+        ("One.\n~~~\nTwo.\n~~~\nThree.", ["One.", "Two.", "Three."]),
+        ("~~~ Part One ~~~\nShe left.\n~~~", ["Part One\n\nShe left."]),
+        ("One.\n```\nTwo.", ["One.", "Two."]),
+        ("> ```\n> One.\n\nTwo.", ["One.\n\nTwo."]),
+        ("~~~\n\nOne.\n\n~~~python\nimport x\n~~~\nTwo.", ["One.\n\nTwo."]),
+        ("One.\n~~~\nprint(1)\n~~~\nTwo.", ["One.\n\nTwo."]),
+        ("- One.\n  ````md\n  ```\n  ````\n- Two.", ["One.\n\nTwo."]),
+        ("The answer is [42](https://x.org).", ["The answer is 42."]),
+        ("Issue [42](https://x.org) is shut.[1](https://x.org)", ["Issue 42 is shut."]),
+        ("It fell [[1]](https://x.org).[2, 3]", ["It fell."]),
+        ("> [Ann]: yes/no", ["[Ann]: yes/no"]),
+        ("Hi.\n\n[//]: # (unseen)\n[old]: https://x.org", ["Hi."]),
+        ("Use `<style>` on `xs[1]`, then `</style>`.", ["Use <style> on xs[1], then </style>."]),
+        ("| a |\n|---|\n| b | **c** |", ["a.\n\nb, c."]),
+        ("---\nAnn: Hello.\n---\nShe left.", ["Ann: Hello.\n\nShe left."]),
+        ("One.\n\n\tTwo.\n\n        Three.", ["One.\n\nTwo.\n\nThree."]),
+    ],
+)
+def test_no_prose_is_dropped(text, sections):
+    assert read_aloud(text) == sections
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Set it to [1, 2, 3].",
+        "The primes [2, 3, 5] and the range [10-20].",
+        "The answer is [42], so press [1].",
+        "x = [7], or a[1], or items[0]",
+        "[1] Smith, 1999.",
+        "[Note]: 10:30",
+        "[Site]: example.com",
+        "[He sighs](softly)",
+        "[x] marks the spot.",
+    ],
+)
+def test_brackets_that_are_no_markup_are_read(text):
+    assert read_aloud(text) == [text]

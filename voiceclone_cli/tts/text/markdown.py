@@ -1,94 +1,123 @@
 """Markdown as a person reads it aloud. Plain text is Markdown too, and passes unchanged."""
 
-import logging
 import re
 from collections.abc import Iterator
 from functools import cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.tts.text.citations import without_citations
+from voiceclone_cli.tts.text.fences import without_code
 from voiceclone_cli.tts.text.pronunciations import MARKUP
-
-logger = logging.getLogger(__name__)
 
 MOST_NESTING = 40  # a list counts twice, with its item
 
 _RULE = "\f"
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
-_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1>", re.DOTALL)
+_SHIELD = "\0"  # keeps what is in `code` from passing for markup; the parser lets no other through
+# Its first key is in lower case, which a name in a dialogue is not.
+_FRONT_MATTER = re.compile(r"\A---\n(?=[a-z])(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
+_COMMENT = re.compile(
+    r"(?<!`)(?:<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1>)", re.DOTALL
+)
 _TAG = re.compile(
     r"</?(?:a|b|i|u|s|em|strong|span|code|kbd|sub|sup|small|mark|img|del|ins|abbr|cite|font"
     r"|(br|p|div|h[1-6]|hr|ul|ol|li|table|thead|tbody|tr|td|th|details|summary|center|blockquote"
     r"|pre|figure|figcaption|picture|source|section))(?:\s+[\w-]+=[^<>]*)?\s*/?>"
 )
-_NOTE = re.compile(r" ?\[(?:\^[\w-]+|[0-9]{1,3}(?:[,–-] ?[0-9]{1,3})*)\](?!\(/):?")
-# "[Ann]: Hello." is a line of dialogue, though it has the form of a link's definition.
-_SPEAKER = re.compile(r"^\[[^\[\]\n]+\]:(?![ \t]*\n?[ \t]*\S*?(?:[/#]|\w[.:]\w))", re.MULTILINE)
+# "[Ann]: Yes/no." is a line of dialogue, though it has the form of a link's definition.
+_DEFINITION = re.compile(r"\[([^\[\]\n]+)\]:(?=[ \t]*\n?[ \t]*(<?\w+://|#\s)?)")
+_REFERENCE = re.compile(r"\[(?!\^)([^\[\]\n]+)\](?!:)")
+_ADDRESS = re.compile(r"^$|[/#]|\w\.[a-z]|^(?:mailto|tel):")  # "[sighs](softly)" is no link
+_ORNAMENT = re.compile(r"[~=+*#_•·§⁂❦◆◇ -]+")
 _BULLET = re.compile(r"^([ \t]*)[•◦▪‣●][ \t]*", re.MULTILINE)  # as a pasted list has
 # Chatbots write a heading as a bold line, with its text straight below.
 _BOLD_LINE = re.compile(r"^\*\*[A-Z0-9][^*\n]*\w\*\*(?=[ \t]*\n[A-Z])", re.MULTILINE)
-_CITATION = re.compile(r"\[?[0-9]{1,3}\]?")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in the output of a program
-_BOX = re.compile(r"^\[(?:[ xX]|![A-Z]+)\]\s")  # of a task, or of an alert
+_BOX = re.compile(r"^\[[ xX]\]\s")  # of a task
+_ALERT = re.compile(r"^\[![A-Z]+\]\s")
 _PRODUCT = re.compile(r"(?<=[0-9])\*(?=[0-9])")
 _CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
 
 
 def read_aloud(text: str) -> list[str]:
     """The words of each section, in paragraphs. Sections are what rules, such as * * *, divide."""
-    text = _COMMENT.sub("", _FRONT_MATTER.sub("", text.replace("\r\n", "\n")))
-    text = _BOLD_LINE.sub(r"# \g<0>", _BULLET.sub(r"\1- ", _COLOUR.sub("", text)))
-    tokens = _parser().parse(_SPEAKER.sub(r"\\\g<0>", text.replace(_RULE, "\n")))
+    text = _COLOUR.sub("", re.sub(rf"\r\n?|{_RULE}", "\n", text))
+    text = _COMMENT.sub("", without_code(_FRONT_MATTER.sub("", text)))
+    text = _escape_dialogue(_BOLD_LINE.sub(r"# \g<0>", _BULLET.sub(r"\1- ", text)))
+    tokens = _parser().parse(text)
     if _depth(tokens) > MOST_NESTING:  # the parser would drop what lies deeper, in silence
         raise InputError(
             f"The text's Markdown is nested more than {MOST_NESTING} levels deep. Flatten its"
             " lists, quotations or emphasis."
         )
-    tree = SyntaxTreeNode(tokens)
-    if listings := sum(node.type == "fence" for node in tree.walk()):
-        logger.warning("Left out %d block%s of code.", listings, "s" * (listings > 1))
-    sections = "\n\n".join(filter(None, _paragraphs(tree))).split(_RULE)
+    paragraphs = _paragraphs(SyntaxTreeNode(tokens), text.split("\n"))
+    sections = "\n\n".join(filter(None, paragraphs)).split(_RULE)
     return [section.strip() for section in sections if section.strip()]
+
+
+def _escape_dialogue(text: str) -> str:
+    """A definition is one that a link refers to, or that is plainly of a web address."""
+    used = {label.casefold() for label in _REFERENCE.findall(text)}
+
+    def escaped(found: re.Match[str]) -> str:
+        return found[0] if found[2] or found[1].casefold() in used else f"[{found[1]}]\\:"
+
+    return _DEFINITION.sub(escaped, text)
 
 
 def _depth(tokens: list[Token]) -> int:
     return max((t.level + (1 + _depth(t.children) if t.children else 0) for t in tokens), default=0)
 
 
-def _paragraphs(node: SyntaxTreeNode) -> Iterator[str]:
+def _paragraphs(node: SyntaxTreeNode, source: list[str]) -> Iterator[str]:
+    inner = (words for child in node.children for words in _paragraphs(child, source))
     match node.type:
         case "hr":
             yield _RULE
         case "paragraph":
-            yield _line(node)
+            yield _RULE if _ORNAMENT.fullmatch(words := _line(node)) else words
         case "heading":
             yield _closed(_line(node))
         case "tr":
-            yield _closed(", ".join(filter(None, map(_line, node.children))))
+            cells = [*node.children, *_surplus_cells(node, source)]
+            yield _closed(", ".join(filter(None, map(_line, cells))))
         case "list_item":
-            paragraphs = (words for child in node.children for words in _paragraphs(child))
-            first = next(paragraphs, "")
+            first = _BOX.sub("", next(inner, ""))
             yield _closed(f"{node.info}. {first}" if node.info else first)
-            yield from paragraphs
+            yield from inner
         case _:
-            for child in node.children:
-                yield from _paragraphs(child)
+            yield from inner
+
+
+def _surplus_cells(row: SyntaxTreeNode, source: list[str]) -> list[SyntaxTreeNode]:
+    """The parser drops those that the header has no column for."""
+    line = source[row.map[0]].lstrip("> \t").removeprefix("|") if row.map else ""
+    cells = escapedSplit(line)[len(row.children) :]
+    return [SyntaxTreeNode(_parser().parseInline(cell)) for cell in cells]
 
 
 def _line(node: SyntaxTreeNode) -> str:
     words = _TAG.sub(lambda tag: " " if tag[1] else "", _words(node))
-    return _BOX.sub("", _NOTE.sub("", words)).strip()
+    return _ALERT.sub("", without_citations(words)).replace(_SHIELD, "").strip()
 
 
 def _words(node: SyntaxTreeNode) -> str:
     if node.type in ("softbreak", "hardbreak"):
         return "\n"
-    words = "".join(map(_words, node.children)) if node.children else node.content
-    return "" if node.type == "link" and _CITATION.fullmatch(words) else words
+    if node.type == "code_inline":
+        return re.sub(r"[\[<]", rf"\g<0>{_SHIELD}", node.content.replace("]\\:", "]:"))
+    words = ""
+    for child in node.children:
+        more = _words(child)
+        # A numbered link that is joined to a word is how chatbots cite.
+        is_mark = child.type == "link" and more.isdigit() and re.match(r"[\w.,!?\]]", words[-1:])
+        words += f"[{more}]" if is_mark else more
+    return words if node.children else node.content
 
 
 def _closed(words: str) -> str:
@@ -105,9 +134,14 @@ def _literal(state: StateInline, silent: bool) -> bool:
     return bool(match)
 
 
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(_ADDRESS.search(url))
+
+
 @cache
 def _parser() -> MarkdownIt:
-    # In a book, an indented line begins a paragraph, not a listing.
-    parser = MarkdownIt("js-default", {"maxNesting": MOST_NESTING + 4}).disable("code")
+    # In a book, an indented line begins a paragraph, not a listing. Fences are settled by now.
+    parser = _Parser("js-default", {"maxNesting": MOST_NESTING + 4}).disable(["code", "fence"])
     parser.inline.ruler.before("emphasis", "literal", _literal)
     return parser

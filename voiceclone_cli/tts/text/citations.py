@@ -1,0 +1,39 @@
+"""Telling the mark of a citation or a footnote, as in "It fell [1].", from numbers to be read."""
+
+import re
+
+_MARK = re.compile(r"( ?)\[(?:(\^[\w-]+)\]:?|([0-9]{1,3}(?:[,–-] ?[0-9]{1,3})*)\](?!\(/))")
+# A citation follows a word, perhaps with its punctuation. One letter is a variable, as in a[1].
+_CITED = re.compile(r"""(?:([^\W\d_]{2,})|[^\x00-\u2e7f]|[\d%)])([.,;!?。，"”’')]*)$""")
+# After these, the sentence would be broken without the number.
+_LEADS_ON = re.compile(
+    "an|the|is|are|was|were|be|equals?|to|of|in|into|at|by|for|from|with|as|than|between|and|or"
+    "|not|see|press|type|enter|choose|select|pick|dial|returns?|gives?|gets?|prints?|becomes?"
+    "|number|option|item|step|page|room|list|array|index|value|answer"
+    "|est|sont|es|son|é|è|de|di|en|em|et|ou|le|la|el|il|un|une|una|um|uma",
+    re.IGNORECASE,
+)
+
+
+def without_citations(text: str) -> str:
+    """In doubt the number stays: a stray one is heard, and a lost one is not."""
+    last_end = -1
+
+    def kept(mark: re.Match[str]) -> str:
+        nonlocal last_end
+        follows_one = last_end >= 0 and text[last_end : mark.start()] in ("", ",", ".")
+        if mark[2] or follows_one or _cites(mark, text[max(mark.start() - 40, 0) : mark.start()]):
+            last_end = mark.end()
+            return ""
+        return mark[0]
+
+    return _MARK.sub(kept, text)
+
+
+def _cites(mark: re.Match[str], before: str) -> bool:
+    cited, numbers = _CITED.search(before), [int(n) for n in re.findall(r"\d+", mark[3])]
+    if not cited or 0 in numbers:
+        return False
+    if not mark[1]:
+        return True
+    return len(numbers) == 1 and bool(cited[2] or not _LEADS_ON.fullmatch(cited[1] or ""))

@@ -1,0 +1,44 @@
+"""Telling fenced code from prose that has tildes or backticks for ornament.
+
+By Markdown's own rule, one stray fence would turn the rest of a book into code.
+"""
+
+import logging
+import re
+
+logger = logging.getLogger(__name__)
+
+# It may be inside a quotation or a list item. Backticks that close on their line are inline code.
+_FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(~{3,}+|`{3,}+(?!.*`))(.*)")
+_LANGUAGE = re.compile(r"[a-z][\w+#.-]*(?: +\S*[={].*)?|\{.*\}")
+_CODE = re.compile(r"[={}]|\w\(|\w_\w|^\s*\$ | --?[a-z]")
+
+
+def without_code(text: str) -> str:
+    """Blocks of code are left out. Any other fence becomes a rule, or the words that it holds."""
+    lines = text.split("\n")
+    fences = [(at, found) for at, line in enumerate(lines) if (found := _FENCE.match(line))]
+    listings = resume = 0
+    for index, (start, fence) in enumerate(fences):
+        if start < resume:
+            continue
+        mark, info = fence[1], fence[2].strip()
+        later = (fences[i] for i in range(index + 1, len(fences)))
+        stop, closer = next(((at, f) for at, f in later if f[1].startswith(mark)), (0, None))
+        if closer and not closer[2].strip() and _is_code(mark, info, lines[start + 1 : stop]):
+            listings, resume = listings + 1, stop + 1
+            lines[start:resume] = [""] * (resume - start)
+        else:
+            lines[start] = f"\n{info.strip('~ ') or '***'}\n"
+    if listings:
+        logger.warning("Left out %d block%s of code.", listings, "s" * (listings > 1))
+    return "\n".join(lines)
+
+
+def _is_code(mark: str, info: str, body: list[str]) -> bool:
+    """A scene break is set off by blank lines, or is of tildes, which few use for code."""
+    is_set_off = bool(body) and not body[0].strip() and not body[-1].strip()
+    if not is_set_off and (mark[0] == "`" or _LANGUAGE.fullmatch(info)):
+        return True
+    written = [line for line in body if line.strip()]
+    return 2 * sum(bool(_CODE.search(line)) for line in written) > len(written)
