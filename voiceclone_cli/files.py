@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO
 
 from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.file_kinds import refuse_other_than_text
 from voiceclone_cli.ledger import digest_of, is_our_output, note_output
 from voiceclone_cli.locks import HeldError, holding, make_movable
 
@@ -279,6 +280,7 @@ def _too_large(origin: object, limit: int) -> InputError:
 
 
 def decode_text(content: bytes, origin: object) -> str:
+    refuse_other_than_text(content, origin)
     try:
         return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:

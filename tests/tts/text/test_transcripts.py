@@ -59,7 +59,7 @@ def test_words_are_not_taken_for_a_name_or_for_times(words):
 )
 def test_another_format_is_refused_and_not_read_aloud(tmp_path, content):
     (path := tmp_path / "words.txt").write_bytes(content)
-    with pytest.raises(InputError, match=r"words\.txt is not plain text"):
+    with pytest.raises(InputError, match=r"words\.txt is .*not plain text"):
         read_transcript(path)
 
 
