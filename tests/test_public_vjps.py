@@ -98,7 +98,8 @@ def subjects(tiny_model, graph_file):
 def test_every_public_class_with_a_vjp_is_a_subject(subjects):
     from voiceclone_cli.graph.graph import Graph
 
-    public = {Graph, *get_args(get_type_hints(load_vocoder)["return"])}
+    vocoders = get_args(get_type_hints(load_vocoder)["return"])
+    public = {Graph, *(kind for kind in vocoders if hasattr(kind, "vjp"))}
     assert {type(subject.model) for subject in subjects.values()} == public
 
 

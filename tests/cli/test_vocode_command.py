@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ from tests.nsf_support import toy_input, toy_model
 from tests.support import SAMPLES
 from voiceclone_cli.api.vocode import vocode
 from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.audio.editing.limiter import limited
 from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.vocoders.loading import load_vocoder
 
@@ -107,7 +110,7 @@ def test_a_supertonic_latent(cli, tmp_path, rng):
     for layout in (latent[None], latent.T):
         np.save("latent.npy", layout)
         assert cli("vocode", "latent.npy", "--model", folder).code == 0
-        assert_holds("latent.vocoded.wav", vocoder(latent).clip(-1, 1))
+        assert_holds("latent.vocoded.wav", limited(vocoder(latent), 44_100))
     assert "no --f0 or --shift" in cli("vocode", "latent.npy", "--model", folder, "--shift", 1).err
     assert "--model FOLDER" in cli("vocode", "latent.npy").err
 
@@ -169,3 +172,43 @@ def test_refining_brings_the_audio_closer(cli, shared, recording):
     (plain, _), (refined, report) = gap(), gap("--refine", 4, "--model", model)
     assert refined < plain
     assert report["distance_after"] < report["distance_before"]
+
+
+@pytest.mark.parametrize(
+    ("given", "name", "written"),
+    [
+        ("PCM_16", "a.wav", "PCM_16"),
+        ("PCM_24", "a.wav", "PCM_24"),
+        ("FLOAT", "a.wav", "FLOAT"),
+        ("FLOAT", "a.flac", "PCM_24"),
+    ],
+)
+def test_keep_format_keeps_the_depth(cli, recording, given, name, written):
+    soundfile.write(recording, *soundfile.read(recording), given)
+    assert cli("vocode", recording, "--keep-format", "-o", name).code == 0
+    assert soundfile.info(name).subtype == written
+
+
+@pytest.mark.parametrize("folder", ["new/", "new.wav/", "there"])
+def test_one_input_may_go_to_a_folder(cli, model, tmp_path, folder):
+    (tmp_path / "there").mkdir()
+    assert cli("vocode", "mel.npy", "--f0", "f0.npy", "-o", folder).code == 0
+    assert [path.name for path in (tmp_path / folder).iterdir()] == ["mel.vocoded.wav"]
+    assert vocode("mel.npy", folder, f0="f0.npy").output.parent.samefile(folder)
+
+
+def test_a_table_for_part_of_a_take_leaves_the_rest(cli, recording, tmp_path):
+    (tmp_path / "end.csv").write_text("time,midi\n1.1,62\n1.2,62\n")
+    cli("vocode", recording, "-o", "plain.wav")
+    assert cli("vocode", recording, "--f0", "end.csv", "-o", "edited.wav").code == 0
+    plain, edited = (read_audio(tmp_path / name) for name in ("plain.wav", "edited.wav"))
+    before, after = (median_pitch(Sound(s.samples[:44_100], s.rate)) for s in (plain, edited))
+    assert after == pytest.approx(before, rel=0.02)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
+def test_what_is_made_from_a_private_recording_is_private(cli, recording, tmp_path):
+    recording.chmod(0o600)
+    cli("analyze", recording, "--csv", "-o", "made")
+    cli("vocode", recording, "-o", "made/", "--plot", "made/pitch.png")
+    assert [path.stat().st_mode & 0o777 for path in (tmp_path / "made").iterdir()] == [0o600] * 5

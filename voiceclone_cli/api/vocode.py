@@ -1,5 +1,6 @@
 """A mel, a Supertonic latent or a recording to an audio file."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +10,20 @@ import numpy as np
 
 from voiceclone_cli.audio.editing.conform import conform
 from voiceclone_cli.audio.editing.edits import Edits
-from voiceclone_cli.audio.io.mel_files import MelBase, Segment, TimeAxis
-from voiceclone_cli.audio.io.writing import check_audio_output, check_exact_rate, stream_audio
+from voiceclone_cli.audio.io.mel_files import Segment, TimeAxis
+from voiceclone_cli.audio.io.mel_scale import MelBase
+from voiceclone_cli.audio.io.reading import read_depth
+from voiceclone_cli.audio.io.writing import (
+    check_audio_output,
+    check_exact_rate,
+    nearest_depth,
+    stream_audio,
+)
 from voiceclone_cli.audio.notes import CONCERT_PITCH_HZ, parse_key
 from voiceclone_cli.config import ConfigLike, load_config, overridden
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.extras import require_extra
-from voiceclone_cli.files import PathLike, check_output, rereading_pipes, write_bytes
+from voiceclone_cli.files import PathLike, check_output, no_wider_than, rereading_pipes, write_bytes
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.types import Array
@@ -66,6 +74,7 @@ def vocode(
 ) -> Vocoded:
     """Write the audio of `source`. `shift` and `formant` are in semitones, and `snap` is a key.
 
+    `output` is a file, or a folder: one that exists, or a name that ends in a slash.
     `progress` hears the samples made and their total.
     """
     job = VocodeJob(
@@ -86,9 +95,11 @@ def vocode(
         threads=threads,
     )
     source = Path(source)
-    target = Path(source.stem + OUTPUT_SUFFIX if output is None else output)
+    target = Path(output or ".")
+    if is_folder := os.path.isdir(target) or os.fspath(output or "").endswith(("/", os.sep)):
+        target /= source.stem + OUTPUT_SUFFIX
     f0, plot = (None if path is None else Path(path) for path in (f0, plot))
-    return job.run(source, target, f0, plot, spare=output is None, progress=progress)
+    return job.run(source, target, f0, plot, spare=is_folder, progress=progress)
 
 
 class VocodeJob:
@@ -135,7 +146,8 @@ class VocodeJob:
                 f"{source} is not a NumPy or PyTorch file. Save it again with numpy.save."
             )
         inputs = [path for path in (source, f0, self.located.path) if path]
-        check_audio_output(output, inputs, self.settings.audio.bits)
+        bits: int = self.settings.audio.bits
+        check_audio_output(output, inputs, bits)
         if plot:
             self.check_plot(plot)
             check_output(plot, inputs)
@@ -147,10 +159,11 @@ class VocodeJob:
             check_exact_rate(output, original.rate)
             length = max(round(self.edits.stretch * original.length), 1)
             pieces = [conform(pieces, rate, original._replace(length=length), str(output))]
-            rate = original.rate
-        samples = stream_audio(output, pieces, rate, self.settings.audio.bits, spare)
-        if plot:
-            write_bytes(plot, self._plot(segments), spare_plot)
+            rate, bits = original.rate, nearest_depth(output, max(bits, read_depth(source)))
+        with no_wider_than(filter(None, (source, f0))):
+            samples = stream_audio(output, pieces, rate, bits, spare)
+            if plot:
+                write_bytes(plot, self._plot(segments), spare_plot)
         return Vocoded(output, name, samples, rate, samples / rate, self.passed_over, source, plot)
 
     def check_plot(self, plot: Path) -> None:

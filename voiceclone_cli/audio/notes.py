@@ -9,6 +9,7 @@ from voiceclone_cli.types import Array
 
 CONCERT_PITCH_HZ = 440.0
 NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
+HIGHEST_MIDI = 127
 SCALES = {
     "major": (0, 2, 4, 5, 7, 9, 11),
     "minor": (0, 2, 3, 5, 7, 8, 10),
@@ -33,6 +34,11 @@ _NOTE = re.compile(r"([a-g])([#♯b♭]?)([0-9]) *([-+][0-9]{1,3}(?:\.[0-9]+)?)?
 def to_semitones(hertz: Array, tuning: float = CONCERT_PITCH_HZ) -> Array:
     """NaN where unvoiced."""
     return 69 + 12 * np.log2(np.where(hertz > 0, hertz, np.nan) / tuning)
+
+
+def to_hertz(semitones: Array) -> Array:
+    """0 where unvoiced, which 0, NaN and negative numbers stand for."""
+    return np.where(semitones > 0, CONCERT_PITCH_HZ * 2 ** ((semitones - 69) / 12), 0)
 
 
 def note_name(number: int) -> str:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from voiceclone_cli.audio.editing.edits import Edits
-from voiceclone_cli.audio.io.mel_files import MelBase, Segment, TimeAxis
+from voiceclone_cli.audio.io.mel_files import Segment, TimeAxis
+from voiceclone_cli.audio.io.mel_scale import MelBase
 from voiceclone_cli.types import Array
 
 

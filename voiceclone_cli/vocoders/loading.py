@@ -1,13 +1,15 @@
 """A vocoder from whatever file or folder holds it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from voiceclone_cli.config import ConfigLike, Source, load_config
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike
-from voiceclone_cli.store.catalog import Located
+from voiceclone_cli.store.catalog import Located, locate
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.vocoders.interface import Vocoder
 from voiceclone_cli.vocoders.nsf.assembly import assemble
@@ -19,17 +21,32 @@ from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_voco
 
 
 def load_vocoder(
-    path: PathLike, dtype: DTypeLike = np.float32, threads: int | None = None, optimize: bool = True
-) -> NsfHifigan | SupertonicVocoder:
-    """A Supertonic folder or vocoder.onnx, or any NSF-HiFiGAN file, folder or zip."""
+    path: PathLike,
+    dtype: DTypeLike = np.float32,
+    threads: int | None = None,
+    optimize: bool = True,
+    *,
+    config: ConfigLike = None,
+) -> NsfHifigan | SupertonicVocoder | SourceFilter:
+    """A name from the config, a Supertonic folder or vocoder.onnx, or any NSF-HiFiGAN file, folder
+    or zip. `source-filter` has no backward pass, and ignores `dtype` and `optimize`."""
+    if isinstance(path, str) and path in (sources := load_config(config).models):
+        _check_kind(path, sources[path])  # before it is downloaded
+        if (found := locate(path, sources).path) is None:
+            return SourceFilter(threads)
+        path = found
     kind, place = identify(Path(path))
     if kind in ("supertonic", "supertonic-vocoder"):
-        return load_supertonic_vocoder(place, dtype, threads, optimize)
+        return replace(load_supertonic_vocoder(place, dtype, threads, optimize), refuses_nan=True)
     return assemble(read_nsf(Path(path)), dtype, threads, optimize)
 
 
 def open_vocoder(model: Located, threads: int | None) -> Vocoder:
     """The vocoder of a model from the catalogue, where one without files is the built-in."""
-    if model.source.kind == "kokoro":
-        raise InputError(f"{model.name} has no separate vocoder. Try --model source-filter.")
+    _check_kind(model.name, model.source)
     return load_vocoder(model.path, threads=threads) if model.path else SourceFilter(threads)
+
+
+def _check_kind(name: str, source: Source) -> None:
+    if source.kind not in (None, "vocoder", "supertonic"):
+        raise InputError(f"{name} has no separate vocoder. Try source-filter.")

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from voiceclone_cli.audio.analysis.melody import TRACKED_RANGE
 from voiceclone_cli.audio.analysis.recording import analyze_recording
 from voiceclone_cli.audio.features.f0 import fill_unvoiced
-from voiceclone_cli.audio.features.mel import MelFormat
+from voiceclone_cli.audio.features.mel import FLOOR, MelFormat
 from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.mel_files import Segment, read_mel
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.types import Array
+from voiceclone_cli.vocoders.checks import check_finite
 from voiceclone_cli.vocoders.interface import Request
 from voiceclone_cli.vocoders.streaming import Renderer, stream
 
@@ -50,7 +51,8 @@ class MelVocoder(ABC):
         if request.f0 and len(segments) > 1:
             raise InputError(f"{source} has several segments, each with its f0. Leave out --f0.")
         if request.f0:
-            segments = [replace(s, f0=read_f0(request.f0, len(s.features), form)) for s in segments]
+            [part] = segments
+            segments = [replace(part, f0=read_f0(request.f0, len(part.features), form, part.f0))]
         if request.edits.moves_pitch and not self.follows_f0:
             logger.warning(
                 "%s was not trained to change a mel's pitch, so the result may sound rough."
@@ -108,6 +110,6 @@ class MelVocoder(ABC):
                 f"The vocoder takes a mel [T, {bins}] and an f0 [T], not {list(mel.shape)} and"
                 f" {list(f0.shape)}."
             )
-        if not np.isfinite(f0).all():
-            raise InputError("The f0 has NaN or infinite values. Use 0 where there is no pitch.")
+        check_finite(f0, "f0", "Use 0 where there is no pitch.")
+        check_finite(mel, "mel", f"Give it a floor of {FLOOR:g} before its logarithm.")
         return mel, f0

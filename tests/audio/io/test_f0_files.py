@@ -32,14 +32,14 @@ COLUMNS = {
 }
 
 
-def from_text(tmp_path, text, frames=4):
+def from_text(tmp_path, text, frames=4, own=None):
     (tmp_path / "f0.csv").write_bytes(text.encode())
-    return read_f0(tmp_path / "f0.csv", frames, OPENVPI)
+    return read_f0(tmp_path / "f0.csv", frames, OPENVPI, own)
 
 
 @pytest.mark.parametrize("kind", TABLES)
 def test_tables(kind):
-    hertz, seconds = parse_f0_table(TABLES[kind], "f0.csv")
+    hertz, seconds, _ = parse_f0_table(TABLES[kind], "f0.csv")
     assert np.nan_to_num(hertz).tolist() == TRACK
     assert seconds.tolist() == [0, 0.01, 0.02, 0.03]
 
@@ -54,7 +54,7 @@ def test_a_table_is_read_at_the_middle_of_each_frame(tmp_path, caplog):
     middles = (512 * np.arange(86) + 256) / 44_100
     np.testing.assert_allclose(from_text(tmp_path, text, 86), 100 * 2**middles)
     assert not caplog.text
-    from_text(tmp_path, text, 860)
+    from_text(tmp_path, text + "5,100", 86)
     assert "belong together" in caplog.text
 
 
@@ -106,7 +106,7 @@ def test_our_csv_is_read_back_however_a_spreadsheet_saves_it(f0, marks, columns,
     times = OPENVPI.times(len(f0))
     rows = [line.replace(".", "_").split(",") for line in f0_csv(times, f0).splitlines()]
     text = line_end.join(marks[0].join(row[column] for column in columns) for row in rows)
-    hertz, seconds = parse_f0_table(text.replace("_", marks[1]), "f0.csv")
+    hertz, seconds, _ = parse_f0_table(text.replace("_", marks[1]), "f0.csv")
     np.testing.assert_allclose(np.nan_to_num(hertz), f0, rtol=3e-4)  # half a cent
     np.testing.assert_allclose(seconds, times, atol=1e-4)
 
@@ -132,3 +132,40 @@ def test_a_note_that_was_edited_alone_is_pointed_out(caplog):
     table = parse_f0_table("time,f0,note,cents\n0,220,A3,0\n1,220,C4,0\n", "f0.csv")
     assert table.hertz.tolist() == [220, 220]
     assert "f0.csv, line 3" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("time,midi", "{},57"),
+        ("Time (s),MIDI note", "{},57.0"),
+        ("time,note", "{},57"),
+        ("time,note,velocity", "{},57,100"),
+        ("time,note,cents", "{},56,100"),
+        ("time,f0_midi", "{},57"),
+        ("time,midi_pitch,f0_hz", "{},60,220"),
+        ("time,pitch,frequency", "{},60,220"),
+        ("time,note", "{},220"),
+    ],
+)
+def test_midi_numbers_are_converted_or_give_way_to_hertz(tmp_path, header, row):
+    text = "\n".join([header, row.format(0), row.format(0.04)])
+    assert from_text(tmp_path, text) == pytest.approx([220] * 4)
+
+
+@pytest.mark.parametrize("header", ["", "pitch\n"])
+def test_low_numbers_with_no_unit_are_settled_by_the_take_or_refused(tmp_path, header):
+    text = header + "57\n57\n0\n57\n"
+    assert from_text(tmp_path, text, own=np.full(4, 200.0)).tolist() == [220, 220, 0, 220]
+    assert from_text(tmp_path, text, own=np.full(4, 60.0)).tolist() == [57, 57, 0, 57]
+    with pytest.raises(InputError, match="MIDI numbers or Hz"):
+        from_text(tmp_path, text)
+
+
+def test_the_take_keeps_its_own_pitch_outside_the_table(tmp_path):
+    times, text = OPENVPI.times(860), "time,f0\n4,300\n4.01,300\n4.02,300\n6,300\n"
+    own = np.where(np.arange(860) % 50 < 40, 200 + times, 0)
+    inside = np.abs(times - 5) < 1.005
+    np.testing.assert_allclose(from_text(tmp_path, text, 860, own), np.where(inside, 300, own))
+    with pytest.raises(InputError, match=r"covers only 4\.00 to 6\.00 s"):
+        from_text(tmp_path, text, 860)

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 from tests.nsf_support import checkpoint_bytes, toy_input
-from voiceclone_cli.audio.features.mel import OPENVPI
+from tests.support import SAMPLES
+from voiceclone_cli.audio.features.frames import frame
+from voiceclone_cli.audio.features.mel import OPENVPI, filterbank, hann
 from voiceclone_cli.audio.io.mel_files import read_mel
+from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.errors import InputError
 
 MEL, F0 = toy_input(6)
@@ -69,19 +72,46 @@ def test_a_square_mel_needs_its_time_axis(read):
     np.testing.assert_array_equal(read(square, time_axis="last")[0].features, square.T)
 
 
-def test_a_log10_mel_is_suspected_until_its_base_is_given(read, caplog):
-    natural = np.maximum(MEL, np.log(1e-5))
-    np.testing.assert_allclose(read(natural / 2.302585, base="10")[0].features, natural, 1e-6)
-    read(natural / 2.302585, base="e")
-    assert not caplog.text
-    read(natural / 2.302585)
-    assert "--mel-base 10" in caplog.text
+@pytest.fixture(scope="module", params=[1, 0.1])
+def spectra(request):
+    """Mels of magnitude and of power, of speech at two levels."""
+    samples = request.param * read_audio(SAMPLES / "ref.wav").at(44_100).samples
+    magnitudes = np.abs(np.fft.rfft(frame(samples, 2048, 512)[0] * hann(2048)))
+    return magnitudes @ filterbank(OPENVPI), magnitudes**2 @ filterbank(OPENVPI)
 
 
-@pytest.mark.parametrize(("mel", "doubt"), [(8.7 * MEL, "decibels"), (np.exp(MEL), "logarithm")])
-def test_other_scales_are_suspected(read, caplog, mel, doubt):
-    read(mel)
-    assert doubt in caplog.text
+CONVERTED = {
+    "natural": lambda mel: np.log(mel.clip(1e-5)),
+    "no logarithm": lambda mel: mel,
+    "log10": lambda mel: np.log10(mel.clip(1e-5)),
+    "log10 with a lower floor": lambda mel: np.log10(mel.clip(1e-10)),
+}
+REFUSED = {
+    "of power, not": lambda power: np.log(power.clip(1e-10)),
+    "lacks its logarithm": lambda power: power,
+    "log10, of magnitude or of power": lambda power: np.log10(power.clip(1e-10)),
+    "decibels": lambda power: 10 * np.log10(power.clip(1e-10)),
+}
+
+
+@pytest.mark.parametrize("scale", CONVERTED)
+def test_a_scale_that_is_sure_is_converted(read, spectra, scale):
+    [segment] = read(CONVERTED[scale](spectra[0]))
+    np.testing.assert_allclose(segment.features, CONVERTED["natural"](spectra[0]), atol=1e-5)
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_mel_of_power_is_refused(read, spectra, cause):
+    with pytest.raises(InputError, match=cause):
+        read(REFUSED[cause](spectra[1]))
+
+
+def test_a_base_in_doubt_must_be_given(read):
+    natural = np.maximum(MEL, -11)
+    with pytest.raises(InputError, match="--mel-base 10"):
+        read(log10 := natural / np.log(10))
+    np.testing.assert_allclose(read(log10, base="10")[0].features, natural, 1e-6)
+    np.testing.assert_allclose(read(log10, base="e")[0].features, log10, 1e-6)
 
 
 FAULTS = {
@@ -91,7 +121,7 @@ FAULTS = {
     "no frames": MEL[:0],
     "first in frame 2": np.where(np.arange(6)[:, None] == 2, -np.inf, MEL),
     "NaN": MEL * np.nan,
-    "too loud": MEL + 100,
+    "too loud": 4 * MEL + 20,
     "real numbers": MEL * 1j,
     "named 'mel'": {"spectrogram": MEL, "f0": F0},
     "offset": checkpoint_bytes([{"offset": 1e9, "mel": MEL}]),

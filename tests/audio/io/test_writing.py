@@ -4,6 +4,7 @@ import soundfile
 
 from tests.sounds import saved, vowel
 from tests.support import distance, full_disk
+from voiceclone_cli.audio.editing.limiter import limited
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import (
     check_audio_output,
@@ -40,12 +41,24 @@ def test_loud_audio_is_scaled_down(tmp_path, caplog):
     assert not caplog.records
 
 
-def test_a_loud_stream_is_clipped_with_one_warning(tmp_path, caplog):
-    chunks = iter([np.array([0.5, 2]), np.array([]), np.array([-3, -0.5])])
-    assert stream_audio(tmp_path / "a.wav", chunks, 8000, 16) == 4
-    assert soundfile.read(tmp_path / "a.wav")[0] == pytest.approx([0.5, 1, -1, -0.5], abs=1e-4)
-    assert len(caplog.records) == 1
-    assert "2 of 4 samples" in caplog.text
+@pytest.mark.parametrize("pieces", [1, 7, 500])
+def test_a_loud_stream_is_ducked_at_its_peaks_wherever_it_is_cut(tmp_path, caplog, pieces):
+    loud = 5 * vowel()
+    assert stream_audio(tmp_path / "a.wav", np.array_split(loud, pieces), 48000, 32) == len(loud)
+    written = soundfile.read(tmp_path / "a.wav")[0]
+    np.testing.assert_allclose(written, limited(loud, 48000), atol=1e-6)
+    np.testing.assert_array_equal(written[:9000], loud[:9000])
+    middle = slice(47000, 49000)  # only the gain changes, not the shape
+    assert distance(written[middle], loud[middle] / abs(loud).max()) < 0.01
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("extension", [".opus", ".ogg", ".mp3", ".flac"])
+def test_a_compressed_file_needs_only_its_own_room(tmp_path, extension):
+    path, chunks = tmp_path / f"a{extension}", [vowel(24000)] * 5
+    with full_disk(300_000):  # of 960,000 for the samples
+        assert spool_audio(path, iter(chunks), 24000, 16) == 240_000
+    assert read_audio(path).seconds == pytest.approx(10, abs=0.1)
 
 
 def test_a_failed_stream_leaves_the_earlier_file(tmp_path):

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
+from voiceclone_cli.audio.editing.limiter import limited
 from voiceclone_cli.audio.sound import Format, Sound
 from voiceclone_cli.types import Array
 
@@ -13,7 +13,6 @@ logger = logging.getLogger(__name__)
 
 CEILING = 0.999
 LIMITER_ROUNDS = 3  # each makes up for what the one before took
-LIMITER_SECONDS = 0.02  # longer than a period, so that the gain does not shape the waveform
 
 
 def conform(pieces: Iterable[Array], rate: int, wanted: Format, label: str) -> Array:
@@ -24,19 +23,10 @@ def conform(pieces: Iterable[Array], rate: int, wanted: Format, label: str) -> A
         return wanted.rms / (Sound(samples, wanted.rate).format.rms or 1)
 
     for _ in range(LIMITER_ROUNDS):
-        samples *= shortfall()
-        _limit(samples, round(LIMITER_SECONDS * wanted.rate) | 1)
+        samples = limited(samples * shortfall(), wanted.rate, CEILING)
     if (missing := shortfall()) > 10 ** (0.5 / 20):
         logger.warning(
             "%s is %.1f dB quieter than the recording, since it would clip at the same level.",
             *(label, 20 * np.log10(missing)),
         )
     return samples
-
-
-def _limit(samples: Array, width: int) -> None:
-    """The same RMS can come with higher peaks. Duck around those, where clipping would distort."""
-    if max(samples.max(), -samples.min()) > CEILING:
-        gain = CEILING / np.maximum(np.abs(samples), CEILING)
-        minimum_filter1d(gain, width, output=gain)
-        samples *= uniform_filter1d(gain, width, output=gain)

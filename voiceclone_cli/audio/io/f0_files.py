@@ -8,9 +8,10 @@ import numpy as np
 from voiceclone_cli.audio.features.f0 import LOWEST_PITCH_HZ, f0_at
 from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.audio.io.f0_table import parse_f0_table
-from voiceclone_cli.audio.notes import note_name, to_semitones
+from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_name, to_hertz, to_semitones
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import read_text
+from voiceclone_cli.file_kinds import HEAD_BYTES, refuse_other_than_text
+from voiceclone_cli.files import read_text, reading, seekable
 from voiceclone_cli.formats.arrays import UNNAMED, holds_arrays, read_records
 from voiceclone_cli.formats.bounded import check_size
 from voiceclone_cli.types import Array
@@ -20,19 +21,28 @@ logger = logging.getLogger(__name__)
 MAX_TABLE_BYTES = 32 * 2**20  # an hour of CREPE's output is 9 MB
 MAX_VALUES = 2**22
 _SLACK_SECONDS = 1.0  # trackers leave out unvoiced ends, and windows that overhang
+_LONGEST_ROW_SECONDS = 0.05  # a table reaches half a step beyond its ends, but no more than this
+_LOWEST_USUAL_HZ = 80  # few voices have a median under it, and few tunes a MIDI number over it
 
 
-def read_f0(path: Path, frames: int, form: MelFormat) -> Array:
-    """Hz for each of a mel's frames, 0 where unvoiced."""
+def read_f0(path: Path, frames: int, form: MelFormat, own: Array | None = None) -> Array:
+    """Hz for each of a mel's frames, 0 where unvoiced.
+
+    `own` is the input's own f0, if it has one. It stands before and after a table's times.
+    """
     label = str(path)
     if holds_arrays(path):
+        with reading(path), seekable(path).open("rb") as file:  # a workbook is a zip, as .npz is
+            refuse_other_than_text(file.read(HEAD_BYTES), path, allow_zip=True)
         records = read_records(path, ("f0",))
         track = records[0].get("f0", records[0].get(UNNAMED))
         if track is None or len(records) > 1:
             raise InputError(f"{path} does not hold one array named 'f0'. Save the f0 as .npy.")
         return fit_f0(track, frames, label)
 
-    hertz, seconds = parse_f0_table(read_text(path, MAX_TABLE_BYTES), label)
+    hertz, seconds, has_unit = parse_f0_table(read_text(path, MAX_TABLE_BYTES), label)
+    if not has_unit and _are_midi_numbers(_in_hertz(hertz, label), own, label):
+        hertz = to_hertz(hertz)
     if seconds is None:
         return fit_f0(hertz, frames, label)
     duration = frames * form.hop / form.sample_rate
@@ -41,12 +51,48 @@ def read_f0(path: Path, frames: int, form: MelFormat) -> Array:
             f"{path} has times from {seconds[0]:g} to {seconds[-1]:g}, but the mel lasts"
             f" {duration:.2f} s. Give times in seconds, counted from the mel's start."
         )
-    if abs(seconds[-1] - duration) > _SLACK_SECONDS:
+    if seconds[-1] > duration + _SLACK_SECONDS:
         logger.warning(
             "%s ends at %.2f s and the mel at %.2f s. Check that they belong together.",
             *(path, seconds[-1], duration),
         )
-    return f0_at(form.times(frames), seconds, _in_hertz(hertz, label))
+    times = form.times(frames)
+    f0 = f0_at(times, seconds, _in_hertz(hertz, label))
+    start, stop = _span(seconds)
+    if own is not None:
+        return np.where((start <= times) & (times <= stop), f0, own)
+    if start > _SLACK_SECONDS or stop < duration - _SLACK_SECONDS:
+        raise InputError(
+            f"{path} covers only {seconds[0]:.2f} to {seconds[-1]:.2f} s of {duration:.2f} s, and"
+            " a mel alone has no f0 for the rest. Give rows for all of it, or vocode the recording."
+        )
+    return f0
+
+
+def _span(seconds: Array) -> tuple[float, float]:
+    """The times that a table speaks for. A lone row holds its pitch to the end."""
+    if len(seconds) == 1:
+        return seconds[0], np.inf
+    margin = min(np.median(np.diff(seconds)) / 2, _LONGEST_ROW_SECONDS)
+    return seconds[0] - margin, seconds[-1] + margin
+
+
+def _are_midi_numbers(values: Array, own: Array | None, label: str) -> bool:
+    """Of a column with no unit. Low numbers may be a bass's Hz, so the input's own f0 decides."""
+    if not 0 < values.max() <= HIGHEST_MIDI:
+        return False
+    usual = np.median(values[values > 0], keepdims=True)
+    if own is not None and own.any():
+        sung = to_semitones(np.median(own[own > 0], keepdims=True))
+        as_midi, as_hertz = abs(usual - sung)[0], abs(to_semitones(usual) - sung)[0]
+        if min(as_midi, as_hertz) < 7 and abs(as_midi - as_hertz) > 7:  # semitones
+            return bool(as_midi < as_hertz)
+    if usual[0] < _LOWEST_USUAL_HZ:
+        raise InputError(
+            f"{label} has pitches around {usual[0]:.0f}, which may be MIDI numbers or Hz. Head"
+            " that column 'midi' or 'hz'."
+        )
+    return False
 
 
 def f0_csv(seconds: Array, f0: Array) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclone_cli.audio.notes import note_hertz
+from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_hertz, to_hertz
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.types import Array
 
@@ -21,7 +21,9 @@ MAX_ROWS = 1_000_000  # an hour at a step of 5 ms has 720,000
 # How pandas, R, Praat and spreadsheets write a missing value.
 _UNVOICED = {"", "nan", "na", "n/a", "#n/a", "null", "none", "--undefined--", "?"}
 _TIME = re.compile(r"time|^t\b|^sec")
-_FREQUENCY = re.compile(r"f0|freq|pitch|hz|hertz")
+_HERTZ = re.compile(r"hz|hertz|^(?!.*(midi|note)).*(f0|freq)")
+_MIDI = re.compile(r"midi|^note")
+_FREQUENCY = re.compile(r"f0|freq|pitch|hz|hertz|midi")
 _NOTE, _CENTS = re.compile(r"^note"), re.compile(r"^cents")
 _MILLISECONDS = re.compile(r"(\b|_)(ms|msec|milli)")
 _COMMENT = re.compile(r"#( |$)|sep=$|```")
@@ -32,6 +34,7 @@ _GROUPED = re.compile(r"\d{1,3}([,' ]\d{3}\.|[. ]\d{3},)\d*")  # 1,046.5, 1.046,
 class F0Table(NamedTuple):
     hertz: Array  # NaN where a cell is empty
     seconds: Array | None  # None: one value a frame
+    has_unit: bool  # if not, `hertz` is the numbers as they were written
 
 
 class _Row(NamedTuple):
@@ -46,9 +49,9 @@ def parse_f0_table(text: str, label: str) -> F0Table:
         rows = [_Row(rows[0].line, [cell]) for cell in rows[0].cells]
 
     time, frequency = _columns(header, rows, label)
-    hertz = _with_notes(header, rows, frequency, label)
+    hertz, has_unit = _pitches(header, rows, frequency, label)
     if time is None:
-        return F0Table(hertz, None)
+        return F0Table(hertz, None, has_unit)
     seconds = _column(rows, time, label)
     rising = np.isfinite(seconds) & np.append(True, seconds[1:] > seconds[:-1])
     if not rising.all():
@@ -56,13 +59,16 @@ def parse_f0_table(text: str, label: str) -> F0Table:
             f"{label}, line {rows[rising.argmin()].line}: column {time + 1} should be a time"
             " later than the one above. Give 'time,frequency' rows in order, or one column of Hz."
         )
-    return F0Table(hertz, seconds / 1000 if _MILLISECONDS.search(" ".join(header)) else seconds)
+    per_second = 1000 if _MILLISECONDS.search(" ".join(header)) else 1
+    return F0Table(hertz, seconds / per_second, has_unit)
 
 
 def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | None, int]:
     """Where the time and the frequency are: as the header says, or else in that order."""
     names = header if len(header) == len(rows[0].cells) else []
-    time, frequency = _named(_TIME, names), _named(_FREQUENCY, names)
+    time, frequency = _named(_TIME, names), _named(_HERTZ, names)
+    if frequency is None:
+        frequency = _named(_FREQUENCY, names)
     if time is not None and frequency is not None and frequency != time:
         return time, frequency
 
@@ -70,7 +76,7 @@ def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | Non
     note = _named(_NOTE, names)
     if frequency is None and note is not None:
         may_be_hertz = [index for index in numeric if index != time and any(names[index:][:1])]
-        if not may_be_hertz or _named(_CENTS, names) is not None:
+        if not may_be_hertz or note in numeric or _named(_CENTS, names) is not None:
             return time, note
     if len(numeric) > 1 and time != numeric[0] and _counts_rows(_column(rows, numeric[0], label)):
         del numeric[0]  # an index, as pandas and R write
@@ -86,16 +92,28 @@ def _named(pattern: re.Pattern[str], names: list[str]) -> int | None:
     return next((index for index, name in enumerate(names) if pattern.search(name)), None)
 
 
-def _with_notes(header: list[str], rows: list[_Row], column: int, label: str) -> Array:
-    """The Hz of that column. Columns of notes and cents count only where there is none of Hz."""
-    hertz = np.array([note_hertz(_text(row, column)) or _cell(row, column, label) for row in rows])
+def _pitches(header: list[str], rows: list[_Row], column: int, label: str) -> tuple[Array, bool]:
+    """The Hz of that column, and whether its unit is known. Notes count where there are no Hz."""
     names = header if len(header) == len(rows[0].cells) else []
-    note, cents = _named(_NOTE, names), _named(_CENTS, names)
-    if note is None or not any(named := [note_hertz(_text(row, note)) for row in rows]):
-        return hertz
-    if note == column:
-        sharp = 0 if cents is None else np.nan_to_num(_column(rows, cents, label)).clip(-2400, 2400)
-        return hertz * 2 ** (sharp / 1200)
+    name = names[column] if column < len(names) else ""
+    typed = np.array([note_hertz(_text(row, column)) or 0 for row in rows])
+    figures = np.array(
+        [0 if hertz else _cell(row, column, label) for row, hertz in zip(rows, typed, strict=True)]
+    )
+    is_hertz = bool(_HERTZ.search(name))
+    are_notes = not is_hertz and bool(_MIDI.search(name))
+    if are_notes and not (figures > HIGHEST_MIDI).any():
+        figures = to_hertz(figures)
+    hertz = np.where(typed > 0, typed, figures)
+    if are_notes and (cents := _named(_CENTS, names)) is not None:
+        hertz *= 2 ** (np.nan_to_num(_column(rows, cents, label)).clip(-2400, 2400) / 1200)
+    if is_hertz and (note := _named(_NOTE, names)) is not None:
+        _warn_of_other_notes(rows, hertz, note, label)
+    return hertz, is_hertz or are_notes or bool(typed.any())
+
+
+def _warn_of_other_notes(rows: list[_Row], hertz: Array, column: int, label: str) -> None:
+    named = [note_hertz(_text(row, column)) for row in rows]
     for row, written, meant in zip(rows, hertz.tolist(), named, strict=True):
         if meant and written > 0 and abs(math.log2(written) - math.log2(meant)) > 0.6 / 12:
             logger.warning(
@@ -104,7 +122,6 @@ def _with_notes(header: list[str], rows: list[_Row], column: int, label: str) ->
                 *(label, row.line),
             )
             break
-    return hertz
 
 
 def _split(text: str, label: str) -> list[_Row]:
@@ -183,7 +200,7 @@ def _is_data(row: _Row, width: int) -> bool:
 
 
 def _names_a_column(cell: str) -> bool:
-    return bool(_TIME.search(cell) or _FREQUENCY.search(cell))
+    return bool(_TIME.search(cell) or _FREQUENCY.search(cell) or cell == "note")
 
 
 def _is_figure(cell: str) -> bool:

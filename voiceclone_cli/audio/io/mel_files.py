@@ -1,7 +1,5 @@
 """Mels and latents as other tools save them."""
 
-import logging
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -10,19 +8,14 @@ import numpy as np
 
 from voiceclone_cli.audio.features.mel import FLOOR, MelFormat
 from voiceclone_cli.audio.io.f0_files import fit_f0
+from voiceclone_cli.audio.io.mel_scale import MelBase, to_natural_log
 from voiceclone_cli.audio.io.reading import MAX_SECONDS
 from voiceclone_cli.audio.sound import Format
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import UNNAMED, Record, read_records
 from voiceclone_cli.types import Array
 
-logger = logging.getLogger(__name__)
-
-MelBase = Literal["e", "10"]
 TimeAxis = Literal["first", "last"]
-
-_LOUDEST = 15.0  # a full-scale tone gives about 3; 16-bit integers taken as floats, 13
-_QUIETEST = -40.0  # floors in use are -11.5 and -20.7; decibels go down to -80 or -100
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,28 +36,9 @@ def read_mel(
     end = max(segment.start + len(segment.features) * form.hop for segment in segments)
     _check_length(end / form.sample_rate, str(path))
 
-    lowest = min(segment.features.min() for segment in segments)
-    if base == "10":
-        segments = [replace(part, features=part.features * math.log(10)) for part in segments]
-    elif lowest < _QUIETEST:
-        logger.warning(
-            "%s goes down to %.0f, so it may be in decibels. If so, divide it by 20 and add"
-            " --mel-base 10.",
-            *(path, lowest),
-        )
-    elif lowest >= 0:
-        logger.warning("%s has no negative value, so it may lack its logarithm.", path)
-    elif base is None and lowest > math.log10(FLOOR) - 0.01:
-        logger.warning(
-            "%s goes no lower than %.2f, so it may be a log10 mel, but it was read as a natural"
-            " log. Settle it with --mel-base 10 or --mel-base e.",
-            *(path, lowest),
-        )
-    if (highest := max(segment.features.max() for segment in segments)) > _LOUDEST:
-        raise InputError(
-            f"{path} reaches {highest:.3g}, far too loud for a log mel. Save the natural log of mel"
-            " magnitudes, as `voiceclone analyze` does."
-        )
+    whole = np.concatenate([segment.features for segment in segments])
+    convert = to_natural_log(whole, form, base, str(path))
+    segments = [replace(part, features=convert(part.features)) for part in segments]
     return sorted(segments, key=lambda segment: segment.start)
 
 

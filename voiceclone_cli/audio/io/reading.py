@@ -38,6 +38,10 @@ MAX_SAMPLES = MAX_SECONDS * 48_000  # 691 MB as float32; higher rates get less t
 MIN_RATE, MAX_RATE = 4_000, 768_000
 _MAX_AMPLITUDE = 2.0**32  # some programs fill float files with values on an integer's scale
 _BLOCK = 1 << 19
+_DEPTHS = {
+    **dict.fromkeys(("PCM_24", "ALAC_20", "ALAC_24"), 24),
+    **dict.fromkeys(("PCM_32", "ALAC_32", "FLOAT", "DOUBLE"), 32),
+}
 # Perhaps a closing tag, then an opening tag or a frame's sync bits, then more than a last frame.
 _MORE_MP3 = re.compile(rb"(TAG.{125})?(ID3|\xff[\xe0-\xff]).{2000}", re.DOTALL)
 _MP3_STATES_LENGTH = re.compile(rb"\0{9}(Xing|Info)")
@@ -75,6 +79,15 @@ def read_audio(path: Path) -> Sound:
             *(path, decoded.sound.seconds, decoded.fault),
         )
     return decoded.sound
+
+
+def read_depth(path: Path) -> int:
+    """The bits that a copy needs to lose nothing: 16, 24, or 32 for floating point."""
+    try:
+        with reading(path), _open(seekable(path)) as recording:
+            return _DEPTHS.get(recording.subtype, 16)
+    except soundfile.LibsndfileError:
+        return 24  # the most that comes through ffmpeg
 
 
 def count_samples(path: Path) -> int:

@@ -24,7 +24,7 @@ def vocode(
     ],
     f0: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Pitch in Hz: .npy, a column, or time,frequency rows."),
+        typer.Option(metavar="FILE", help="The pitch: .npy, or a table of Hz or notes."),
     ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="M", help="A vocoder's name, file or folder.")
@@ -48,15 +48,15 @@ def vocode(
     ] = 1,
     keep_format: Annotated[
         bool,
-        typer.Option("--keep-format", help="Keep the recording's sample rate, length and level."),
+        typer.Option("--keep-format", help="Keep the recording's rate, depth, length and level."),
     ] = False,
     output: Annotated[
-        Path | None,
+        str | None,  # a Path would lose the slash that marks a folder
         typer.Option(
             "--output",
             "-o",
             metavar="PATH",
-            help="A file; a folder for several inputs. Default: INPUT.vocoded.wav.",
+            help="A file, or a folder/. Default: INPUT.vocoded.wav.",
         ),
     ] = None,
     plot: Annotated[
@@ -67,7 +67,8 @@ def vocode(
         typer.Option("--keep-unvoiced", help="Leave f0 at 0 where unvoiced; do not bridge it."),
     ] = False,
     mel_base: Annotated[
-        Literal["e", "10"] | None, typer.Option(help="The base of the mel's logarithm. Default: e.")
+        Literal["e", "10"] | None,
+        typer.Option(help="The base of the mel's logarithm."),
     ] = None,
     time_axis: Annotated[
         Literal["first", "last"] | None, typer.Option(help="Which axis of a square mel is time.")

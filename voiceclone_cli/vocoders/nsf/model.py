@@ -9,11 +9,11 @@ from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.types import Array, PairVjp, Vjp
+from voiceclone_cli.vocoders.checks import as_gradient_of, check_finite
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.nsf.generator import Generator
 from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
 from voiceclone_cli.vocoders.oscillator import EVERY_FRAME, frame_noise
-from voiceclone_cli.vocoders.pullbacks import as_gradient_of
 from voiceclone_cli.vocoders.streaming import LONGEST_PASS, Renderer
 
 Given = ArrayLike | None  # in place of what the seed would draw
@@ -113,4 +113,6 @@ class NsfHifigan(MelVocoder):
                 f"The noise must be [{self.hop} T, {harmonics}], here"
                 f" {[len(f0) * self.hop, harmonics]}, not {list(np.shape(noise))}."
             )
+        check_finite(phases, "array of phases")
+        check_finite(noise, "noise")
         return self.source(f0, np.asarray(phases), noise.reshape(-1, harmonics), frames)

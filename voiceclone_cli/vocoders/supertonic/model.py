@@ -19,8 +19,8 @@ from voiceclone_cli.ops.norms import affine
 from voiceclone_cli.ops.shapes import reshape
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.types import Array, Op, Vjp
+from voiceclone_cli.vocoders.checks import as_gradient_of, check_finite
 from voiceclone_cli.vocoders.interface import Request
-from voiceclone_cli.vocoders.pullbacks import as_gradient_of
 from voiceclone_cli.vocoders.streaming import stream
 
 
@@ -55,6 +55,7 @@ class SupertonicVocoder:
     to_samples: Linear
     threads: int | None = None
     sample_rate: int = 44100
+    refuses_nan: bool = False  # in enrollment a NaN is no fault of the input, and the loss tells
 
     @property
     def dtype(self) -> np.dtype[np.floating]:
@@ -124,4 +125,6 @@ class SupertonicVocoder:
             raise InputError(
                 f"A latent must be [{self.latent_channels}, frames], not {list(x.shape)}."
             )
+        if self.refuses_nan:
+            check_finite(x, "latent")
         return x

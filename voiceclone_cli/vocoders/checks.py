@@ -1,10 +1,15 @@
-"""The check at the start of a vocoder's public pullback."""
+"""Checks of the arrays that a caller hands to a vocoder."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.types import Array
+
+
+def check_finite(array: ArrayLike, name: str, remedy: str = "Check what made it.") -> None:
+    if not np.isfinite(array).all():
+        raise InputError(f"The {name} has NaN or infinite values. {remedy}")
 
 
 def as_gradient_of(wav: Array, d_wav: ArrayLike) -> Array:

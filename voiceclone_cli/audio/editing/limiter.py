@@ -1,0 +1,35 @@
+"""Ducking around peaks, where clipping would distort. Audio far from a peak is left as it is."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from voiceclone_cli.types import Array
+
+REACH_SECONDS = 0.02  # longer than a period, so that the gain does not shape the waveform
+
+
+def limited(samples: Array, rate: int, ceiling: float = 1) -> Array:
+    if not ceiling < np.abs(samples).max(initial=0) < np.inf:
+        return samples
+    from scipy.ndimage import minimum_filter1d, uniform_filter1d  # slow to load, and seldom needed
+
+    gain, width = ceiling / np.maximum(np.abs(samples), ceiling), _reach(rate)
+    minimum_filter1d(gain, width, output=gain)
+    return samples * uniform_filter1d(gain, width, output=gain)
+
+
+def limiting(chunks: Iterable[Array], rate: int) -> Iterator[Array]:
+    """`limited` of a stream, wherever it is cut."""
+    held, done = np.zeros(0, np.float32), 0  # the first `done` of them are only context
+    for chunk in chunks:
+        held = np.concatenate([held, chunk])
+        ready = max(len(held) - _reach(rate), done)
+        yield limited(held, rate)[done:ready]
+        done = min(ready, _reach(rate))
+        held = held[ready - done :]
+    yield limited(held, rate)[done:]
+
+
+def _reach(rate: int) -> int:
+    return round(REACH_SECONDS * rate) | 1
