@@ -47,11 +47,16 @@ def no_wider_than(sources: Iterable[Path]) -> Iterator[None]:
         _originals.reset(token)
 
 
+def refuse_an_input(output: Path, inputs: Iterable[Path]) -> None:
+    """Also under another name, as through a link."""
+    if os.path.exists(output) and any(os.path.exists(p) and output.samefile(p) for p in inputs):
+        raise InputError(f"{output} is also an input. Choose another output name.")
+
+
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any long work, an output that could not be written or must not be."""
     try:
-        if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-            raise InputError(f"{path} is also an input. Choose another output name.")
+        refuse_an_input(path, inputs)
         _replaceable(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         # Not `tempfile`, which on Windows retries for hours in a folder that is not writable.

@@ -1,6 +1,7 @@
 import contextlib
 import io
 import json
+import shutil
 import sys
 from dataclasses import replace
 from importlib.machinery import ModuleSpec
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import voiceclone_cli
 from tests.support import SAMPLES
 from voiceclone_cli.cli.app import main
 from voiceclone_cli.tts import synthesizer
@@ -71,7 +73,7 @@ def test_a_dry_run_shows_a_files_words_and_makes_no_audio(cli, tiny_model, tmp_p
 @pytest.mark.kokoro
 def test_kokoro_speaks_the_voices_own_language_by_default(cli, kokoro_folder, tmp_path):
     write_voice(tmp_path / "me.bin", replace(mean_voice(), metadata={"lang": "es"}))
-    (tmp_path / "bf_ann.bin").write_bytes((tmp_path / "me.bin").read_bytes())
+    (tmp_path / "bf_ann.bin").write_bytes(mean_voice()["style"].tobytes())
 
     def phonemes(voice, *more):
         flags = ("--model", kokoro_folder, "--presets", tmp_path, "--dry-run", "--json")
@@ -170,6 +172,8 @@ def test_play_without_a_device_is_explained(say, sounddevice, tmp_path):
         (("Hi.", "--voice", "other.bin"), "--model kokoro"),
         (("Hi.", "--voice", SAMPLES / "ref.wav"), "voiceclone enroll"),
         (("story.txt",), "voiceclone say --file FILE"),
+        (("book.epub",), "voiceclone say --file FILE"),
+        (("--file=story.txt", "-o", "link.wav"), "link.wav is also an input"),
         (("Hi.", "--file", "story.txt"), "either the words"),
         (("Hi.", "--subtitles", "a.txt"), ".srt or .vtt"),
         (("Hi.", "--lexicon", "story.txt"), "story.txt, line 1"),
@@ -183,7 +187,55 @@ def test_play_without_a_device_is_explained(say, sounddevice, tmp_path):
 def test_bad_input_is_refused(say, tmp_path, arguments, message):
     write_voice(tmp_path / "other.bin", replace(mean_voice(), metadata={"model": "kokoro"}))
     (tmp_path / "story.txt").write_text("Once.")
+    (tmp_path / "book.epub").touch()
+    (tmp_path / "link.wav").symlink_to("story.txt")
     run = say(*arguments)
     assert run.code == 2
     assert message in run.err
     assert not (tmp_path / "speech.wav").exists()
+
+
+def test_several_files_are_read_in_turn(cli, tiny_model, tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text(f"File {name}")
+    run = cli("say", "--file", "a", "--file", "b", "--model", tiny_model, "--dry-run")
+    assert run.out.split() == ["File", "a", "File", "b"]
+
+
+def test_a_dry_run_in_python_writes_nothing(tiny_model, tmp_path):
+    result = voiceclone_cli.say("It cost $4.", tmp_path / "a.wav", model=tiny_model, dry_run=True)
+    assert result.chunks == [{"words": "It cost four dollars.", "phonemes": ""}]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def both_models(tmp_path, tiny_model):
+    """Writes a config with the given defaults. Its Kokoro has presets, but no network."""
+    (voices := tmp_path / "kokoro" / "voices").mkdir(parents=True)
+    (voices / "af_heart.bin").write_bytes(mean_voice()["style"].tobytes())
+    (voices.parent / "tokenizer.json").write_text('{"model": {"vocab": {}}}')
+    (voices.parent / "onnx").mkdir()
+    (voices.parent / "onnx" / "model.onnx").write_text("absent")
+    shutil.copy(tiny_model / "voice_styles" / "F1.json", tmp_path / "theirs.json")
+
+    def write(*defaults):
+        (tmp_path / "both.toml").write_text(
+            f"enroll.models = {list(defaults)}\nmodels.kokoro.path = 'kokoro'\n"
+            f"models.supertonic-3.path = '{tiny_model}'"
+        )
+        return tmp_path / "both.toml"
+
+    return write
+
+
+@pytest.mark.parametrize("defaults", [("supertonic-3", "kokoro"), ("kokoro",), ("supertonic-3",)])
+def test_a_preset_or_a_voice_finds_its_own_model(both_models, tiny_model, tmp_path, defaults):
+    def model(**options):
+        return voiceclone_cli.say(
+            "Hi.", config=both_models(*defaults), dry_run=True, **options
+        ).model
+
+    assert model(voice="af_heart") == model(presets=tmp_path / "kokoro/voices") == "kokoro"
+    assert model(voice="F2") == model(voice=tmp_path / "theirs") == "supertonic-3"
+    assert model(voice="M1:1,F2:1") == model(presets=tiny_model / "voice_styles") == "supertonic-3"
+    assert model() == defaults[0]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
+from voiceclone_cli.tts.supertonic import voice_file as supertonic
 
 
 def test_it_lists_files_then_presets_and_skips_the_rest(cli, tmp_path, tiny_model):
@@ -17,7 +18,7 @@ def test_it_lists_files_then_presets_and_skips_the_rest(cli, tmp_path, tiny_mode
     (tmp_path / "cut.bin").write_bytes(b"half a voice")
 
     run = cli("voices", "--model", tiny_model, "--json")
-    listed = [tuple(each.values()) for each in json.loads(run.out)["voices"]]
+    listed = [tuple(each.values())[:5] for each in json.loads(run.out)["voices"]]
     assert listed[:5] == [
         ("me", "kokoro", "fr", True, str(tmp_path / "me.bin")),
         ("bf_ann", "kokoro", "en-GB", False, str(tmp_path / "pack.npz")),
@@ -34,3 +35,22 @@ def test_it_lists_files_then_presets_and_skips_the_rest(cli, tmp_path, tiny_mode
 def test_a_missing_folder_is_refused(cli, tiny_model):
     run = cli("voices", "lost", "--model", tiny_model)
     assert (run.code, "lost cannot be read" in run.err) == (2, True)
+
+
+def test_presets_can_be_named_and_two_files_of_one_name_are_told_apart(cli, tmp_path, tiny_model):
+    (presets := tmp_path / "presets").mkdir()
+    shutil.copy(tiny_model / "voice_styles" / "F1.json", presets / "ann.json")
+    shutil.copy(presets / "ann.json", tmp_path / "ref.json")
+    write_voice(tmp_path / "ref.bin", mean_voice())
+    run = cli("voices", "--model", tiny_model, "--presets", presets, "--threads", 1, "--json")
+    assert [v["name"] for v in json.loads(run.out)["voices"]] == ["ref.bin", "ref.json", "ann"]
+    run = cli("say", "Hi.", "--voice", "ref", "--model", tiny_model)
+    assert (run.code, "ref.json" in run.err, "ref.bin" in run.err) == (2, True, True)
+
+
+def test_an_unfinished_voice_is_marked_with_the_command_that_finishes_it(cli, tmp_path, tiny_model):
+    preset = supertonic.read_voice(tiny_model / "voice_styles" / "F1.json")
+    supertonic.write_voice(tmp_path / "me.json", replace(preset, metadata={"finished": False}))
+    assert "me.json (unfinished)" in cli("voices", "--model", tiny_model).out
+    for command in (("voices",), ("say", "Hi.", "--voice", "me")):
+        assert "me.json --resume" in cli(*command, "--model", tiny_model).err

@@ -249,3 +249,31 @@ def test_an_adapter_is_played_from_when_it_appears(serve, folder, kokoro_folder,
     for adapter, level in [({}, 0), ({"bias": np.float32([0.5])}, 0.5)]:
         write_voice(folder / "ann.bin", mean_voice() | adapter)
         assert heard(speak(client, "Yes.", "ann"))[0] == level
+
+
+@pytest.mark.parametrize("name", ["nova.bin", "nova.json", "M1.json"])
+@pytest.mark.parametrize("damage", ["empty", "cut", "a lost link"])
+def test_no_other_voice_stands_in_for_a_damaged_one(client, folder, name, damage):
+    if damage == "a lost link":
+        (folder / name).symlink_to("lost")
+    else:
+        (folder / name).write_bytes((folder / "me.json").read_bytes()[: 900 * (damage == "cut")])
+    voice = name.partition(".")[0]
+    with pytest.raises(openai.InternalServerError, match=voice) as refusal:
+        speak(client, "Hi.", voice)
+    assert str(folder) not in str(refusal.value)
+
+
+def test_a_name_that_two_files_share_is_refused_with_both(client, folder):
+    whole = speak(client, "Hi.")
+    write_voice(folder / "me.bin", mean_voice())
+    with pytest.raises(openai.BadRequestError, match=r"me\.json or me\.bin"):
+        speak(client, "Hi.")
+    assert speak(client, "Hi.", "me.json") == whole
+
+
+def test_a_folder_that_has_gone_is_the_servers_fault_and_shows_no_path(client, folder):
+    folder.rename(folder.with_name("elsewhere"))
+    with pytest.raises(openai.InternalServerError) as refusal:
+        speak(client, "Hi.")
+    assert str(folder) not in str(refusal.value)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,10 +11,13 @@ from voiceclone_cli.audio.io.writing import check_audio_output, spool_audio, wav
 from voiceclone_cli.config import Config, ConfigLike, load_config
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike, check_output
+from voiceclone_cli.store.catalog import find
 from voiceclone_cli.tts.blending import ingredients
-from voiceclone_cli.tts.loading import model_for_voice
+from voiceclone_cli.tts.library import Library, voice_files_in
+from voiceclone_cli.tts.loading import files_called, models_for_preset
 from voiceclone_cli.tts.subtitles import Cue, as_written, check_format, time_cues, write_subtitles
 from voiceclone_cli.tts.synthesizer import OnPiece, Synthesizer, refuse_empty, voice_file
+from voiceclone_cli.tts.voice import family_of
 from voiceclone_cli.types import Array
 
 MOST_CHARACTERS = 100_000  # about two hours of speech
@@ -28,6 +31,7 @@ class Spoken:
     sample_rate: int
     seconds: float
     passed_over: list[str]  # why models earlier in the config's list were not used
+    chunks: list[dict[str, str]] = field(default_factory=list)  # of a dry run: words and phonemes
 
 
 def say(
@@ -43,6 +47,7 @@ def say(
     subtitles: PathLike | None = None,
     play: bool = False,
     adapter: bool = True,
+    dry_run: bool = False,
     config: ConfigLike = None,
     threads: int | None = None,
     progress: OnPiece | None = None,
@@ -51,7 +56,8 @@ def say(
 
     `output` is a path, or an open binary stream that gets a WAV as it is made. By default it is
     speech.wav, unless the speech is played. `progress` hears how many pieces of the text are done,
-    and their total. Without `adapter`, an adapted voice is played by its style alone.
+    and their total. Without `adapter`, an adapted voice is played by its style alone. With
+    `dry_run`, no audio is made and no file is written: the result's `chunks` say what would be.
     """
     settings = load_config(config)
     bits = settings.audio.bits
@@ -60,16 +66,21 @@ def say(
         output = "speech.wav"
     path = Path(output) if isinstance(output, str | os.PathLike) else None
     inputs = [*_voice_files(voice), *([Path(lexicon)] if lexicon else [])]
-    if path:
+    if path and not dry_run:
         check_audio_output(path, inputs, bits)
-    if subtitles:
+    if subtitles and not dry_run:
         check_format(Path(subtitles))
         check_output(Path(subtitles), inputs)
+        if path and os.path.realpath(path) == os.path.realpath(subtitles):
+            raise InputError(f"{subtitles} and {path} are one file. Choose another name.")
 
     speaker = _synthesizer(voice, model, presets, settings, threads)
     name, style = speaker.find_voice(voice, adapter)
     script = speaker.read(text, style, lang=lang, lexicon=lexicon)
     timeline = _Timeline(rate := speaker.sample_rate)
+    if dry_run:
+        chunks = [{"words": c.prompt.text, "phonemes": c.prompt.phonemes} for c in script.chunks]
+        return Spoken(None, speaker.model, name, rate, 0, speaker.passed_over, chunks)
     speech = timeline.follow(speaker.speak(script, style, speed, progress))
     if play:
         speech = played(speech, rate)
@@ -85,24 +96,6 @@ def say(
     if subtitles:
         write_subtitles(Path(subtitles), as_written(timeline.cues, script.written))
     return Spoken(path, speaker.model, name, rate, timeline.seconds, speaker.passed_over)
-
-
-def dry_run(
-    text: str,
-    *,
-    voice: PathLike | None = None,
-    model: PathLike | None = None,
-    presets: PathLike | None = None,
-    lang: str | None = None,
-    lexicon: PathLike | None = None,
-    config: ConfigLike = None,
-) -> list[dict[str, str]]:
-    """The words and phonemes of each chunk that `say` would speak. Supertonic has no phonemes."""
-    _check_length(text)
-    speaker = _synthesizer(voice, model, presets, load_config(config), None)
-    _, style = speaker.find_voice(voice, adapter=False)
-    script = speaker.read(text, style, lang=lang, lexicon=lexicon)
-    return [{"words": c.prompt.text, "phonemes": c.prompt.phonemes} for c in script.chunks]
 
 
 class _Timeline:
@@ -144,8 +137,22 @@ def _synthesizer(
     settings: Config,
     threads: int | None,
 ) -> Synthesizer:
-    if model is None and (files := _voice_files(voice)):
-        model = model_for_voice(files[0], settings)
-    elif model is None and presets is not None and os.path.isfile(presets):  # a pack
-        model = model_for_voice(Path(presets), settings)
+    if model is None:
+        model = _model_for(voice, presets, settings)
     return Synthesizer(model, presets=presets, config=settings, threads=threads, preload=False)
+
+
+def _model_for(voice: PathLike | None, presets: PathLike | None, settings: Config) -> str | None:
+    """That of the first voice file, or of the folder of presets, or of the named preset."""
+    files = _voice_files(voice)
+    name = str(ingredients(voice)[0][0])
+    if not files and presets is not None and os.path.isdir(presets):
+        files = files_called(Path(presets, name)) or voice_files_in(Path(presets))
+        files = [file for file in files if family_of(file)]
+    elif not files and presets is not None:  # a pack
+        files = [Path(presets)]
+    if files:
+        return Library(None, None, settings).source_of(files[0])
+    candidates = models_for_preset(name, settings)
+    installed = (n for n in candidates if n not in settings.models or find(n, settings.models[n]))
+    return next(installed, candidates[0] if candidates else None)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from voiceclone_cli.config import ConfigLike, load_config
 from voiceclone_cli.files import PathLike
+from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.tts.library import Library
 
 
@@ -15,6 +16,7 @@ class Listed:
     language: str
     adapted: bool
     file: Path | None  # None for a preset
+    finished: bool  # False if its enrollment was stopped
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,17 @@ class Listing:
 
 
 def voices(
-    folder: PathLike = ".", *, model: PathLike | None = None, config: ConfigLike = None
+    folder: PathLike = ".",
+    *,
+    model: PathLike | None = None,
+    presets: PathLike | None = None,
+    config: ConfigLike = None,
+    threads: int | None = None,
 ) -> Listing:
     """The voice files in `folder`, then the presets of `model` or of every installed model."""
-    entries = Library(Path(folder), model, load_config(config)).entries()
-    return Listing([Listed(e.name, e.model, e.language, e.adapted, e.file) for e in entries])
+    settings = load_config(config)
+    with using_threads(threads or settings.threads):
+        found = Library(Path(folder), model, settings, Path(presets) if presets else None).entries()
+    return Listing(
+        [Listed(e.name, e.model, e.language, e.adapted, e.file, e.finished) for e in found]
+    )

@@ -57,7 +57,7 @@ def _program(
     \b
     Example:
       voiceclone enroll me.wav
-      voiceclone say "Hello there." --voice me.json
+      voiceclone say "Hello there." --voice me
     """
 
 

@@ -17,7 +17,8 @@ from voiceclone_cli.server.speech import Speech
 def create_app(speakers: Speakers, access: Access) -> Starlette:
     def voices() -> list[dict[str, object]]:
         return [
-            {"id": name, "name": name, "language": entry.language, "adapted": entry.adapted}
+            {"id": name, "name": name}
+            | {key: getattr(entry, key) for key in ("language", "adapted", "finished")}
             for name, entry in speakers.voices().items()
         ]
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from voiceclone_cli.audio.tempo import change_tempo
 from voiceclone_cli.config import FASTEST, SLOWEST, Config, suggestion
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.server.protocol import OPENAI_VOICES, SpeechRequest
 from voiceclone_cli.store.catalog import locate
-from voiceclone_cli.tts.library import Entry, Library
+from voiceclone_cli.tts.library import Entry, Library, UnknownVoiceError
 from voiceclone_cli.tts.synthesizer import Synthesizer
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.types import Array
@@ -36,14 +36,16 @@ class Speakers:
         return named
 
     def find(self, name: str) -> Entry:
-        """Only what is listed can be found, so a name never leads to a path."""
+        if entry := self._library.find(name):
+            return entry
         voices = self.voices()
-        if name in OPENAI_VOICES and name not in voices and voices:
+        if name in OPENAI_VOICES and voices:
             namesakes = (other for other in voices if other[2:] == f"_{name}")  # as af_alloy
             name = self._default or next(namesakes, next(iter(voices)))
-        if name not in voices:
-            raise InputError(f"There is no voice {name[:80]!r}. {suggestion(name[:80], voices)}")
-        return voices[name]
+        if not (entry := self._library.find(name)):
+            name = name[:80]
+            raise UnknownVoiceError(f"There is no voice {name!r}. {suggestion(name, voices)}")
+        return entry
 
     def load(self, entry: Entry) -> tuple[Synthesizer, Voice]:
         if entry.source not in self._by_source:
@@ -60,13 +62,14 @@ class Speakers:
 
     def stream(self, wanted: SpeechRequest) -> tuple[Iterator[Array], int]:
         """The speech, not yet made, and its rate. An `InputError` is the client's fault."""
-        entry = self.find(wanted.voice_name)
         try:
-            speaker, voice = self.load(entry)
+            speaker, voice = self.load(entry := self.find(wanted.voice_name))
+        except UnknownVoiceError:
+            raise
         except VoicecloneError as error:  # its paths are not the client's to see
             logger.warning("%s", error)
             raise VoicecloneError(
-                f"The voice {entry.name!r} cannot be loaded. The server's log says why."
+                f"The voice {wanted.voice_name[:80]!r} cannot be loaded. The server's log says why."
             ) from error
         # OpenAI allows a wider range than the models do, so the waveform is stretched for the rest.
         speed = wanted.speed and min(max(wanted.speed, SLOWEST), FASTEST)

@@ -2,9 +2,11 @@
 
 import logging
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from voiceclone_cli.config import Config
@@ -16,14 +18,27 @@ from voiceclone_cli.tts.kokoro.languages import preset_language
 from voiceclone_cli.tts.kokoro.voice_file import read_pack
 from voiceclone_cli.tts.loading import (
     READABLE_SUFFIXES,
+    ambiguous,
+    files_called,
     is_adapted,
     model_for_voice,
     open_model,
     read_voice,
 )
-from voiceclone_cli.tts.voice import Voice, adapter_path, family_of, sidecar
+from voiceclone_cli.tts.voice import (
+    Voice,
+    adapter_path,
+    family_of,
+    sidecar,
+    stored_metadata,
+    unfinished_note,
+)
 
 logger = logging.getLogger(__name__)
+
+
+class UnknownVoiceError(InputError):
+    """A name stands for no voice, or for several."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,7 @@ class Entry:
     source: str  # the name or path to open that model by
     language: str
     adapted: bool
+    finished: bool
     file: Path | None  # None for a preset
     voice: Voice | Path  # a file of one voice is read only to speak, to save memory
 
@@ -40,59 +56,57 @@ class Entry:
 class Library:
     """With `model`, the presets are that model's, and so is every file that it can speak."""
 
-    def __init__(self, folder: Path | None, model: PathLike | None, config: Config) -> None:
-        self._folder, self._config = folder, config
+    def __init__(
+        self,
+        folder: Path | None,
+        model: PathLike | None,
+        config: Config,
+        presets: Path | None = None,
+    ) -> None:
+        self._folder, self._config, self._preset_path = folder, config, presets
         self._models = {
             located.name: open_model(located, config) for located in _installed(model, config)
         }
         self._chosen = None if model is None else next(iter(self._models))
-        self._presets = [
-            self._entry(name, voice, source)
-            for source, opened in self._models.items()
-            for name, voice in _presets_of(opened, config)
-        ]
         self._read: dict[Path, tuple[object, list[Entry]]] = {}
         self._lock = threading.Lock()
 
     def entries(self) -> list[Entry]:
-        """As the folder is now. Only files that have changed are read again."""
+        """As the folder is now. Only files that have changed are read again.
+
+        Files that differ only in their endings are listed with those endings.
+        """
         with self._lock:
             earlier, self._read = self._read, {}
-            for path in self._files():
+            for path in voice_files_in(self._folder) if self._folder else ():
                 stamp = _stamp(path)
                 is_known = path in earlier and earlier[path][0] == stamp
                 self._read[path] = earlier[path] if is_known else (stamp, self._entries_of(path))
-            return [entry for _, found in self._read.values() for entry in found] + self._presets
+            found = [entry for _, entries in self._read.values() for entry in entries]
+            uses = Counter(entry.name for entry in found if isinstance(entry.voice, Path))
+            return [
+                replace(e, name=e.voice.name)
+                if isinstance(e.voice, Path) and uses[e.name] > 1
+                else e
+                for e in found
+            ] + self._presets
 
-    def _files(self) -> list[Path]:
-        if self._folder is None:
-            return []
-        with reading(self._folder):
-            paths = sorted(self._folder.absolute().iterdir())
-        visible = (path for path in paths if not path.name.startswith("."))
-        return [p for p in visible if p.suffix.lower() in READABLE_SUFFIXES and p.is_file()]
+    def find(self, name: str) -> Entry | None:
+        """The listed voice of that name, so a name never leads to a path.
 
-    def _entries_of(self, path: Path) -> list[Entry]:
-        try:
-            if (family := family_of(path)) is None:
-                return []  # such as a voice's metadata
-            if family == "kokoro" and len(pack := read_pack(path)) > 1:
-                return [self._entry(n, v, self._source(path, v), path) for n, v in pack.items()]
-            voice = read_voice(path)
-            entry = self._entry(path.stem, voice, self._source(path, voice), path)
-            return [replace(entry, voice=path)]
-        except InputError as error:
-            logger.warning("Skipping a file: %s", error)
-            return []
+        A file of that name that cannot be read is an error, so that no other voice stands in.
+        """
+        entries = self.entries()
+        if files := [path for path in list(self._read) if path.stem == name]:
+            if len(voices := files_called(files[0].with_name(name)) or files) > 1:
+                raise UnknownVoiceError(str(ambiguous(name, voices)))
+            if not any(entry.file == voices[0] for entry in entries):
+                raise InputError(f"{voices[0]} is not a voice that can be read.")
+        return next((entry for entry in entries if entry.name == name), None)
 
-    def _entry(self, name: str, voice: Voice, source: str, file: Path | None = None) -> Entry:
-        unstated = self._models[source].name if source in self._models else source
-        model = str(voice.metadata.get("model", unstated))
-        language = language_of(name, voice) or self._config.say.lang
-        return Entry(name, model, source, language, is_adapted(voice), file, voice)
-
-    def _source(self, path: Path, voice: Voice) -> str:
-        kind = str(voice.metadata.get("model", voice.family))
+    def source_of(self, path: Path) -> str:
+        """The name or path of the model that speaks the voices in a file."""
+        kind = str(stored_metadata(path).get("model", family_of(path) or "supertonic"))
         fitting = [source for source, model in self._models.items() if model.name.startswith(kind)]
         if self._chosen in fitting:
             return str(self._chosen)
@@ -103,6 +117,47 @@ class Library:
                 self._models[source].read_voice(path)
                 return source
         return "supertonic-3"
+
+    @cached_property
+    def _presets(self) -> list[Entry]:
+        if (given := self._preset_path) is not None:
+            files = [given] if given.is_file() else voice_files_in(given)
+            return [replace(e, file=None) for file in files for e in self._entries_of(file)]
+        return [
+            self._entry(name, voice, source)
+            for source, opened in self._models.items()
+            for name, voice in _presets_of(opened, self._config)
+        ]
+
+    def _entries_of(self, path: Path) -> list[Entry]:
+        try:
+            if (family := family_of(path)) is None:
+                return []  # such as a voice's metadata
+            if family == "kokoro" and len(pack := read_pack(path)) > 1:
+                return [self._entry(n, v, self.source_of(path), path) for n, v in pack.items()]
+            voice = read_voice(path)
+            if note := unfinished_note(path, voice):
+                logger.warning("%s", note)
+            return [replace(self._entry(path.stem, voice, self.source_of(path), path), voice=path)]
+        except InputError as error:
+            logger.warning("Skipping a file: %s", error)
+            return []
+
+    def _entry(self, name: str, voice: Voice, source: str, file: Path | None = None) -> Entry:
+        unstated = self._models[source].name if source in self._models else source
+        model = str(voice.metadata.get("model", unstated))
+        language = language_of(name, voice) or self._config.say.lang
+        finished = bool(voice.metadata.get("finished", True))
+        return Entry(name, model, source, language, is_adapted(voice), finished, file, voice)
+
+
+def voice_files_in(folder: Path) -> list[Path]:
+    """A link to nothing counts, since it is a voice that has gone missing."""
+    with reading(folder):
+        paths = sorted(folder.absolute().iterdir())
+    visible = (path for path in paths if not path.name.startswith("."))
+    named = (path for path in visible if path.suffix.lower() in READABLE_SUFFIXES)
+    return [path for path in named if path.is_file() or not path.exists()]
 
 
 def language_of(name: str, voice: Voice) -> str | None:

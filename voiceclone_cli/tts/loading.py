@@ -1,12 +1,14 @@
 """Opening whichever text-to-speech model a folder holds."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from voiceclone_cli.config import Config
+from voiceclone_cli.config import Config, Source
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.store.catalog import Located
 from voiceclone_cli.store.identify import identify
+from voiceclone_cli.store.published import published
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.kokoro import voice_file as kokoro_file
 from voiceclone_cli.tts.kokoro.adapter import offsets
@@ -61,3 +63,30 @@ def model_for_voice(path: Path, config: Config) -> str | None:
 
 def _is_installed_at(path: str) -> bool:
     return os.path.isabs(path) and os.path.exists(path)
+
+
+def models_for_preset(name: str, config: Config) -> list[str]:
+    """The config's models whose makers publish a preset of that name, the defaults first."""
+
+    def kind_of(source: Source) -> str | None:
+        is_there = source.path and os.path.isdir(source.path)
+        return identify(Path(str(source.path)))[0] if is_there else source.kind
+
+    kinds = [kind for kind, layout in published().folders.items() if name in layout.presets]
+    names = dict.fromkeys([*config.enroll.models, *config.models])
+    return [n for n in names if kind_of(config.models.get(n, Source(path=n))) in kinds]
+
+
+def files_called(name: Path) -> list[Path]:
+    """The voice files that `name` stands for, with its ending left out. Damaged ones count."""
+    named = (Path(f"{name}{suffix}") for suffix in READABLE_SUFFIXES)
+    files = [file for file in named if os.path.lexists(file) and not os.path.isdir(file)]
+    if len(files) < 2:
+        return files
+    return [file for file in files if family_of(file)] or files[:1]  # me.json may be unrelated
+
+
+def ambiguous(name: object, files: Sequence[Path]) -> InputError:
+    return InputError(
+        f"'{name}' could be {' or '.join(file.name for file in files)}. Give the whole name."
+    )

@@ -1,5 +1,6 @@
 """Text to a stream of audio, from a model that is loaded once."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -16,11 +17,13 @@ from voiceclone_cli.store.catalog import choose, fetch_presets
 from voiceclone_cli.tts.blending import blended, ingredients
 from voiceclone_cli.tts.kokoro.adapter import without_adapter
 from voiceclone_cli.tts.kokoro.languages import preset_language
-from voiceclone_cli.tts.loading import READABLE_SUFFIXES, open_model
+from voiceclone_cli.tts.loading import ambiguous, files_called, open_model
 from voiceclone_cli.tts.script import Script, read_script
 from voiceclone_cli.tts.text.lexicon import Lexicon
-from voiceclone_cli.tts.voice import Voice, family_of
+from voiceclone_cli.tts.voice import Voice, unfinished_note
 from voiceclone_cli.types import Array
+
+logger = logging.getLogger(__name__)
 
 OnPiece = Callable[[int, int], None]  # the pieces of text that are done, and their total
 
@@ -106,7 +109,10 @@ class Synthesizer:
 
     def _find_one(self, wanted: PathLike | None, adapter: bool) -> tuple[str, Voice]:
         if file := voice_file(wanted):
-            return str(file), _with_language(self._model.read_voice(file, adapter), file.stem)
+            voice = self._model.read_voice(file, adapter)
+            if note := unfinished_note(file, voice):
+                logger.warning("%s", note)
+            return str(file), _with_language(voice, file.stem)
         needed = self._say.voices if wanted is None else [str(wanted)]
         is_at_hand = self._preset_folder is not None or (wanted is None and self._has_stand_in())
         if not is_at_hand and fetch_presets(self._located, needed):
@@ -151,10 +157,12 @@ def voice_file(voice: PathLike | None) -> Path | None:
         return None
     path = Path(voice)
     is_recording = path.suffix.lower() in AUDIO_SUFFIXES  # though --each may write me.wav.json
-    endings = READABLE_SUFFIXES if is_recording else ("", *READABLE_SUFFIXES)
-    files = [Path(f"{path}{end}") for end in endings if os.path.isfile(f"{path}{end}")]
-    if files:  # an unrelated me.json may lie beside me.bin
-        return path if path in files else next(filter(family_of, files), files[0])
+    if not is_recording and os.path.isfile(path):
+        return path
+    if files := files_called(path):
+        if len(files) > 1:
+            raise ambiguous(path, files)
+        return files[0]
     if is_recording:
         raise InputError(f"{path} is a recording. Make a voice of it with `voiceclone enroll`.")
     if path.suffix or len(path.parts) > 1:

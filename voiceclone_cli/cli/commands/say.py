@@ -1,24 +1,28 @@
 """`voiceclone say`"""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import counting, print_json, print_result, stdout
+from voiceclone_cli.cli.console import counting, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import check_output, decode_text, read_stream, read_text
+from voiceclone_cli.files import decode_text, read_stream, read_text, refuse_an_input
+
+_FILE_NAME = re.compile(r".+\.\w+|.*[/\\].+")  # "hello" is a word, even beside a file of that name
 
 
 def say(
     text: Annotated[
         str | None, typer.Argument(metavar="[TEXT]", help="The words; - reads standard input.")
     ] = None,
-    file: Annotated[
-        Path | None, typer.Option("--file", metavar="FILE", help="Text or Markdown to read out.")
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--file", metavar="FILE", help="Text or Markdown to read out; repeatable."),
     ] = None,
     voice: Annotated[
         str | None,
@@ -65,31 +69,15 @@ def say(
 
     \b
     Example:
-      voiceclone say "Hello there." --voice me.json
-      voiceclone say --file story.md --voice me.json -o story.opus --subtitles story.srt
+      voiceclone say "Hello there." --voice me
+      voiceclone say --file story.md --voice me -o story.opus --subtitles story.srt
     """
     from voiceclone_cli.api import say as api
 
-    words = _words(text, file)
-    if dry_run:
-        chunks = api.dry_run(
-            words,
-            voice=voice,
-            model=model,
-            presets=presets,
-            lang=lang,
-            lexicon=lexicon,
-            config=config,
-        )
-        if json:
-            print_json({"chunks": chunks})
-        else:
-            stdout.print("\n\n".join("\n".join(chunk.values()).strip() for chunk in chunks))
-        return
-
-    if file and subtitles:
-        check_output(subtitles, [file])
-    pipe = sys.stdout.buffer if output == Path("-") else None
+    words = _words(text, files)
+    for written in filter(None, (output or Path("speech.wav"), subtitles)):
+        refuse_an_input(written, files or ())
+    pipe = sys.stdout.buffer if output == Path("-") and not dry_run else None
     if pipe and json:
         raise InputError("-o - and --json both need standard output. Leave one out.")
     if pipe and pipe.isatty():
@@ -109,23 +97,27 @@ def say(
             subtitles=subtitles,
             play=play,
             adapter=not no_adapter,
+            dry_run=dry_run,
             config=config,
             threads=threads,
             progress=progress,
         )
-    if not pipe:
+    if dry_run:
+        shown = "\n\n".join("\n".join(chunk.values()).strip() for chunk in result.chunks)
+        print_result({"chunks": result.chunks}, json, shown)
+    elif not pipe:
         done = f"Wrote {result.output}:" if result.output else "Played"
         summary = f"{done} {result.seconds:.2f} s, by {result.model} as {result.voice}."
         print_result(result, json, summary)
 
 
-def _words(text: str | None, file: Path | None) -> str:
-    if file is not None and text is None:
-        return read_text(file)
-    if file is not None or text is None:
+def _words(text: str | None, files: list[Path] | None) -> str:
+    if files and text is None:
+        return "\n\n".join(map(read_text, files))
+    if files or text is None:
         raise InputError("Give either the words to speak, or --file FILE.")
     if text == "-":
         return decode_text(read_stream(sys.stdin.buffer, "Standard input"), "Standard input")
-    if text.lower().endswith((".txt", ".md")) and os.path.isfile(text):
+    if _FILE_NAME.fullmatch(text) and os.path.isfile(os.path.expanduser(text)):
         raise InputError(f"{text} is a file. To speak what it holds: voiceclone say --file FILE")
     return text

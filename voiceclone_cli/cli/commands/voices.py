@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from voiceclone_cli.cli.console import print_json, stdout
-from voiceclone_cli.cli.options import ConfigFile, Json, SpeechModel, Threads
+from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
 
 
 def voices(
@@ -14,6 +14,7 @@ def voices(
         Path, typer.Argument(metavar="[DIR]", help="A folder of voice files.", show_default=False)
     ] = Path(),
     model: SpeechModel = None,
+    presets: Presets = None,
     config: ConfigFile = None,
     threads: Threads = None,
     json: Json = False,
@@ -26,7 +27,7 @@ def voices(
     """
     from voiceclone_cli.api.voices import voices as run
 
-    listing = run(folder, model=model, config=config)
+    listing = run(folder, model=model, presets=presets, config=config, threads=threads)
     if json:
         print_json(listing)
         return
@@ -36,6 +37,7 @@ def voices(
     rows = [("Voice", "Model", "Language", "Adapted", "From")]
     for voice in listing.voices:
         origin = voice.file.name if voice.file else "preset"
+        origin += "" if voice.finished else " (unfinished)"
         adapted = "yes" if voice.adapted else "no"
         rows.append((voice.name, voice.model, voice.language, adapted, origin))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
