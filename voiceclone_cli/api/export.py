@@ -7,17 +7,18 @@ from pathlib import Path
 
 from voiceclone_cli.config import ConfigLike, load_config, suggestion
 from voiceclone_cli.errors import InputError
-from voiceclone_cli.export import kokoro, supertonic
+from voiceclone_cli.export import kokoro, own, supertonic
 from voiceclone_cli.export.bundle import Bundle, Export
 from voiceclone_cli.export.folder import write_export
-from voiceclone_cli.files import PathLike, no_wider_than
+from voiceclone_cli.files import PathLike, no_wider_than, write_bytes
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.kokoro.three_files import companions
 from voiceclone_cli.tts.library import language_of
 from voiceclone_cli.tts.loading import is_adapted, model_for_voice, open_model, read_voice
 from voiceclone_cli.tts.synthesizer import voice_file
-from voiceclone_cli.tts.voice import Family
+from voiceclone_cli.tts.voice import Family, unfinished_note
 
 TARGETS: dict[str, dict[Family, Callable[[Export], Bundle]]] = {
     "kokoro-onnx": {"kokoro": kokoro.kokoro_onnx},
@@ -27,6 +28,7 @@ TARGETS: dict[str, dict[Family, Callable[[Export], Bundle]]] = {
     "kokoro-fastapi": {"kokoro": kokoro.kokoro},
     "mlx-audio": {"kokoro": kokoro.mlx_audio},
     "supertonic": {"supertonic": supertonic.supertonic},
+    "voiceclone": {"kokoro": own.voiceclone, "supertonic": own.voiceclone},
 }
 _LICENCES: dict[Family, str] = {
     "kokoro": "hexgrad's licence, Apache-2.0",
@@ -83,14 +85,20 @@ def export(
     language = language_of(file.stem, style) or settings.say.lang
     with using_threads(threads), no_wider_than([file]):
         bundle = TARGETS[target][style.family](Export(file.stem, style, language, folder, opened))
-        files = write_export(bundle, file.stem, target, folder, inputs)
+        if bundle.is_own and adapter and _is_set_in(folder, file, bundle):
+            write_bytes(file, bundle.files[file.name])
+            files = [folder / file.name]
+        else:
+            files = write_export(bundle, file.stem, target, folder, inputs)
 
-    has_adapter = is_adapted(style)
+    adapted = is_adapted(style) and (bundle.has_model or bundle.is_own)
     licence = _LICENCES[style.family] if bundle.has_model else None
-    notes = [f"The copied model is under {licence}."] if licence else []
-    if has_adapter and bundle.has_model:
+    notes = [note] if (note := unfinished_note(file, style)) else []
+    if licence:
+        notes.append(f"The copied model is under {licence}.")
+    if adapted and bundle.has_model:
         notes.append("The adapter is written into this model, so it suits this one voice only.")
-    elif has_adapter:
+    elif is_adapted(style) and not adapted:
         notes.append(
             f"{target} cannot carry the voice's adapter, so the likeness will be lower."
             " kokoro-onnx, sherpa-onnx, kokoro-js and `voiceclone serve` keep it."
@@ -101,6 +109,15 @@ def export(
             " replace no preset."
         )
     notes += bundle.notes
-    notes.append(f"{target} does not mark its audio as synthetic. Say so when you publish it.")
-    adapted = has_adapter and bundle.has_model
+    if not bundle.is_own:
+        notes.append(f"{target} does not mark its audio as synthetic. Say so when you publish it.")
     return Exported(target, bundle.name, files, bundle.usage, adapted, licence, notes)
+
+
+def _is_set_in(folder: Path, file: Path, bundle: Bundle) -> bool:
+    """Whether the export would take the place of its own voice of three files, which loses nothing.
+
+    The other two stay, since a renamed copy of the voice may still need them.
+    """
+    is_there = file.name in bundle.files and folder.is_dir() and folder.samefile(file.parent)
+    return is_there and bool(companions(file))

@@ -28,6 +28,7 @@ class Bundle:
     files: dict[str, bytes]
     usage: str
     has_model: bool = False
+    is_own: bool = False  # a whole voice, in voiceclone's own format
     notes: Sequence[str] = ()  # what the user should know of this target
     voice_files: str = ""  # a pattern for other voices in the folder that would use this model
 

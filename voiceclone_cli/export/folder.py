@@ -38,6 +38,8 @@ def write_export(
         check_output(path, inputs)
     if not bundle.has_model:  # one file, named after its voice
         [content] = bundle.files.values()
+        if bundle.is_own and is_our_output(paths[0]) and paths[0].read_bytes() != content:
+            keep_copies(paths[0])  # it may by now be the only copy of a voice
         write_bytes(paths[0], content, spare=True)
         return paths
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in bundle.files.items()}

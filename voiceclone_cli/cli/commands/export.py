@@ -8,7 +8,10 @@ import typer
 from voiceclone_cli.cli.console import print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, SpeechModel, Threads
 
-_TARGETS = "kokoro-onnx, sherpa-onnx, kokoro-js, kokoro, kokoro-fastapi, mlx-audio or supertonic."
+_TARGETS = (
+    "kokoro-onnx, sherpa-onnx, kokoro-js, kokoro, kokoro-fastapi, mlx-audio, supertonic, or"
+    " voiceclone for the voice as one file."
+)
 
 
 def export(
@@ -37,4 +40,6 @@ def export(
         voice, target, output, model=model, adapter=not no_adapter, config=config, threads=threads
     )
     written = f"Wrote {', '.join(map(str, result.files))}. To use it:"
-    print_result(result, json, "\n\n".join([written, result.usage, "\n".join(result.notes)]))
+    print_result(
+        result, json, "\n\n".join([written, result.usage, "\n".join(result.notes)]).strip()
+    )
