@@ -114,18 +114,23 @@ def _download(name: str, source: Source, file: str, force: bool) -> None:
 @contextmanager
 def _quiet_library() -> Iterator[None]:
     """It would draw a bar for each file, log each retry, and warn of Windows' lack of links."""
-    from huggingface_hub import utils
+    from huggingface_hub.utils.logging import get_verbosity, set_verbosity
+    from huggingface_hub.utils.tqdm import (
+        are_progress_bars_disabled,
+        disable_progress_bars,
+        enable_progress_bars,
+    )
 
-    verbosity, had_bars = utils.logging.get_verbosity(), not utils.are_progress_bars_disabled()
+    verbosity, had_bars = get_verbosity(), not are_progress_bars_disabled()
     with warnings.catch_warnings(action="ignore"):
-        utils.logging.set_verbosity(logging.ERROR)
-        utils.disable_progress_bars()
+        set_verbosity(logging.ERROR)
+        disable_progress_bars()
         try:
             yield
         finally:
-            utils.logging.set_verbosity(verbosity)
+            set_verbosity(verbosity)
             if had_bars:
-                utils.enable_progress_bars()
+                enable_progress_bars()
 
 
 @contextmanager
