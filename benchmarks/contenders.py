@@ -167,7 +167,8 @@ def kokoro_step(models: Path, threads: int) -> Work:
     from voiceclone_cli.config import load_config
     from voiceclone_cli.enrollment.loop import step
     from voiceclone_cli.enrollment.models import Models
-    from voiceclone_cli.enrollment.reference import read_reference
+    from voiceclone_cli.enrollment.recordings import read_clips
+    from voiceclone_cli.enrollment.reference import pooled
     from voiceclone_cli.enrollment.stages.style import StyleStage
     from voiceclone_cli.enrollment.state import State
     from voiceclone_cli.enrollment.target import Target
@@ -177,7 +178,7 @@ def kokoro_step(models: Path, threads: int) -> Work:
     from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 
     kokoro, voice = Models(load_config(), "kokoro", CAMPPLUS, threads=threads), mean_voice()
-    reference = read_reference([SAMPLES / "ref.wav"], 60, threads)
+    reference = pooled(read_clips([SAMPLES / "ref.wav"], 60).clips, threads)
     recipe, transcript = kokoro.tts.recipe, Transcript(kokoro, reference, None, "en", Events())
     target = Target(reference, kokoro.encoder, recipe, 0)
     prompts_only = structs.replace(recipe, crop_share=0)  # so that the peer can speak the same

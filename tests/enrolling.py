@@ -7,6 +7,9 @@ from html.parser import HTMLParser
 import soundfile
 
 from tests.support import SAMPLES
+from voiceclone_cli.audio.stretch import WHOLE
+from voiceclone_cli.enrollment.recordings import read_clips
+from voiceclone_cli.enrollment.reference import pooled
 
 QUICK = """
 threads = 1
@@ -22,6 +25,10 @@ check_every = 2
 learning_rate = 2e-4
 flow_steps = 2
 """
+
+
+def reference_of(path, stretch=WHOLE):
+    return pooled(read_clips([path], 60, stretch).clips, 1)
 
 
 def fail_on_call(monkeypatch, owner, method, number, effect):

@@ -12,11 +12,10 @@ from voiceclone_cli.batch import cluster, worker
 from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.reference import text_beside
+from voiceclone_cli.enrollment.recordings import text_beside
 from voiceclone_cli.enrollment.results.outputs import Outputs
-from voiceclone_cli.enrollment.results.result import Enrolled, Measures
+from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut, Measures
 from voiceclone_cli.notices import collected_warnings
-from voiceclone_cli.tts.kokoro.adapter import with_adapter
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
 
 OFFSETS = {"decoder.norm.fc.bias": np.arange(4, dtype=np.float32)}
@@ -37,15 +36,17 @@ def enroll(monkeypatch, tmp_path, texts):
         outputs, measures = Outputs(job.output), Measures(0.5, 100, 4)
         write_voice(outputs.voice, mean_voice() | (OFFSETS if job.adapt else {}))
         outputs.preview.write_bytes(b"preview")
-        adapted = {"adapter": outputs.adapter, "style_alone": measures} if job.adapt else {}
+        adapted = {"adapter": outputs.voice, "style_alone": measures} if job.adapt else {}
+        left_out = [LeftOut(path, "music", 1, 2) for path in job.recordings[1:]]
         described = (None, "kokoro", "spectral", "", [], 2, 2, *[measures] * 3, [], warnings)
-        return Enrolled(outputs.voice, outputs.preview, *described, **adapted)
+        return Enrolled(outputs.voice, outputs.preview, *described, **adapted, left_out=left_out)
 
     dask = SimpleNamespace(state=SimpleNamespace(tasks={0: None}), get_current_task=lambda: 0)
     monkeypatch.setattr(worker, "get_worker", lambda: dask)
     monkeypatch.setattr(worker, "tried", lambda models: None)
     monkeypatch.setattr(worker, "run_job", fit)
     client = object.__new__(cluster.Cluster)
+    client._own_model = None
     client._client = SimpleNamespace(status="running")
 
     def sent(value):
@@ -71,11 +72,15 @@ def test_each_recording_keeps_its_own_transcript_or_none(enroll, texts, tmp_path
     assert result.warnings == []
 
 
-def test_an_adapter_comes_back_and_a_plain_voice_removes_it(enroll, tmp_path):
+def test_an_adapter_comes_back_in_the_one_file(enroll, tmp_path):
+    for name in ("ann.bin", "ann.bin.json", "ann.bin.adapter"):
+        (tmp_path / name).write_text('{"format": 1, "adapter": "of a voice of three files"}')
     result = enroll("1.wav")
-    assert result.adapter == tmp_path / "ann.bin.adapter"
-    voice = with_adapter(read_voice(result.voice), result.voice)
+    assert list(tmp_path.glob("ann.bin*")) == [result.adapter] == [result.voice]
+    voice = read_voice(result.voice)
     assert all(np.array_equal(voice[name], offset) for name, offset in OFFSETS.items())
-
     assert enroll("1.wav", adapt=False).adapter is None
-    assert not result.adapter.exists()
+
+
+def test_what_is_left_out_has_the_clients_names(enroll, tmp_path):
+    assert enroll("1.wav", "2.flac").left_out == [LeftOut(tmp_path / "2.flac", "music", 1, 2)]

@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import soundfile
 
@@ -13,6 +12,7 @@ from tests.support import SAMPLES, distance
 from voiceclone_cli.enrollment import loop, models
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.voice import stored_metadata
 
 pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
 
@@ -34,8 +34,8 @@ def test_the_adapter_nears_the_sample_and_say_plays_it(enroll, cli, campplus, tm
     before, style, after = (result[key]["similarity"] for key in ("before", "style_alone", "after"))
     assert before + 0.1 < style < after - 0.05
     assert result["after"]["pitch"] == pytest.approx(result["reference"]["pitch"], rel=0.1)
-    assert (result["adapter"], result["steps"]) == ("ref.bin.adapter", 12)
-    metadata = json.loads((tmp_path / "ref.bin.json").read_text())
+    assert (result["adapter"], result["steps"]) == ("ref.bin", 12)
+    metadata = stored_metadata(tmp_path / "ref.bin")
     assert (metadata["model"], metadata["lang"]) == ("kokoro", "en-US")
     page = (tmp_path / "r.html").read_text("utf-8")
     assert all(title in page for title in ("Starting voice", "Style alone", "Adapted voice"))
@@ -52,9 +52,6 @@ def test_the_adapter_nears_the_sample_and_say_plays_it(enroll, cli, campplus, tm
 
     adapted, plain = said(), said("--no-adapter")
     assert distance(adapted, plain) > 0.3
-    (tmp_path / "ref.bin.adapter").write_bytes(b"damaged")
-    assert "ref.bin.adapter" in cli("say", "Hi.", "--voice", "ref").err
-    assert np.array_equal(said("--no-adapter"), plain)
 
 
 def test_without_an_encoder_a_run_that_is_stopped_while_adapting_resumes(
@@ -72,7 +69,18 @@ def test_without_an_encoder_a_run_that_is_stopped_while_adapting_resumes(
     with monkeypatch.context() as patch:
         fail_on_call(patch, loop, "step", 2, press_ctrl_c)  # only one is left
         assert enroll(*options, "--resume").code == 0
-    for name in ("bin", "bin.adapter"):
-        assert (tmp_path / f"ref.{name}").read_bytes() == (
-            tmp_path / f"unbroken.{name}"
-        ).read_bytes()
+    assert (tmp_path / "ref.bin").read_bytes() == (tmp_path / "unbroken.bin").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [(MemoryError(), "Memory ran out"), (RuntimeError("Protobuf"), "not a whole Whisper model")],
+)
+def test_a_whisper_that_cannot_load_costs_no_voice(enroll, tmp_path, monkeypatch, error, cause):
+    def load_model(*_, **__):
+        raise error
+
+    monkeypatch.setattr("onnx_asr.load_model", load_model)
+    run = enroll("--speaker-encoder", "spectral", "--steps", 1)
+    assert (run.code, run.err.count(cause)) == (0, 1)
+    assert stored_metadata(tmp_path / "ref.bin")["finished"]

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -19,6 +20,8 @@ from tests.enrolling import QUICK, write_clip
 from tests.support import ROOT
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
 from voiceclone_cli.batch import cluster
+from voiceclone_cli.config import load_config
+from voiceclone_cli.tts.loading import model_for_voice
 
 HOST = "127.0.0.1"
 
@@ -38,7 +41,7 @@ def scheduler():
 
 @pytest.fixture
 def workers(scheduler, tiny_model, tmp_path_factory):
-    """Two processes, by their homes. Only they have `model`, and they cannot see `in` or `out`."""
+    """Two processes, by their homes. Each has a `model`, and they cannot see `in` or `out`."""
     started = {}
     try:
         for _ in range(2):
@@ -63,17 +66,22 @@ def checkpoints(home):
     return [name for *_, names in os.walk(home) for name in names if name.endswith(".checkpoint")]
 
 
-def kill_the_first_to_fit(workers, over):
+def kill_the_first_to_fit(workers, over, number):
     while not over.wait(0.02):
         for home, process in workers.items():
             if checkpoints(home):
-                process.kill()
+                process.send_signal(number)
                 return home
     return None
 
 
 @pytest.mark.slow
-def test_no_voice_is_lost_when_a_worker_is_killed(each, cli, scheduler, workers, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)])
+def test_no_voice_is_lost_and_no_recording_is_left_when_a_worker_is_killed(
+    each, cli, scheduler, workers, tmp_path, tiny_model, number
+):
+    (tmp_path / "in/ann.wav").chmod(0o600)
+    shutil.copytree(tiny_model, tmp_path / "model")
     write_clip(tmp_path / "in/bo/1.wav", 2, gain=20)
     write_clip(tmp_path / "in/bo/2.flac", 4)
     (tmp_path / "in/cy.wav").write_text("These are only words.")
@@ -84,12 +92,12 @@ def test_no_voice_is_lost_when_a_worker_is_killed(each, cli, scheduler, workers,
     assert "On a worker: 'kokorro' is neither" in run.err
 
     with ThreadPoolExecutor() as aside:
-        killed = aside.submit(kill_the_first_to_fit, workers, over := threading.Event())
+        killed = aside.submit(kill_the_first_to_fit, workers, over := threading.Event(), number)
         try:
             run = each(*address, "--model", "model", *flags)
         finally:
             over.set()
-    assert checkpoints(killed.result()), "the worker should have died in the middle of a voice"
+    workers[killed.result()].wait(60)  # it died in the middle of a voice
 
     ann, bo, cy = json.loads(run.out)["outcomes"]
     assert (run.code, [row["status"] for row in (ann, bo, cy)]) == (
@@ -101,6 +109,10 @@ def test_no_voice_is_lost_when_a_worker_is_killed(each, cli, scheduler, workers,
     assert bo["result"]["warnings"][0] in run.err
     assert run.err.count("owner has agreed") == 1
     assert len(list((tmp_path / "out").iterdir())) == 4
+    assert not [path for home in workers for path in home.glob("voiceclone-job-*")]
+    if os.name != "nt":
+        assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("out/ann.*")} == {0o600}
+    assert model_for_voice(tmp_path / "out/ann.json", load_config()) == str(tmp_path / "model")
 
     model = ("--model", killed.result() / "model", "--config", "quick.toml")
     for row, recordings in ((ann, ["in/ann.wav"]), (bo, ["in/bo/1.wav", "in/bo/2.flac"])):

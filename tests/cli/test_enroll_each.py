@@ -2,7 +2,9 @@
 
 import _thread
 import json
+import os
 import re
+import shlex
 import shutil
 import signal
 import threading
@@ -105,6 +107,46 @@ def test_what_cannot_be_resumed_is_redone_and_force_redoes_the_rest(each, tmp_pa
     assert statuses(each("--steps", 0, "--json")) == {"ann": "enrolled"}
     each("--steps", 0, "--seed", 5, "--force")
     assert stored_metadata(voice)["seed"] == 5
+
+
+def test_a_finished_voice_is_kept_whatever_checkpoint_lies_beside_it(each, tmp_path):
+    each("--steps", 0)
+    voice = (tmp_path / "out/ann.json").read_bytes()
+    (tmp_path / "out/ann.json.checkpoint").write_text("of some earlier run")
+    assert statuses(each("--steps", 1, "--json")) == {"ann": "skipped"}
+    assert (tmp_path / "out/ann.json").read_bytes() == voice
+
+
+def record_anew(folder):
+    write_clip(folder / "in/ann.wav", 3)
+
+
+def pass_the_name_on(folder):
+    (folder / "older.wav").replace(folder / "in/ann.wav")
+
+
+@pytest.mark.parametrize("change", [record_anew, pass_the_name_on])
+@pytest.mark.parametrize("has_digest", [True, False])
+def test_a_voice_of_other_recordings_fails_and_can_be_made_again_alone(
+    each, cli, tmp_path, change, has_digest
+):
+    write_clip(tmp_path / "older.wav", 2)
+    write_clip(tmp_path / "in/bo b/1.wav", 1)
+    each("--steps", 0)
+    voice = tmp_path / "out/ann.json"
+    if not has_digest:  # as an earlier release wrote it
+        voice.write_text(voice.read_text().replace('"recordings"', '"unknown"'))
+    os.utime(tmp_path / "in/bo b/1.wav")  # its bytes are the same
+    assert statuses(each("--json")) == {"ann": "skipped", "bo b": "skipped"}
+
+    earlier = voice.read_bytes()
+    change(tmp_path)
+    run = each("--steps", 0, "--json")
+    assert (run.code, statuses(run)) == (1, {"ann": "failed", "bo b": "skipped"})
+    assert voice.read_bytes() == earlier
+    command = json.loads(run.out)["outcomes"][0]["error"].partition("again: voiceclone ")[2]
+    assert cli(*shlex.split(command)).code == 0
+    assert statuses(each("--json")) == {"ann": "skipped", "bo b": "skipped"}
 
 
 @pytest.mark.parametrize("name", ["out/ann.json", "out/ann.preview.wav"])

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.enrolling import names_in
+from tests.enrolling import names_in, reference_of
 from tests.sounds import RATE, speech_of_person, tune
+from tests.support import SAMPLES
 from voiceclone_cli.audio.stretch import Stretch
-from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.graph.rules.rule import RULES
 from voiceclone_cli.ops import activations
 from voiceclone_cli.tts.supertonic import differentiable
@@ -94,8 +94,8 @@ def test_a_stretch_is_cut_out_and_the_whole_files_transcript_is_not_used(enroll,
     samples, rate = soundfile.read("ref.wav")
     soundfile.write("cut.wav", samples[rate : round(5.5 * rate)], rate)
     (tmp_path / "ref.txt").write_text("The words of the whole file.")
-    chosen = read_reference([tmp_path / "ref.wav"], 60, 1, stretch=Stretch.between("0:01", 5.5))
-    assert chosen.digest == read_reference([tmp_path / "cut.wav"], 60, 1).digest
+    chosen = reference_of(tmp_path / "ref.wav", stretch=Stretch.between("0:01", 5.5))
+    assert chosen.digest == reference_of(tmp_path / "cut.wav").digest
     assert chosen.clips[0].text is None
     assert Stretch.between("1:30", "1:02:03.5") == Stretch(90, 3723.5)
 
@@ -109,7 +109,7 @@ def test_a_stretch_is_cut_out_and_the_whole_files_transcript_is_not_used(enroll,
         (("--start", "5", "--end", "0:04"), "not after"),
         (("--start", "1:30"), "lasts only 0:"),
         (("--end", "1"), "That stretch of ref.wav lasts 1.00 s"),
-        (("ref.wav", "--end", "5"), "one recording"),
+        ((SAMPLES / "ref.wav", "--end", "5"), "one recording"),
     ],
 )
 def test_a_bad_stretch_is_refused(enroll, flags, message):

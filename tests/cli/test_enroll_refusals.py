@@ -80,7 +80,6 @@ def test_a_useless_recording_is_refused_before_any_download(
     ("flags", "message"),
     [
         (("-o", "ref.wav/voice.json"), "cannot be written"),
-        ((".",), "is a folder. Name the recordings"),
         (("-o", "voice.bin"), "ends in .json"),
         (("--model", "kokorro"), "Did you mean 'kokoro'?"),
         (("--model", "."), "not a text-to-speech model"),

@@ -100,7 +100,7 @@ def test_a_checkpoint_of_format_1_goes_on_from_its_step(cli, shared, tmp_path, m
 
 def test_a_checkpoint_from_a_later_version_says_so(enroll, tmp_path):
     with (tmp_path / "ref.json.checkpoint").open("wb") as file:
-        np.savez(file, header=np.frombuffer(b'{"format": 3}', np.uint8))
+        np.savez(file, header=np.frombuffer(b'{"format": 4}', np.uint8))
     assert "Upgrade voiceclone" in enroll("--resume").err
 
 

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.enrolling import write_clip
+from tests.enrolling import reference_of, write_clip
 from voiceclone_cli.enrollment import transcript
 from voiceclone_cli.enrollment.alignment import FRAME, Aligned
-from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.stages.decoding import Decoding
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.state import State
+from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.events import Events
 from voiceclone_cli.tts.interface import Frames
 from voiceclone_cli.tts.kokoro.languages import canonical
@@ -25,7 +25,7 @@ SAID, NOTES = "These are the words.", "Take two, in the kitchen."
 def reference(tmp_path_factory):
     write_clip(path := tmp_path_factory.mktemp("ref") / "ref.wav")
     path.with_suffix(".txt").write_text(NOTES)
-    return read_reference([path], 60, 1)
+    return reference_of(path)
 
 
 def aligned(monkeypatch, reference, whisper, lang="en-US"):
@@ -51,7 +51,7 @@ def aligned(monkeypatch, reference, whisper, lang="en-US"):
 def test_a_file_beside_the_recording_that_is_no_transcript_stops_nothing(tmp_path, caplog, content):
     write_clip(tmp_path / "ref.wav")
     (tmp_path / "ref.txt").write_bytes(content)
-    assert read_reference([tmp_path / "ref.wav"], 60, 1).clips[0].text is None
+    assert reference_of(tmp_path / "ref.wav").clips[0].text is None
     assert "Not used as a transcript" in caplog.text
 
 
@@ -68,7 +68,7 @@ def test_whisper_stands_in_for_notes_and_gets_the_language_as_it_knows_it(
 
 
 def test_whoever_gave_a_transcript_is_not_asked_for_one(monkeypatch, reference, caplog):
-    cut = replace(reference, clips=[replace(reference.clips[0], is_whole=False)])
+    cut = replace(reference, clips=[replace(reference.clips[0], is_shortened=True)])
     assert aligned(monkeypatch, cut, None) == []
     assert "reference_seconds" in caplog.text
 
@@ -97,3 +97,11 @@ def test_clips_that_are_each_shorter_than_a_crop_are_copied_together():
     frames, recording = Decoding(None, None, words).crop(State(None, None, None), 0.5)
     assert set(recording) == {1, 2}
     assert np.array_equal(frames.phonemes[:, 0], recording[::FRAME])
+
+
+def test_a_whisper_that_fails_is_named_once_and_done_without(monkeypatch, reference, caplog):
+    def transcribe(parts, lang):
+        raise VoicecloneError("Memory ran out for Whisper.")
+
+    assert aligned(monkeypatch, reference, SimpleNamespace(transcribe=transcribe)) == []
+    assert caplog.text.count("Memory ran out for Whisper. This voice is made without") == 1

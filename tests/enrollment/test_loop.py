@@ -116,7 +116,7 @@ def test_a_cancelled_fit_resumes_from_its_checkpoint_and_ends_the_same(tmp_path,
     assert isinstance(stop, CancelledError)
     assert states[-1].best_step == states[-1].step  # the latest voice was scored on the way out
 
-    resumed, _ = run(TWO, load_checkpoint(path, {}), Events(lambda *p: heard.append(p)))
+    resumed, _ = run(TWO, load_checkpoint(path, {}, ""), Events(lambda *p: heard.append(p)))
     unbroken, _ = run(TWO)
     assert len(heard) == 36 - (saves - 1)
     assert resumed[-1].best.digest == unbroken[-1].best.digest

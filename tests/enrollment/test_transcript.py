@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.enrolling import reference_of
 from voiceclone_cli.asr.word_errors import word_errors
-from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.stages.manner import manner_of
 from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.errors import VoicecloneError
@@ -15,7 +15,7 @@ START = ("af_sarah", "bf_alice")
 
 
 def aligned(models, path, given=None, lang="en"):
-    return Transcript(models, read_reference([path], 60, 0), given, lang, Events()).aligned(START)
+    return Transcript(models, reference_of(path), given, lang, Events()).aligned(START)
 
 
 def recorded(models, path, preset, lang, speed=1.0):

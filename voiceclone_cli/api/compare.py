@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.config import ConfigLike, load_config
-from voiceclone_cli.enrollment.reference import read_clip
+from voiceclone_cli.enrollment.recordings import clip_of, warn_of_faults
 from voiceclone_cli.files import PathLike
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.speaker.embedding import speech_of
@@ -43,7 +44,9 @@ def compare(
     settings = load_config(config)
     threads, most_seconds = threads or settings.threads, settings.enroll.reference_seconds
     with using_threads(threads):
-        clips = [read_clip(Path(path), most_seconds, _SHORTEST_SECONDS) for path in recordings]
+        paths = map(Path, recordings)
+        clips = [clip_of(path, read_audio(path), most_seconds, _SHORTEST_SECONDS) for path in paths]
+        warn_of_faults(clips)
         encoder, passed_over = choose_encoder(speaker_encoder, settings, threads)
         embeddings = [encoder.embed(speech_of(clip.sound)) for clip in clips]
         pitches = [median_pitch(clip.sound) for clip in clips]

@@ -1,6 +1,5 @@
 """Recordings to a voice file."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.results.result import Enrolled
 from voiceclone_cli.enrollment.run import run
+from voiceclone_cli.enrollment.sources import name_of, recordings_in
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events, Listener
 from voiceclone_cli.files import PathLike, claiming, rereading_pipes
@@ -41,24 +41,23 @@ def enroll(
 ) -> Enrolled:
     """Fit a voice to recordings of one person. Write its file, and a preview beside it.
 
+    `recordings` are files, or folders of them. Another person's clips are left out.
     `start` and `end` choose a stretch of one recording, in seconds or as "1:30".
-    A Kokoro voice also gets an adapter beside it, unless `adapt` is off.
+    A Kokoro voice also gets an adapter, unless `adapt` is off.
     `report` names a web page to judge the voice by, which embeds the recordings.
-    On Ctrl-C or a non-finite loss, the best voice so far is written before the exception goes on.
+    On Ctrl-C or a non-finite loss, the best voice so far is written before the exception goes on,
+    unless it would replace a finished one.
     """
     listed = recordings if isinstance(recordings, Sequence) else [recordings]
     paths = [Path(recordings)] if isinstance(recordings, str) else [Path(path) for path in listed]
     if not paths:
         raise InputError("No recording was given. Name at least one.")
-    for folder in filter(os.path.isdir, paths):
-        raise InputError(
-            f"{folder} is a folder. Name the recordings in it, or use --each for a voice from each."
-        )
-    if (stretch := Stretch.between(start, end)) != WHOLE and len(paths) > 1:
+    files = recordings_in(paths)
+    if (stretch := Stretch.between(start, end)) != WHOLE and len(files) > 1:
         raise InputError("--start and --end choose a stretch of one recording. Name only that one.")
     settings = load_config(config)
     job = Job(
-        paths,
+        files,
         None if output is None else Path(output),
         None if report is None else Path(report),
         transcript,
@@ -70,8 +69,9 @@ def enroll(
         resume,
         adapt,
         stretch,
+        sources=paths,
     )
     models = Models(settings, model, speaker_encoder, presets, steps, threads or settings.threads)
     # Before the model is known, and with it the suffix, so that a second run is refused at once.
-    with claiming(job.output or Path(f"{paths[0].stem}.*")):
+    with claiming(job.output or Path(f"{name_of(paths[0])}.*")):
         return run(job, models, Events(progress))

@@ -1,6 +1,7 @@
 """A folder of recordings to a folder of voices."""
 
 import logging
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from voiceclone_cli.batch.backend import Backend, JobError, LocalBackend, failing_alone
+from voiceclone_cli.batch.earlier import is_done
 from voiceclone_cli.batch.speakers import Speaker, find_speakers
 from voiceclone_cli.config import ConfigLike, load_config, overridden
 from voiceclone_cli.enrollment.job import Job
@@ -19,7 +21,7 @@ from voiceclone_cli.enrollment.results.result import Batch, Outcome
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.events import Events, Listener, Progress
 from voiceclone_cli.extras import require_extra
-from voiceclone_cli.files import PathLike, check_output, claiming
+from voiceclone_cli.files import PathLike, check_output, claiming, no_wider_than
 
 logger = logging.getLogger(__name__)
 
@@ -48,13 +50,25 @@ def enroll_each(
 ) -> Batch:
     """Make a voice in `output` for each recording or subfolder of `folder` that lacks one.
 
-    A voice that cannot be made is a failed outcome; only a fault common to all is raised.
+    A voice that cannot be made is a failed outcome, and so is a finished one whose recordings have
+    changed. Only a fault common to all is raised.
     With `scheduler`, a Dask address, the model, encoder and presets are the workers' own.
     `progress` follows a voice that is fitted on this machine. `on_outcome` hears of each
     outcome as it comes, with how many there have been and their total.
     """
     settings, output = load_config(config), Path(output)
     models = Models(settings, model, speaker_encoder, presets, steps, threads or settings.threads)
+    options = _flags(
+        model=model,
+        speaker_encoder=speaker_encoder,
+        presets=presets,
+        steps=steps,
+        seed=seed,
+        lang=lang,
+        keep_pace=keep_pace,
+        no_adapt=not adapt,
+        config=config if isinstance(config, str | os.PathLike) else None,
+    )
     seed = overridden(settings.enroll, seed=seed).seed
     # Whether a voice may be replaced is settled here, before its job is handed over.
     template = Job(
@@ -79,17 +93,17 @@ def enroll_each(
         info = backend.info
         info.remind_of_consent()
         try:
-            for outcome in _outcomes(backend, speakers, output, template, claims):
+            for outcome in _outcomes(backend, speakers, output, template, options, claims):
                 outcomes[outcome.source] = outcome
                 if on_outcome:
                     on_outcome(outcome, len(outcomes), len(speakers))
         except KeyboardInterrupt:
             logger.info(
-                "Stopping with %d of %d voices in %s. Repeat the command%s to continue.",
+                "Stopping with %d of %d voices in %s. Repeat the command%s.",
                 sum(outcome.status != "failed" for outcome in outcomes.values()),
                 len(speakers),
                 output,
-                " without --force" if force else "",
+                " without --force to make those that are missing" if force else " to continue",
             )
             raise
     return Batch(
@@ -113,11 +127,16 @@ def _backend(scheduler: str | None, models: Models, listener: Listener | None) -
 
 
 def _outcomes(
-    backend: Backend, speakers: list[Speaker], output: Path, template: Job, claims: ExitStack
+    backend: Backend,
+    speakers: list[Speaker],
+    output: Path,
+    template: Job,
+    options: list[object],
+    claims: ExitStack,
 ) -> Iterator[Outcome]:
     """As they come. A job is handed over only when it can start, so few recordings are held."""
     waiting = deque(speakers)
-    running: dict[Future[Any], tuple[Path, Outputs, ExitStack]] = {}
+    running: dict[Future[Any], tuple[Speaker, Outputs, ExitStack]] = {}
     while waiting or running:
         capacity = backend.capacity()
         while waiting and len(running) < capacity:
@@ -128,8 +147,10 @@ def _outcomes(
             try:
                 with failing_alone():
                     claim.enter_context(claiming(outputs.voice))
-                if _is_needed(job, outputs):
-                    running[backend.submit(job)] = speaker.source, outputs, claim
+                    outputs.check_writable(job.recordings)
+                    is_needed = not (job.resume and is_done(speaker, outputs, options))
+                if is_needed:
+                    running[backend.submit(job)] = speaker, outputs, claim
                 else:
                     claim.close()
                     yield Outcome(speaker.source, outputs.voice, "skipped")
@@ -137,22 +158,19 @@ def _outcomes(
                 claim.close()
                 yield Outcome(speaker.source, outputs.voice, "failed", error=str(error))
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-            source, outputs, claim = running.pop(future)
+            speaker, outputs, claim = running.pop(future)
             try:
-                with claim:
+                with claim, no_wider_than(speaker.recordings):
                     result = backend.collect(outputs, future)
-                yield Outcome(source, outputs.voice, "enrolled", result)
+                yield Outcome(speaker.source, outputs.voice, "enrolled", result)
             except JobError as error:
-                yield Outcome(source, outputs.voice, "failed", error=str(error))
+                yield Outcome(speaker.source, outputs.voice, "failed", error=str(error))
 
 
-def _is_needed(job: Job, outputs: Outputs) -> bool:
-    with failing_alone():
-        outputs.check_writable(job.recordings)
-        if not job.resume:
-            return True
-        if outputs.is_finished():
-            return False
-        if not outputs.checkpoint.exists():
-            outputs.refuse_to_replace_preview()
-        return True
+def _flags(**options: object) -> list[object]:
+    """The options that are set, as the command line has them."""
+    words: list[object] = []
+    for name, value in options.items():
+        if value is not None and value is not False:
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
+    return words

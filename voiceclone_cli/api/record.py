@@ -10,7 +10,9 @@ from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.io.microphone import Meter, Microphone
 from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio
 from voiceclone_cli.config import ConfigLike, load_config
-from voiceclone_cli.enrollment.reference import clip_of, pooled, transcript_path
+from voiceclone_cli.enrollment.recordings import clip_of
+from voiceclone_cli.enrollment.reference import pooled
+from voiceclone_cli.enrollment.sources import transcript_path
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import PathLike, check_output, keep_copies, write_bytes
 from voiceclone_cli.notices import collected_warnings

@@ -1,15 +1,26 @@
 """Whisper, run by onnxruntime."""
 
+import re
+import textwrap
+import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.config import Config
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.graph.runtime import session_options
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.types import Array
+
+_FASTEST = 40  # letters a second; hurried speech has 20
+_LOOP_COMPRESSION = 2.4  # Whisper's authors take text that zlib shrinks by more for a loop
+_REPEATS = re.compile(r"(.+?)\1{2,}", re.DOTALL)
+# onnxruntime has no exception of its own for it.
+_NO_MEMORY = re.compile(r"bad.alloc|(to|not) allocate|out of memory|failed to map", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,9 +35,13 @@ class Whisper:
 
     def transcribe(self, stretches: Iterable[Array], lang: str) -> Iterator[str]:
         """Each is at most 30 s at 16 kHz. What follows a long pause is apt to be dropped."""
-        model, language = self._load(), lang.partition("-")[0].lower()
+        with _failing_as(f"{self.folder} is not a whole Whisper model"):
+            model = self._load()
+        language = lang.partition("-")[0].lower()
         for samples in stretches:
-            yield model.recognize(samples, language=language).strip()
+            with _failing_as("Whisper failed as it ran"):
+                text = model.recognize(samples, language=language)
+            yield _without_loops(text.strip(), len(samples) / RATE)
 
     def _load(self) -> Any:
         import onnx_asr
@@ -34,18 +49,13 @@ class Whisper:
         options = session_options(self.threads)
         # Otherwise the whole vocabulary is dequantised again for every token.
         options.add_session_config_entry("session.disable_quant_qdq", "1")
-        try:
-            return onnx_asr.load_model(
-                "whisper",
-                self.folder,
-                quantization="quantized",
-                sess_options=options,
-                providers=["CPUExecutionProvider"],
-            )
-        except Exception as error:  # its own and onnxruntime's share no other base
-            raise InputError(
-                f"{self.folder} is not a whole Whisper model. Run `voiceclone models check`."
-            ) from error
+        return onnx_asr.load_model(
+            "whisper",
+            self.folder,
+            quantization="quantized",
+            sess_options=options,
+            providers=["CPUExecutionProvider"],
+        )
 
 
 def open_whisper(config: Config, threads: int | None) -> Whisper:
@@ -53,3 +63,31 @@ def open_whisper(config: Config, threads: int | None) -> Whisper:
     if located.path is None:
         raise InputError(f"The config gives the transcriber {located.name} no `path`. Add one.")
     return Whisper(located.path, threads)
+
+
+def could_be_said(text: str, seconds: float) -> bool:
+    """Whether anyone speaks fast enough to say `text` in that time."""
+    return sum(map(str.isalnum, text)) <= _FASTEST * seconds
+
+
+def _without_loops(text: str, seconds: float) -> str:
+    """Whisper can repeat a phrase until it runs out of tokens. Empty if that cannot be undone."""
+    content = text.encode()
+    is_repetitive = len(content) > _LOOP_COMPRESSION * len(zlib.compress(content))
+    if is_repetitive or not could_be_said(text, seconds):
+        text = _REPEATS.sub(r"\1", f" {text} ").strip()
+    return text if could_be_said(text, seconds) else ""
+
+
+@contextmanager
+def _failing_as(fault: str) -> Iterator[None]:
+    """Report an error in this block as `fault`, unless it is a lack of memory."""
+    try:
+        yield
+    except Exception as error:  # onnx-asr's and onnxruntime's share no other base
+        if isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)):
+            raise VoicecloneError(
+                "Memory ran out for Whisper, which needs about 550 MB. Close other programs."
+            ) from error
+        cause = textwrap.shorten(str(error), 120) or type(error).__name__
+        raise InputError(f"{fault} ({cause}). Run `voiceclone models check`.") from error

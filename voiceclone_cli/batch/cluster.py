@@ -1,10 +1,11 @@
 """Making voices on a Dask cluster that shares no disk with us: files travel as bytes."""
 
 import logging
+import os
 import textwrap
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -20,20 +21,22 @@ from voiceclone_cli.batch.worker import (
     Response,
     enroll_on_worker,
     inspect_worker,
-    products,
 )
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
-from voiceclone_cli.enrollment.reference import text_beside
+from voiceclone_cli.enrollment.recordings import text_beside
 from voiceclone_cli.enrollment.results.outputs import Outputs
-from voiceclone_cli.enrollment.results.result import Enrolled
+from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.files import reading, replacing
+from voiceclone_cli.tts.kokoro import voice_file as kokoro_file
+from voiceclone_cli.tts.supertonic import voice_file as supertonic_file
 
 logger = logging.getLogger(__name__)
 
 _MOST_BYTES = 1 << 30  # of one voice's recordings, which the scheduler holds in memory
 _CONNECT_SECONDS = 5
+_WRITERS = {"kokoro": kokoro_file.write_voice, "supertonic": supertonic_file.write_voice}
 
 
 class _Client(Client):
@@ -47,7 +50,7 @@ class _Client(Client):
 
 class Cluster:
     def __init__(self, address: str, models: Models) -> None:
-        self._address = address
+        self._address, self._own_model = address, _model_here(models)
         # Paths travel as text, since Python cannot unpickle another system's kind of Path.
         texts: dict[str, Any] = {k: str(v) for k, v in vars(models).items() if isinstance(v, Path)}
         models = replace(models, **texts)
@@ -90,16 +93,19 @@ class Cluster:
             ) from error
         for warning in response.result["warnings"]:
             logger.warning("%s", warning)
-        with failing_alone(), ExitStack() as together:  # a full disk replaces none of them
-            for path, content in zip(products(outputs), response.files, strict=True):
-                if content is not None:
-                    together.enter_context(replacing(path)).write_bytes(content)
-        outputs.checkpoint.unlink(missing_ok=True)
-        if response.result["style_alone"]:
-            response.result["adapter"] = outputs.adapter
-        else:
-            outputs.adapter.unlink(missing_ok=True)  # an earlier voice's
-        return Enrolled(outputs.voice, outputs.preview, **response.result)
+        voice = response.voice
+        if self._own_model:
+            voice = replace(voice, metadata=voice.metadata | {"model_source": self._own_model})
+        # The preview takes its place last, so that a full disk replaces neither.
+        with failing_alone(), replacing(outputs.preview) as preview:
+            preview.write_bytes(response.preview)
+            _WRITERS[voice.family](outputs.voice, voice)
+        outputs.remove_checkpoint()
+        fields: dict[str, Any] = response.result | {
+            "adapter": outputs.voice if response.result["style_alone"] else None,
+            "left_out": [LeftOut(Path(row[0]), *row[1:]) for row in response.left_out],
+        }
+        return Enrolled(outputs.voice, outputs.preview, **fields)
 
     def close(self) -> None:
         with silence_logging_cmgr(logging.CRITICAL):  # or a lost scheduler costs a traceback
@@ -141,6 +147,14 @@ class Cluster:
                 f"The scheduler at {self._address} was lost. The finished voices are kept: start"
                 " it again and repeat the command."
             ) from error
+
+
+def _model_here(models: Models) -> str | None:
+    """The path that `--model` names, if this machine has it too. The voices should find it here."""
+    if models.model is None or models.model in models.config.models:
+        return None
+    path = Path(os.path.expanduser(models.model))
+    return str(path.absolute()) if os.path.exists(path) else None
 
 
 def _pack(job: Job) -> Request:

@@ -8,9 +8,13 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
-from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
-from voiceclone_cli.enrollment.reference import transcript_path
-from voiceclone_cli.enrollment.results.outputs import PREVIEW_SUFFIX
+from voiceclone_cli.enrollment.sources import (
+    files_in,
+    is_audio,
+    name_of,
+    transcript_path,
+    visible_in,
+)
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.names import folded, some_of
 
@@ -26,14 +30,15 @@ class Speaker:
 
 def find_speakers(folder: Path, output: Path) -> list[Speaker]:
     """In order of name. `output` is not looked into, should it lie inside `folder`."""
+    passed = {os.path.realpath(folder), os.path.realpath(output)}
     try:
-        entries = [path for path in sorted(folder.iterdir()) if _is_wanted(path, output)]
+        entries = [path for path in visible_in(folder) if os.path.realpath(path) not in passed]
     except OSError as error:
         raise InputError(
             f"{folder} cannot be listed: {error.strerror}. Give --each a folder of recordings."
         ) from error
-    files = {entry: sorted(_files(entry, output, {folder.resolve()})) for entry in entries}
-    found = {entry: clips for entry in entries if (clips := [*filter(_is_audio, files[entry])])}
+    files = {entry: list(files_in(entry, set(passed))) for entry in entries}
+    found = {entry: clips for entry in entries if (clips := [*filter(is_audio, files[entry])])}
     if not found:
         raise InputError(
             f"{folder} holds no recordings. Give a folder of audio files, or of one subfolder for"
@@ -47,33 +52,9 @@ def find_speakers(folder: Path, output: Path) -> list[Speaker]:
     return list(map(Speaker, _names(list(found)), found, found.values()))
 
 
-def _is_wanted(path: Path, output: Path) -> bool:
-    is_ours = path.name.endswith(PREVIEW_SUFFIX) or os.path.realpath(path) == str(output.resolve())
-    return not is_ours and not path.name.startswith(".")
-
-
-def _is_audio(path: Path) -> bool:
-    return path.suffix.lower() in AUDIO_SUFFIXES and not os.path.isdir(path)
-
-
-def _files(entry: Path, output: Path, seen: set[Path]) -> Iterator[Path]:
-    """Links are followed, but to no folder twice. One that cannot be listed is itself yielded."""
-    if not os.path.isdir(entry):
-        yield entry
-    elif (real := entry.resolve()) not in seen:
-        seen.add(real)
-        try:
-            inside = [path for path in sorted(entry.iterdir()) if _is_wanted(path, output)]
-        except OSError:
-            yield entry
-            return
-        for path in inside:
-            yield from _files(path, output, seen)
-
-
 def _names(sources: list[Path]) -> Iterator[str]:
     """Each source's stem. No source keeps a stem that is shared, lest it take another's voice."""
-    stems = [source.name if source.is_dir() else source.stem for source in sources]
+    stems = list(map(name_of, sources))
     uses = Counter(map(folded, stems))
     taken = set(uses)
     for source, stem in zip(sources, stems, strict=True):

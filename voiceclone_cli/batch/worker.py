@@ -1,6 +1,5 @@
 """What a Dask worker does: it makes a voice from bytes, in a temporary folder."""
 
-import tempfile
 import threading
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -10,15 +9,16 @@ from typing import Any
 from distributed import get_worker
 
 from voiceclone_cli.batch.backend import JobError, failing_alone, run_job, tried
+from voiceclone_cli.batch.scratch import job_folder
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
-from voiceclone_cli.enrollment.reference import transcript_path
-from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.run import working
+from voiceclone_cli.enrollment.sources import transcript_path
 from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.events import Events
 from voiceclone_cli.files import write_bytes
-from voiceclone_cli.tts.voice import sidecar
+from voiceclone_cli.tts.loading import read_voice
+from voiceclone_cli.tts.voice import Voice
 
 # A worker takes one job at a time, on all its threads. Jobs side by side would each need a model's
 # memory, and would undo each other's limit on BLAS, which holds for the whole process.
@@ -38,11 +38,9 @@ class Request:
 @dataclass(frozen=True)
 class Response:
     result: dict[str, Any]  # the fields of `Enrolled` that are not paths
-    files: list[bytes | None]  # as `products` lists them
-
-
-def products(outputs: Outputs) -> list[Path]:
-    return [outputs.voice, sidecar(outputs.voice), outputs.adapter, outputs.preview]
+    left_out: list[tuple[str, str, float | None, float | None]]  # `LeftOut`s, with paths as text
+    voice: Voice
+    preview: bytes
 
 
 def _on_this_worker(models: Models) -> Models:
@@ -60,7 +58,7 @@ def inspect_worker(models: Models, wanted_version: str) -> tuple[ModelInfo, list
 def enroll_on_worker(models: Models, request: Request) -> Response:
     worker, models = get_worker(), _on_this_worker(models)
     task = worker.state.tasks[worker.get_current_task()]  # cancelled when its client leaves
-    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="voiceclone-") as folder:
+    with _ONE_AT_A_TIME, job_folder() as folder:
         try:
             with working(models.threads):
                 tried(models)
@@ -68,7 +66,7 @@ def enroll_on_worker(models: Models, request: Request) -> Response:
             raise type(error)(f"On the worker {worker.address}: {error}") from error
         originals = [Path(name) for name in (*request.recordings, request.voice)]
         *recordings, voice = copies = [
-            Path(folder, f"{index}-copy{path.suffix}") for index, path in enumerate(originals)
+            folder / f"{index}-copy{path.suffix}" for index, path in enumerate(originals)
         ]
 
         def as_client_says(message: str) -> str:
@@ -88,7 +86,9 @@ def enroll_on_worker(models: Models, request: Request) -> Response:
         except JobError as error:
             raise JobError(as_client_says(str(error))) from error
         fields = {key: value for key, value in vars(result).items() if not isinstance(value, Path)}
-        return Response(
-            fields | {"warnings": list(map(as_client_says, result.warnings))},
-            [path.read_bytes() if path.exists() else None for path in products(Outputs(voice))],
-        )
+        left_out = [
+            (as_client_says(str(each.file)), as_client_says(each.reason), each.start, each.end)
+            for each in fields.pop("left_out")
+        ]
+        fields["warnings"] = list(map(as_client_says, result.warnings))
+        return Response(fields, left_out, read_voice(voice), result.preview.read_bytes())

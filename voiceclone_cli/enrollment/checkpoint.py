@@ -1,6 +1,7 @@
 """The file that an unfinished run resumes from: an .npz of the states, under a JSON header."""
 
 import io
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.voice import Family, Voice
 from voiceclone_cli.types import Tensors
 
-FORMAT = 2
+logger = logging.getLogger(__name__)
+
+FORMAT = 3  # formats 1 and 2 are keyed by the processed samples, and not by the files' bytes
 _VOICES = ("start", "voice", "best")
 _REMEDY = "Use --force, without --resume, to start again."
 
@@ -53,8 +56,14 @@ def save_checkpoint(path: Path, inputs: Mapping[str, str], states: Sequence[Stat
     write_bytes(path, content.getvalue())
 
 
-def load_checkpoint(path: Path, inputs: Mapping[str, str]) -> list[State]:
-    """Refuses a checkpoint of a run with other inputs."""
+def load_checkpoint(
+    path: Path, inputs: Mapping[str, str], samples_digest: str, may_differ: bool = False
+) -> list[State]:
+    """Refuses a checkpoint of a run with other inputs.
+
+    An older format must match `samples_digest`, unless the samples `may_differ` from those that its
+    release chose from the same files. It then goes on from its best voice.
+    """
     damaged = InputError(f"{path} is not a whole checkpoint. {_REMEDY}")
     try:
         arrays = read_npz(path)
@@ -70,12 +79,27 @@ def load_checkpoint(path: Path, inputs: Mapping[str, str]) -> list[State]:
         states = [_state(header, index, arrays) for index in range(len(header.stages))]
     except (KeyError, TypeError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise damaged from error
-    if changed := [name for name, digest in inputs.items() if header.inputs.get(name) != digest]:
+    if header.format < 3:
+        inputs = {**inputs, "recordings": samples_digest}
+    changed = [name for name, digest in inputs.items() if header.inputs.get(name) != digest]
+    # The digest of the settings takes in the transcripts of the clips that were chosen.
+    if header.format < 3 and may_differ and changed in (["recordings"], ["recordings", "settings"]):
+        logger.info("%s is of an earlier release, so the run goes on from its best voice.", path)
+        return _restarted(states)
+    if changed:
         raise InputError(
             f"{path} belongs to a run that differs in its {', '.join(changed)}. Repeat that run's"
             f" command to resume it. {_REMEDY}"
         )
     return states
+
+
+def _restarted(states: Sequence[State]) -> list[State]:
+    """The last stage begins again at its best voice. Its scores were against other speech."""
+    *earlier, last = states
+    # A later stage counts only if it beats its own start.
+    to_beat = last.start if earlier else last.best
+    return [*earlier, State(last.start, last.best, to_beat, last.calibration)]
 
 
 def _state(header: _Header, index: int, arrays: Tensors) -> State:

@@ -1,5 +1,6 @@
 """One voice, as the user asked for it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from voiceclone_cli.audio.stretch import WHOLE, Stretch
 @dataclass(frozen=True)
 class Job:
     recordings: list[Path]
-    output: Path | None = None  # None: named after the first recording
+    output: Path | None = None  # None: named after the first source
     report: Path | None = None
     transcript: str | None = None
     lang: str | None = None
@@ -22,3 +23,5 @@ class Job:
     stretch: Stretch = WHOLE
     # A batch gives the consent notice once, and starts again where a checkpoint does not fit.
     in_batch: bool = False
+    # The files and folders that the user named. The other recordings were found in folders.
+    sources: Sequence[Path] = ()

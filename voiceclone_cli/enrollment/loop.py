@@ -16,7 +16,7 @@ from voiceclone_cli.events import CancelledError, Events, Progress
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.voice import Voice
 
-_STOPS = (CancelledError, KeyboardInterrupt, NonFiniteError)
+STOPS = (CancelledError, KeyboardInterrupt, NonFiniteError, MemoryError)
 _MOST_CORRECTIONS = 3
 
 
@@ -45,10 +45,10 @@ def fit(
                 rng = np.random.default_rng([seed, earlier_steps + states[-1].step])
                 states[-1] = _checked_if_due(stage, step(stage, states[-1], rng))
             states[-1] = _with_latest_scored(stage, states[-1])
-    except _STOPS as stop:
+    except STOPS as stop:
         if not states:
             raise
-        with suppress(*_STOPS):  # a second Ctrl-C skips the scoring
+        with suppress(*STOPS):  # a second Ctrl-C skips the scoring
             with suppress(CancelledError):
                 events.report(Progress("Keeping the best voice"))
             states[-1] = _with_latest_scored(stages[len(states) - 1], states[-1])

@@ -15,21 +15,23 @@ from voiceclone_cli.config import overridden
 from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
 from voiceclone_cli.enrollment.estimate import with_estimate
 from voiceclone_cli.enrollment.job import Job
-from voiceclone_cli.enrollment.loop import fit
-from voiceclone_cli.enrollment.main_speaker import main_speaker_only
+from voiceclone_cli.enrollment.loop import STOPS, fit
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.reference import read_reference
+from voiceclone_cli.enrollment.one_speaker import one_speaker
+from voiceclone_cli.enrollment.recordings import read_clips, within_limit
+from voiceclone_cli.enrollment.reference import pooled
 from voiceclone_cli.enrollment.results.outputs import Outputs
-from voiceclone_cli.enrollment.results.reporting import check_report, present
-from voiceclone_cli.enrollment.results.result import Enrolled
+from voiceclone_cli.enrollment.results.reporting import audition, check_report, present
+from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut
+from voiceclone_cli.enrollment.sources import sources_digest
 from voiceclone_cli.enrollment.stage import Stage
 from voiceclone_cli.enrollment.stages.plan import plan_stages
 from voiceclone_cli.enrollment.state import State, kept, kept_step
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
-from voiceclone_cli.errors import InputError, NonFiniteError
+from voiceclone_cli.errors import InputError, NonFiniteError, VoicecloneError
 from voiceclone_cli.events import Events, Progress
-from voiceclone_cli.files import check_output
+from voiceclone_cli.files import check_output, no_wider_than
 from voiceclone_cli.notices import collected_warnings
 from voiceclone_cli.parallel.threads import using_threads
 
@@ -37,9 +39,9 @@ logger = logging.getLogger(__name__)
 
 
 def run(job: Job, models: Models, events: Events) -> Enrolled:
-    """However the fit ends, its best voice is written."""
-    with working(models.threads) as warnings:
-        target, outputs = _prepare(job, models, events)
+    """However the fit ends, its work is kept. Only a finished voice replaces a finished one."""
+    with working(models.threads) as warnings, no_wider_than(job.recordings):
+        target, left_out, outputs = _prepare(job, models, events)
         lang = job.lang or models.config.say.lang
         models.tts.accents(lang)  # refuses a language that the model lacks
         given = job.transcript if len(target.reference.clips) == len(job.recordings) else None
@@ -55,16 +57,21 @@ def run(job: Job, models: Models, events: Events) -> Enrolled:
             outputs.refuse_to_replace(digest, job.resume)
         if not job.in_batch:
             models.info.remind_of_consent()
-        resumed = _resumed(job, outputs.checkpoint, inputs)
+        resumed = _resumed(job, outputs.checkpoint, inputs, target)
         if job.verify:
             events.report(Progress("Checking the networks"))
             models.verify()
-        target.reference.warn_of_strangers(models.encoder)
 
         stages = plan_stages(job, models, target, transcript, resumed)
-        save = partial(save_checkpoint, outputs.checkpoint, inputs)
+        save = partial(_save, outputs.checkpoint, inputs)
         shown = _without_scores(events if job.in_batch else with_estimate(events, stages), target)
         states, stop = fit(stages, resumed, target.seed, shown, save)
+        if stop is None:
+            try:
+                events.report(Progress("Speaking the preview"))
+                heard = audition(models, target, states)
+            except STOPS as error:
+                stop = error
 
         metadata = {
             "model": models.info.model,
@@ -73,15 +80,20 @@ def run(job: Job, models: Models, events: Events) -> Enrolled:
             "lang": states[0].calibration.lang or lang,
             "seed": target.seed,
             "run": digest,
+            "recordings": inputs["recordings"],
             "voiceclone": version("voiceclone-cli"),
             "steps": kept_step(states),
             "finished": stop is None,
         }
-        models.tts.write_voice(outputs.voice, replace(kept(states), metadata=metadata))
+        if is_written := stop is None or outputs.takes_unfinished():
+            models.tts.write_voice(outputs.voice, replace(kept(states), metadata=metadata))
+        if isinstance(stop, NonFiniteError):  # from the latest voice, it would only happen again
+            last = states[-1]
+            save([*states[:-1], replace(last, voice=last.best, moments={}, running={})])
         if stop is not None:
-            raise _explained(stop, stages, states, outputs)
-        result = present(job, models, target, states, outputs, warnings, events)
-        outputs.checkpoint.unlink(missing_ok=True)  # last: until here, a resumed run has work to do
+            raise _explained(stop, stages, states, outputs, is_written, job)
+        result = present(job, models, target, states, heard, left_out, outputs, warnings, events)
+        outputs.remove_checkpoint()  # last: until here, a resumed run has work to do
         return result
 
 
@@ -93,23 +105,23 @@ def working(threads: int) -> Iterator[list[str]]:
         yield warnings
 
 
-def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, Outputs]:
+def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, list[LeftOut], Outputs]:
     """What can be refused without a model is refused before any is downloaded."""
     settings = overridden(models.config.enroll, seed=job.seed)
     if job.report is not None:
         check_report(job.report, job.recordings)
     events.report(Progress("Reading the recordings"))
-    reference = read_reference(
-        job.recordings, settings.reference_seconds, models.threads, job.in_batch, job.stretch
-    )
+    limit = settings.reference_seconds
+    selection = read_clips(job.recordings, limit, job.stretch, named=job.sources)
     if job.output is not None:
         check_output(job.output, job.recordings)
 
     events.report(Progress("Finding the models"))
-    outputs = Outputs.of(job.output, job.recordings[0], models.tts)
+    outputs = Outputs.of(job.output, (job.sources or job.recordings)[0], models.tts)
     outputs.check_writable([*job.recordings, *models.tts.files, *models.encoder.files])
-    reference = main_speaker_only(reference, models.encoder, models.threads)
-    return Target(reference, models.encoder, models.tts.recipe, settings.seed), outputs
+    clips, left_out = within_limit(one_speaker(selection, models.encoder, limit), limit)
+    target = Target(pooled(clips, models.threads), models.encoder, models.tts.recipe, settings.seed)
+    return target, left_out, outputs
 
 
 def _without_scores(events: Events, target: Target) -> Events:
@@ -124,17 +136,18 @@ def _without_scores(events: Events, target: Target) -> Events:
 def _inputs(job: Job, models: Models, target: Target) -> dict[str, str]:
     texts = [clip.text for clip in target.reference.clips]
     return {
-        "recordings": target.reference.digest,
+        "recordings": sources_digest(job.recordings, job.stretch),
         **models.digests,
         "presets": _digest([voice.digest for voice in models.presets.values()]),
         "settings": _digest((job.transcript, texts, job.lang, job.keep_pace, target.seed)),
     }
 
 
-def _resumed(job: Job, checkpoint: Path, inputs: Mapping[str, str]) -> list[State]:
+def _resumed(job: Job, checkpoint: Path, inputs: Mapping[str, str], target: Target) -> list[State]:
     if job.resume and checkpoint.exists():
         try:
-            return load_checkpoint(checkpoint, inputs)
+            may_differ = len(job.recordings) > 1 and not job.in_batch
+            return load_checkpoint(checkpoint, inputs, target.reference.digest, may_differ)
         except InputError:
             if not job.in_batch:
                 raise
@@ -144,16 +157,39 @@ def _resumed(job: Job, checkpoint: Path, inputs: Mapping[str, str]) -> list[Stat
     return []
 
 
+def _save(checkpoint: Path, inputs: Mapping[str, str], states: Sequence[State]) -> None:
+    """A checkpoint that cannot be saved, as while a virus scanner holds it, does not end a fit."""
+    try:
+        save_checkpoint(checkpoint, inputs, states)
+    except VoicecloneError as error:
+        cause = getattr(error.__cause__, "strerror", None) or error
+        logger.warning(
+            "%s could not be saved at some step (%s). The fit goes on; if it is stopped, --resume"
+            " begins at the last step that was saved.",
+            checkpoint,
+            cause,
+        )
+
+
 def _explained(
-    stop: BaseException, stages: Sequence[Stage], states: Sequence[State], outputs: Outputs
+    stop: BaseException,
+    stages: Sequence[Stage],
+    states: Sequence[State],
+    outputs: Outputs,
+    is_written: bool,
+    job: Job,
 ) -> BaseException:
     done, total = sum(state.step for state in states), sum(s.schedule.steps for s in stages)
-    where = f"Stopped at step {done} of {total}. {outputs.voice} holds the best voice so far"
-    if not isinstance(stop, NonFiniteError):
-        logger.info("%s; add --resume to the same command to continue.", where)
-        return stop
-    outputs.checkpoint.unlink(missing_ok=True)
-    return NonFiniteError(f"{stop} {where}. Try a lower learning_rate in the config.")
+    where = f"Stopped at step {done} of {total}. {outputs.voice} " + (
+        "holds the best voice so far"
+        if is_written
+        else f"is unchanged, and {outputs.checkpoint} holds the work so far"
+    )
+    resume = "" if job.in_batch else "; add --resume to the same command to continue"
+    if isinstance(stop, NonFiniteError):
+        return NonFiniteError(f"{stop} Try a lower learning_rate in the config. {where}{resume}.")
+    logger.info("%s%s.", where, resume)
+    return stop
 
 
 def _digest(value: object) -> str:

@@ -1,17 +1,20 @@
 """What the recordings say, aligned with them."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from voiceclone_cli.asr.whisper import could_be_said
 from voiceclone_cli.audio.analysis.pauses import split_at_pauses, without_long_pauses
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.enrollment.alignment import WORST_COST, Aligned, align
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.reference import Reference, transcript_path
+from voiceclone_cli.enrollment.reference import Reference
+from voiceclone_cli.enrollment.sources import transcript_path
 from voiceclone_cli.errors import InputError, VoicecloneError
 from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.tts.voice import Voice
@@ -20,7 +23,6 @@ from voiceclone_cli.types import Array
 logger = logging.getLogger(__name__)
 
 _MOST_SECONDS = 14  # of a stretch that Whisper hears
-_FASTEST = 40  # letters a second; hurried speech has 20
 _NO_TRANSCRIPT = "There is no transcript. Give one with --transcript."
 _WITHOUT = "Without it, the voice will be less like the recording."
 
@@ -44,6 +46,7 @@ class Transcript:
     lang: str
     events: Events
     _alignments: dict[tuple[str, ...], Alignment] = field(default_factory=dict)
+    _whisper_errors: list[VoicecloneError] = field(default_factory=list)
 
     @property
     def text(self) -> str | None:
@@ -66,9 +69,27 @@ class Transcript:
             logger.warning("%s\n%s", error, _WITHOUT)
             return False
         if self.given or any(clip.text for clip in clips) or self.models.whisper:
-            return True
+            return bool(self._said)
         logger.warning("%s %s", _NO_TRANSCRIPT, _WITHOUT)
         return False
+
+    def hear(self, stretches: list[Array], lang: str) -> Iterator[str]:
+        """Whisper's text of each. It ends early if Whisper fails, and the run goes on without."""
+        if self._whisper_errors or not (whisper := self.models.whisper):
+            return
+        try:
+            yield from whisper.transcribe(stretches, lang)
+        except VoicecloneError as error:
+            self._whisper_errors.append(error)
+            logger.warning(
+                "%s This voice is made without Whisper, so it may be less like the recording, and"
+                " nothing checks that it keeps its words.",
+                error,
+            )
+
+    @cached_property
+    def _said(self) -> list[_Said]:
+        return self._stretches(self.models.tts.accents(self.lang)[0])
 
     def aligned(self, presets: tuple[str, ...]) -> Alignment:
         """By a blend of those presets, so that a resumed run finds the same alignment."""
@@ -83,7 +104,7 @@ class Transcript:
         if not self.can_be_aligned or decoder is None or pitch is None:
             return Alignment([], accents[0])
 
-        waiting = self._stretches(accents[0])
+        waiting = list(self._said)
         found: list[Aligned] = []
         missed: list[float] = []  # seconds
         while waiting:
@@ -140,12 +161,12 @@ class Transcript:
         return stretches + self._heard(unheard, lang)
 
     def _heard(self, recordings: list[Array], lang: str) -> list[_Said]:
-        if not recordings or not (whisper := self.models.whisper):
+        if not recordings or not self.models.whisper:
             return []
         parts = [p for x in recordings for p in split_at_pauses(Sound(x, RATE), _MOST_SECONDS)]
         stretches = []
         self.events.report(Progress("Transcribing", 0, len(parts)))
-        for done, text in enumerate(whisper.transcribe(parts, lang)):
+        for done, text in enumerate(self.hear(parts, lang)):
             self.events.report(Progress("Transcribing", done + 1, len(parts)))
             stretches.append(_Said(parts[done], text))
         return stretches
@@ -154,7 +175,7 @@ class Transcript:
 def _could_be_said(text: str, samples: Array, origin: object) -> bool:
     """Aligning reads all of the text aloud, and a whole book would take hours to be found wrong."""
     seconds = len(samples) / RATE
-    if sum(map(str.isalnum, text)) <= _FASTEST * seconds:
+    if could_be_said(text, seconds):
         return True
     logger.warning("%s is far too long for %.0f s of speech, so it is unused.", origin, seconds)
     return False

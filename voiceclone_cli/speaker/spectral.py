@@ -16,6 +16,8 @@ _CEPSTRUM = (
     * np.sqrt(2 / BINS * _ORDERS)
     * _SCALE
 )
+# The embedding's means of orders 7 to 30. A microphone or a room changes mostly the lower ones.
+FINE_SHAPE = slice(6, len(_ORDERS))
 
 
 class SpectralEncoder(SpeakerEncoder):

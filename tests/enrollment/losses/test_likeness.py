@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.enrolling import reference_of
 from tests.support import SAMPLES, assert_pullback
 from voiceclone_cli.audio.features.speech import room_noise
 from voiceclone_cli.audio.io.reading import read_audio
@@ -8,7 +9,6 @@ from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
 from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, total_loss
-from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
@@ -45,7 +45,7 @@ def test_steps_aim_at_the_short_target_and_scores_at_the_whole(rng):
 
 @pytest.mark.parametrize("semitones", [-2, 2])
 def test_descending_the_pitch_term_moves_a_tone_toward_the_recording(semitones, rng):
-    reference = read_reference([SAMPLES / "ref.wav"], 60, 1)
+    reference = reference_of(SAMPLES / "ref.wav")
     recipe = load_config().recipe("supertonic")
     term = Target(reference, SpectralEncoder(), recipe, seed=0).likenesses[-1]
     hertz, time = reference.pitch * 2 ** (semitones / 12), np.arange(8000) / 16_000
@@ -65,8 +65,8 @@ def test_crops_of_a_speaker_are_nearer_their_short_embedding_than_their_whole(
         OnnxEncoder("campplus", campplus),
         sorted(shared.glob("speech/533/*")),
     )
-    reference = read_reference([first], 60, 1)
-    other = read_reference([second], 60, 1).short_embedding(loss, rng)
+    reference = reference_of(first)
+    other = reference_of(second).short_embedding(loss, rng)
     short, whole = reference.short_embedding(loss, rng), reference.embedding(loss)
     assert loss.similarity(other, short) > loss.similarity(other, whole)
 
@@ -97,21 +97,10 @@ def test_an_encoder_with_another_front_end_is_refused(shared):
         OnnxEncoder("ge2e", shared / "encoders/ge2e_resemblyzer.onnx")
 
 
-@pytest.mark.slow
-def test_clips_of_two_people_draw_a_warning_and_clips_of_one_do_not(shared, campplus, caplog):
-    loss, hers = OnnxEncoder("campplus", campplus), sorted((shared / "speech/533").iterdir())
-    read_reference(hers, 60, 1).warn_of_strangers(loss)
-    assert not caplog.messages
-    read_reference([hers[0], next((shared / "speech/1998").iterdir())], 60, 1).warn_of_strangers(
-        loss
-    )
-    assert "different people" in caplog.text
-
-
 def test_a_short_reference_draws_a_warning(tmp_path, caplog):
     import soundfile
 
     samples, rate = soundfile.read(SAMPLES / "ref.wav")
     soundfile.write(tmp_path / "short.wav", samples[: 2 * rate], rate)
-    read_reference([tmp_path / "short.wav"], 60, 1)
+    reference_of(tmp_path / "short.wav")
     assert "weak likeness" in caplog.text

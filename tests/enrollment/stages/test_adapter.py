@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.enrolling import reference_of
 from voiceclone_cli.enrollment.losses.terms import total_loss
-from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.stages.adapter import AdapterStage
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.state import Calibration, State
@@ -28,7 +28,7 @@ def begun(kokoro, tmp_path_factory):
     )
     vars(kokoro)["prompts"] = replace(kokoro.prompts, validation=kokoro.prompts.validation[:1])
     vars(kokoro)["differentiable"] = kokoro.tts.differentiable(np.float64)
-    reference, recipe = read_reference([path], 60, 0), kokoro.tts.recipe
+    reference, recipe = reference_of(path), kokoro.tts.recipe
     transcript = Transcript(kokoro, reference, prompt.text, "en-US", Events())
     style = StyleStage(
         kokoro, recipe, Target(reference, kokoro.encoder, recipe, 0), transcript, True

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from msgspec import structs
 
+from tests.enrolling import reference_of
 from tests.support import SAMPLES
 from voiceclone_cli.config import load_config
 from voiceclone_cli.enrollment.losses.terms import total_loss
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.reference import read_reference
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.state import State
 from voiceclone_cli.enrollment.target import Target
@@ -23,7 +23,7 @@ def test_the_gradient_is_the_slope_of_the_loss_under_the_change_that_is_applied(
     recipe = models.tts.recipe = structs.replace(
         models.tts.recipe, views=1, offset_weight=0.1, largest_term=0
     )
-    target = Target(read_reference([SAMPLES / "ref.wav"], 60, 1), models.encoder, recipe, 0)
+    target = Target(reference_of(SAMPLES / "ref.wav"), models.encoder, recipe, 0)
     transcript = Transcript(models, target.reference, None, "en", Events())
     stage = StyleStage(models, recipe, target, transcript, keep_pace=True)
     start, voice = models.presets["F1"], models.presets["F2"]
@@ -49,7 +49,7 @@ def test_the_gradient_is_the_slope_of_the_loss_under_the_change_that_is_applied(
 @pytest.mark.slow
 def test_with_supertonic_a_helper_term_of_any_weight_cannot_outpull_the_speaker_term(tiny_model):
     models = Models(load_config(), tiny_model, "spectral", threads=1)
-    reference, voice = read_reference([SAMPLES / "ref.wav"], 60, 1), models.presets["F1"]
+    reference, voice = reference_of(SAMPLES / "ref.wav"), models.presets["F1"]
 
     def gradient(**changes):
         recipe = structs.replace(models.tts.recipe, views=1, guard_weight=0, **changes)

@@ -21,7 +21,8 @@ from voiceclone_cli.checks.rehearsal.verdict import (
 from voiceclone_cli.enrollment.evaluation import evaluate
 from voiceclone_cli.enrollment.loop import step
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.reference import clip_of, pooled
+from voiceclone_cli.enrollment.recordings import clip_of
+from voiceclone_cli.enrollment.reference import pooled
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript

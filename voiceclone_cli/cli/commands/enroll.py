@@ -1,6 +1,6 @@
 """`voiceclone enroll`"""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -26,16 +26,20 @@ from voiceclone_cli.cli.options import (
     input_path,
 )
 from voiceclone_cli.errors import InputError
+from voiceclone_cli.names import some_of
 from voiceclone_cli.speaker.naming import score_name
 from voiceclone_cli.tts.text.transcripts import text_or_file
 
 if TYPE_CHECKING:
-    from voiceclone_cli.enrollment.results.result import Batch, Enrolled, Outcome
+    from voiceclone_cli.enrollment.results.result import Batch, Enrolled, LeftOut, Outcome
+
+_MOST_NAMED = 20  # of the clips that are left out for one reason; --json has them all
 
 
 def enroll(
     recordings: Annotated[
-        list[Path] | None, typer.Argument(metavar="REF...", help="Recordings of one person.")
+        list[Path] | None,
+        typer.Argument(metavar="REF...", help="Recordings of one person, or folders of them."),
     ] = None,
     output: Annotated[
         Path | None,
@@ -96,6 +100,7 @@ def enroll(
     Example:
       voiceclone enroll me.wav
       voiceclone enroll one.flac two.flac --model kokoro -o me.bin
+      voiceclone enroll my-clips/
       voiceclone enroll me.wav --report me.html
       voiceclone enroll --each recordings -o voices
     """
@@ -175,11 +180,12 @@ def _print_summary(result: "Enrolled", config: Path | None) -> None:
             "The voice is no better than it began. Try a longer or cleaner recording, or more"
             " --steps; `voiceclone models test` checks the model."
         )
-    voice = f"{result.voice}, {result.adapter}" if result.adapter else result.voice
     stdout.print(
-        f"Wrote {voice} and {result.preview}: a {result.model} voice, started from"
+        f"Wrote {result.voice} and {result.preview}: a {result.model} voice, started from"
         f" {' + '.join(result.presets)}, best at step {result.best_step} of {result.steps}."
     )
+    stdout.print(f"It was fitted to {result.speech_seconds:.1f} s of speech.")
+    _print_left_out(result.left_out)
     rows = {"Recording": result.reference, "Before": result.before, "After": result.after}
     if result.style_alone:
         rows["Style alone"], rows["Adapted"] = result.style_alone, rows.pop("After")
@@ -206,6 +212,17 @@ def _print_summary(result: "Enrolled", config: Path | None) -> None:
     print_next("say", "This is my new voice.", "--voice", result.voice, *named)
 
 
+def _print_left_out(left_out: list["LeftOut"]) -> None:
+    from voiceclone_cli.audio.stretch import clock  # imports NumPy
+
+    by_reason = defaultdict(list)
+    for each in left_out:
+        times = "" if each.end is None else f" at {clock(each.start or 0)}-{clock(each.end)}"
+        by_reason[each.reason].append(f"{each.file}{times}")
+    for reason, names in by_reason.items():
+        stdout.print(f"Left out: {some_of(names, _MOST_NAMED)}: {reason.removesuffix('.')}.")
+
+
 def _print_batch(batch: "Batch", output: Path) -> None:
     def row(outcome: "Outcome") -> tuple[str, ...]:
         result = outcome.result
@@ -225,6 +242,8 @@ def _print_batch(batch: "Batch", output: Path) -> None:
         f" {score_name(batch.speaker_encoder)} by {batch.speaker_encoder}: {batch.meaning}."
     )
     for outcome in batch.outcomes:
+        if outcome.result:
+            _print_left_out(outcome.result.left_out)
         if outcome.error:
             stdout.print(f"Failed: {outcome.voice.name}: {outcome.error}")
     for outcome in [each for each in batch.outcomes if each.status != "failed"][:1]:

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voiceclone_cli.audio.io.writing import is_synthetic
+from voiceclone_cli.enrollment.sources import PREVIEW_SUFFIX, name_of
 from voiceclone_cli.errors import InputError
 from voiceclone_cli.files import check_output
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.loading import VOICE_SUFFIXES
-from voiceclone_cli.tts.voice import adapter_path, describes, sidecar, stored_metadata
-
-PREVIEW_SUFFIX = ".preview.wav"
+from voiceclone_cli.tts.voice import describes, stored_metadata
 
 
 @dataclass(frozen=True)
@@ -21,8 +20,8 @@ class Outputs:
     voice: Path
 
     @classmethod
-    def of(cls, output: Path | None, recording: Path, model: VoiceModel) -> "Outputs":
-        voice = Path(recording.stem + model.voice_suffix if output is None else output)
+    def of(cls, output: Path | None, source: Path, model: VoiceModel) -> "Outputs":
+        voice = Path(name_of(source) + model.voice_suffix if output is None else output)
         if voice.suffix.lower() != model.voice_suffix:
             raise InputError(
                 f"{voice} would be a {model.name} voice, and its runtimes expect a name that ends"
@@ -35,17 +34,13 @@ class Outputs:
         return self.voice.with_suffix(PREVIEW_SUFFIX)
 
     @property
-    def adapter(self) -> Path:
-        return adapter_path(self.voice)
-
-    @property
     def checkpoint(self) -> Path:
         return self.voice.with_name(f"{self.voice.name}.checkpoint")
 
     def check_writable(self, inputs: Sequence[Path]) -> None:
         with suppress(OSError):  # it is ours to rewrite, even if a copy came read-only
             self.checkpoint.chmod(self.checkpoint.stat().st_mode | stat.S_IWUSR)
-        for path in (self.voice, sidecar(self.voice), self.adapter, self.preview, self.checkpoint):
+        for path in (self.voice, self.preview, self.checkpoint):
             check_output(path, inputs)
 
     def refuse_to_replace(self, run: str, resume: bool) -> None:
@@ -77,9 +72,20 @@ class Outputs:
 
     def is_finished(self) -> bool:
         """Refuses to answer for a file that no enrollment wrote, so that it is not replaced."""
-        if self.checkpoint.exists() or not self.voice.exists():
+        if not self.voice.exists():
             return False
         metadata = stored_metadata(self.voice)
         if "finished" not in metadata:
             raise InputError(f"{self.voice} exists, and enroll did not write it. Move it away.")
         return bool(metadata["finished"]) and describes(metadata, self.voice)
+
+    def takes_unfinished(self) -> bool:
+        """Whether an unfinished voice may be written: it replaces nothing but another such."""
+        try:
+            return not self.is_finished()
+        except InputError:
+            return False
+
+    def remove_checkpoint(self) -> None:
+        with suppress(OSError):  # a virus scanner may hold it, and beside a voice it does no harm
+            self.checkpoint.unlink()

@@ -20,7 +20,7 @@ from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuar
 from voiceclone_cli.enrollment.losses.likeness import speech_in
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, require_finite
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.reference import transcript_path
+from voiceclone_cli.enrollment.sources import transcript_path
 from voiceclone_cli.enrollment.stage import Forward, Validation
 from voiceclone_cli.enrollment.stages.decoding import Crop, Decoding
 from voiceclone_cli.enrollment.stages.manner import Manner, manner_of
@@ -138,10 +138,11 @@ class StyleStage:
         return Validation(loss + _WORD_WEIGHT * lost, heard.similarity, correct, lost)
 
     def _lost_words(self, sound: Sound) -> int:
-        if not self.models.tts.takes_adapter or not (whisper := self.models.whisper):
+        if not self.models.tts.takes_adapter:
             return 0
         said = " ".join(prompt.text for prompt in self.models.prompts.validation)
-        (heard,) = whisper.transcribe([sound.at(RATE).samples], "en")
+        if (heard := next(self.transcript.hear([sound.at(RATE).samples], "en"), None)) is None:
+            return 0
         logger.debug("Whisper heard: %s", heard)
         return max(word_errors(said, heard) - _WORD_SLACK, 0)
 
