@@ -88,7 +88,7 @@ def replacing(path: Path, spare: bool = False) -> Iterator[Path]:
                 _make_way(path, scratch)
             digest = digest_of(scratch) if spare else None
             make_movable(file)
-            _rename(scratch, target)
+            rename(scratch, target)
         if digest:
             note_output(path, digest)
     except OSError as error:
@@ -191,7 +191,7 @@ def _set_permissions(scratch: Path, earlier: os.stat_result | None, extra_mode: 
         scratch.chmod(mode)
 
 
-def _rename(source: Path, target: Path) -> None:
+def rename(source: Path, target: Path) -> None:
     """On Windows, a virus scanner holds a new file for a moment, and no one can replace it."""
     for seconds in _WAITS_FOR_A_SCANNER:
         with suppress(PermissionError):
@@ -214,7 +214,7 @@ def _make_way(path: Path, scratch: Path) -> None:
             aside.touch(exist_ok=False)
             break
     try:
-        _rename(path, aside)
+        rename(path, aside)
     except OSError:
         aside.unlink()
         if path.exists():  # or else another run has just moved it
@@ -274,6 +274,8 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 def read_stream(stream: IO[bytes], origin: object, limit: int = MAX_TEXT_BYTES) -> bytes:
     content = stream.read(limit + 1)
     if len(content) > limit:
+        if limit == MAX_TEXT_BYTES:
+            refuse_other_than_text(content, origin)
         raise _too_large(origin, limit)
     return content
 

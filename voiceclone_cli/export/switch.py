@@ -14,7 +14,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from voiceclone_cli.files import _rename, write_bytes
+from voiceclone_cli.files import rename, write_bytes
 
 _STAGE = ".voiceclone-switch"
 
@@ -37,8 +37,8 @@ def switch(folder: Path, files: Mapping[str, bytes], removed: Iterable[str] = ()
         else:
             for name in names:
                 if os.path.lexists(folder / name):
-                    _rename(folder / name, _with_parent(stage / "old" / name))
-            _rename(stage / "new", stage / "live")
+                    rename(folder / name, _with_parent(stage / "old" / name))
+            rename(stage / "new", stage / "live")
     finally:
         settle(folder)
 
@@ -52,7 +52,7 @@ def settle(folder: Path) -> None:
         path = folder / name
         is_ours = path.is_symlink() and _STAGE in path.readlink().parts
         if os.path.lexists(live / name) and (is_ours or not os.path.lexists(path)):
-            _rename(live / name, path)
+            rename(live / name, path)
         elif is_ours:
             path.unlink()
     for leftover in (stage / "old", stage):  # in this order, or `old` could pass for live

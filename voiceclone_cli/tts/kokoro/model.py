@@ -12,7 +12,7 @@ from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config import Config
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.tts.interface import Part
-from voiceclone_cli.tts.kokoro import voice_file
+from voiceclone_cli.tts.kokoro import carrier, voice_file
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases, offsets
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
 from voiceclone_cli.tts.kokoro.languages import canonical, preset_language
@@ -22,7 +22,7 @@ from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.stand_ins import note_average_voice
 from voiceclone_cli.tts.voice import KOKORO_SUFFIXES, Voice, refuse_other_model
-from voiceclone_cli.types import Array
+from voiceclone_cli.types import Array, Tensors
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer
@@ -78,11 +78,16 @@ class Kokoro:
         return read_prompts(text, lang, quick_start)
 
     def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
+        biases = adapted_biases(self._player.biases, voice, self._weights) if offsets(voice) else {}
+
+        def inputs_of(ids: Array) -> Tensors:
+            return model_inputs(ids, voice, speed or self.recipe.speed) | biases
+
         ids = self._tokenizer.ids(prompt.phonemes)
-        inputs = model_inputs(ids, voice, speed or self.recipe.speed)
-        if offsets(voice):
-            inputs |= adapted_biases(self._player.biases, voice, self._weights)
-        samples = self._player(inputs)
+        if len(prompt.phonemes) <= carrier.MOST_PHONEMES and (halves := self._player.halves):
+            samples = carrier.speak_in_carrier(prompt.phonemes, halves, self._tokenizer, inputs_of)
+        else:
+            samples = self._player(inputs_of(ids))
         return Sound(_without_last_silence(samples) if prompt.runs_on else samples, SAMPLE_RATE)
 
     def differentiable(

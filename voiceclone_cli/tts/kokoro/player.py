@@ -16,14 +16,25 @@ from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.compose import no_grad
 from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.tts.interface import Frames
 from voiceclone_cli.tts.kokoro.generator import Generator, Style
-from voiceclone_cli.tts.kokoro.graph_names import FEATURES, SOURCE, TIMBRE, WAVEFORM
+from voiceclone_cli.tts.kokoro.graph_names import (
+    DURATIONS,
+    ENERGY,
+    FEATURES,
+    PHONEMES,
+    PITCH,
+    SOURCE,
+    TIMBRE,
+    WAVEFORM,
+)
 from voiceclone_cli.types import Array, Tensors
 
 logger = logging.getLogger(__name__)
 
 _TOLERANCE = 1e-3  # 60 dB
 _PROBE = {FEATURES: (1, 512, 2), SOURCE: (1, 22, 2 * 60 + 1), TIMBRE: (1, 128)}  # 25 ms
+_FRAMES = (PHONEMES, PITCH, ENERGY)
 
 
 def open_player(path: Path, threads: int | None, optimize: bool) -> "FastPlayer | RuntimePlayer":
@@ -36,33 +47,52 @@ def open_player(path: Path, threads: int | None, optimize: bool) -> "FastPlayer 
     return RuntimePlayer(path, threads)
 
 
+class Halves:
+    """The model in two parts, so that the frames between them can be edited or cropped."""
+
+    def __init__(self, model: Outline, threads: int | None, generator: Generator | None) -> None:
+        """Without a `generator`, onnxruntime goes all the way to the waveform."""
+        self._generator, self._threads = generator, threads
+        self._biases = _adain_biases(model)
+        # With `speed` as an input of no fixed shape, each token can have its own.
+        self._encoder = Session.of_outline(model, ["speed"], [DURATIONS, *_FRAMES], threads)
+        results = _PROBE if generator else [WAVEFORM]
+        self._decoder = Session.of_outline(model, _FRAMES, results, threads, self._biases)
+
+    def frames(self, inputs: Mapping[str, Array]) -> tuple[Frames, Array]:
+        """What the decoder would read, and how many frames each token lasts."""
+        made = self._encoder({name: inputs[name] for name in self._encoder.inputs})
+        durations = np.maximum(made[DURATIONS][0].round(), 1).astype(int)
+        return Frames(made[PHONEMES][0].T, made[PITCH][0], made[ENERGY][0]), durations
+
+    def decode(self, frames: Frames, inputs: Mapping[str, Array]) -> Array:
+        feed = {name: x for name, x in inputs.items() if name == "style" or name in self._biases}
+        feed |= {PHONEMES: frames.phonemes.T[None], PITCH: frames.pitch[None]}
+        made = self._decoder(feed | {ENERGY: frames.energy[None]})
+        if self._generator is None:
+            return made[WAVEFORM][0]
+        return _generate(self._generator, made, inputs, self._threads)
+
+
 class FastPlayer:
     """Refuses a network whose generator does not give onnxruntime's result."""
 
     def __init__(self, path: Path, threads: int | None) -> None:
         model = Outline(path)
-        self.biases, self._threads = _adain_biases(model), threads
+        self.biases = _adain_biases(model)
         with using_threads(threads):
             self.generator = Generator(model)
-        self._verify(model)
-        self._front = Session.of_outline(model, [], _PROBE, threads, self.biases)
-
-    def __call__(self, inputs: Mapping[str, Array]) -> Array:
-        return self._generate(self._front(inputs), inputs)
-
-    def _generate(self, made: Tensors, biases: Mapping[str, Array]) -> Array:
-        features, source = (np.ascontiguousarray(made[name][0].T) for name in (FEATURES, SOURCE))
-        with using_threads(self._threads), no_grad():
-            return self.generator(features, source, Style(made[TIMBRE][0], biases))[0]
-
-    def _verify(self, model: Outline) -> None:
         rng = np.random.default_rng(0)
         probe = {name: 0.1 * rng.standard_normal(size, np.float32) for name, size in _PROBE.items()}
         expected = Session.of_outline(model, _PROBE, [WAVEFORM], 1)(probe)[WAVEFORM][0]
         with np.errstate(all="ignore"):
-            error = relative_error(self._generate(probe, {}), expected)
+            error = relative_error(_generate(self.generator, probe, {}, threads), expected)
         if error > _TOLERANCE:
             raise ValueError(f"its generator is {error:.2g} away from ours")
+        self.halves = Halves(model, threads, self.generator)
+
+    def __call__(self, inputs: Mapping[str, Array]) -> Array:
+        return self.halves.decode(self.halves.frames(inputs)[0], inputs)
 
 
 class RuntimePlayer:
@@ -81,8 +111,24 @@ class RuntimePlayer:
         return _adain_biases(Outline(self._path))
 
     @cached_property
+    def halves(self) -> Halves | None:
+        """None for an export whose inner tensors have other names or types."""
+        try:
+            return Halves(Outline(self._path), self._threads, None)
+        except InputError:
+            return None
+
+    @cached_property
     def _adaptable(self) -> Session:
         return Session.of_outline(Outline(self._path), [], [WAVEFORM], self._threads, self.biases)
+
+
+def _generate(
+    generator: Generator, made: Tensors, biases: Mapping[str, Array], threads: int | None
+) -> Array:
+    features, source = (np.ascontiguousarray(made[name][0].T) for name in (FEATURES, SOURCE))
+    with using_threads(threads), no_grad():
+        return generator(features, source, Style(made[TIMBRE][0], biases))[0]
 
 
 def _adain_biases(model: Outline) -> Tensors:
