@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from measuring import CAMPPLUS, SAMPLES, SHARED
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 Work = Callable[[], list[Array]]
 
@@ -59,7 +59,7 @@ def torch_with_tools(threads: int) -> Any:
 
 def nsf_forward(models: Path, threads: int, seconds: float = 20) -> Work:
     from voiceclone_cli import load_vocoder
-    from voiceclone_cli.config import load_config
+    from voiceclone_cli.config.settings import load_config
 
     vocoder: Any = load_vocoder(models / "nsf/model.ckpt", threads=threads)
     stream = partial(vocoder.stream, *mel_and_f0(seconds), load_config().vocode.chunk_frames, 0)
@@ -120,7 +120,7 @@ def supertonic_inputs(folder: Path) -> tuple[Array, Array, Array]:
 
 
 def opened(name: str | Path, threads: int) -> Any:
-    from voiceclone_cli.config import load_config
+    from voiceclone_cli.config.settings import load_config
     from voiceclone_cli.store.catalog import locate
     from voiceclone_cli.tts.loading import open_model
 
@@ -164,7 +164,8 @@ def kokoro_step(models: Path, threads: int) -> Work:
     """Synthesis, the loss under CAM++, the backward pass and Adam."""
     from msgspec import structs
 
-    from voiceclone_cli.config import load_config
+    from voiceclone_cli.base.events import Events
+    from voiceclone_cli.config.settings import load_config
     from voiceclone_cli.enrollment.loop import step
     from voiceclone_cli.enrollment.models import Models
     from voiceclone_cli.enrollment.recordings import read_clips
@@ -173,7 +174,6 @@ def kokoro_step(models: Path, threads: int) -> Work:
     from voiceclone_cli.enrollment.state import State
     from voiceclone_cli.enrollment.target import Target
     from voiceclone_cli.enrollment.transcript import Transcript
-    from voiceclone_cli.events import Events
     from voiceclone_cli.parallel.threads import using_threads
     from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 

@@ -18,6 +18,7 @@ from quality import praat_pitch
 
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.resample import resample
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.ops.compose import sequential
@@ -28,7 +29,6 @@ from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.prompts import Prompt, load_prompts
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Vjp
 
 SPECTRA = "/decoder/decoder/generator/STFT_output_0"  # [1, frames, bins, 2]
 FAINT = 0.01  # a fainter bin's phase is rounding noise

@@ -22,7 +22,7 @@ import onnxruntime
 from measuring import ROOT, report
 
 from voiceclone_cli import Synthesizer
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.kokoro.player import RuntimePlayer
 from voiceclone_cli.tts.kokoro.style import model_inputs

@@ -30,7 +30,7 @@ from voiceclone_cli import Synthesizer
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 SENTENCES = (
     "When the rain finally stopped, we carried the old table out into the garden.",

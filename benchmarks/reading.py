@@ -19,8 +19,8 @@ from voiceclone_cli.asr.whisper import open_whisper
 from voiceclone_cli.asr.word_errors import word_errors, words_in
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.config import load_config
-from voiceclone_cli.tts.text.english.normalise import normalise
+from voiceclone_cli.config.settings import load_config
+from voiceclone_cli.text.english.normalise import normalise
 
 MOST_ERRORS = 0.15
 NO_TARGET = ("hi",)  # whisper-base writes Hindi in Urdu's script or in English

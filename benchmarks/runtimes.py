@@ -21,7 +21,7 @@ from voiceclone_cli import say
 from voiceclone_cli.api.export import export
 from voiceclone_cli.asr.whisper import open_whisper
 from voiceclone_cli.asr.word_errors import word_errors, words_in
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 
 MIN_SIMILARITY = 0.92
 MAX_WORD_ERRORS = 0.1

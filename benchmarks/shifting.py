@@ -32,7 +32,7 @@ from voiceclone_cli.api.vocode import vocode
 from voiceclone_cli.audio.features.f0 import f0_at
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 SHIFTS = (0, 0.5, 4, 12)
 SPEECH_HZ, SINGING_HZ = (65, 600), (75, 900)  # what the peers and the judge search

@@ -12,12 +12,12 @@ from voiceclone_cli.asr.whisper import open_whisper
 from voiceclone_cli.asr.word_errors import word_errors
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 
 # The carrier sentences were chosen on other words.
 WORDS = {
-    "en": "Hello. Maybe. Again. Never. Coffee. Sleep. Hot. Bed. Doctor. Enough. Quiet. Soon. Outside."
-    " Goodbye. Careful. Fine. Blanket. Window. Sure. Listen.",
+    "en": "Hello. Maybe. Again. Never. Coffee. Sleep. Hot. Bed. Doctor. Enough. Quiet."
+    " Soon. Outside. Goodbye. Careful. Fine. Blanket. Window. Sure. Listen.",
     "es": "Hola. Gracias. Agua. Ayuda. Bien. Prólogo.",
     "fr": "Bonjour. Merci. Oui. Demain. Attention. Préface.",
     "it": "Grazie. Acqua. Aiuto. Domani. Basta. Prologo.",

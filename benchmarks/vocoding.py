@@ -25,7 +25,7 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 SHIFTS = (-12, -4, 4, 12)
 TRANSCRIBED_SHIFTS = (-4, 0, 4)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.tts.kokoro.voice_file import MEAN_VOICE_PATH, STYLE_SHAPE
-from voiceclone_cli.types import Array
 
 ENGLISH = "package/voices/[ab]?_*.bin"  # a: American, b: British
 RANK = 8  # rows change smoothly with the length of the text, so a few directions hold them all

@@ -12,7 +12,7 @@ from phonemizer.backend.espeak.wrapper import EspeakWrapper
 
 from voiceclone_cli.audio.io.writing import write_audio
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 REPO = "rhasspy/piper-voices"
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

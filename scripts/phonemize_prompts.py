@@ -6,7 +6,8 @@ python scripts/phonemize_prompts.py
 import json
 import re
 
-from voiceclone_cli.files import read_text, write_bytes
+from voiceclone_cli.base.input import read_text
+from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.tts.kokoro.text import phonemize
 from voiceclone_cli.tts.prompts import PROMPTS_PATH
 

@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from tests.models import campplus, kokoro_folder, tiny_model  # noqa: F401
 from tests.support import SHARED
-from voiceclone_cli import config
 from voiceclone_cli.cli.app import main
+from voiceclone_cli.config import settings as config
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

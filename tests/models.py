@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import safetensors.numpy
 
+from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
-from voiceclone_cli.config import load_config
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.loading import open_model
 

@@ -1,8 +1,8 @@
 import pytest
 
-from voiceclone_cli import config
-from voiceclone_cli.config import load_config, overridden
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.config import settings as config
+from voiceclone_cli.config.settings import load_config, overridden
 
 
 def written(folder, text, name="mine.toml"):

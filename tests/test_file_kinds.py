@@ -6,9 +6,9 @@ import pytest
 from tests.support import SAMPLES
 from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.f0_files import read_f0
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import decode_text, read_text
-from voiceclone_cli.tts.text.transcripts import read_transcript
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import decode_text, read_text
+from voiceclone_cli.text.transcripts import read_transcript
 
 
 def zipped(members):

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support import ROOT, SAMPLES
-from voiceclone_cli import config
+from voiceclone_cli.config import settings as config
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

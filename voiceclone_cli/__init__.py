@@ -7,7 +7,8 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.base.errors import CancelledError, InputError, VoicecloneError
+from voiceclone_cli.base.events import Events
 
 if TYPE_CHECKING:
     from voiceclone_cli.api.analyze import analyze
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
+    "CancelledError",
+    "Events",
     "InputError",
     "Synthesizer",
     "VoicecloneError",

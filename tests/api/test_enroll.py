@@ -8,7 +8,7 @@ from tests.models import opened, released
 from tests.support import SAMPLES
 from voiceclone_cli.api.enroll import enroll
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.speaker.embedding import speech_of
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.prompts import load_prompts

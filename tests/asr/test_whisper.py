@@ -8,7 +8,7 @@ import onnx_asr
 import pytest
 
 from voiceclone_cli.asr.whisper import Whisper
-from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.base.errors import VoicecloneError
 
 
 def transcribe(monkeypatch, load, seconds=4):

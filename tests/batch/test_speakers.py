@@ -1,7 +1,7 @@
 import pytest
 
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.batch.speakers import find_speakers
-from voiceclone_cli.errors import InputError
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from tests.enrolling import write_clip
+from voiceclone_cli.base.events import collecting_warnings
 from voiceclone_cli.batch import cluster, worker
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.recordings import text_beside
 from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut, Measures
-from voiceclone_cli.notices import collected_warnings
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
 
 OFFSETS = {"decoder.norm.fc.bias": np.arange(4, dtype=np.float32)}
@@ -31,7 +31,7 @@ def texts():
 def enroll(monkeypatch, tmp_path, texts):
     def fit(job, *_):
         assert not any(path.is_relative_to(tmp_path) for path in (*job.recordings, job.output))
-        with collected_warnings() as warnings:
+        with collecting_warnings() as warnings:
             texts.extend(map(text_beside, job.recordings))
         outputs, measures = Outputs(job.output), Measures(0.5, 100, 4)
         write_voice(outputs.voice, mean_voice() | (OFFSETS if job.adapt else {}))

@@ -20,7 +20,7 @@ from tests.enrolling import QUICK, write_clip
 from tests.support import ROOT
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
 from voiceclone_cli.batch import cluster
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.tts.loading import model_for_voice
 
 HOST = "127.0.0.1"

@@ -14,10 +14,10 @@ from pathlib import Path
 import pytest
 
 from tests.enrolling import QUICK, fail_on_call, write_clip
+from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.enrollment import loop
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.stages.style import StyleStage
-from voiceclone_cli.errors import VoicecloneError
 from voiceclone_cli.tts.voice import stored_metadata
 
 

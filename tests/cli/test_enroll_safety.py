@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.enrolling import Page, fail_on_call, press_ctrl_c, reference_of, write_clip
-from voiceclone_cli import files
+from voiceclone_cli.base import output as files
 from voiceclone_cli.enrollment import loop
 from voiceclone_cli.enrollment.results import reporting
 from voiceclone_cli.tts.voice import stored_metadata

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.hub_server import local_hub
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.store.published import layout_of
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.hub_server import local_hub
 from tests.support import SAMPLES
-from voiceclone_cli import config
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config import settings as config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.store.published import layout_of
 
 

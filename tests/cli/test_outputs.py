@@ -13,8 +13,8 @@ import soundfile
 import voiceclone_cli
 from tests.enrolling import fail_on_call, names_in, write_clip
 from tests.support import ROOT, SAMPLES, piped
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.enrollment import loop
-from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import npy_bytes
 
 

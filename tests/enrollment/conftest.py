@@ -1,6 +1,6 @@
 import pytest
 
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.models import Models
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from tests.enrolling import reference_of, write_clip
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.events import Events
 from voiceclone_cli.enrollment import transcript
 from voiceclone_cli.enrollment.alignment import FRAME, Aligned
 from voiceclone_cli.enrollment.stages.decoding import Decoding
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.state import State
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.events import Events
 from voiceclone_cli.tts.interface import Frames
 from voiceclone_cli.tts.kokoro.languages import canonical
 from voiceclone_cli.tts.prompts import load_prompts

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from voiceclone_cli.config import Schedule
+from voiceclone_cli.base.errors import CancelledError, NonFiniteError
+from voiceclone_cli.base.events import Events
+from voiceclone_cli.config.settings import Schedule
 from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
 from voiceclone_cli.enrollment.loop import fit
 from voiceclone_cli.enrollment.losses.terms import Loss, Penalty
 from voiceclone_cli.enrollment.stage import Forward, Validation
 from voiceclone_cli.enrollment.state import State
-from voiceclone_cli.errors import NonFiniteError
-from voiceclone_cli.events import CancelledError, Events
 from voiceclone_cli.tts.voice import Voice
 
 SCHEDULE = Schedule(
@@ -94,7 +94,7 @@ def test_a_second_stage_goes_on_from_the_first_and_moves_only_its_own_arrays():
 
 def test_progress_tells_of_every_step_of_every_stage():
     heard = []
-    run(TWO, events=Events(lambda *progress: heard.append(progress[:3])))
+    run(TWO, events=Events(lambda progress: heard.append(progress[:3])))
     assert heard == [("one", n, 4) for n in range(5)] + [("two", n, 30) for n in range(31)]
 
 
@@ -116,7 +116,7 @@ def test_a_cancelled_fit_resumes_from_its_checkpoint_and_ends_the_same(tmp_path,
     assert isinstance(stop, CancelledError)
     assert states[-1].best_step == states[-1].step  # the latest voice was scored on the way out
 
-    resumed, _ = run(TWO, load_checkpoint(path, {}, ""), Events(lambda *p: heard.append(p)))
+    resumed, _ = run(TWO, load_checkpoint(path, {}, ""), Events(lambda p: heard.append(p)))
     unbroken, _ = run(TWO)
     assert len(heard) == 36 - (saves - 1)
     assert resumed[-1].best.digest == unbroken[-1].best.digest

@@ -7,10 +7,10 @@ from tests.enrolling import reference_of, write_clip
 from tests.sounds import saved
 from tests.support import SAMPLES
 from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Events
 from voiceclone_cli.enrollment.recordings import read_clips, within_limit
 from voiceclone_cli.enrollment.transcript import Transcript
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.events import Events
 
 RATE = 16000
 SPEECH = read_audio(SAMPLES / "ref.wav").at(RATE).samples

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.hub_server import local_hub
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.store.published import layout_of
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice

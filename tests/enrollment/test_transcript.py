@@ -4,10 +4,10 @@ import soundfile
 
 from tests.enrolling import reference_of
 from voiceclone_cli.asr.word_errors import word_errors
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.events import Events
 from voiceclone_cli.enrollment.stages.manner import manner_of
 from voiceclone_cli.enrollment.transcript import Transcript
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.events import Events
 
 pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
 FIRST, SECOND = "Father can't ask for water.", "Our car is rather fast."

@@ -1,8 +1,8 @@
 import pytest
 
+from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.enrollment import verification
 from voiceclone_cli.enrollment.verification import verify_once
-from voiceclone_cli.errors import VoicecloneError
 
 RIGHT = {True: None, False: None}.get
 WRONG = {True: "a fault", False: "a fault"}.get

@@ -15,8 +15,8 @@ import pytest
 from tests.export.test_kokoro import ADAPTED, BIAS, VOICE, export  # noqa: F401
 from tests.support import ROOT
 from voiceclone_cli.api import export as api
+from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.export.switch import settle, switch
-from voiceclone_cli.ledger import digest_of, note_output
 
 OTHER = VOICE | {"style": VOICE["style"] + 1, "first": BIAS}
 WITH_A_MODEL = ["kokoro-onnx", "sherpa-onnx", "kokoro-js"]
@@ -61,7 +61,7 @@ def test_an_export_without_a_record_is_not_spoilt(export, target):
     Path("out/.voiceclone-export").unlink()
     if target == "kokoro-onnx":  # as the first release noted its files
         for path in Path("out").iterdir():
-            note_output(path, digest_of(path))
+            write_bytes(path, path.read_bytes(), is_default_name=True)
     before = contents()
     assert (export(target, voice=OTHER, name="bo").code, contents()) == (2, before)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.model_file import require_model_file
 
 POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 101424195\n"

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session
 

@@ -16,7 +16,7 @@ from tests.nsf_support import (
     with_declared_size,
     zip_bytes,
 )
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.arrays import UNNAMED, npy_bytes, read_records
 from voiceclone_cli.formats.bounded import Archive
 from voiceclone_cli.formats.burnpack import parse_burnpack

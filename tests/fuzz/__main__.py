@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.fuzz.targets import TARGETS, read_damaged
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 
 
 def fuzz(targets, seconds, first_seed, folder):

@@ -26,16 +26,16 @@ from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.mel_files import read_mel
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.enrollment.state import Calibration, Check, State
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.ops.adam import Adam
+from voiceclone_cli.text.transcripts import read_transcript
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
-from voiceclone_cli.tts.text.transcripts import read_transcript
 from voiceclone_cli.tts.voice import Voice, adapter_path, sidecar
 from voiceclone_cli.vocoders.loading import load_vocoder
 

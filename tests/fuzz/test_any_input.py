@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fuzz.targets import TARGETS, read_damaged
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 from tests.support import assert_pullback, distance
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.onnx import read_onnx
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.passes.fusion import fuse

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from onnx.backend.test.case.node import collect_testcases
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.onnx import parse_onnx
 from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.rules.rule import RULES

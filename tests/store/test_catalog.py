@@ -13,9 +13,9 @@ import pytest
 from msgspec.structs import replace
 
 from tests.hub_server import local_hub
-from voiceclone_cli.config import Source, load_config
-from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
-from voiceclone_cli.ledger import cache_folder
+from voiceclone_cli.base.cache import cache_folder
+from voiceclone_cli.base.errors import InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.config.settings import Source, load_config
 from voiceclone_cli.store.catalog import (
     Located,
     choose,

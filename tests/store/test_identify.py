@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.loading import model_for_voice

@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from voiceclone_cli.config import load_config
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
 from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests import nsf_support as nsf
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.vocoders.loading import load_vocoder
 
 TENSORS = nsf.toy_tensors()

@@ -10,9 +10,10 @@ from voiceclone_cli.audio.analysis.recording import analyze_recording
 from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.f0_files import f0_csv
-from voiceclone_cli.config import ConfigLike, load_config
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, check_output, no_wider_than, replacing, write_bytes
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.output import check_output, no_wider_than, replacing, write_bytes
+from voiceclone_cli.config.settings import ConfigLike, load_config
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.vocoders.loading import open_vocoder
@@ -98,13 +99,13 @@ def analyze(
     # Both are written before either is put in place, so that a full disk leaves no odd pair.
     with (
         no_wider_than([Path(audio)]),
-        replacing(mel_path, spare=True) as mel_scratch,
-        replacing(f0_path, spare=True) as f0_scratch,
+        replacing(mel_path, is_default_name=True) as mel_scratch,
+        replacing(f0_path, is_default_name=True) as f0_scratch,
     ):
         for scratch, array in ((mel_scratch, mel), (f0_scratch, f0)):
             scratch.write_bytes(npy_bytes(array))
         if csv_path:
-            write_bytes(csv_path, f0_csv(form.times(len(f0)), f0).encode(), spare=True)
+            write_bytes(csv_path, f0_csv(form.times(len(f0)), f0).encode(), is_default_name=True)
     voiced = f0[f0 > 0]
     return Analyzed(
         mel_path,

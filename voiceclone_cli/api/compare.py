@@ -7,9 +7,9 @@ from pathlib import Path
 
 from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.config.settings import ConfigLike, load_config
 from voiceclone_cli.enrollment.recordings import clip_of, warn_of_faults
-from voiceclone_cli.files import PathLike
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.speaker.embedding import speech_of
 from voiceclone_cli.speaker.loading import choose_encoder

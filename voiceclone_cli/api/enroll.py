@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from voiceclone_cli.audio.stretch import WHOLE, Stretch
-from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Events, Listener
+from voiceclone_cli.base.input import PathLike, rereading_pipes
+from voiceclone_cli.base.output import claiming
+from voiceclone_cli.config.settings import ConfigLike, load_config
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.results.result import Enrolled
 from voiceclone_cli.enrollment.run import run
 from voiceclone_cli.enrollment.sources import name_of, recordings_in
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.events import Events, Listener
-from voiceclone_cli.files import PathLike, claiming, rereading_pipes
 
 
 @rereading_pipes()
@@ -74,4 +75,4 @@ def enroll(
     models = Models(settings, model, speaker_encoder, presets, steps, threads or settings.threads)
     # Before the model is known, and with it the suffix, so that a second run is refused at once.
     with claiming(job.output or Path(f"{name_of(paths[0])}.*")):
-        return run(job, models, Events(progress))
+        return run(job, models, Events(progress or Events.on_progress))

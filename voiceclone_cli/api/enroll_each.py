@@ -10,18 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Events, Listener, Progress
+from voiceclone_cli.base.extras import require_extra
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.output import check_output, claiming, no_wider_than
 from voiceclone_cli.batch.backend import Backend, JobError, LocalBackend, failing_alone
 from voiceclone_cli.batch.earlier import is_done
 from voiceclone_cli.batch.speakers import Speaker, find_speakers
-from voiceclone_cli.config import ConfigLike, load_config, overridden
+from voiceclone_cli.config.settings import ConfigLike, load_config, overridden
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.results.result import Batch, Outcome
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.events import Events, Listener, Progress
-from voiceclone_cli.extras import require_extra
-from voiceclone_cli.files import PathLike, check_output, claiming, no_wider_than
 
 logger = logging.getLogger(__name__)
 
@@ -117,12 +118,12 @@ def enroll_each(
 
 def _backend(scheduler: str | None, models: Models, listener: Listener | None) -> Backend:
     if scheduler is None:
-        Events(listener).report(Progress("Finding the models"))
+        Events(listener or Events.on_progress).report(Progress("Finding the models"))
         return LocalBackend(models, listener)
     require_extra("cluster", "distributed", "--scheduler")
     from voiceclone_cli.batch.cluster import Cluster
 
-    Events(listener).report(Progress("Working on the cluster"))
+    Events(listener or Events.on_progress).report(Progress("Working on the cluster"))
     return Cluster(scheduler, models)
 
 

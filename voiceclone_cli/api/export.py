@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from voiceclone_cli.config import ConfigLike, load_config, suggestion
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.base.output import no_wider_than, write_bytes
+from voiceclone_cli.config.settings import ConfigLike, load_config
 from voiceclone_cli.export import kokoro, own, supertonic
 from voiceclone_cli.export.bundle import Bundle, Export
 from voiceclone_cli.export.folder import write_export
-from voiceclone_cli.files import PathLike, no_wider_than, write_bytes
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.interface import VoiceModel

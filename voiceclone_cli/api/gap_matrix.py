@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.names import suggestion
 from voiceclone_cli.checks.gap_matrix.ggml import (
     Ggml,
     Measurement,
@@ -15,9 +18,7 @@ from voiceclone_cli.checks.gap_matrix.ggml import (
     load_ggml,
 )
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, RULE_COMPONENTS
-from voiceclone_cli.config import ConfigLike, load_config, suggestion
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.config.settings import ConfigLike, load_config
 
 if TYPE_CHECKING:
     from voiceclone_cli.checks.gap_matrix.measure import Bench

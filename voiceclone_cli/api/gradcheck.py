@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.output import check_output
 from voiceclone_cli.checks.gradcheck.case import Component
 from voiceclone_cli.checks.gradcheck.differences import (
     Contract,
@@ -16,9 +19,7 @@ from voiceclone_cli.checks.gradcheck.differences import (
 from voiceclone_cli.checks.gradcheck.export import ExportFormat, export_path, write_export
 from voiceclone_cli.checks.gradcheck.parity import Fault, Parity, judge
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, select
-from voiceclone_cli.config import Config, ConfigLike, load_config
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, check_output
+from voiceclone_cli.config.settings import Config, ConfigLike, load_config
 from voiceclone_cli.parallel.threads import using_threads
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from voiceclone_cli.config import Config, ConfigLike, Source, load_config, suggestion
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.config.settings import Config, ConfigLike, Source, load_config
 from voiceclone_cli.store.catalog import download, find, locate, missing_presets
 from voiceclone_cli.store.verify import FileCheck, verify
 

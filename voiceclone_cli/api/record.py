@@ -9,16 +9,17 @@ from pathlib import Path
 from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.io.microphone import Meter, Microphone
 from voiceclone_cli.audio.io.writing import check_audio_output, stream_audio
-from voiceclone_cli.config import ConfigLike, load_config
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import collecting_warnings
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.output import check_output, keep_copies, write_bytes
+from voiceclone_cli.config.settings import ConfigLike, load_config
 from voiceclone_cli.enrollment.recordings import clip_of
 from voiceclone_cli.enrollment.reference import pooled
 from voiceclone_cli.enrollment.sources import transcript_path
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, check_output, keep_copies, write_bytes
-from voiceclone_cli.notices import collected_warnings
 from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.text.transcripts import read_transcript
 from voiceclone_cli.tts.prompts import passage_for
-from voiceclone_cli.tts.text.transcripts import read_transcript
 
 _FASTEST_READING = 22  # characters a second
 
@@ -56,7 +57,7 @@ def record(
     microphone = Microphone()
 
     show(passage)
-    with using_threads(threads or settings.threads), collected_warnings() as warnings:
+    with using_threads(threads or settings.threads), collecting_warnings() as warnings:
         sound = microphone.take(len(passage) / _FASTEST_READING, meter, is_stopped)
         if median_pitch(sound) is None:
             raise InputError(

@@ -9,16 +9,15 @@ from pathlib import Path
 from voiceclone_cli.api.vocode import vocode
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.events import Events, Listener, Progress
+from voiceclone_cli.base.input import PathLike, sha256_of
 from voiceclone_cli.checks.gradcheck.real_weights import examine
 from voiceclone_cli.checks.rehearsal.network import network_checks, round_trip
 from voiceclone_cli.checks.rehearsal.verdict import SAMPLE, Check, Verdict, verdict_of
 from voiceclone_cli.checks.rehearsal.voice_model import VoiceModelRehearsal
-from voiceclone_cli.config import Config, ConfigLike, load_config
+from voiceclone_cli.config.settings import Config, ConfigLike, load_config
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.run import working
-from voiceclone_cli.events import Events, Listener, Progress
-from voiceclone_cli.files import PathLike
-from voiceclone_cli.formats.model_file import sha256_of
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.store.identify import identify
 
@@ -48,7 +47,7 @@ def rehearse(
     progress: Listener | None = None,
 ) -> Rehearsal:
     """A failed check is reported, not raised."""
-    settings, events = load_config(config), Events(progress)
+    settings, events = load_config(config), Events(progress or Events.on_progress)
     threads = threads or settings.threads
     with working(threads):
         located = locate(model, settings.encoders | settings.models)

@@ -8,9 +8,11 @@ from typing import BinaryIO
 
 from voiceclone_cli.audio.io.playback import played
 from voiceclone_cli.audio.io.writing import check_audio_output, spool_audio, wav_stream
-from voiceclone_cli.config import Config, ConfigLike, load_config
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, check_output
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.output import check_output
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.config.settings import Config, ConfigLike, load_config
 from voiceclone_cli.store.catalog import find
 from voiceclone_cli.tts.blending import ingredients
 from voiceclone_cli.tts.library import Library, voice_files_in
@@ -18,7 +20,6 @@ from voiceclone_cli.tts.loading import files_called, models_for_preset
 from voiceclone_cli.tts.subtitles import Cue, as_written, check_format, time_cues, write_subtitles
 from voiceclone_cli.tts.synthesizer import OnPiece, Synthesizer, refuse_empty, voice_file
 from voiceclone_cli.tts.voice import family_of
-from voiceclone_cli.types import Array
 
 MOST_CHARACTERS = 100_000  # about two hours of speech
 
@@ -85,7 +86,7 @@ def say(
     if play:
         speech = played(speech, rate)
     if isinstance(output, str | os.PathLike):
-        spool_audio(Path(output), speech, rate, bits, spare=is_default)
+        spool_audio(Path(output), speech, rate, bits, is_default_name=is_default)
     elif output is not None:
         for content in wav_stream(speech, rate, bits):
             output.write(content)

@@ -20,13 +20,14 @@ from voiceclone_cli.audio.io.writing import (
     stream_audio,
 )
 from voiceclone_cli.audio.notes import CONCERT_PITCH_HZ, parse_key
-from voiceclone_cli.config import ConfigLike, load_config, overridden
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.extras import require_extra
-from voiceclone_cli.files import PathLike, check_output, no_wider_than, rereading_pipes, write_bytes
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.extras import require_extra
+from voiceclone_cli.base.input import PathLike, rereading_pipes
+from voiceclone_cli.base.output import check_output, no_wider_than, write_bytes
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.config.settings import ConfigLike, load_config, overridden
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.store.catalog import choose
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.interface import Request
 from voiceclone_cli.vocoders.loading import open_vocoder
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
@@ -99,7 +100,7 @@ def vocode(
     if is_folder := os.path.isdir(target) or os.fspath(output or "").endswith(("/", os.sep)):
         target /= source.stem + OUTPUT_SUFFIX
     f0, plot = (None if path is None else Path(path) for path in (f0, plot))
-    return job.run(source, target, f0, plot, spare=is_folder, progress=progress)
+    return job.run(source, target, f0, plot, is_default_name=is_folder, progress=progress)
 
 
 class VocodeJob:
@@ -136,11 +137,11 @@ class VocodeJob:
         f0: Path | None,
         plot: Path | None,
         *,
-        spare: bool,
+        is_default_name: bool,
         spare_plot: bool = False,
         progress: Progress | None = None,
     ) -> Vocoded:
-        """`spare` and `spare_plot` say that the user did not choose that file's name."""
+        """`is_default_name` and `spare_plot` say that the user did not choose that file's name."""
         if not holds_arrays(source) and source.suffix.lower() in ARRAY_SUFFIXES:
             raise InputError(
                 f"{source} is not a NumPy or PyTorch file. Save it again with numpy.save."
@@ -161,7 +162,7 @@ class VocodeJob:
             pieces = [conform(pieces, rate, original._replace(length=length), str(output))]
             rate, bits = original.rate, nearest_depth(output, max(bits, read_depth(source)))
         with no_wider_than(filter(None, (source, f0))):
-            samples = stream_audio(output, pieces, rate, bits, spare)
+            samples = stream_audio(output, pieces, rate, bits, is_default_name)
             if plot:
                 write_bytes(plot, self._plot(segments), spare_plot)
         return Vocoded(output, name, samples, rate, samples / rate, self.passed_over, source, plot)

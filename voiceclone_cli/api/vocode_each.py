@@ -10,9 +10,10 @@ from typing import Any
 
 from voiceclone_cli.api.vocode import ARRAY_SUFFIXES, OUTPUT_SUFFIX, Progress, Vocoded, VocodeJob
 from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
-from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.files import PathLike, check_output, reading
-from voiceclone_cli.names import folded, some_of
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.input import PathLike, reading
+from voiceclone_cli.base.names import folded, some_of
+from voiceclone_cli.base.output import check_output
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def vocode_each(
         try:
             check_output(target, files)
             batch.results.append(
-                job.run(source, target, None, picture, spare=True, spare_plot=True)
+                job.run(source, target, None, picture, is_default_name=True, spare_plot=True)
             )
         except VoicecloneError as error:
             batch.failures.append(Failure(source, str(error)))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from voiceclone_cli.config import ConfigLike, load_config
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.config.settings import ConfigLike, load_config
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.tts.library import Library
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from voiceclone_cli.audio.features.fbank import RATE
-from voiceclone_cli.config import Config
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.config.settings import Config
 from voiceclone_cli.graph.runtime import session_options
 from voiceclone_cli.store.catalog import locate
-from voiceclone_cli.types import Array
 
 _FASTEST = 40  # letters a second; hurried speech has 20
 _LOOP_COMPRESSION = 2.4  # Whisper's authors take text that zlib shrinks by more for a loop

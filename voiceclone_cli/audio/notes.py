@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 
 CONCERT_PITCH_HZ = 440.0
 NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")

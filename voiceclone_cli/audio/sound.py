@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import soxr
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 
 class Format(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 
 _TIME = re.compile(r"(\d{1,9}(:[0-5]?\d){0,2}(\.\d*)?|\.\d+)")
 

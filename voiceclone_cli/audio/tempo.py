@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 _HOP_SECONDS = 0.015
 _SEARCH_SECONDS = 0.008  # either way, which spans a period of the lowest voices

@@ -6,13 +6,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Protocol
 
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.events import Events, Listener, Progress
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
 from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.results.result import Enrolled
 from voiceclone_cli.enrollment.run import run, working
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.events import Events, Listener, Progress
 
 
 class JobError(VoicecloneError):
@@ -69,7 +69,7 @@ class LocalBackend:
         with working(models.threads):
             self._models, self.info = models, tried(models)
         self._executor, self._closed = ThreadPoolExecutor(max_workers=1), threading.Event()
-        self._events = Events(listener, self._closed.is_set)
+        self._events = Events(listener or Events.on_progress, is_cancelled=self._closed.is_set)
 
     def capacity(self) -> int:
         return 1

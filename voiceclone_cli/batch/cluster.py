@@ -15,6 +15,9 @@ import dask
 from distributed import Client, KilledWorker
 from distributed.utils import silence_logging_cmgr
 
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.input import reading
+from voiceclone_cli.base.output import replacing
 from voiceclone_cli.batch.backend import JobError, failing_alone
 from voiceclone_cli.batch.worker import (
     Request,
@@ -27,8 +30,6 @@ from voiceclone_cli.enrollment.models import ModelInfo, Models
 from voiceclone_cli.enrollment.recordings import text_beside
 from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut
-from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.files import reading, replacing
 from voiceclone_cli.tts.kokoro import voice_file as kokoro_file
 from voiceclone_cli.tts.supertonic import voice_file as supertonic_file
 

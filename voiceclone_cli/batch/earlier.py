@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.batch.speakers import Speaker
 from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.sources import sources_digest
-from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.voice import stored_metadata
 
 

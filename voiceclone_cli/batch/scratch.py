@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from voiceclone_cli.locks import HeldError, holding
+from voiceclone_cli.base.locks import HeldError, holding
 
 _PREFIX = "voiceclone-job-"
 

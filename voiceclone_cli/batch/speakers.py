@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.names import folded, some_of
 from voiceclone_cli.enrollment.sources import (
     files_in,
     is_audio,
@@ -15,8 +17,6 @@ from voiceclone_cli.enrollment.sources import (
     transcript_path,
     visible_in,
 )
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.names import folded, some_of
 
 logger = logging.getLogger(__name__)
 

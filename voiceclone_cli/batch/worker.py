@@ -8,15 +8,15 @@ from typing import Any
 
 from distributed import get_worker
 
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.events import Events
+from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.batch.backend import JobError, failing_alone, run_job, tried
 from voiceclone_cli.batch.scratch import job_folder
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
 from voiceclone_cli.enrollment.run import working
 from voiceclone_cli.enrollment.sources import transcript_path
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.events import Events
-from voiceclone_cli.files import write_bytes
 from voiceclone_cli.tts.loading import read_voice
 from voiceclone_cli.tts.voice import Voice
 

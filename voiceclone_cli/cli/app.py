@@ -11,6 +11,8 @@ from typing import Annotated
 
 import typer
 
+from voiceclone_cli.base import remedies
+from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.cli.commands.analyze import analyze
 from voiceclone_cli.cli.commands.compare import compare
 from voiceclone_cli.cli.commands.enroll import enroll
@@ -23,8 +25,7 @@ from voiceclone_cli.cli.commands.say import say
 from voiceclone_cli.cli.commands.serve import serve
 from voiceclone_cli.cli.commands.vocode import vocode
 from voiceclone_cli.cli.commands.voices import voices
-from voiceclone_cli.cli.console import NoticeHandler, counting_bytes, print_error
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.cli.console import NoticeHandler, as_flag, counting_bytes, print_error
 from voiceclone_cli.store.progress import download_bar
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -81,6 +82,7 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     download_bar.set(counting_bytes)
+    remedies.spell_option = as_flag
     try:
         with _stopping_as_on_ctrl_c():
             app(arguments, prog_name="voiceclone")
@@ -92,3 +94,4 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
     finally:
         logger.removeHandler(handler)
+        remedies.spell_option = remedies.as_keyword

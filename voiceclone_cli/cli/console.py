@@ -1,12 +1,11 @@
 """Results go to standard output; progress, notices and warnings to standard error."""
 
+import inspect
 import json
 import logging
-import os
-import shlex
-import subprocess
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import msgspec
 from rich.console import Console
@@ -14,16 +13,20 @@ from rich.progress import (
     BarColumn,
     DownloadColumn,
     MofNCompleteColumn,
-    Progress,
     ProgressColumn,
     SpinnerColumn,
+    Task,
     TextColumn,
     TimeRemainingColumn,
 )
+from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
-from voiceclone_cli.events import Listener
+from voiceclone_cli.base.events import Events, Progress
+from voiceclone_cli.base.names import shell_line
+
+Result = TypeVar("Result")
 
 # Without markup, a file called "[red].wav" is printed as it is named.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -44,20 +47,22 @@ def print_result(result: object, as_json: bool, summary: str) -> None:
 
 
 def print_next(*arguments: object) -> None:
-    """The command to type next, quoted for this system's shell."""
-    words = ["voiceclone", *map(str, arguments)]
-    stdout.print(
-        f"Next: {subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)}"
-    )
+    stdout.print(f"Next: {shell_line('voiceclone', *arguments)}")
+
+
+def as_flag(option: str, value: object) -> str:
+    """An option of the Python API, as it is typed on the command line."""
+    flag = "-o" if option == "output" else f"--{'no-' * (value is False)}{option.replace('_', '-')}"
+    return flag if value is None or isinstance(value, bool) else f"{flag} {shell_line(value)}"
 
 
 def print_error(message: object) -> None:
     stderr.print(Text.assemble(("error: ", "bold red"), str(message)))
 
 
-def progress_bar(amount: ProgressColumn | None = None) -> Progress:
+def progress_bar(amount: ProgressColumn | None = None) -> Bar:
     """A bar that draws on a terminal only, and leaves nothing behind."""
-    return Progress(
+    return Bar(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -69,10 +74,45 @@ def progress_bar(amount: ProgressColumn | None = None) -> Progress:
     )
 
 
-def stage_line(bar: Progress) -> Listener:
+@contextmanager
+def showing_progress() -> Iterator[Events]:
+    """Yield events that draw the current stage's bar. Notices go to `NoticeHandler`."""
+    with progress_bar(_Amount()) as bar:
+        tasks = {"Starting": bar.add_task("Starting", total=None)}
+
+        def show(progress: Progress) -> None:
+            stage, done, total, similarity, in_bytes = progress
+            if stage not in tasks:  # a new task, so that the time left is of this stage alone
+                bar.remove_task(tasks.popitem()[1])
+                tasks[stage] = bar.add_task(stage, total=total, completed=done, in_bytes=in_bytes)
+            label = stage if similarity is None else f"{stage}: similarity {similarity:.2f}"
+            bar.update(tasks[stage], completed=done, total=total, description=label)
+
+        yield Events(show)
+
+
+def call(function: Callable[..., Result], flags: Mapping[str, Any], **changes: Any) -> Result:
+    """Run a command of the API under a progress bar, with those `flags` that it has options for."""
+    options = inspect.signature(function).parameters
+    given = {name: value for name, value in flags.items() if name in options}
+    with showing_progress() as events:
+        return function(**given | changes, events=events)
+
+
+class _Amount(MofNCompleteColumn):
+    def render(self, task: Task) -> Text:
+        if task.total is None:
+            return Text()
+        return (
+            DownloadColumn().render(task) if task.fields.get("in_bytes") else super().render(task)
+        )
+
+
+def stage_line(bar: Bar) -> Callable[[Progress], None]:
     stages = {"Starting": bar.add_task("Starting", total=None)}
 
-    def show(stage: str, done: int, total: int | None, similarity: float | None) -> None:
+    def show(progress: Progress) -> None:
+        stage, done, total, similarity, _ = progress
         if stage not in stages:  # a new task, so that the time left is of this stage alone
             bar.remove_task(stages.popitem()[1])
             stages[stage] = bar.add_task(stage, total=total, completed=done)

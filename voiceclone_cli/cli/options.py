@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -35,3 +35,8 @@ Presets = Annotated[
 def input_path(given: Path) -> Path:
     """`-` is standard input."""
     return Path("/dev/stdin") if given == Path("-") else given
+
+
+def turning_off(flag: str, help: str) -> Any:
+    """A flag such as --no-adapter, whose parameter is False if it is given and True if not."""
+    return typer.Option(flag, help=help, callback=lambda is_given: not is_given)

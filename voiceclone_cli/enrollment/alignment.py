@@ -11,11 +11,11 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.mel_power import mel_power, speech_format
 from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.losses.guards import USUAL_RMS
 from voiceclone_cli.tts.interface import Decoder, Frames
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array
 
 FRAME = 2 * HOP  # samples of the recording
 WORST_COST = 0.63  # the right words cost 0.47 to 0.59, and other words 0.65 to 0.73

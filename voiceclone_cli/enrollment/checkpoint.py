@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.output import write_bytes
+from voiceclone_cli.base.types import Tensors
 from voiceclone_cli.enrollment.state import Calibration, Check, State
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import write_bytes
 from voiceclone_cli.formats.arrays import read_npz
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.voice import Family, Voice
-from voiceclone_cli.types import Tensors
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from voiceclone_cli.base.events import Events, Progress
 from voiceclone_cli.enrollment.stage import Stage
-from voiceclone_cli.events import Events
 
 logger = logging.getLogger(__name__)
 
@@ -21,17 +21,17 @@ def with_estimate(events: Events, stages: Sequence[Stage]) -> Events:
     names = [stage.name for stage in stages]
     times: list[float] = []
 
-    def listener(stage: str, done: int, total: int | None, similarity: float | None) -> None:
+    def listener(progress: Progress) -> None:
+        stage, done, *_ = progress
         if stage in names and len(times) < 3:
             times.append(time.perf_counter())
             left = sum(later.schedule.steps for later in stages[names.index(stage) :]) - done
             if len(times) == 3 and left > 0:
                 seconds = _OVERHEAD * left * (times[2] - times[1])
                 logger.info("Fitting will take %s. Ctrl-C keeps the best so far.", roughly(seconds))
-        if events.listener:
-            events.listener(stage, done, total, similarity)
+        events.on_progress(progress)
 
-    return replace(events, listener=listener)
+    return replace(events, on_progress=listener)
 
 
 def roughly(seconds: float) -> str:

@@ -14,9 +14,9 @@ from voiceclone_cli.enrollment.losses.terms import SPEECH, require_finite
 from voiceclone_cli.enrollment.results.result import Measures
 from voiceclone_cli.enrollment.state import Calibration
 from voiceclone_cli.enrollment.target import Target
+from voiceclone_cli.text.syllables import syllables_in
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.text.syllables import syllables_in
 from voiceclone_cli.tts.voice import Voice
 
 

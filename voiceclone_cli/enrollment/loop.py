@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from voiceclone_cli.config import Schedule
+from voiceclone_cli.base.errors import CancelledError, NonFiniteError
+from voiceclone_cli.base.events import Events, Progress
+from voiceclone_cli.config.settings import Schedule
 from voiceclone_cli.enrollment.losses.terms import require_finite, total_loss
 from voiceclone_cli.enrollment.stage import Stage, Validation
 from voiceclone_cli.enrollment.state import Check, State
-from voiceclone_cli.errors import NonFiniteError
-from voiceclone_cli.events import CancelledError, Events, Progress
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.voice import Voice
 

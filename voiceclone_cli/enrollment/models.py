@@ -6,18 +6,18 @@ from functools import cached_property
 from pathlib import Path
 
 from voiceclone_cli.asr.whisper import Whisper, open_whisper
-from voiceclone_cli.config import Config, overridden
+from voiceclone_cli.base.cache import content_digest
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.config.settings import Config, overridden
 from voiceclone_cli.enrollment.verification import (
     gradient_error,
     gradient_fault,
     parity_fault,
     verify_once,
 )
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.files import PathLike
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.loading import choose_encoder
-from voiceclone_cli.store.cache import content_digest
 from voiceclone_cli.store.catalog import Located, choose, fetch_presets, missing_presets
 from voiceclone_cli.tts.interface import Differentiable, VoiceModel
 from voiceclone_cli.tts.loading import open_model

@@ -10,10 +10,10 @@ from voiceclone_cli.audio.analysis.quality import faded
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.audio.stretch import clock
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.names import some_of
 from voiceclone_cli.enrollment.recordings import Clip, Selection, clip_of
 from voiceclone_cli.enrollment.results.result import LeftOut
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.names import some_of
 from voiceclone_cli.speaker.diarisation import Label, Turn, diarise
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
 from voiceclone_cli.speaker.grouping import doubtful, group_by_speaker, voiceprint

@@ -16,10 +16,10 @@ from voiceclone_cli.audio.features.speech import LEVEL, speech_mask
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.audio.stretch import WHOLE, Stretch
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.enrollment.results.result import LeftOut
 from voiceclone_cli.enrollment.sources import transcript_path
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.tts.text.transcripts import read_transcript
+from voiceclone_cli.text.transcripts import read_transcript
 
 logger = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from voiceclone_cli.audio.analysis.pace import count_syllables, speaking_seconds
 from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.recordings import Clip, warn_of_faults
 from voiceclone_cli.speaker.embedding import Encoder, speech_of
-from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.config import overridden
+from voiceclone_cli.base.errors import InputError, NonFiniteError, VoicecloneError
+from voiceclone_cli.base.events import Events, Progress, collecting_warnings
+from voiceclone_cli.base.output import check_output, no_wider_than
+from voiceclone_cli.config.settings import overridden
 from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
 from voiceclone_cli.enrollment.estimate import with_estimate
 from voiceclone_cli.enrollment.job import Job
@@ -29,10 +32,6 @@ from voiceclone_cli.enrollment.stages.plan import plan_stages
 from voiceclone_cli.enrollment.state import State, kept, kept_step
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
-from voiceclone_cli.errors import InputError, NonFiniteError, VoicecloneError
-from voiceclone_cli.events import Events, Progress
-from voiceclone_cli.files import check_output, no_wider_than
-from voiceclone_cli.notices import collected_warnings
 from voiceclone_cli.parallel.threads import using_threads
 
 logger = logging.getLogger(__name__)
@@ -101,7 +100,7 @@ def run(job: Job, models: Models, events: Events) -> Enrolled:
 def working(threads: int) -> Iterator[list[str]]:
     """The block that an enrollment runs in. Yields a list that fills with its warnings."""
     # Non-finite values are looked for and reported; NumPy's own warnings would only bury that.
-    with using_threads(threads), collected_warnings() as warnings, np.errstate(all="ignore"):
+    with using_threads(threads), collecting_warnings() as warnings, np.errstate(all="ignore"):
         yield warnings
 
 
@@ -126,11 +125,9 @@ def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, list[Lef
 
 def _without_scores(events: Events, target: Target) -> Events:
     """Listeners show the score as a speaker similarity, and a spectral one is not that."""
-    if not target.is_spectral or not (listener := events.listener):
+    if not target.is_spectral:
         return events
-    return replace(
-        events, listener=lambda stage, done, total, _: listener(stage, done, total, None)
-    )
+    return replace(events, on_progress=lambda p: events.on_progress(p._replace(similarity=None)))
 
 
 def _inputs(job: Job, models: Models, target: Target) -> dict[str, str]:

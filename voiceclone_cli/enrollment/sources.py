@@ -8,8 +8,8 @@ from pathlib import Path
 
 from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
 from voiceclone_cli.audio.stretch import WHOLE, Stretch
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import seekable
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import seekable
 
 PREVIEW_SUFFIX = ".preview.wav"
 

@@ -5,12 +5,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from voiceclone_cli.config import Schedule
+from voiceclone_cli.base.events import Events
+from voiceclone_cli.base.types import Tensors
+from voiceclone_cli.config.settings import Schedule
 from voiceclone_cli.enrollment.losses.terms import Term
 from voiceclone_cli.enrollment.state import Calibration, State
-from voiceclone_cli.events import Events
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Tensors
 
 
 class Forward(NamedTuple):

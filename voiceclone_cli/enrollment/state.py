@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from voiceclone_cli.base.types import Tensors
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Tensors
 
 
 class Check(Struct, frozen=True):

@@ -7,7 +7,7 @@ import numpy as np
 
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import room_noise
-from voiceclone_cli.config import Recipe
+from voiceclone_cli.config.settings import Recipe
 from voiceclone_cli.enrollment.losses.guards import rumble_guard
 from voiceclone_cli.enrollment.losses.likeness import Likeness
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss

@@ -11,14 +11,14 @@ from voiceclone_cli.asr.whisper import could_be_said
 from voiceclone_cli.audio.analysis.pauses import split_at_pauses, without_long_pauses
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.events import Events, Progress
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.alignment import WORST_COST, Aligned, align
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.reference import Reference
 from voiceclone_cli.enrollment.sources import transcript_path
-from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
 

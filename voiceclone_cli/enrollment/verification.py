@@ -1,9 +1,7 @@
 """Refusing to follow a gradient that has not been proved on the user's own model files."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,16 +10,15 @@ import numpy as np
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.resample import resample
 from voiceclone_cli.audio.features.speech import LEVEL, set_level
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.ledger import cache_folder
+from voiceclone_cli.base.cache import Entry, content_digest
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
-from voiceclone_cli.store.cache import content_digest, remember
 from voiceclone_cli.tts.interface import Differentiable, VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Op, Vjp
 
 logger = logging.getLogger(__name__)
 
@@ -45,18 +42,17 @@ def verify_once(setup: str, fault_of: Callable[[bool], str | None], optimize: bo
 
     ours = content_digest(sorted(_PACKAGE.rglob("*.py")))
     software = (ours, np.__version__, onnxruntime.__version__)
-    key = hashlib.sha256(f"{setup} {optimize} {software}".encode()).hexdigest()
-    record, fault = cache_folder() / "verified" / key, None
-    with suppress(OSError):
-        fault = record.read_bytes().decode(errors="replace")
-    if fault is None:
+    record = Entry("verified", setup, optimize, software)
+    if (stored := record.read()) is not None:
+        fault = stored.decode(errors="replace")
+    else:
         fault = _fault_of_rewrites(fault_of) if optimize else ""
         if (fault or not optimize) and (fatal := fault_of(False)):
             raise VoicecloneError(
                 f"The model cannot be trusted: {fatal}. Check the files with `voiceclone models"
                 " check`, or go on regardless with --no-verify."
             )
-        remember(record, fault.encode())
+        record.write(fault.encode())
     if fault:
         logger.warning("Going on by the slower, plain path. On the optimised one, %s.", fault)
     return optimize and not fault

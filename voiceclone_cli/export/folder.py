@@ -7,11 +7,17 @@ from typing import Literal
 
 import msgspec
 
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.input import read_text, sha256_of
+from voiceclone_cli.base.output import (
+    check_output,
+    claiming,
+    is_our_output,
+    keep_copies,
+    write_bytes,
+)
 from voiceclone_cli.export.bundle import Bundle
 from voiceclone_cli.export.switch import settle, switch
-from voiceclone_cli.files import check_output, claiming, keep_copies, read_text, write_bytes
-from voiceclone_cli.ledger import digest_of, is_our_output
 
 _RECORD = ".voiceclone-export"
 
@@ -40,7 +46,7 @@ def write_export(
         [content] = bundle.files.values()
         if bundle.is_own and is_our_output(paths[0]) and paths[0].read_bytes() != content:
             keep_copies(paths[0])  # it may by now be the only copy of a voice
-        write_bytes(paths[0], content, spare=True)
+        write_bytes(paths[0], content, is_default_name=True)
         return paths
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in bundle.files.items()}
     try:
@@ -87,7 +93,7 @@ def _replace(bundle: Bundle, new: _Entry, folder: Path) -> None:
 def _digests(folder: Path, names: set[str]) -> dict[str, str]:
     """Of those that exist. A record may have come from anyone, so its names stay in the folder."""
     inside = (name for name in names if not Path(name).anchor and ".." not in Path(name).parts)
-    return {name: digest_of(folder / name) for name in inside if (folder / name).is_file()}
+    return {name: sha256_of(folder / name) for name in inside if (folder / name).is_file()}
 
 
 def _unedited(exports: list[_Entry], present: dict[str, str]) -> set[str]:

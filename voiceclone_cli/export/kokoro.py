@@ -4,17 +4,17 @@ import json
 import re
 from collections.abc import Mapping
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import read_text
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.export.bundle import Bundle, Export, quoted
 from voiceclone_cli.export.lexicon import sherpa_lexicon
-from voiceclone_cli.files import read_text
 from voiceclone_cli.formats.arrays import npz_bytes
 from voiceclone_cli.formats.torch_writer import torch_bytes
 from voiceclone_cli.store.published import published
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases
 from voiceclone_cli.tts.kokoro.languages import canonical
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
-from voiceclone_cli.types import Array
 
 _CHANGED = "voiceclone"  # a key of metadata: Apache-2.0 asks that a changed file say so
 # The letter that begins a voice's name, and espeak's name for the language.

@@ -14,7 +14,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from voiceclone_cli.files import rename, write_bytes
+from voiceclone_cli.base.output import rename, write_bytes
 
 _STAGE = ".voiceclone-switch"
 

@@ -10,7 +10,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.bounded import (
     Archive,
     check_count,
@@ -22,7 +23,6 @@ from voiceclone_cli.formats.bounded import (
 )
 from voiceclone_cli.formats.pickle import unpickle
 from voiceclone_cli.formats.torch import MAX_PICKLE_BYTES, Tensor, TorchFile
-from voiceclone_cli.types import Array
 
 UNNAMED = ""
 _NUMBERS = "fiu"

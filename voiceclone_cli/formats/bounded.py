@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import reading, seekable
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import reading, seekable
 
 MAX_BYTES = 512 * 2**20  # held in memory from one file; the released vocoder is 57 MB
 

@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.bounded import check_size, parsing
 from voiceclone_cli.formats.torch import BFLOAT16, widened
-from voiceclone_cli.types import Array
 
 MAGIC = b"NRUB"
 VERSION = 1

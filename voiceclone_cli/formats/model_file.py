@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import reading
-from voiceclone_cli.ledger import digest_of
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import reading
 
 _LFS_POINTER = b"version https://git-lfs"
 _FETCH_AGAIN = "Get the whole model again, by hand or with `voiceclone models download NAME`."
@@ -32,8 +31,3 @@ def refuse_lfs_pointer(path: Path, content: bytes) -> None:
             f"{path} is a Git LFS pointer, not the file itself. Run `git lfs install` and"
             " `git lfs pull` in that clone."
         )
-
-
-def sha256_of(path: Path) -> str:
-    with reading(path):
-        return digest_of(path)

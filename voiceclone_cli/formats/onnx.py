@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.bounded import SYMPTOMS, first_bytes, open_binary, read_all
 from voiceclone_cli.formats.model_file import require_model_file
-from voiceclone_cli.types import Array
 
 if TYPE_CHECKING:
     import onnx

@@ -12,9 +12,9 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import reading
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import reading
+from voiceclone_cli.base.types import Array
 
 _GRAPH, _INITIALIZER, _RAW_DATA = 7, 5, 9  # field numbers in a model, a graph and a tensor
 _LARGE = 4096  # bytes

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 MAX_INSTRUCTIONS = 4_000_000  # a training checkpoint has some 100,000
 

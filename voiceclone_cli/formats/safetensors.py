@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.bounded import check_count, check_size, first_bytes, open_binary
-from voiceclone_cli.types import Array
 
 _MOST_HEADER_BYTES = 1 << 20
 

@@ -9,7 +9,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.bounded import (
     MAX_BYTES,
     Archive,
@@ -19,7 +20,6 @@ from voiceclone_cli.formats.bounded import (
     read_exactly,
 )
 from voiceclone_cli.formats.pickle import unpickle
-from voiceclone_cli.types import Array
 
 MAX_PICKLE_BYTES = 32 * 2**20  # names and shapes only; the values lie outside the pickle
 

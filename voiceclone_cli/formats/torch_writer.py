@@ -4,8 +4,8 @@ import math
 import pickle
 import struct
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import zip_bytes
-from voiceclone_cli.types import Array
 
 
 def torch_bytes(array: Array) -> bytes:

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.types import Pullback, Tensors
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.inputs import require_shapes
 from voiceclone_cli.graph.passes.fusion import fuse
@@ -24,7 +25,6 @@ from voiceclone_cli.graph.program import (
 from voiceclone_cli.graph.rules.rule import UnsupportedError
 from voiceclone_cli.ops.arithmetic import add
 from voiceclone_cli.parallel.threads import using_threads
-from voiceclone_cli.types import Pullback, Tensors
 
 Names = frozenset[str]
 GraphPullback = Callable[[Mapping[str, ArrayLike]], Tensors]

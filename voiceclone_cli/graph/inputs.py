@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Tensors
 from voiceclone_cli.formats.onnx import Port
-from voiceclone_cli.types import Tensors
 
 
 def require_shapes(label: str, ports: Mapping[str, Port], inputs: Tensors) -> None:

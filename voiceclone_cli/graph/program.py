@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.onnx import Node, OnnxFile
 from voiceclone_cli.graph.rules import layers, math, shapes  # noqa: F401  (they fill RULES)
 from voiceclone_cli.graph.rules.rule import RULES, UnsupportedError
 from voiceclone_cli.ops.optimize import fast_layer, optimized
-from voiceclone_cli.types import Array
 
 OLDEST_OPSET = 13
 

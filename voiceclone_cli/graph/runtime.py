@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.formats.onnx import OnnxFile
 from voiceclone_cli.graph.workarounds import for_runtime
 from voiceclone_cli.parallel.threads import thread_count
-from voiceclone_cli.types import Array
 
 if TYPE_CHECKING:
     from voiceclone_cli.formats.onnx_outline import Outline

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.compose import grad_enabled, not_recorded
 from voiceclone_cli.parallel.blocks import elementwise
-from voiceclone_cli.types import Array, Vjp
 
 
 def relu(x: Array) -> Vjp:

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, BinaryVjp, Vjp
 from voiceclone_cli.parallel.blocks import SMALL, elementwise, sum_to
-from voiceclone_cli.types import Array, BinaryVjp, Vjp
 
 
 def add(a: Array, b: Array) -> BinaryVjp:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from voiceclone_cli.types import Array, Op, Pullback, Vjp
+from voiceclone_cli.base.types import Array, Op, Pullback, Vjp
 
 grad_enabled = ContextVar("grad_enabled", default=True)
 

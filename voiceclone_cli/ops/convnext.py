@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.conv.layers import EdgeConv
 from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.norms import LayerNorm
-from voiceclone_cli.types import Array, Vjp
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.base.types import Array, Vjp
 
 
 def negate(x: Array) -> Vjp:

@@ -6,9 +6,9 @@ from functools import cache, partial
 import numpy as np
 from numpy.lib.introspect import opt_func_info
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.parallel.blocks import BLOCK, elementwise
 from voiceclone_cli.parallel.threads import spans, spread
-from voiceclone_cli.types import Array, Vjp
 
 _constant = partial(np.array, dtype=np.float32)  # NumPy would convert a float on every call
 

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, BinaryVjp, Pullback, Vjp
 from voiceclone_cli.ops.compose import grad_enabled, not_recorded
 from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.parallel.blocks import sum_in_place, sum_to
 from voiceclone_cli.parallel.threads import current_threads, spans, spread
-from voiceclone_cli.types import Array, BinaryVjp, Pullback, Vjp
 
 _WAKE_COST = 2_500_000  # multiplications that one thread gets done while another wakes
 _VECTOR = 16  # BLAS is fastest on whole vectors

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.activations import sigmoid
 from voiceclone_cli.ops.linear import Linear
-from voiceclone_cli.types import Array, Vjp
 
 
 def lstm(x: Array, weight: Array, bias: Array, recurrent: Array, hidden: Array, cell: Array) -> Vjp:

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.shapes import reshape
 from voiceclone_cli.parallel.blocks import ONE_PASS_BLOCK, elementwise, over_blocks, sum_to
-from voiceclone_cli.types import Array, Vjp
 
 
 def affine(x: Array, scale: Array, shift: Array) -> Vjp:

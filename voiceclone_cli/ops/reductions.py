@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.base.types import Array, Vjp
 
 Axes = tuple[int, ...] | None
 

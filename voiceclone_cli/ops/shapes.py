@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Pullback, Vjp
 from voiceclone_cli.ops.compose import backward
 from voiceclone_cli.parallel.blocks import sum_to
-from voiceclone_cli.types import Array, Pullback, Vjp
 
 PadMode = Literal["constant", "edge", "reflect", "wrap"]
 

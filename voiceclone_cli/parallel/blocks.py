@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.parallel.threads import spans, spread
-from voiceclone_cli.types import Array
 
 Shape = tuple[int, ...]
 

@@ -7,7 +7,7 @@ from ctypes import addressof, c_char
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 _CACHE_LINE = 64  # bytes
 _workspaces = threading.local()

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from voiceclone_cli.audio.notes import SCALES, note_name, to_semitones
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 _GREY, _BLUE, _GRID, _SHADE = "#8a8a8a", "#1d5fa8", "#d5d5d5", "#f1f1f1"
 

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from voiceclone_cli.audio.analysis.pitch import track_pitch
 from voiceclone_cli.audio.features.mel import MelFormat, band_edges, log_mel
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.report.content import Curve
-from voiceclone_cli.types import Array
 
 SHOWN_SECONDS = 5
 

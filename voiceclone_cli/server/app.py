@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.routing import Route
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.server.access import Access
 from voiceclone_cli.server.protocol import OPENAI_MODELS, Json, error_response
 from voiceclone_cli.server.speakers import Speakers

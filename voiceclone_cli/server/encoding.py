@@ -14,8 +14,8 @@ import soundfile
 import soxr
 
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG, wav_stream, within_range
-from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.types import Array
 
 Encoded = Generator[bytes, None, None]
 

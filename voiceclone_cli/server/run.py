@@ -8,9 +8,9 @@ from pathlib import Path
 
 import uvicorn
 
-from voiceclone_cli.config import ConfigLike, load_config
-from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.config.settings import ConfigLike, load_config
 from voiceclone_cli.server.access import Access, is_loopback
 from voiceclone_cli.server.app import create_app
 from voiceclone_cli.server.connection import Connection

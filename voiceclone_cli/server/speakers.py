@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voiceclone_cli.audio.tempo import change_tempo
-from voiceclone_cli.config import FASTEST, SLOWEST, Config, suggestion
-from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.config.settings import FASTEST, SLOWEST, Config
 from voiceclone_cli.server.protocol import OPENAI_VOICES, SpeechRequest
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.library import Entry, Library, UnknownVoiceError
 from voiceclone_cli.tts.synthesizer import Synthesizer
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.server.access import Access
 from voiceclone_cli.server.encoding import Encoded, find_format
 from voiceclone_cli.server.protocol import SpeechRequest, read_speech_request

@@ -16,9 +16,9 @@ from voiceclone_cli.audio.analysis.pitch import track_pitch
 from voiceclone_cli.audio.analysis.quality import spans_between_pauses
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.spectral import SpectralEncoder
-from voiceclone_cli.types import Array
 
 Label = Literal["main", "other", "music"]
 

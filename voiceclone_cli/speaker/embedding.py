@@ -11,8 +11,8 @@ import numpy as np
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import drop_silence, set_level
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.compose import sequential
-from voiceclone_cli.types import Array, Vjp
 
 SHORTEST_SAMPLES = RATE // 2
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from voiceclone_cli.audio.analysis.pitch import track_pitch
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.spectral import FINE_SHAPE, SpectralEncoder
-from voiceclone_cli.types import Array
 
 _LEAST_VOICED_SECONDS = 0.08  # a short vowel
 _LEAST_VOICED_SHARE = 0.05  # noise has stray voiced frames

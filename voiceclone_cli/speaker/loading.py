@@ -1,8 +1,8 @@
 """Opening a speaker encoder."""
 
-from voiceclone_cli.config import Config
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.config.settings import Config
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder

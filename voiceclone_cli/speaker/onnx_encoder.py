@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.features.fbank import BINS, FrontEnd, fbank
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.formats.model_file import sha256_of
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import sha256_of
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.graph.graph import Graph, load_graph
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.norms import unit_length
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
-from voiceclone_cli.types import Array, Vjp
 
 _JITTER = 0.3  # of the log energies; 1.3 dB
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from voiceclone_cli.audio.features.fbank import BINS, log_mel_energies
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
 from voiceclone_cli.speaker.naming import SPECTRAL
-from voiceclone_cli.types import Array, Vjp
 
 _ORDERS = np.arange(1, 31)  # coefficient 0 is only the level
 # Puts the loss between two strangers near 1, where an encoder's is.

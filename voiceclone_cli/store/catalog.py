@@ -1,6 +1,5 @@
 """From a model's name or path to its files."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Collection, Mapping
@@ -9,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from voiceclone_cli.config import Source, suggestion
-from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
-from voiceclone_cli.files import PathLike
-from voiceclone_cli.ledger import cache_folder
-from voiceclone_cli.names import some_of
+from voiceclone_cli.base.cache import Entry
+from voiceclone_cli.base.errors import InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.names import some_of, suggestion
+from voiceclone_cli.config.settings import Source
 from voiceclone_cli.store import hub, refusals
 from voiceclone_cli.store.progress import Advance, downloading
 from voiceclone_cli.store.published import layout_of, release_of, tts_version
@@ -137,13 +136,13 @@ def fetch_presets(located: Located, wanted: Collection[str] | None = None) -> bo
 def _locate_default(name: str, sources: Mapping[str, Source]) -> Located:
     """One that the hub has refused is asked for only now and then, and never fails offline."""
     source = sources.get(name)
-    if not source or source.path or not refusals.is_noted(source) or find(name, source):
+    if not source or source.path or refusals.refusal(source).age() is None or find(name, source):
         return locate(name, sources)
     if not refusals.is_recent(source):
         try:
             return locate(name, sources)
         except hub.OutageError:
-            refusals.note(source)  # the refusal stands, and the next run need not wait
+            refusals.refusal(source).write()  # the refusal stands, and the next run need not wait
     raise UnavailableError(
         f"{name} is not installed, and the hub refused it when it last answered."
         f" `voiceclone models download {name}` asks again."
@@ -154,9 +153,9 @@ def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
     try:
         fetched = hub.fetch(name, source, force)
     except UnavailableError:
-        refusals.note(source)
+        refusals.refusal(source).write()
         raise
-    refusals.forget(source)
+    refusals.refusal(source).remove()
     return fetched
 
 
@@ -177,8 +176,8 @@ def _find_in_sdk_cache(source: Source) -> Path | None:
 def _archive_path(source: Source) -> Path:
     """Each address has a folder of its own, since different files share a name."""
     url = str(source.url)
-    key = hashlib.sha256(f"{url} {source.sha256}".encode()).hexdigest()[:16]
-    return cache_folder() / "downloads" / key / (PurePosixPath(urlsplit(url).path).name or "model")
+    entry = Entry("downloads", url, source.sha256).path
+    return entry.with_name(entry.name[:16]) / (PurePosixPath(urlsplit(url).path).name or "model")
 
 
 class _PoochBar(ExitStack):

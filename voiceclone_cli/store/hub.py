@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from voiceclone_cli.config import Source
-from voiceclone_cli.errors import InputError, UnavailableError, VoicecloneError
-from voiceclone_cli.formats.model_file import sha256_of
+from voiceclone_cli.base.errors import InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.base.input import sha256_of
+from voiceclone_cli.config.settings import Source
 from voiceclone_cli.store import refusals
 from voiceclone_cli.store.progress import downloading_into
 from voiceclone_cli.store.published import is_folder, known_hashes, layout_of
@@ -65,7 +65,7 @@ def fetch_presets(name: str, source: Source, presets: Sequence[str], force: bool
             _size(name, source, file)
             _download(name, source, file, force)
         except UnavailableError:
-            refusals.note(source, preset)
+            refusals.refusal(source, preset).write()
 
     with _quiet_library(), ThreadPoolExecutor(_AT_ONCE) as pool, suppress(OutageError):
         list(pool.map(fetch_one, presets))  # an error cancels those that have not begun

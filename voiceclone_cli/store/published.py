@@ -7,9 +7,9 @@ import msgspec
 import tomli
 from msgspec import Struct
 
-from voiceclone_cli.config import Source
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import read_text
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import read_text
+from voiceclone_cli.config.settings import Source
 
 
 class Layout(Struct, frozen=True):

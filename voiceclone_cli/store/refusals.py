@@ -1,37 +1,16 @@
 """What the hub has refused on this machine, so that it is not asked again on every run."""
 
-import hashlib
-import time
-from contextlib import suppress
-from pathlib import Path
-
-from voiceclone_cli.config import Source
-from voiceclone_cli.ledger import cache_folder
-from voiceclone_cli.store.cache import remember
+from voiceclone_cli.base.cache import Entry
+from voiceclone_cli.config.settings import Source
 
 RETRY_SECONDS = 24 * 3600
 
 
-def note(source: Source, preset: str | None = None) -> None:
-    remember(_entry(source, preset))
-
-
-def forget(source: Source) -> None:
-    with suppress(OSError):
-        _entry(source, None).unlink()
-
-
-def is_noted(source: Source) -> bool:
-    return _entry(source, None).exists()
+def refusal(source: Source, preset: str | None = None) -> Entry:
+    """The cache's entry that is written when the hub refuses this model, or this preset of it."""
+    return Entry("refused", source.repo, source.revision, preset or source.file)
 
 
 def is_recent(source: Source, preset: str | None = None) -> bool:
-    try:
-        return abs(time.time() - _entry(source, preset).stat().st_mtime) < RETRY_SECONDS
-    except OSError:
-        return False
-
-
-def _entry(source: Source, preset: str | None) -> Path:
-    address = f"{source.repo} {source.revision} {preset or source.file}"
-    return cache_folder() / "refused" / hashlib.sha256(address.encode()).hexdigest()[:16]
+    age = refusal(source, preset).age()
+    return age is not None and age < RETRY_SECONDS

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from voiceclone_cli.config import Source
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.formats.model_file import require_model_file, sha256_of
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import sha256_of
+from voiceclone_cli.config.settings import Source
+from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.store.published import (
     is_folder,

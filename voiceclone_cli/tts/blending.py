@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.ops.norms import unit_length
 from voiceclone_cli.tts.voice import Voice
 

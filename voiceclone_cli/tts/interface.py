@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.config import Recipe
+from voiceclone_cli.base.types import Array, Tensors, Vjp
+from voiceclone_cli.config.settings import Recipe
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Tensors, Vjp
 
 Part = Literal["timbre", "prosody"]
 

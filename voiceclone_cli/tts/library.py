@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from voiceclone_cli.config import Config
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike, reading
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike, reading
+from voiceclone_cli.config.settings import Config
 from voiceclone_cli.store.catalog import Located, choose, find
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.kokoro.languages import preset_language

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from voiceclone_cli.config import Config, Source
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.config.settings import Config, Source
 from voiceclone_cli.store.catalog import Located
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.store.published import published

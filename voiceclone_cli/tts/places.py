@@ -10,8 +10,8 @@ from pathlib import Path
 
 import platformdirs
 
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.files import check_output, write_bytes
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.output import check_output, write_bytes
 
 
 def key_for(model: str) -> str:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.tts.text.language import language_tag
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.text.language import language_tag
 
 PROMPTS_PATH = Path(__file__).with_name("prompts.toml")
 

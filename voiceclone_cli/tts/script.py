@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from voiceclone_cli.text.lexicon import Lexicon
+from voiceclone_cli.text.markdown import read_aloud
+from voiceclone_cli.text.pronunciations import words_only
+from voiceclone_cli.text.unspeakable import has_words, nothing_to_speak
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.text.lexicon import Lexicon
-from voiceclone_cli.tts.text.markdown import read_aloud
-from voiceclone_cli.tts.text.pronunciations import words_only
-from voiceclone_cli.tts.text.unspeakable import has_words, nothing_to_speak
 
 _PAUSES_AT_A_RULE = 4
 

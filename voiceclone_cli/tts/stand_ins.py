@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from voiceclone_cli.names import some_of
+from voiceclone_cli.base.names import some_of
 
 logger = logging.getLogger(__name__)
 

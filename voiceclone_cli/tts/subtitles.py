@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import write_bytes
-from voiceclone_cli.tts.text.sentences import split_sentences, split_text
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.output import write_bytes
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.text.sentences import split_sentences, split_text
 
 _LINE = 42  # characters; a cue has two lines
 _FRAME = 0.01  # seconds

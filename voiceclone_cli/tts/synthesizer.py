@@ -10,18 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
-from voiceclone_cli.config import ConfigLike, load_config, overridden, suggestion
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.config.settings import ConfigLike, load_config, overridden
 from voiceclone_cli.store.catalog import choose, fetch_presets
+from voiceclone_cli.text.lexicon import Lexicon
 from voiceclone_cli.tts.blending import blended, ingredients
 from voiceclone_cli.tts.kokoro.adapter import without_adapter
 from voiceclone_cli.tts.kokoro.languages import preset_language
 from voiceclone_cli.tts.loading import ambiguous, files_called, open_model
 from voiceclone_cli.tts.script import Script, read_script
-from voiceclone_cli.tts.text.lexicon import Lexicon
 from voiceclone_cli.tts.voice import Voice, unfinished_note
-from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
 

@@ -11,14 +11,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.files import read_bytes
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.input import read_bytes
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.formats.model_file import refuse_lfs_pointer
 from voiceclone_cli.formats.safetensors import is_safetensors
 from voiceclone_cli.tts.kokoro.block import has_block, read_block
 from voiceclone_cli.tts.places import key_for
-from voiceclone_cli.types import Array, Tensors
 
 Family = Literal["supertonic", "kokoro"]
 Metadata = dict[str, Any]  # how the voice was made; empty for a preset

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 
 
 def check_finite(array: ArrayLike, name: str, remedy: str = "Check what made it.") -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from voiceclone_cli.audio.editing.edits import Edits
 from voiceclone_cli.audio.io.mel_files import Segment, TimeAxis
 from voiceclone_cli.audio.io.mel_scale import MelBase
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 
 class Request(NamedTuple):

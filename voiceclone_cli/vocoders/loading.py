@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.config import ConfigLike, Source, load_config
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.config.settings import ConfigLike, Source, load_config
 from voiceclone_cli.store.catalog import Located, locate
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.vocoders.interface import Vocoder

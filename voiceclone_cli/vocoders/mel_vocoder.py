@@ -14,9 +14,9 @@ from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.features.mel import FLOOR, MelFormat
 from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.mel_files import Segment, read_mel
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import holds_arrays
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.checks import check_finite
 from voiceclone_cli.vocoders.interface import Request
 from voiceclone_cli.vocoders.streaming import Renderer, stream

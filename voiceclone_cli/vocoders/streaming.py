@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.ops.conv.blocks import with_context
 from voiceclone_cli.parallel.threads import spans, spread, thread_count, using_threads
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.interface import Vocoder
 
 Renderer = Callable[[slice, slice], Array]  # (frames, which of their samples) -> those samples

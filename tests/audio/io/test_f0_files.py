@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.f0_files import f0_csv, read_f0
 from voiceclone_cli.audio.io.f0_table import parse_f0_table
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 
 TRACK = [0, 220.5, 1046.5, 110]
 TABLES = {

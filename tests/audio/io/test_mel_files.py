@@ -7,7 +7,7 @@ from voiceclone_cli.audio.features.frames import frame
 from voiceclone_cli.audio.features.mel import OPENVPI, filterbank, hann
 from voiceclone_cli.audio.io.mel_files import read_mel
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 
 MEL, F0 = toy_input(6)
 MEL = MEL.astype(np.float16).astype(np.float32)

@@ -9,7 +9,7 @@ from tests.sounds import saved, vowel
 from tests.support import distance
 from voiceclone_cli.audio.io import reading as files
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from tests.sounds import saved, vowel
 from tests.support import SAMPLES, distance, piped
 from voiceclone_cli.audio.io import containers, reading
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 
 RATE = 16000
 SPEECH = read_audio(SAMPLES / "ref.wav").at(RATE).samples[: 6 * RATE]

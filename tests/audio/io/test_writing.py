@@ -13,7 +13,7 @@ from voiceclone_cli.audio.io.writing import (
     write_audio,
 )
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.base.errors import InputError, VoicecloneError
 
 WRITTEN = [".wav", ".flac", ".aiff", ".ogg", ".mp3"]
 

@@ -7,8 +7,8 @@ import pytest
 from onnx import parser
 
 from voiceclone_cli.api.gap_matrix import gap_matrix
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.checks.gap_matrix.ggml import load_ggml
-from voiceclone_cli.errors import InputError
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.tts.kokoro.differentiable import TIMBRE
 

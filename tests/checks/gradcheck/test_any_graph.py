@@ -14,7 +14,7 @@ import pytest
 from onnx.backend.test.case.node import collect_testcases
 
 from voiceclone_cli.api.gradcheck import gradcheck
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.graph.passes import fusion
 from voiceclone_cli.graph.rules.rule import RULES
 

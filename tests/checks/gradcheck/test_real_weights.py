@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from voiceclone_cli.api.gradcheck import gradcheck, list_components
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.supertonic.differentiable import DifferentiableSupertonic
 from voiceclone_cli.vocoders.supertonic import model as supertonic
 

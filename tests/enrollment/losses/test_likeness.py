@@ -5,12 +5,12 @@ from tests.enrolling import reference_of
 from tests.support import SAMPLES, assert_pullback
 from voiceclone_cli.audio.features.speech import room_noise
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.config import load_config
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
 from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, total_loss
 from voiceclone_cli.enrollment.target import Target
-from voiceclone_cli.errors import InputError
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.stages.plan import plan_stages
 

@@ -6,14 +6,14 @@ from msgspec import structs
 
 from tests.enrolling import reference_of
 from tests.support import SAMPLES
-from voiceclone_cli.config import load_config
+from voiceclone_cli.base.events import Events
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.losses.terms import total_loss
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.state import State
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
-from voiceclone_cli.events import Events
 
 
 @pytest.mark.slow

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 

@@ -5,7 +5,7 @@ from voiceclone_cli import Synthesizer
 from voiceclone_cli.asr.whisper import open_whisper
 from voiceclone_cli.asr.word_errors import word_errors
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 
 
 @pytest.mark.parametrize("optimize", ["true", "false"])

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from safetensors.numpy import save
 
 from tests.nsf_support import checkpoint_bytes
-from voiceclone_cli.config import load_config
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.formats.arrays import npy_bytes, npz_bytes
 from voiceclone_cli.formats.torch_writer import torch_bytes
 from voiceclone_cli.tts.kokoro.model import Kokoro

@@ -1,6 +1,6 @@
 import pytest
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.kokoro.languages import canonical, preset_language
 from voiceclone_cli.tts.kokoro.text import phonemize
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.models import opened
 from tests.support import distance
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer, open_player
 from voiceclone_cli.tts.kokoro.style import model_inputs

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclone_cli.errors import InputError, VoicecloneError
+from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.tts.kokoro.g2p import espeak
 from voiceclone_cli.tts.kokoro.text import Tokenizer, phonemize, read_prompts
 

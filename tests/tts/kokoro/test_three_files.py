@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.models import write_three_files
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.kokoro import three_files
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
 

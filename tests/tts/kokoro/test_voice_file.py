@@ -7,7 +7,7 @@ import safetensors.numpy
 from threadpoolctl import threadpool_limits
 
 from tests.support import distance
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.kokoro import block
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
 

@@ -3,8 +3,8 @@ import pytest
 
 from tests.models import opened
 from tests.support import distance
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
-from voiceclone_cli.errors import InputError
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.supertonic.flow import euler
 

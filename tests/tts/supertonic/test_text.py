@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from supertonic.core import UnicodeProcessor
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.supertonic.text import MOST_IDS, TextRules
 
 RELEASES = {1: "v1-text-only", 2: "v2-small", 3: "v3-small"}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from supertonic.loader import load_voice_style_from_json_file
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, read_voice, write_voice
 from voiceclone_cli.tts.voice import Voice
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.nsf_support import toy_input, toy_model
 from tests.support import assert_pullback, distance
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.vocoders.loading import load_vocoder
 from voiceclone_cli.vocoders.nsf import refine
 from voiceclone_cli.vocoders.nsf.assembly import fold_weight_norm, same_conv

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.support import assert_pullback, distance
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
-from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.onnx import Node, read_onnx
 from voiceclone_cli.graph.runtime import Session
 from voiceclone_cli.vocoders.supertonic.onnx_weights import (

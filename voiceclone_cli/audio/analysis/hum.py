@@ -7,7 +7,7 @@ from scipy.ndimage import maximum_filter1d, median_filter
 from voiceclone_cli.audio.features.frames import frame, overlap_add
 from voiceclone_cli.audio.features.mel import hann
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 MAINS_HZ = np.add.outer([50, 60], np.linspace(-0.6, 0.6, 241)).ravel()
 SECTION_SECONDS = 8  # each is judged alone, since hum drifts, and joined clips differ

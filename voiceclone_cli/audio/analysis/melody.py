@@ -11,7 +11,7 @@ from voiceclone_cli.audio.features.f0 import f0_at, runs
 from voiceclone_cli.audio.features.instantaneous import refine_pitch, sharpened
 from voiceclone_cli.audio.notes import note_name, to_semitones
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 logger = logging.getLogger(__name__)
 

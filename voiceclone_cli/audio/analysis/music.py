@@ -4,7 +4,7 @@ import numpy as np
 
 from voiceclone_cli.audio.features.fbank import FFT_SIZE, FRAME, HOP
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 _GLIDE_CENTS = (10, 200)  # from one frame of pitch to the next; more is a new note
 _FEWEST_GLIDES = 0.12  # speech glides in about a third of its frames

@@ -7,7 +7,7 @@ from voiceclone_cli.audio.features.fbank import FFT_SIZE, FRAME, HOP, RATE
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
 from voiceclone_cli.audio.features.speech import widened
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 FRAME_SECONDS = HOP / RATE
 SPEECH_HZ = (190, 7000)  # above hum and rumble

@@ -5,7 +5,7 @@ import numpy as np
 from voiceclone_cli.audio.features.frames import frame
 from voiceclone_cli.audio.features.speech import BLOCK_SECONDS
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 _MARGIN_BLOCKS = 4  # of a pause, kept on each side of it
 _RANGE_DB = 30  # how far under the loud blocks a block may still be speech

@@ -10,8 +10,8 @@ from voiceclone_cli.audio.analysis.clicks import without_clicks
 from voiceclone_cli.audio.analysis.hum import without_hum
 from voiceclone_cli.audio.features.speech import speech_mask
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.parallel.threads import current_threads, using_threads
-from voiceclone_cli.types import Array
 
 if TYPE_CHECKING:
     from swift_f0 import SwiftF0

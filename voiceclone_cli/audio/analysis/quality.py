@@ -8,7 +8,7 @@ import numpy as np
 from voiceclone_cli.audio.analysis.pitch import track_pitch
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 BLOCK_SECONDS = 0.032
 CLIPPED_SHARE = 0.002  # of the samples

@@ -8,8 +8,8 @@ from voiceclone_cli.audio.analysis.pitch import RATE
 from voiceclone_cli.audio.features.mel import MelFormat, log_mel
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Format
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 
 
 class Analysis(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 PIECE_COST, SHAPE_COST = 0.004, 0.005  # semitones squared, times seconds; a sine or ramp pays both
 VIBRATO_HZ = np.arange(4.5, 8, 0.5)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclone_cli.audio.features.mel_power import mel_power, speech_format
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 HOP = 200  # 12.5 ms
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from voiceclone_cli.audio.editing.limiter import limited
 from voiceclone_cli.audio.sound import Format, Sound
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 logger = logging.getLogger(__name__)
 

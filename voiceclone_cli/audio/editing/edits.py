@@ -11,8 +11,8 @@ from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.audio.io.mel_files import Segment
 from voiceclone_cli.audio.io.reading import MAX_SECONDS
 from voiceclone_cli.audio.notes import CONCERT_PITCH_HZ
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 
 _RANGES = {
     "shift": (-36, 36, "Give it in semitones."),

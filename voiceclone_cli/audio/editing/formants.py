@@ -5,7 +5,7 @@ import numpy as np
 from voiceclone_cli.audio.features.envelope import NOISE_SPACING_HZ, HarmonicBands, envelope_at
 from voiceclone_cli.audio.features.f0 import LOWEST_PITCH_HZ
 from voiceclone_cli.audio.features.mel import FLOOR, MelFormat, band_edges
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 _BLOCK_FRAMES = 512
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 REACH_SECONDS = 0.02  # longer than a period, so that the gain does not shape the waveform
 

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from voiceclone_cli.audio.analysis.segmentation import find_notes
 from voiceclone_cli.audio.features.f0 import runs
 from voiceclone_cli.audio.notes import to_semitones
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 SMOOTHING_SECONDS = 0.012
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voiceclone_cli.audio.features.mel import MelFormat, band_edges
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 NOISE_SPACING_HZ = 60  # stands in for the pitch of unvoiced frames; about what a mel resolves
 QUIETEST = 1e-8

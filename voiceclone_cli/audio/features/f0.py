@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 LOWEST_PITCH_HZ = 20
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.base.types import Array, Vjp
 
 FrontEnd = Literal["3d-speaker", "wespeaker"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.base.types import Array, Vjp
 
 
 def frame(x: Array, size: int, hop: int) -> Vjp:

@@ -7,7 +7,7 @@ from scipy import fft
 
 from voiceclone_cli.audio.features.envelope import read_rows
 from voiceclone_cli.audio.features.fbank import RATE
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 PERIODS = 4  # in a window
 SHORTEST_WINDOW, LONGEST_WINDOW = 400, 1024  # samples

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 FLOOR = 1e-5  # magnitudes are raised to this, so a mel's lowest value is -11.513
 

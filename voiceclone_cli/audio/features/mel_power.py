@@ -5,7 +5,7 @@ import numpy as np
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
 from voiceclone_cli.audio.features.mel import MelFormat, filterbank, hann
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.base.types import Array, Vjp
 
 
 def speech_format(window: int, hop: int, bins: int) -> MelFormat:

@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclone_cli.audio.features.fbank import HOP, RATE
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
-from voiceclone_cli.types import Array, Vjp
+from voiceclone_cli.base.types import Array, Vjp
 
 _FRAME_LAGS = 2.5  # a frame's length, in the longest lag that is searched
 # How many times higher or lower than expected the pitch may be. For roughness that is less than an

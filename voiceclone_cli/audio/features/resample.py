@@ -6,8 +6,8 @@ from math import ceil, gcd
 import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.compose import identity
-from voiceclone_cli.types import Array, Vjp
 
 # References are resampled by soxr. A different edge would show in the top mel bins, and the
 # optimiser would try to make up for it in the voice. These were fitted to soxr's "HQ" response.

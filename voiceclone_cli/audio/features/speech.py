@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.shapes import crop
-from voiceclone_cli.types import Array, Vjp
 
 BLOCK_SECONDS = 0.03
 LOUD_PERCENTILE = 95

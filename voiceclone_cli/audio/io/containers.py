@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
 
 MAX_PARTS = 1000
 CUT_OFF = "the file is cut off"

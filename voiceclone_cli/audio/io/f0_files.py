@@ -9,12 +9,12 @@ from voiceclone_cli.audio.features.f0 import LOWEST_PITCH_HZ, f0_at
 from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.audio.io.f0_table import parse_f0_table
 from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_name, to_hertz, to_semitones
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.file_kinds import HEAD_BYTES, refuse_other_than_text
-from voiceclone_cli.files import read_text, reading, seekable
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.file_kinds import HEAD_BYTES, refuse_other_than_text
+from voiceclone_cli.base.input import read_text, reading, seekable
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import UNNAMED, holds_arrays, read_records
 from voiceclone_cli.formats.bounded import check_size
-from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
 

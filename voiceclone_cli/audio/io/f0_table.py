@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_hertz, to_hertz
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 
 logger = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from voiceclone_cli.audio.io.f0_files import fit_f0
 from voiceclone_cli.audio.io.mel_scale import MelBase, to_natural_log
 from voiceclone_cli.audio.io.reading import MAX_SECONDS
 from voiceclone_cli.audio.sound import Format
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import UNNAMED, Record, read_records
-from voiceclone_cli.types import Array
 
 TimeAxis = Literal["first", "last"]
 

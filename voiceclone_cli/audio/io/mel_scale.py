@@ -14,8 +14,8 @@ from typing import Literal
 import numpy as np
 
 from voiceclone_cli.audio.features.mel import FLOOR, MelFormat, log_mel
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 
 logger = logging.getLogger(__name__)
 

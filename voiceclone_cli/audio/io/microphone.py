@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.extras import require_extra
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.extras import require_extra
+from voiceclone_cli.base.types import Array
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 DEAD_POWER = 0.01  # 20 dB under the loudest channel
 INVERTED_CORRELATION = -0.3

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from voiceclone_cli.audio.io.writing import within_range
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.extras import require_extra
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.extras import require_extra
+from voiceclone_cli.base.types import Array
 
 _BLOCK = 0.1  # seconds; Ctrl-C waits for no more than one
 _MOST_AHEAD = 600  # blocks

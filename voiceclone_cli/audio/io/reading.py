@@ -18,9 +18,9 @@ import soundfile
 from voiceclone_cli.audio.io.containers import CUT_OFF, Part, find_parts
 from voiceclone_cli.audio.io.mixdown import LEVEL_SECONDS, Mixdown, plan_mixdown
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import reading, rereading_pipes, seekable
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import reading, rereading_pipes, seekable
+from voiceclone_cli.base.types import Array
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voiceclone_cli.types import Array, Op
+from voiceclone_cli.base.types import Array, Op
 
 F32, F16, I32 = 0, 1, 26  # enum ggml_type
 FLOAT_BYTES = 4

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import read_text, reading
 from voiceclone_cli.checks.gap_matrix import child
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import read_text, reading
 
 # The releases whose headers agree with `child.SIGNATURES`. Any other has to show its own.
 OLDEST, NEWEST = (0, 9), (0, 12)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gap_matrix import probes
 from voiceclone_cli.checks.gap_matrix.builder import Builder, Probe, encode
 from voiceclone_cli.checks.gap_matrix.ggml import GPU_BACKENDS, Measurement, Outcome, Status
 from voiceclone_cli.checks.gap_matrix.library import Library, open_library
 from voiceclone_cli.checks.gradcheck.case import Draw
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.types import Array
 
 TOLERANCE = 1e-5  # of the largest value; ggml computes in float32, and we in float64
 _WORST_FIRST = ("WRONG", "MISSING", "OK")

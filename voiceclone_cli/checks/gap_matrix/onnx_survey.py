@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from voiceclone_cli.config import suggestion
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.names import suggestion
 from voiceclone_cli.formats.onnx import Node, OnnxFile
 from voiceclone_cli.graph.plan import gradient_path
 from voiceclone_cli.graph.program import OLDEST_OPSET, Program, Step, compile_program

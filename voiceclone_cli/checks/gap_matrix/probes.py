@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.checks.gap_matrix import recipes
 from voiceclone_cli.checks.gap_matrix.builder import F32, FLOAT_BYTES, Builder, Probe, Tensor
 from voiceclone_cli.checks.gradcheck.case import Draw
@@ -15,7 +16,6 @@ from voiceclone_cli.ops.compose import identity, sequential
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import matmul
-from voiceclone_cli.types import Array, Op, Vjp
 
 Probes = Iterator[tuple[str, Probe]]  # a name comes once for each of its probes
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gap_matrix.builder import F32, FLOAT_BYTES, Builder, Tensor
-from voiceclone_cli.types import Array
 
 # The normal CDF is nearly sigmoid(x p(x^2)). These are p's coefficients, lowest power first: a
 # minimax fit to GELU and its slope together. p stays above 1.5, so it is safe to divide by.

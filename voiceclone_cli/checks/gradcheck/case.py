@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from voiceclone_cli.types import Array, Op, Tensors, Vjp
+from voiceclone_cli.base.types import Array, Op, Tensors, Vjp
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from itertools import count
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gradcheck.case import Case, Component, Draw
-from voiceclone_cli.types import Array
 
 STEP = 1e-4
 _RELATIVE_FLOOR = 1e-6  # added to |numeric| in a reported relative error

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from voiceclone_cli.base.output import replacing
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.checks.gradcheck.case import Component
 from voiceclone_cli.checks.gradcheck.differences import Evaluation
-from voiceclone_cli.files import replacing
-from voiceclone_cli.types import Array, Tensors
 
 ExportFormat = Literal["npz", "gguf"]
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from voiceclone_cli.base.types import Array, Op, PairVjp, Tensors, Vjp
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.convnext import ConvNext
-from voiceclone_cli.types import Array, Op, PairVjp, Tensors, Vjp
 from voiceclone_cli.vocoders.nsf.generator import MRF, Generator, ResBlock, Stage
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
 from voiceclone_cli.vocoders.nsf.source import SineSource

@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gradcheck.case import Cases, Component, Draw
 from voiceclone_cli.checks.gradcheck.components.enrollment import cases_of_loss
 from voiceclone_cli.checks.gradcheck.components.nsf import generator_case
 from voiceclone_cli.checks.gradcheck.components.supertonic import vocoder_case
 from voiceclone_cli.checks.gradcheck.voice_cases import loss_case, prosody_case, spectral_objective
-from voiceclone_cli.config import Config
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import PathLike
+from voiceclone_cli.config.settings import Config
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
@@ -24,7 +25,6 @@ from voiceclone_cli.store.catalog import Located, locate
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.tts.loading import open_model
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.nsf.assembly import assemble
 from voiceclone_cli.vocoders.nsf.files import NsfFile, read_nsf
 from voiceclone_cli.vocoders.nsf.source import SineSource

@@ -4,8 +4,8 @@ import importlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from voiceclone_cli.config import suggestion
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.names import suggestion
 
 if TYPE_CHECKING:
     from voiceclone_cli.checks.gradcheck.case import Component

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.checks.gradcheck.case import Case, Draw, as_op
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, rumble_guard
 from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
@@ -16,7 +17,6 @@ from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.interface import Differentiable, Part, VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Op, Vjp
 
 
 def guards(weight: float) -> list[Term]:

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from onnx import TensorProto
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.miniatures.graph_builder import GraphBuilder, Shape
 from voiceclone_cli.ops.norms import unit_length
 from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, style_entries
-from voiceclone_cli.types import Array
 
 # The released sizes, at the graphs' boundaries.
 _TTS_VERSIONS = {1: "v1.5.0", 2: "v1.6.0", 3: "v1.7.3"}

@@ -8,7 +8,7 @@ from voiceclone_cli.audio.analysis.music import gliding, is_music
 from voiceclone_cli.audio.analysis.pitch import track_pitch
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.config import PACKAGED
+from voiceclone_cli.config.settings import PACKAGED
 from voiceclone_cli.speaker.embedding import speech_of
 
 logger = logging.getLogger(__name__)

@@ -11,6 +11,7 @@ from voiceclone_cli.asr.word_errors import word_errors, words_in
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.events import Events, Progress
 from voiceclone_cli.checks.rehearsal.verdict import (
     SAMPLE,
     Check,
@@ -27,7 +28,6 @@ from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.enrollment.verification import gradient_fault, parity_fault
-from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.speaker.naming import score_name
 from voiceclone_cli.tts.prompts import Prompt
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.names import some_of
 from voiceclone_cli.cli.console import (
     figure,
     print_json,
@@ -25,10 +27,8 @@ from voiceclone_cli.cli.options import (
     Threads,
     input_path,
 )
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.names import some_of
 from voiceclone_cli.speaker.naming import score_name
-from voiceclone_cli.tts.text.transcripts import text_or_file
+from voiceclone_cli.text.transcripts import text_or_file
 
 if TYPE_CHECKING:
     from voiceclone_cli.enrollment.results.result import Batch, Enrolled, LeftOut, Outcome

@@ -134,7 +134,7 @@ def rehearse(
 
 
 def _print_entries(entries: "list[ModelEntry]", json: bool) -> None:
-    from voiceclone_cli.names import some_of
+    from voiceclone_cli.base.names import some_of
 
     if json:
         print_json(entries)

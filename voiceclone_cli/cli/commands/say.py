@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import decode_text, read_stream, read_text
+from voiceclone_cli.base.output import refuse_an_input
 from voiceclone_cli.cli.console import counting, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import decode_text, read_stream, read_text, refuse_an_input
 
 _FILE_NAME = re.compile(r".+\.\w+|.*[/\\].+")  # "hello" is a word, even beside a file of that name
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from voiceclone_cli.base.extras import require_extra
 from voiceclone_cli.cli.console import print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, SpeechModel, Threads
-from voiceclone_cli.extras import require_extra
 
 
 def serve(

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.cli.console import counting, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads, input_path
-from voiceclone_cli.errors import InputError
 
 if TYPE_CHECKING:
     from voiceclone_cli.api.vocode import Vocoded

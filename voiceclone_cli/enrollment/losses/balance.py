@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voiceclone_cli.base.types import Tensors
 from voiceclone_cli.enrollment.losses.terms import Loss, Term, summed
-from voiceclone_cli.types import Tensors
 
 _MEASURE_EVERY = 8  # steps; it shares no factor with the usual numbers of prompts
 

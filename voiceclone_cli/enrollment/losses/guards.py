@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame
 from voiceclone_cli.audio.features.periodicity import roughness
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 USUAL_RMS = 0.07
 _LEVEL_SLACK = 0.3  # in ln(RMS)

@@ -7,12 +7,12 @@ import numpy as np
 from voiceclone_cli.audio.features.fbank import HOP, RATE
 from voiceclone_cli.audio.features.resample import resample
 from voiceclone_cli.audio.features.speech import LEVEL, RoomNoise, drop_silence, set_level
+from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Loss
 from voiceclone_cli.ops.compose import backward
 from voiceclone_cli.ops.shapes import crop
 from voiceclone_cli.parallel.threads import spread
 from voiceclone_cli.speaker.embedding import Encoder
-from voiceclone_cli.types import Array, Tensors, Vjp
 
 
 def speech_in(wav: Array, rate: int) -> Vjp:

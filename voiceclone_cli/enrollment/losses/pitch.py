@@ -3,8 +3,8 @@
 import numpy as np
 
 from voiceclone_cli.audio.features.periodicity import log_pitch
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.speaker.embedding import Encoder
-from voiceclone_cli.types import Array, Vjp
 
 
 class PitchLoss(Encoder):

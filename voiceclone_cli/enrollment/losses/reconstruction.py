@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.audio.features.mel_power import mel_power, speech_format
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 # The short window follows consonants, and the long one resolves harmonics.
 FORMATS = (speech_format(window=400, hop=100, bins=48), speech_format(1024, 200, 100))

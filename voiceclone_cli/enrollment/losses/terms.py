@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voiceclone_cli.errors import NonFiniteError
-from voiceclone_cli.types import Array, Tensors
+from voiceclone_cli.base.errors import NonFiniteError
+from voiceclone_cli.base.types import Array, Tensors
 
 SPEECH = "speech"  # the output that most terms read: 16 kHz audio, without its silence
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voiceclone_cli.audio.io.writing import is_synthetic
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.output import check_output
 from voiceclone_cli.enrollment.sources import PREVIEW_SUFFIX, name_of
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import check_output
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.loading import VOICE_SUFFIXES
 from voiceclone_cli.tts.voice import describes, stored_metadata

@@ -8,6 +8,10 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from voiceclone_cli.audio.io.writing import write_audio
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Events, Progress
+from voiceclone_cli.base.extras import require_extra
+from voiceclone_cli.base.output import check_output, write_bytes
 from voiceclone_cli.enrollment.evaluation import Evaluation, evaluate
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
@@ -15,10 +19,6 @@ from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut, Measures
 from voiceclone_cli.enrollment.state import State, kept, kept_step
 from voiceclone_cli.enrollment.target import Target
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.events import Events, Progress
-from voiceclone_cli.extras import require_extra
-from voiceclone_cli.files import check_output, write_bytes
 from voiceclone_cli.report.content import Curve, Report, Take
 from voiceclone_cli.speaker.naming import score_name
 
@@ -82,7 +82,7 @@ def present(
     if job.report:
         events.report(Progress("Drawing the report"))
         page = _page(result, job, models, target, states, heard)
-        write_bytes(job.report, page, spare=True)
+        write_bytes(job.report, page, is_default_name=True)
     return result
 
 

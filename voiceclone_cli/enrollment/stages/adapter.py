@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from voiceclone_cli.config import Adaptation
+from voiceclone_cli.base.events import Events
+from voiceclone_cli.base.types import Tensors
+from voiceclone_cli.config.settings import Adaptation
 from voiceclone_cli.enrollment.stage import Forward, Validation
 from voiceclone_cli.enrollment.stages.decoding import Crop
 from voiceclone_cli.enrollment.stages.style import KEPT_SHARE, StyleStage
 from voiceclone_cli.enrollment.state import Check, State
-from voiceclone_cli.events import Events
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Tensors
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.resample import resample
 from voiceclone_cli.audio.features.speech import drop_silence, set_level
-from voiceclone_cli.config import Schedule
+from voiceclone_cli.base.types import Array, Tensors
+from voiceclone_cli.config.settings import Schedule
 from voiceclone_cli.enrollment.alignment import FRAME, at_usual_level, good_crops, with_short_joined
 from voiceclone_cli.enrollment.losses.guards import RoughnessGuard, hiss_guard, rumble_guard
 from voiceclone_cli.enrollment.losses.reconstruction import Reconstruction, noise_floors
@@ -23,7 +24,6 @@ from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.tts.interface import Decoder, Frames
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Tensors
 
 _WAV = "wav"  # as the model makes it
 _AUDIO = "audio"  # at 16 kHz, pauses included, so that it stays in step with the recording

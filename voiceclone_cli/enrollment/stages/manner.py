@@ -10,13 +10,13 @@ import numpy as np
 
 from voiceclone_cli.audio.analysis.pace import speaking_seconds
 from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.alignment import FRAME, Aligned
 from voiceclone_cli.enrollment.stages.prosody import log_pitch_range, log_vowel_ratio
+from voiceclone_cli.text.syllables import syllables_in
 from voiceclone_cli.tts.interface import Differentiable
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.text.syllables import syllables_in
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array
 
 # Of the factors. Ten seconds are a small sample, and the model garbles what is far from its own.
 _RANGE_LIMITS, _RHYTHM_LIMITS = (0.7, 1.45), (0.88, 1.14)

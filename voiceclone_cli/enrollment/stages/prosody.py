@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from voiceclone_cli.audio.features.periodicity import middle_half
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.tts.interface import Differentiable, Prosody, VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array
 
 Measure = tuple[float, float | Array, Array]  # a value, and its slopes in seconds and in pitch
 

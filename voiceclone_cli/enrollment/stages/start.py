@@ -1,24 +1,22 @@
 """Choosing the presets to start from."""
 
-import hashlib
+import io
 import math
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
 from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.base.cache import Entry
+from voiceclone_cli.base.events import Events, Progress
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.target import Target
-from voiceclone_cli.events import Events, Progress
 from voiceclone_cli.formats.arrays import npy_bytes
-from voiceclone_cli.ledger import cache_folder
 from voiceclone_cli.speaker.embedding import Encoder, speech_of
-from voiceclone_cli.store.cache import remember
 from voiceclone_cli.tts.interface import VoiceModel
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array
 
 _CACHE_FORMAT = 1
 
@@ -36,8 +34,7 @@ def nearest_presets(models: Models, target: Target, lang: str, events: Events) -
     nearness = {}
     for done, (name, voice) in enumerate(presets.items()):
         events.report(Progress("Scoring the presets", done, len(presets)))
-        key = hashlib.sha256(f"{models.digests} {prompt} {voice.digest}".encode()).hexdigest()
-        path = cache_folder() / f"presets-{_CACHE_FORMAT}" / f"{key}.npy"
+        path = Entry(f"presets-{_CACHE_FORMAT}", models.digests, prompt, voice.digest)
         its_pitch, embedding = np.split(_traits(model, voice, term.encoder, prompt, path), [1])
         nearness[name] = term.encoder.similarity(embedding, term.target)
         if pitch:  # a preset that has no pitch counts as an octave off
@@ -45,11 +42,13 @@ def nearest_presets(models: Models, target: Target, lang: str, events: Events) -
     return sorted(nearness, key=lambda name: -nearness[name])[: model.recipe.start_presets]
 
 
-def _traits(model: VoiceModel, voice: Voice, encoder: Encoder, prompt: Prompt, path: Path) -> Array:
+def _traits(
+    model: VoiceModel, voice: Voice, encoder: Encoder, prompt: Prompt, path: Entry
+) -> Array:
     """The preset's median pitch, or 0, followed by its embedding. `path` caches them."""
     with suppress(OSError, ValueError, EOFError):
-        return np.load(path)
+        return np.load(io.BytesIO(path.read() or b""))
     sound = model.synthesize(prompt, voice)
     traits = np.insert(encoder.embed(speech_of(sound)), 0, median_pitch(sound) or 0)
-    remember(path, npy_bytes(traits))
+    path.write(npy_bytes(traits))
     return traits

@@ -13,7 +13,10 @@ from voiceclone_cli.asr.word_errors import word_errors
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.config import Recipe
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Events
+from voiceclone_cli.base.types import Array, Tensors
+from voiceclone_cli.config.settings import Recipe
 from voiceclone_cli.enrollment.evaluation import evaluate, rate_by_transcript
 from voiceclone_cli.enrollment.losses.balance import Balanced
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
@@ -29,11 +32,8 @@ from voiceclone_cli.enrollment.stages.start import nearest_presets
 from voiceclone_cli.enrollment.state import Calibration, State
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.events import Events
-from voiceclone_cli.tts.text.syllables import syllables_in
+from voiceclone_cli.text.syllables import syllables_in
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Tensors
 
 logger = logging.getLogger(__name__)
 

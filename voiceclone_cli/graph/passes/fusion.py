@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.graph.passes.patterns import Matcher
 from voiceclone_cli.graph.program import Step, Steps
 from voiceclone_cli.graph.rules.layers import ChannelsFirst
@@ -22,7 +23,6 @@ from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.ops.norms import LayerNorm, standardize
 from voiceclone_cli.ops.shapes import regroup, reshape
-from voiceclone_cli.types import Array, Vjp
 
 _CENTRED = ("Sub", "x", ("ReduceMean:mean", "x"))
 _VARIANCE = ("ReduceMean:variance", ("Mul", _CENTRED, _CENTRED))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.graph.plan import downstream
 from voiceclone_cli.graph.program import Step, Steps
-from voiceclone_cli.types import Array
 
 _KEEP_VALUES = ("Cast", "Expand", "Reshape", "Squeeze", "Tile", "Transpose", "Unsqueeze")
 

@@ -9,8 +9,8 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.graph.program import Step
-from voiceclone_cli.types import Array
 
 Pattern = str | float | tuple[Any, ...]
 Bindings = dict[str, str]

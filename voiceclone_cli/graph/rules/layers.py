@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.graph.rules.rule import Flag, UnsupportedError, rule
 from voiceclone_cli.ops import norms, shapes
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.lstm import lstm
 from voiceclone_cli.ops.reductions import average_pool
-from voiceclone_cli.types import Array, Op, Vjp
 
 Sizes = tuple[int, ...]
 NoAutoPad = Literal["NOTSET", "VALID"]

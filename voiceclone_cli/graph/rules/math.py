@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, BinaryVjp, Pullback, Vjp
 from voiceclone_cli.graph.rules.rule import Flag, flat_rule, rule
 from voiceclone_cli.ops import activations, arithmetic, elementary, linear, reductions
 from voiceclone_cli.ops.compose import identity
-from voiceclone_cli.types import Array, BinaryVjp, Pullback, Vjp
 
 rule("Add", gradients=(0, 1))(arithmetic.add)
 rule("Sub", gradients=(0, 1))(arithmetic.subtract)

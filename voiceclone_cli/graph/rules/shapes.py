@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Pullback, Vjp
 from voiceclone_cli.graph.rules.rule import EVERY_INPUT, Flag, flat_rule, rule
 from voiceclone_cli.ops import shapes
 from voiceclone_cli.ops.compose import backward, identity
-from voiceclone_cli.types import Array, Pullback, Vjp
 
 # TensorProto.DataType numbers. Every float becomes the graph's own float type.
 _FLOATS = (1, 11)

@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.parallel.memory import aligned, allocate
 from voiceclone_cli.parallel.threads import spans, spread
-from voiceclone_cli.types import Array
 
 
 class BlockKernel(Protocol):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.ops.conv.direct import DirectKernel
-from voiceclone_cli.types import Array
 
 
 class DepthwiseKernel:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.ops.linear import product
-from voiceclone_cli.types import Array
 
 
 @dataclass(frozen=True)

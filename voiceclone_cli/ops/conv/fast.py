@@ -2,13 +2,13 @@
 
 from functools import cached_property
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.conv.blocks import BlockKernel, correlate
 from voiceclone_cli.ops.conv.depthwise import DepthwiseKernel
 from voiceclone_cli.ops.conv.im2col import Im2colKernel
 from voiceclone_cli.ops.conv.layers import Conv
 from voiceclone_cli.ops.conv.toom_cook import transform_for
 from voiceclone_cli.ops.conv.winograd import WinogradKernel
-from voiceclone_cli.types import Array, Vjp
 
 # Measured break-even points of the Winograd transform.
 _FEWEST_TILES = 40

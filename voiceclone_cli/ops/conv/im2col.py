@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 
 class Im2colKernel:

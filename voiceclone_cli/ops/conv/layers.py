@@ -9,11 +9,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.conv.direct import DirectKernel
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.shapes import pad
-from voiceclone_cli.types import Array, Vjp
 
 PerAxis = int | Sequence[int]
 Padding = int | Sequence[tuple[int, int]]

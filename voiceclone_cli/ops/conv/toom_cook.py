@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 # Point 1 comes first in both, as its product goes to every output alike: a bias can join it.
 _SHORT_TILE = np.array([1, -1, 0, np.inf, 0.5, -0.5, 2, -2])

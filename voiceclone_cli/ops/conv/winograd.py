@@ -10,10 +10,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.ops.conv.toom_cook import transform_for
 from voiceclone_cli.ops.linear import stacked_product
 from voiceclone_cli.parallel.memory import aligned, workspace
-from voiceclone_cli.types import Array
 
 # A block has enough tiles to make each channel product efficient, and otherwise stays in cache.
 _BLOCK_TILES = 128

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.ops.compose import grad_enabled, not_recorded
 from voiceclone_cli.ops.conv.depthwise import DepthwiseKernel
 from voiceclone_cli.ops.conv.layers import EdgeConv
 from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.parallel.threads import spans, spread
-from voiceclone_cli.types import Array, Op, Vjp
 
 _BLOCK_FRAMES = 512  # enough to repay BLAS's repacking of the weights for each block
 

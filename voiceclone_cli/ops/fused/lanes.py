@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.parallel.memory import allocate
-from voiceclone_cli.types import Array, Vjp
 
 _WIDE_ENOUGH = 256  # values in a row
 _SHORTEST_LANE = 64  # in reaches, so that the overlaps stay a few percent of the work

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.ops.fused.panels import (
     MOST_INPUTS,
     PANEL,
@@ -20,7 +21,6 @@ from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.parallel.blocks import sum_in_place
 from voiceclone_cli.parallel.memory import workspace
 from voiceclone_cli.parallel.threads import current_threads, spread
-from voiceclone_cli.types import Array, Op, Vjp
 
 _FEWEST_WEIGHTS = 65536  # below this, turning rows into columns costs what the panels save
 _WORTH_A_THREAD = 8_000_000  # multiplications

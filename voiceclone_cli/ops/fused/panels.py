@@ -11,8 +11,8 @@ from functools import cache, cached_property
 import numpy as np
 from threadpoolctl import threadpool_info
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.parallel.memory import aligned, workspace
-from voiceclone_cli.types import Array
 
 PANEL = 8  # outputs; OpenBLAS's kernel keeps that many in registers
 # A product is small up to a million multiplications: PANEL x MOST_INPUTS x _MOST_COLUMNS.

@@ -10,6 +10,7 @@ from threading import get_ident
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.activations import leak, leak_gradient
 from voiceclone_cli.ops.compose import grad_enabled, not_recorded
 from voiceclone_cli.ops.conv.blocks import copy_into, fill_window, with_context
@@ -17,7 +18,6 @@ from voiceclone_cli.ops.conv.fast import FastConv
 from voiceclone_cli.ops.conv.winograd import WinogradKernel
 from voiceclone_cli.parallel.memory import allocate
 from voiceclone_cli.parallel.threads import spans, spread
-from voiceclone_cli.types import Array, Vjp
 
 
 def residual_step(x: Array, conv1: FastConv, conv2: FastConv, slope: float) -> Vjp:

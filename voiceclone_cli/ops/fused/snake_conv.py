@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.ops.conv.blocks import copy_into, fill_window
 from voiceclone_cli.ops.conv.winograd import WinogradKernel
 from voiceclone_cli.parallel.blocks import BLOCK, ONE_PASS_BLOCK
 from voiceclone_cli.parallel.memory import allocate, workspace
 from voiceclone_cli.parallel.threads import current_threads, spans, spread
-from voiceclone_cli.types import Array
 
 _EPSILON = 1e-5
 _BLOCK_TILES = 192  # with fewer, BLAS spends its time repacking the weights

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Tensors
 
 
 def offsets(voice: Voice) -> Tensors:

@@ -12,8 +12,8 @@ from typing import Any
 import msgspec
 import safetensors.numpy
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.types import Tensors
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Tensors
 
 FORMAT = 1
 ROW_BYTES = 256 * 4

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE, SAMPLES_PER_DURATION
 from voiceclone_cli.tts.kokoro.text import Tokenizer
-from voiceclone_cli.types import Array, Tensors
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.player import Halves

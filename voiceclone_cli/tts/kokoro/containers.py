@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import UNNAMED, holds_arrays, read_arrays
 from voiceclone_cli.formats.bounded import check_size
 from voiceclone_cli.formats.safetensors import is_safetensors, read_safetensors
 from voiceclone_cli.tts.kokoro.block import ROW_BYTES, STYLE_BYTES, has_block
 from voiceclone_cli.tts.voice import KOKORO_ROWS, read_content
-from voiceclone_cli.types import Array
 
 _MOST_VOICES = 256  # kokoro-onnx's pack has 54, in 28 MB
 _MOST_BYTES = 160 << 20  # on disk, and unpacked

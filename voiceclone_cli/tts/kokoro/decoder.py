@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.ops.compose import grad_enabled, no_grad
 from voiceclone_cli.tts.interface import Frames
 from voiceclone_cli.tts.kokoro.graph_names import (
@@ -23,7 +24,6 @@ from voiceclone_cli.tts.kokoro.graph_names import (
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLES_PER_DURATION
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Tensors
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.runtime import Session, relative_error
@@ -30,7 +31,6 @@ from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, SAMPLES_PER_DU
 from voiceclone_cli.tts.kokoro.text import Tokenizer
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Tensors, Vjp
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.generator import Generator

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.ops.activations import leaky_relu
 from voiceclone_cli.ops.compose import backward, grad_enabled, sequential
@@ -19,7 +20,6 @@ from voiceclone_cli.ops.fused.snake_conv import Measured, SnakeConv, measured
 from voiceclone_cli.ops.optimize import fast_layer
 from voiceclone_cli.parallel.blocks import elementwise
 from voiceclone_cli.parallel.threads import spread
-from voiceclone_cli.types import Array, Tensors, Vjp
 
 _NODES, _WEIGHTS = "/decoder/decoder/generator/", "decoder.decoder.generator."
 _STAGES, _BLOCKS, _STEPS = 2, 3, 3

@@ -2,8 +2,8 @@
 
 import re
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.tts.text.language import language_tag
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.text.language import language_tag
 
 # By the letter that begins the names of their presets.
 _BY_LETTER = {"a": "en-US", "b": "en-GB", "e": "es", "f": "fr", "i": "it", "p": "pt", "h": "hi"}

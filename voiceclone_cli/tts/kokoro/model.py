@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.config import Config
+from voiceclone_cli.base.types import Array, Tensors
+from voiceclone_cli.config.settings import Config
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.kokoro import carrier, voice_file
@@ -22,7 +23,6 @@ from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.stand_ins import note_average_voice
 from voiceclone_cli.tts.voice import KOKORO_SUFFIXES, Voice, refuse_other_model
-from voiceclone_cli.types import Array, Tensors
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.compose import no_grad
@@ -28,7 +29,6 @@ from voiceclone_cli.tts.kokoro.graph_names import (
     TIMBRE,
     WAVEFORM,
 )
-from voiceclone_cli.types import Array, Tensors
 
 logger = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.tts.interface import Part
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array
 
 SAMPLE_RATE = 24_000
 SAMPLES_PER_DURATION = 600

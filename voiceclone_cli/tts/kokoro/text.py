@@ -9,18 +9,18 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import read_text
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import read_text
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.text.english.normalise import normalise
+from voiceclone_cli.text.pronunciations import STAND_IN, Pronounced, set_aside
+from voiceclone_cli.text.sentences import split_opening, split_text, starts_a_paragraph
+from voiceclone_cli.text.typography import plain
+from voiceclone_cli.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
 from voiceclone_cli.tts.kokoro.g2p import english, espeak
 from voiceclone_cli.tts.kokoro.g2p.dictionary import dictionary
 from voiceclone_cli.tts.kokoro.languages import canonical, refuse_unread_script
 from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.text.english.normalise import normalise
-from voiceclone_cli.tts.text.pronunciations import STAND_IN, Pronounced, set_aside
-from voiceclone_cli.tts.text.sentences import split_opening, split_text, starts_a_paragraph
-from voiceclone_cli.tts.text.typography import plain
-from voiceclone_cli.tts.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
-from voiceclone_cli.types import Array
 
 MOST_TOKENS = 510  # a voice has a style for each length up to this
 

@@ -10,7 +10,8 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.tts.kokoro.adapter import are_usable
 from voiceclone_cli.tts.kokoro.block import stated_in
 from voiceclone_cli.tts.voice import (
@@ -22,7 +23,6 @@ from voiceclone_cli.tts.voice import (
     sidecar,
     sidecar_metadata,
 )
-from voiceclone_cli.types import Array, Tensors
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError, VoicecloneError
-from voiceclone_cli.files import write_bytes
+from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.tts.kokoro.adapter import are_usable, offsets
 from voiceclone_cli.tts.kokoro.block import read_block, with_block
 from voiceclone_cli.tts.kokoro.containers import read_style, read_styles

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.config import Recipe
+from voiceclone_cli.base.types import Array, Tensors, Vjp
+from voiceclone_cli.config.settings import Recipe
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.tts.interface import Prosody
@@ -17,7 +18,6 @@ from voiceclone_cli.tts.supertonic.optimize import optimized_estimator
 from voiceclone_cli.tts.supertonic.synthesis import starting_noise, text_inputs
 from voiceclone_cli.tts.supertonic.text import TextRules
 from voiceclone_cli.tts.voice import Voice
-from voiceclone_cli.types import Array, Tensors, Vjp
 from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_vocoder
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.graph.graph import Graph
-from voiceclone_cli.types import Array, Tensors
 
 LatentVjp = tuple[Array, Callable[[Array], Tensors]]  # the pullback gives gradients by name
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.config import Config
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.config.settings import Config
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.graph.runtime import Session
 from voiceclone_cli.ops.norms import unit_length
@@ -25,7 +26,6 @@ from voiceclone_cli.tts.supertonic.flow import sample
 from voiceclone_cli.tts.supertonic.synthesis import SAMPLE_RATE, starting_noise, text_inputs
 from voiceclone_cli.tts.supertonic.text import TextRules, spoken
 from voiceclone_cli.tts.voice import Voice, refuse_other_model
-from voiceclone_cli.types import Array
 
 _NETWORKS = ("duration_predictor", "text_encoder", "vector_estimator", "vocoder")
 _VERSIONS = {"v1.5": 1, "v1.6": 2, "v1.7": 3}  # how tts.json names each release

@@ -7,12 +7,12 @@ the style, and the other on blanks. An estimator that is not laid out so keeps i
 from dataclasses import replace
 from functools import partial
 
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.plan import downstream, upstream
 from voiceclone_cli.graph.program import Steps, concat_step, with_layers_swapped
 from voiceclone_cli.ops.fused.panel_layers import in_panels
 from voiceclone_cli.tts.supertonic.flow import Context, Estimator, LatentVjp, step_inputs
-from voiceclone_cli.types import Array, Tensors
 
 _CACHED_PREFIXES = 32  # an enrollment has one for each prompt
 _NETWORK = "/vector_estimator/vector_field/"

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 SAMPLE_RATE = 44_100
 LATENT_CHANNELS = 144

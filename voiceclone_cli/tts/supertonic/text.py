@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.tts.text.english.normalise import normalise
-from voiceclone_cli.tts.text.language import language_tag
-from voiceclone_cli.tts.text.pronunciations import MARKUP, words_only
-from voiceclone_cli.tts.text.sentences import split_text
-from voiceclone_cli.tts.text.typography import plain
-from voiceclone_cli.tts.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.text.english.normalise import normalise
+from voiceclone_cli.text.language import language_tag
+from voiceclone_cli.text.pronunciations import MARKUP, words_only
+from voiceclone_cli.text.sentences import split_text
+from voiceclone_cli.text.typography import plain
+from voiceclone_cli.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
-from voiceclone_cli.files import write_bytes
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.output import write_bytes
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.tts.voice import (
     Voice,
     embedded_metadata,
@@ -19,7 +20,6 @@ from voiceclone_cli.tts.voice import (
     stamped,
     storable,
 )
-from voiceclone_cli.types import Array
 
 STYLE_SHAPES = {"style_ttl": (1, 50, 256), "style_dp": (1, 8, 16)}
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.features.mel import OPENVPI, MelFormat
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.linear import Linear
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.nsf.files import NsfFile
 from voiceclone_cli.vocoders.nsf.generator import MRF, Generator, ResBlock, Stage
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan

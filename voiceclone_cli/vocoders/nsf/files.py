@@ -7,14 +7,14 @@ from typing import IO, Any
 
 import numpy as np
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats import burnpack
 from voiceclone_cli.formats.bounded import Archive, first_bytes, open_binary, read_all
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.formats.onnx import ONNX_START, parse_onnx, read_onnx
 from voiceclone_cli.formats.pickle import Foreign
 from voiceclone_cli.formats.torch import Tensor, TorchFile
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.nsf.onnx_weights import lift_weights
 from voiceclone_cli.vocoders.nsf.settings import MAX_SETTINGS_BYTES, NsfSettings, parse_settings
 

@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Op, PairVjp, Vjp
 from voiceclone_cli.ops.activations import leaky_relu, tanh
 from voiceclone_cli.ops.compose import no_grad, sequential
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.parallel.blocks import sum_in_place
-from voiceclone_cli.types import Array, Op, PairVjp, Vjp
 
 LRELU_SLOPE = 0.1
 lrelu = partial(leaky_relu, slope=LRELU_SLOPE)

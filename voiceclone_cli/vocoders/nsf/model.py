@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voiceclone_cli.audio.features.mel import MelFormat
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array, PairVjp, Vjp
 from voiceclone_cli.parallel.threads import using_threads
-from voiceclone_cli.types import Array, PairVjp, Vjp
 from voiceclone_cli.vocoders.checks import as_gradient_of, check_finite
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.nsf.generator import Generator

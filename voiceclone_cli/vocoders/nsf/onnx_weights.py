@@ -7,9 +7,9 @@ from collections import defaultdict
 
 import msgspec
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.onnx import Node, OnnxFile
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.nsf.settings import NsfSettings
 
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.compose import no_grad, sequential
 from voiceclone_cli.ops.conv.fast import FastConv
 from voiceclone_cli.ops.conv.layers import Conv
 from voiceclone_cli.ops.fused.lanes import Lanes
 from voiceclone_cli.ops.fused.residual_step import residual_step
 from voiceclone_cli.ops.optimize import optimized
-from voiceclone_cli.types import Array, Vjp
 from voiceclone_cli.vocoders.nsf.generator import LRELU_SLOPE, MRF, Generator, ResBlock
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
 from voiceclone_cli.audio.features.mel import hann
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.ops.conv.blocks import with_context
 from voiceclone_cli.ops.shapes import pad
 from voiceclone_cli.parallel.threads import spans, spread, using_threads
-from voiceclone_cli.types import Array, Vjp
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
 
 FFT_SIZES = (512, 1024, 2048)

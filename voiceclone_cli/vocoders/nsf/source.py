@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.activations import tanh
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.ops.elementary import sin
 from voiceclone_cli.ops.linear import Linear
-from voiceclone_cli.types import Array, Vjp
 from voiceclone_cli.vocoders.oscillator import EVERY_FRAME, running_phase
 
 AMPLITUDE = 0.1

@@ -8,7 +8,7 @@ from scipy.ndimage import convolve1d, uniform_filter1d
 from voiceclone_cli.audio.features.envelope import read_rows
 from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.features.mel import FLOOR, OPENVPI, band_edges, filterbank
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 
 NEIGHBOURS = 4  # frames to each side that have a say in a frame's offset
 VOICED_SCORE = 0.16

@@ -16,7 +16,7 @@ from voiceclone_cli.audio.features.f0 import LOWEST_PITCH_HZ, fill_unvoiced
 from voiceclone_cli.audio.features.frames import frame
 from voiceclone_cli.audio.features.mel import FLOOR, OPENVPI, filterbank, hann
 from voiceclone_cli.audio.io.mel_files import Segment
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.source_filter.mel_pitch import listen
 from voiceclone_cli.vocoders.source_filter.synthesis import (

@@ -7,7 +7,7 @@ from scipy.ndimage import convolve1d
 from voiceclone_cli.audio.features.envelope import envelope_at, harmonic_count, read_rows
 from voiceclone_cli.audio.features.frames import frame, overlap_add
 from voiceclone_cli.audio.features.mel import OPENVPI, hann
-from voiceclone_cli.types import Array
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.vocoders.oscillator import frame_noise, running_phase
 
 RATE, HOP = OPENVPI.sample_rate, OPENVPI.hop

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voiceclone_cli.audio.io.mel_files import Segment, read_latent
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.ops.activations import leaky_relu
 from voiceclone_cli.ops.compose import no_grad, sequential
@@ -18,7 +19,6 @@ from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.norms import affine
 from voiceclone_cli.ops.shapes import reshape
 from voiceclone_cli.parallel.threads import using_threads
-from voiceclone_cli.types import Array, Op, Vjp
 from voiceclone_cli.vocoders.checks import as_gradient_of, check_finite
 from voiceclone_cli.vocoders.interface import Request
 from voiceclone_cli.vocoders.streaming import stream

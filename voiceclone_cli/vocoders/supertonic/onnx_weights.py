@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.errors import InputError
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.passes.fusion import fuse
 from voiceclone_cli.graph.plan import gradient_path
 from voiceclone_cli.graph.program import Step, compile_program
 from voiceclone_cli.ops.optimize import optimized
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.supertonic.model import Denormalize, SupertonicVocoder
 
 _REARRANGEMENTS = ("Identity", "Reshape", "Transpose")

@@ -7,7 +7,7 @@ import espeakng_loader
 import pytest
 from phonemizer.backend.espeak.api import EspeakAPI
 
-from voiceclone_cli.errors import VoicecloneError
+from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.tts.kokoro.g2p import espeak
 
 

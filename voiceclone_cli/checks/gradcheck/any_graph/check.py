@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gap_matrix.onnx_survey import chosen_tensors
 from voiceclone_cli.checks.gradcheck.any_graph import faults
 from voiceclone_cli.checks.gradcheck.any_graph.reference import Reference
@@ -14,13 +16,11 @@ from voiceclone_cli.checks.gradcheck.any_graph.slopes import NAME, Slopes
 from voiceclone_cli.checks.gradcheck.case import Cases, Component, Draw
 from voiceclone_cli.checks.gradcheck.differences import Contract, Evaluation, Verdict
 from voiceclone_cli.checks.gradcheck.parity import HALF_LIMIT, LIMIT, Fault, Parity, judge
-from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.plan import gradient_path, make_plan
 from voiceclone_cli.graph.program import Steps, compile_program
 from voiceclone_cli.graph.rules.rule import RULES, UnsupportedError
-from voiceclone_cli.types import Array
 
 logger = logging.getLogger(__name__)
 

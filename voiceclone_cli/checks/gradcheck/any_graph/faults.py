@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.checks.gradcheck.any_graph.slopes import Slopes
 from voiceclone_cli.checks.gradcheck.parity import Fault
 from voiceclone_cli.formats.onnx import Node, OnnxFile, Port
@@ -12,7 +13,6 @@ from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.passes.fusion import fuse
 from voiceclone_cli.graph.program import compile_program
 from voiceclone_cli.graph.runtime import relative_error
-from voiceclone_cli.types import Array, Tensors
 
 _TUNED = "It is right alone, so the fault is in the fused or tuned kernel that ends here."
 _LARGEST = 1e3  # beside larger values a step is lost to rounding, and a right node would be blamed

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import onnx
 
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.checks.gradcheck.case import Draw
-from voiceclone_cli.config import suggestion
-from voiceclone_cli.errors import InputError
 from voiceclone_cli.formats.arrays import read_npz
 from voiceclone_cli.formats.onnx import OnnxFile, Port
 from voiceclone_cli.graph.runtime import Session
-from voiceclone_cli.types import Array, Tensors
 
 logger = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.checks.gradcheck.case import Case, Component, Draw, separately
 from voiceclone_cli.checks.gradcheck.differences import (
     Contract,
@@ -15,7 +16,6 @@ from voiceclone_cli.checks.gradcheck.differences import (
     check_component,
 )
 from voiceclone_cli.graph.graph import Graph
-from voiceclone_cli.types import Array, Tensors
 
 NAME = "graph"
 # Each try's step, and how far it moves the point. A fine step clears the kinks of a deep network,

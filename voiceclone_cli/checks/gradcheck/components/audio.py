@@ -7,9 +7,9 @@ import numpy as np
 from voiceclone_cli.audio.features import fbank, frames, speech
 from voiceclone_cli.audio.features.periodicity import log_pitch, roughness
 from voiceclone_cli.audio.features.resample import resample
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.gradcheck.components import nsf
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.nsf.refine import mel_gradient, spectral_distance
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from voiceclone_cli.audio.features.fbank import BINS, RATE
 from voiceclone_cli.audio.features.speech import RoomNoise
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.gradcheck.components.audio import gliding_vowel, rough_vowel
 from voiceclone_cli.checks.gradcheck.voice_cases import (
@@ -21,7 +22,7 @@ from voiceclone_cli.checks.gradcheck.voice_cases import (
 )
 from voiceclone_cli.checks.miniatures.graph_builder import GraphBuilder
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
-from voiceclone_cli.config import load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.losses.guards import (
     LoudnessGuard,
     RoughnessGuard,
@@ -41,7 +42,6 @@ from voiceclone_cli.tts.prompts import Prompt
 from voiceclone_cli.tts.supertonic.model import Supertonic
 from voiceclone_cli.tts.supertonic.synthesis import starting_noise
 from voiceclone_cli.tts.supertonic.text import TextRules
-from voiceclone_cli.types import Array
 
 SAMPLES = RATE // 5
 

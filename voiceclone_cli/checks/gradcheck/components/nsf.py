@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, call, separately
 from voiceclone_cli.checks.gradcheck.layers import trace_nsf
 from voiceclone_cli.ops.linear import Linear
 from voiceclone_cli.ops.optimize import optimized
-from voiceclone_cli.types import Array
 from voiceclone_cli.vocoders.nsf.assembly import SINE_STAGE, assemble, same_conv
 from voiceclone_cli.vocoders.nsf.files import NsfFile
 from voiceclone_cli.vocoders.nsf.generator import MRF, ResBlock

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, separately
 from voiceclone_cli.formats.onnx import Node, OnnxFile, Port
 from voiceclone_cli.graph.graph import Graph
-from voiceclone_cli.types import Array
 
 NodeSpec = tuple[str, Sequence[str], Sequence[str], dict[str, Any]]  # op, in, out, attributes
 

@@ -4,12 +4,12 @@ from typing import Any, get_args
 
 import numpy as np
 
+from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gradcheck.case import Cases, Draw, call
 from voiceclone_cli.ops import activations, arithmetic, elementary, norms, reductions, shapes
 from voiceclone_cli.ops.linear import matmul
 from voiceclone_cli.ops.lstm import lstm
 from voiceclone_cli.parallel.blocks import SMALL
-from voiceclone_cli.types import Array
 
 
 def arithmetic_cases(draw: Draw) -> Cases:

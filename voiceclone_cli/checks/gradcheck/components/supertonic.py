@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from voiceclone_cli.base.types import Array, Op
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, call, layer, separately
 from voiceclone_cli.checks.gradcheck.layers import trace_supertonic
 from voiceclone_cli.ops import activations, norms
@@ -13,7 +14,6 @@ from voiceclone_cli.ops.fused.panels import PANEL
 from voiceclone_cli.ops.gelu import gelu
 from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.ops.optimize import optimized
-from voiceclone_cli.types import Array, Op
 from voiceclone_cli.vocoders.supertonic.model import Denormalize, SupertonicVocoder, unpack_latent
 
 Constants = dict[str, Any]

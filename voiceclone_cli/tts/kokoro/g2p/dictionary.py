@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import msgspec
 
-from voiceclone_cli.extras import require_extra
+from voiceclone_cli.base.extras import require_extra
 from voiceclone_cli.tts.kokoro.g2p import stress
 
 # A homograph has a pronunciation for each part of speech. None there means: spell it out.

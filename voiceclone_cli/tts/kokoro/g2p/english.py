@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from voiceclone_cli.text.pronunciations import STAND_IN
 from voiceclone_cli.tts.kokoro.g2p import espeak, homographs, stress
 from voiceclone_cli.tts.kokoro.g2p.dictionary import dictionary
 from voiceclone_cli.tts.kokoro.g2p.homographs import Context
-from voiceclone_cli.tts.text.pronunciations import STAND_IN
 
 _PAUSES = ";:,.!?—…"
 _LETTER = r"[^\W\d_]"

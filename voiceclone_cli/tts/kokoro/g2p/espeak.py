@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from voiceclone_cli.errors import VoicecloneError
-from voiceclone_cli.extras import require_extra
-from voiceclone_cli.tts.text.sentences import split_text
+from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.extras import require_extra
+from voiceclone_cli.text.sentences import split_text
 
 _VOICES = {"en-US": "en-us", "en-GB": "en-gb", "fr": "fr-fr", "pt": "pt-br"}
 _WHOLE_CLAUSE = 600  # IPA letters; at about twice this, espeak silently cuts a clause short

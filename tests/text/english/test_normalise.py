@@ -1,0 +1,134 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from voiceclone_cli.text.english.normalise import normalise
+
+READINGS = """
+They raised $4M last spring. | They raised four million dollars last spring.
+The gum cost $0.05. | The gum cost five cents.
+$1, $3.50 or £1.01 | one dollar, three dollars and fifty cents or one pound and one penny
+€2.5 million, US$5bn | two point five million euros, five billion US dollars
+$3-5 or 20 EUR | three to five dollars or twenty euros
+a $20 bill, $9/month | a twenty dollar bill, nine dollars per month
+King George III was ill. | King George the Third was ill.
+Chapter IV | Chapter four
+Elizabeth I reigned before World War I. | Elizabeth the First reigned before World War one.
+Henry VIII's wives saw Rocky II. | Henry the Eighth's wives saw Rocky two.
+The fort fell in 1683. | The fort fell in sixteen eighty-three.
+1683 soldiers | one thousand six hundred eighty-three soldiers
+the 1990s and '80s | the nineteen nineties and eighties
+1905, 2005, 1914-18 | nineteen oh five, two thousand five, nineteen fourteen to eighteen
+March 3, 2021 | March third, twenty twenty-one
+on 4 July 1776 | on the fourth of July seventeen seventy-six
+Mon, Jan. 5th | Monday, January fifth
+2024-01-15 | January fifteenth, twenty twenty-four
+3/4/2025 | March fourth, twenty twenty-five
+The shop opens at 8:00. | The shop opens at eight o'clock.
+8:05 pm or 14:30 | eight oh five PM or fourteen thirty
+9am-5pm | nine AM to five PM
+Come at 10 a.m. Then wait. | Come at ten AM. Then wait.
+the 21st and 102nd | the twenty-first and one hundred second
+Allow 3-5 days. | Allow three to five days.
+500-1000 people | five hundred to one thousand people
+10–20% | ten to twenty percent
+Add 1/2 cup. | Add one half cup.
+1 1/2 tsp, 2¾ kg, 2/3 | one and a half teaspoons, two and three quarters kilograms, two thirds
+3/4 cup, 5/8 inch | three quarters of a cup, five eighths of an inch
+due 12/25, on 3/4 of it | due December twenty-fifth, on three quarters of it
+Act II, Scene iv of WWII | Act two, Scene four of World War two
+5 ft 10 in tall, 12 oz., no more | five feet ten inches tall, twelve ounces, no more
+1e-5 | one times ten to the power of minus five
+Call 1-800-FLOWERS | Call one, eight zero zero-FLOWERS
+$x^2$ costs $5 or $6 | x squared costs five dollars or six dollars
+open 24/7 | open twenty-four seven
+Dial 555-0142 today. | Dial five five five, zero one four two today.
+(212) 555-0199 | two one two, five five five, zero one nine nine
++44 20 7946 0958 | plus four four, two zero, seven nine four six, zero nine five eight
+Call 911. | Call nine one one.
+The shelf is 80cm wide. | The shelf is eighty centimeters wide.
+a 5 km run at 1 m/s | a five kilometer run at one meter per second
+3 m², 16GB, 5 in the box | three square meters, sixteen gigabytes, five in the box
+-5 °F or 20°C | minus five degrees Fahrenheit or twenty degrees Celsius
+1.5M users in seat 12B | one point five million users in seat twelve B
+10 - 3 = 7, 2*3, 4x4 | ten minus three equals seven, two times three, four by four
+007, .5, 1,000,000 | zero zero seven, point five, one million
+St. Louis is on Main St. near Mt. Hood. | Saint Louis is on Main Street near Mount Hood.
+He lives on Elm St. The end. | He lives on Elm Street. The end.
+Dr. Lee Jr. vs. No. 5 | Doctor Lee Junior versus Number five
+12 Oak Dr. is near. | twelve Oak Drive is near.
+Cats, e.g. lions, etc. Then dogs. | Cats, for example lions, etcetera. Then dogs.
+Shut th' gate. | Shut the gate.
+See https://example.com/a-b?x=1. | See example dot com slash a dash b.
+me@test.org, notes.txt | me at test dot org, notes dot txt
+v2.0.1 of C++ & C# | version two point zero point one of C plus plus and C sharp
+$10 Million, $4 M, €5,50 | ten million dollars, four million dollars, five euros and fifty cents
+₹1,00,000 or the $2 bill | one hundred thousand rupees or the two dollar bill
+In 1649, Charles I lost. | In sixteen forty-nine, Charles the First lost.
+Martin Luther King III | Martin Luther King the Third
+clause (iv), pages ii and xiv | clause (four), pages two and fourteen
+Vol. I, World War II-era | Volume one, World War two-era
+3-1/2 inches, 1/2 an hour | three and a half inches, half an hour
+1/2-3/4 cup | one half to three quarters of a cup
+1/8 tsp. salt, 1-1/2 in. wide | one eighth teaspoon salt, one and a half inches wide
+Rated 4.5/5, it scored 9/10. | Rated four point five out of five, it scored nine out of ten.
+50-50, 1st-3rd, 3/2 | fifty fifty, first to third, three over two
+between 1990-1995 | between nineteen ninety and nineteen ninety-five
+10x20cm or 3 x 4 m | ten by twenty centimeters or three by four meters
+9.8 m/s², 10 Kg | nine point eight meters per second squared, ten kilograms
+90 bpm, 6'2 | ninety beats per minute, six foot two
+10^-3, mc^2 | ten to the power of minus three, mc squared
+100s of 737s in 5s | hundreds of seven hundred thirty-sevens in five seconds
+555–0142 ext. 12 | five five five, zero one four two extension twelve
+Vol. 2 No. 3 is no. 1. | Volume two Number three is number one.
+It took 5 sec. 20 came. | It took five seconds. twenty came.
+Baker St. Station, on Mount St. Helens | Baker Street Station, on Mount Saint Helens
+Meet at Oak St. Tomorrow is fine. | Meet at Oak Street. Tomorrow is fine.
+On Monday St. Kilda won. | On Monday Saint Kilda won.
+King Jr. Day, a Sr. Engineer, DR. LEE | King Junior Day, a Senior Engineer, DOCTOR LEE
+Mon-Fri, on Sat. and in Jan. at 00:00 | Monday to Friday, on Saturday and in January at midnight
+"""
+
+
+@pytest.mark.parametrize("line", READINGS.strip().split("\n"))
+def test_written_forms_are_read_as_people_say_them(line):
+    written, spoken = line.split(" | ")
+    assert normalise(written) == spoken
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "I told George I was ill, and the part I like is the book I read.",
+        "Mary I think is here. George I know.",
+        "After the War I went home. So did I.",
+        "Malcolm X had an IV drip and vitamin C. MIX it, DC said.",
+        "Jan said no. May we march in? It’s a well-known co-op — isn't it?",
+        "Because of John I was late. Ask Jan. Sat in the Sun. We use vi.",
+        "I. Newton wrote it.\n\nV. Woolf did not.",
+        "J. K. Rowling sat in the sun. “Go,” I said...\n\nI did.",
+    ],
+)
+def test_plain_prose_passes_unchanged(prose):
+    assert normalise(prose) == prose
+
+
+def test_an_outlines_numerals_are_all_numbers():
+    assert normalise("I. Aims\n\nII. Means\n\nV. End") == "one. Aims\n\ntwo. Means\n\nfive. End"
+
+
+def test_a_british_date_has_its_day_first():
+    assert normalise("3/4/2025", day_first=True) == "the third of April, twenty twenty-five"
+
+
+PIECES = "0 1 12 007 1990 2,500 . , : / - – $ € % ° ' s th am km in I IV May St. No. x M + ( ) ½"
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([" ", " ", "9" * 30, *PIECES.split()]), max_size=12).map("".join))
+def test_no_digit_is_left_and_no_number_is_lost(text):
+    spoken = normalise(text)
+    assert not re.search("[0-9]", spoken)
+    assert re.search("[a-z]", spoken) or not re.search("[0-9]", text)

@@ -1,0 +1,31 @@
+import pytest
+
+from voiceclone_cli.text.syllables import syllables_in
+from voiceclone_cli.tts.prompts import load_prompts
+
+
+@pytest.mark.parametrize(
+    ("phonemes", "count"),
+    [
+        ("", 0),
+        ("…?", 0),
+        ("stɹˈɛŋθs", 1),
+        ("ʧˈɜɹʧ", 1),
+        ("nˈYzi", 2),
+        ("lˈɪTəl", 2),
+        ("bˈʌʔn", 2),
+        ("tɹˈIɪŋ", 2),
+        ("ɹˈiəli", 2),
+        ("Idˈiə", 3),
+        ("pˈiəɹɪəd", 3),
+        ("hˈæpiəɹ", 3),
+        ("wˈɔntᵻd", 2),
+    ],
+)
+def test_words(phonemes, count):
+    assert syllables_in(phonemes) == count
+
+
+def test_the_stored_prompts():
+    counts = {prompt.text: syllables_in(prompt.phonemes) for prompt in load_prompts().preview}
+    assert counts["The morning train was late, so we shared a pot of coffee."] == 14

@@ -1,0 +1,1 @@
+"""What every layer needs: errors and events, bounded input, atomic output, and the cache."""

@@ -1,0 +1,1 @@
+"""Settings, and the manifests of the models."""

@@ -1,0 +1,147 @@
+"""Markdown as a person reads it aloud. Plain text is Markdown too, and passes unchanged."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.text.citations import without_citations
+from voiceclone_cli.text.fences import without_code
+from voiceclone_cli.text.pronunciations import MARKUP
+
+MOST_NESTING = 40  # a list counts twice, with its item
+
+_RULE = "\f"
+_SHIELD = "\0"  # keeps what is in `code` from passing for markup; the parser lets no other through
+# Its first key is in lower case, which a name in a dialogue is not.
+_FRONT_MATTER = re.compile(r"\A---\n(?=[a-z])(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
+_COMMENT = re.compile(
+    r"(?<!`)(?:<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1>)", re.DOTALL
+)
+_TAG = re.compile(
+    r"</?(?:a|b|i|u|s|em|strong|span|code|kbd|sub|sup|small|mark|img|del|ins|abbr|cite|font"
+    r"|(br|p|div|h[1-6]|hr|ul|ol|li|table|thead|tbody|tr|td|th|details|summary|center|blockquote"
+    r"|pre|figure|figcaption|picture|source|section))(?:\s+[\w-]+=[^<>]*)?\s*/?>"
+)
+# "[Ann]: Yes/no." is a line of dialogue, though it has the form of a link's definition.
+_DEFINITION = re.compile(r"\[([^\[\]\n]+)\]:(?=[ \t]*\n?[ \t]*(<?\w+://|#\s)?)")
+_REFERENCE = re.compile(r"\[(?!\^)([^\[\]\n]+)\](?!:)")
+_ADDRESS = re.compile(r"^$|[/#]|\w\.[a-z]|^(?:mailto|tel):")  # "[sighs](softly)" is no link
+_ORNAMENT = re.compile(r"[~=+*#_•·§⁂❦◆◇ -]+")
+_BULLET = re.compile(r"^([ \t]*)[•◦▪‣●][ \t]*", re.MULTILINE)  # as a pasted list has
+# Chatbots write a heading as a bold line, with its text straight below.
+_BOLD_LINE = re.compile(r"^\*\*[A-Z0-9][^*\n]*\w\*\*(?=[ \t]*\n[A-Z])", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in the output of a program
+_BOX = re.compile(r"^\[[ xX]\]\s")  # of a task
+_ALERT = re.compile(r"^\[![A-Z]+\]\s")
+_PRODUCT = re.compile(r"(?<=[0-9])\*(?=[0-9])")
+_CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
+
+
+def read_aloud(text: str) -> list[str]:
+    """The words of each section, in paragraphs. Sections are what rules, such as * * *, divide."""
+    text = _COLOUR.sub("", re.sub(rf"\r\n?|{_RULE}", "\n", text))
+    text = _COMMENT.sub("", without_code(_FRONT_MATTER.sub("", text)))
+    text = _escape_dialogue(_BOLD_LINE.sub(r"# \g<0>", _BULLET.sub(r"\1- ", text)))
+    tokens = _parser().parse(text)
+    if _depth(tokens) > MOST_NESTING:  # the parser would drop what lies deeper, in silence
+        raise InputError(
+            f"The text's Markdown is nested more than {MOST_NESTING} levels deep. Flatten its"
+            " lists, quotations or emphasis."
+        )
+    paragraphs = _paragraphs(SyntaxTreeNode(tokens), text.split("\n"))
+    sections = "\n\n".join(filter(None, paragraphs)).split(_RULE)
+    return [section.strip() for section in sections if section.strip()]
+
+
+def _escape_dialogue(text: str) -> str:
+    """A definition is one that a link refers to, or that is plainly of a web address."""
+    used = {label.casefold() for label in _REFERENCE.findall(text)}
+
+    def escaped(found: re.Match[str]) -> str:
+        return found[0] if found[2] or found[1].casefold() in used else f"[{found[1]}]\\:"
+
+    return _DEFINITION.sub(escaped, text)
+
+
+def _depth(tokens: list[Token]) -> int:
+    return max((t.level + (1 + _depth(t.children) if t.children else 0) for t in tokens), default=0)
+
+
+def _paragraphs(node: SyntaxTreeNode, source: list[str]) -> Iterator[str]:
+    inner = (words for child in node.children for words in _paragraphs(child, source))
+    match node.type:
+        case "hr":
+            yield _RULE
+        case "paragraph":
+            yield _RULE if _ORNAMENT.fullmatch(words := _line(node)) else words
+        case "heading":
+            yield _closed(_line(node))
+        case "tr":
+            cells = [*node.children, *_surplus_cells(node, source)]
+            yield _closed(", ".join(filter(None, map(_line, cells))))
+        case "list_item":
+            first = _BOX.sub("", next(inner, ""))
+            yield _closed(f"{node.info}. {first}" if node.info else first)
+            yield from inner
+        case _:
+            yield from inner
+
+
+def _surplus_cells(row: SyntaxTreeNode, source: list[str]) -> list[SyntaxTreeNode]:
+    """The parser drops those that the header has no column for."""
+    line = source[row.map[0]].lstrip("> \t").removeprefix("|") if row.map else ""
+    cells = escapedSplit(line)[len(row.children) :]
+    return [SyntaxTreeNode(_parser().parseInline(cell)) for cell in cells]
+
+
+def _line(node: SyntaxTreeNode) -> str:
+    words = _TAG.sub(lambda tag: " " if tag[1] else "", _words(node))
+    return _ALERT.sub("", without_citations(words)).replace(_SHIELD, "").strip()
+
+
+def _words(node: SyntaxTreeNode) -> str:
+    if node.type in ("softbreak", "hardbreak"):
+        return "\n"
+    if node.type == "code_inline":
+        return re.sub(r"[\[<]", rf"\g<0>{_SHIELD}", node.content.replace("]\\:", "]:"))
+    words = ""
+    for child in node.children:
+        more = _words(child)
+        # A numbered link that is joined to a word is how chatbots cite.
+        is_mark = child.type == "link" and more.isdigit() and re.match(r"[\w.,!?\]]", words[-1:])
+        words += f"[{more}]" if is_mark else more
+    return words if node.children else node.content
+
+
+def _closed(words: str) -> str:
+    """A heading or an item has no full stop, but the voice should fall as if it had."""
+    return words if not words or _CLOSED.search(words) else f"{words}."
+
+
+def _literal(state: StateInline, silent: bool) -> bool:
+    """A pronunciation is no link, and the star of 2*3 is no emphasis."""
+    match = MARKUP.match(state.src, state.pos) or _PRODUCT.match(state.src, state.pos)
+    if match:
+        state.pending += "" if silent else match[0]
+        state.pos = match.end()
+    return bool(match)
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(_ADDRESS.search(url))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # In a book, an indented line begins a paragraph, not a listing. Fences are settled by now.
+    parser = _Parser("js-default", {"maxNesting": MOST_NESTING + 4}).disable(["code", "fence"])
+    parser.inline.ruler.before("emphasis", "literal", _literal)
+    return parser

@@ -1,0 +1,32 @@
+"""What users are told about text that a model cannot speak."""
+
+import logging
+from collections.abc import Collection
+
+from voiceclone_cli.base.errors import InputError
+
+_MOST_LISTED = 10
+
+_log = logging.getLogger(__name__)
+
+
+def warn_of_unknown(characters: Collection[str]) -> None:
+    if not characters:
+        return
+    names = [_name(character) for character in sorted(characters)[:_MOST_LISTED]]
+    if len(characters) > _MOST_LISTED:
+        names.append(f"and {len(characters) - _MOST_LISTED} more")
+    _log.warning("Left out characters that the model does not know: %s.", ", ".join(names))
+
+
+def has_words(text: str) -> bool:
+    return any(character.isalnum() for character in text)
+
+
+def nothing_to_speak() -> InputError:
+    return InputError("The text has nothing to speak. Give words in a language of the model.")
+
+
+def _name(character: str) -> str:
+    code = f"U+{ord(character):04X}"
+    return f"{character} ({code})" if character.isprintable() else code
