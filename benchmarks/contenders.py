@@ -122,7 +122,7 @@ def supertonic_inputs(folder: Path) -> tuple[Array, Array, Array]:
 def opened(name: str | Path, threads: int) -> Any:
     from voiceclone_cli.config.settings import load_config
     from voiceclone_cli.store.catalog import locate
-    from voiceclone_cli.tts.loading import open_model
+    from voiceclone_cli.tts.family import open_model
 
     return open_model(locate(name, load_config().models), load_config(), threads)
 

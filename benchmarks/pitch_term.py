@@ -27,7 +27,8 @@ from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
 from voiceclone_cli.tts.kokoro.graph_names import PROSODY, SOURCE, WAVEFORM
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
-from voiceclone_cli.tts.prompts import Prompt, load_prompts
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.prompts import load_prompts
 from voiceclone_cli.tts.voice import Voice
 
 SPECTRA = "/decoder/decoder/generator/STFT_output_0"  # [1, frames, bins, 2]
@@ -35,7 +36,7 @@ FAINT = 0.01  # a fainter bin's phase is rounding noise
 STEPS, LEARNING_RATE, BETAS = 14, 0.02, (0.5, 0.99)
 
 
-def through_the_source(kokoro: DifferentiableKokoro, prompt: Prompt, voice: Voice) -> Vjp:
+def through_the_source(kokoro: DifferentiableKokoro, prompt: Chunk, voice: Voice) -> Vjp:
     """The waveform, and its pullback to the prosody."""
     inputs = kokoro.inputs(prompt, voice)
     spectra, pull_spectra = kokoro.graph.vjp(inputs, [PROSODY], [SPECTRA])

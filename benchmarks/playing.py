@@ -28,6 +28,7 @@ from voiceclone_cli.tts.kokoro.player import RuntimePlayer
 from voiceclone_cli.tts.kokoro.style import model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer, phonemize
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.voice_files import write_voice
 
 SENTENCE = "The morning train was late again, so she walked along the river to work."
 PARAGRAPH = (
@@ -64,6 +65,9 @@ def playing(threads: int, turns: int) -> list[bool]:
     weights, tokenizer = folder / "onnx" / "model.onnx", Tokenizer(folder / "tokenizer.json")
     plain, biases = mean_voice(), RuntimePlayer(weights, 1).biases
     adapted = plain | {name: np.full_like(bias, 0.01) for name, bias in biases.items()}
+    scratch = tempfile.TemporaryDirectory()
+    write_voice(plain_file := Path(scratch.name, "plain.bin"), plain)
+    write_voice(adapted_file := Path(scratch.name, "adapted.bin"), adapted)
     speaker, options = Synthesizer("kokoro", threads=threads), onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(weights, options)
@@ -74,11 +78,11 @@ def playing(threads: int, turns: int) -> list[bool]:
 
     jobs = {
         "peer": peer(SENTENCE),
-        "plain": lambda: list(speaker.stream(SENTENCE, plain)),
-        "adapted": lambda: list(speaker.stream(SENTENCE, adapted)),
-        "first": lambda: next(speaker.stream(PARAGRAPH, plain)),
+        "plain": lambda: list(speaker.stream(SENTENCE, plain_file)),
+        "adapted": lambda: list(speaker.stream(SENTENCE, adapted_file)),
+        "first": lambda: next(speaker.stream(PARAGRAPH, plain_file)),
     }
-    peer("Hi.")(), list(speaker.stream("Hi.", plain))  # a first call also plans and pages in
+    peer("Hi.")(), list(speaker.stream("Hi.", plain_file))  # a first call also plans and pages in
     times = in_turns(jobs, turns)
     whole = in_turns({"all": peer(PARAGRAPH)}, 1)["all"] * turns
     print(f"       {threads} thread{'s' * (threads > 1)}")

@@ -31,6 +31,7 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 SENTENCES = (
     "When the rain finally stopped, we carried the old table out into the garden.",
@@ -115,7 +116,11 @@ class Judges:
         )
 
     def _spoken(self, path: Path, adapter: bool) -> Array:
-        _, voice = self._kokoro.find_voice(path, adapter)
+        voice = path
+        if not adapter:
+            write_voice(
+                voice := path.with_name(f"plain-{path.name}"), read_voice(path, adapter=False)
+            )
         samples = np.concatenate(list(self._kokoro.stream("\n\n".join(SENTENCES), voice)))
         return Sound(samples, self._kokoro.sample_rate).at(RATE).samples
 

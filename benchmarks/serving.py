@@ -103,7 +103,7 @@ def main() -> None:
             met.append(stays_flat(served, pid, options.requests))
         if options.pairs:
             speaker = Synthesizer(options.model, threads=options.threads)
-            stream = partial(speaker.stream, voice=speaker.find_voice(options.voice)[1])
+            stream = partial(speaker.stream, voice=options.voice)
             met.append(adds_little(served, lambda text, _: list(stream(text)), options.pairs))
     sys.exit(not all(met))
 

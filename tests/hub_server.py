@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import huggingface_hub.constants
 import huggingface_hub.utils._http
 
-from voiceclone_cli.store.published import layout_of, release_of
+from voiceclone_cli.store.manifests import manifest_of, release_of
 
 # What the hub says beside each status, as `hf_raise_for_status` reads it.
 HEADERS = {
@@ -75,7 +75,7 @@ class Hub(ThreadingHTTPServer):
 
     def publish(self, source, files=None):
         """Serve a source's files, each holding its own name."""
-        for file in layout_of(source).files if files is None else files:
+        for file in manifest_of(source).files if files is None else files:
             self.put(source, file, file.encode())
 
     def put(self, source, file, content):

@@ -10,8 +10,11 @@ import safetensors.numpy
 from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.config.settings import load_config
+from voiceclone_cli.speech.models import SpeechModels
+from voiceclone_cli.speech.voices import Voices
 from voiceclone_cli.store.catalog import locate
-from voiceclone_cli.tts.loading import open_model
+from voiceclone_cli.tts.family import open_model
+from voiceclone_cli.tts.voice_files import read_voice
 
 
 def opened(name_or_path, config=None):
@@ -58,3 +61,11 @@ def write_three_files(path, voice):
         header = {"format": 1, "model": "kokoro", "style": of_style, "offsets": of_vectors}
         safetensors.numpy.save_file(vectors, f"{path}.adapter", {"voiceclone": json.dumps(header)})
     return path
+
+
+def speaker_for(wanted, model=None, config=None):
+    return Voices(load_config(config), model).find(wanted)
+
+
+def model_for_voice(path, config):
+    return SpeechModels(config).for_voice(read_voice(path))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from voiceclone_cli.api.vocode import vocode
     from voiceclone_cli.api.vocode_each import vocode_each
     from voiceclone_cli.graph.graph import load_graph
-    from voiceclone_cli.tts.synthesizer import Synthesizer
+    from voiceclone_cli.speech.synthesizer import Synthesizer
     from voiceclone_cli.vocoders.loading import load_vocoder
 
 # onnxruntime reads this as it loads, and would otherwise report to its makers.
@@ -43,7 +43,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Synthesizer": "tts.synthesizer",
+    "Synthesizer": "speech.synthesizer",
     "load_graph": "graph.graph",
     "load_vocoder": "vocoders.loading",
 }

@@ -11,7 +11,9 @@ from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.speaker.embedding import speech_of
 from voiceclone_cli.speaker.spectral import SpectralEncoder
+from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 
 @pytest.mark.slow
@@ -22,11 +24,11 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
     folder, config = shared / "oracles/supertonic" / twin, tmp_path / "trial.toml"
     config.write_text("say.flow_steps = 5\n[recipes.supertonic]\nlearning_rate = 2e-3")
     model, loss, prompts = opened(folder, config), SpectralEncoder(), load_prompts().fitting[:5]
-    presets = model.presets()
+    presets = read_presets(model)
     spoken = np.concatenate([model.synthesize(prompt, presets["M3"]).samples for prompt in prompts])
     soundfile.write(tmp_path / "goal.wav", spoken, 44_100, "FLOAT")
     (tmp_path / "start").mkdir()
-    model.write_voice(tmp_path / "start/F1.json", presets["F1"])
+    write_voice(tmp_path / "start/F1.json", presets["F1"])
 
     result = enroll(
         tmp_path / "goal.wav",
@@ -43,7 +45,7 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
         sounds = (model.synthesize(prompt, voice) for prompt in prompts)
         return np.mean([loss.distance(loss.embed(speech_of(s)), target)[0] for s in sounds])
 
-    assert fitted_loss(model.read_voice(result.voice)) < fitted_loss(presets["F1"]) / 2
+    assert fitted_loss(read_voice(result.voice)) < fitted_loss(presets["F1"]) / 2
 
     sdk = TTS(model.name, model_dir=folder, auto_download=False)
     wav, _ = sdk.synthesize("Hello.", sdk.get_voice_style_from_path(result.voice), lang="en")
@@ -56,7 +58,7 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
 def test_released_supertonic_agrees_with_onnxruntime_and_enrolls(name, tmp_path):
     model = opened(released(name))
     errors = model.differentiable().errors_against_runtime(
-        load_prompts().fitting[0], model.presets()["F1"]
+        load_prompts().fitting[0], read_presets(model)["F1"]
     )
     assert max(errors.values()) < 1e-3
 

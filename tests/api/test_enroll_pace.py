@@ -11,6 +11,7 @@ from voiceclone_cli import enroll
 from voiceclone_cli.audio.analysis.pace import speaking_seconds
 from voiceclone_cli.enrollment import models
 from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.voice_files import read_voice
 
 pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
 SAID = (
@@ -21,7 +22,7 @@ NEW = "Nobody could remember when the museum had last opened its doors on a Sund
 
 
 def spoken(model, text, voice, speed=None):
-    sounds = [model.synthesize(prompt, voice, speed) for prompt in model.prompts(text, "en")]
+    sounds = [model.synthesize(prompt, voice, speed) for prompt in model.chunks(text, "en")]
     return np.concatenate([sound.at(16_000).samples for sound in sounds])
 
 
@@ -36,7 +37,7 @@ def test_pace_on_new_text_is_within_a_tenth(
     brief = replace(prompts, validation=prompts.validation[:2], preview=prompts.preview[:1])
     monkeypatch.setattr(models, "load_prompts", lambda: brief)
     model = opened(kokoro_folder)
-    speaker = model.read_voice(shared / f"kokoro-voices/{preset}.bin")
+    speaker = read_voice(shared / f"kokoro-voices/{preset}.bin")
     soundfile.write(tmp_path / "ref.wav", spoken(model, SAID, speaker, speed), 16_000)
 
     result = enroll(
@@ -48,6 +49,6 @@ def test_pace_on_new_text_is_within_a_tenth(
         transcript=transcript,
         verify=False,
     )
-    copy = model.read_voice(result.voice)
+    copy = read_voice(result.voice)
     wanted = speaking_seconds(spoken(model, NEW, speaker, speed))
     assert wanted / speaking_seconds(spoken(model, NEW, copy)) == pytest.approx(1, abs=0.1)

@@ -16,7 +16,8 @@ from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.recordings import text_beside
 from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut, Measures
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 OFFSETS = {"decoder.norm.fc.bias": np.arange(4, dtype=np.float32)}
 

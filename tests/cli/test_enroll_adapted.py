@@ -11,8 +11,9 @@ from tests.models import opened
 from tests.support import SAMPLES, distance
 from voiceclone_cli.enrollment import loop, models
 from voiceclone_cli.enrollment.stages.style import StyleStage
+from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import load_prompts
-from voiceclone_cli.tts.voice import stored_metadata
+from voiceclone_cli.tts.voice_files import read_voice, stored_metadata
 
 pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
 
@@ -41,8 +42,8 @@ def test_the_adapter_nears_the_sample_and_say_plays_it(enroll, cli, campplus, tm
     assert all(title in page for title in ("Starting voice", "Style alone", "Adapted voice"))
 
     model = opened("kokoro")
-    voice = model.read_voice(tmp_path / "ref.bin")
-    start = model.blend([model.presets()[name] for name in result["presets"]])
+    voice = read_voice(tmp_path / "ref.bin")
+    start = model.blend([read_presets(model)[name] for name in result["presets"]])
     change = model.part(voice, "timbre") - model.part(start, "timbre")
     assert model.differentiable().project(voice, change) == pytest.approx(change, abs=1e-4)
 

@@ -17,11 +17,11 @@ import soundfile
 from distributed import Client, LocalCluster
 
 from tests.enrolling import QUICK, write_clip
+from tests.models import model_for_voice
 from tests.support import ROOT
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
 from voiceclone_cli.batch import cluster
 from voiceclone_cli.config.settings import load_config
-from voiceclone_cli.tts.loading import model_for_voice
 
 HOST = "127.0.0.1"
 

@@ -18,7 +18,7 @@ from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.enrollment import loop
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.stages.style import StyleStage
-from voiceclone_cli.tts.voice import stored_metadata
+from voiceclone_cli.tts.voice_files import stored_metadata
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from voiceclone_cli.graph.rules.rule import RULES
 from voiceclone_cli.ops import activations
 from voiceclone_cli.store import hub
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
+from voiceclone_cli.tts.voice_files import write_voice
 
 
 @pytest.mark.slow
@@ -47,7 +48,7 @@ def test_only_the_voices_own_preview_is_replaced_without_force(enroll, tmp_path)
     assert enroll("--steps", 0, "--force").code == 0
 
     (tmp_path / "ref.json").unlink()
-    kokoro.write_voice(tmp_path / "ref.bin", kokoro.mean_voice())
+    write_voice(tmp_path / "ref.bin", kokoro.mean_voice())
     assert "is the preview of ref.bin" in enroll().err
     (tmp_path / "ref.bin").unlink()
     assert enroll("--steps", 0).code == 0

@@ -13,7 +13,7 @@ from tests.enrolling import Page, fail_on_call, press_ctrl_c, reference_of, writ
 from voiceclone_cli.base import output as files
 from voiceclone_cli.enrollment import loop
 from voiceclone_cli.enrollment.results import reporting
-from voiceclone_cli.tts.voice import stored_metadata
+from voiceclone_cli.tts.voice_files import stored_metadata
 
 
 def not_finite(loss):

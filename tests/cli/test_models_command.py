@@ -5,7 +5,7 @@ import pytest
 
 from tests.hub_server import local_hub
 from voiceclone_cli.config.settings import load_config
-from voiceclone_cli.store.published import layout_of
+from voiceclone_cli.store.manifests import manifest_of
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +75,7 @@ def test_check_never_downloads(cli, hub, kokoro):
 def test_a_supertonic_folder_is_held_to_the_hashes_of_its_version(cli):
     source = load_config().models["supertonic-2"]
     Path("mine/onnx").mkdir(parents=True)
-    for file in layout_of(source).files[:-1]:
+    for file in manifest_of(source).files[:-1]:
         Path("mine", file).write_text('{"tts_version": "v1.6.0"}')
     Path("mine/onnx/text_encoder.onnx").write_text("version https://git-lfs.github.com/spec/v1")
 

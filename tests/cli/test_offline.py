@@ -8,7 +8,7 @@ from tests.hub_server import local_hub
 from tests.support import SAMPLES
 from voiceclone_cli.config import settings as config
 from voiceclone_cli.config.settings import load_config
-from voiceclone_cli.store.published import layout_of
+from voiceclone_cli.store.manifests import manifest_of
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def hub(tmp_path, monkeypatch, tiny_model):
     """It serves a miniature as the default model."""
     with local_hub(tmp_path, monkeypatch) as server:
         source = load_config().models["supertonic-3"]
-        for file in layout_of(source).preset_files:  # the miniature has only four of the ten
+        for file in manifest_of(source).preset_files:  # the miniature has only four of the ten
             server.put(source, file, (tiny_model / "voice_styles/F2.json").read_bytes())
         for path in filter(lambda path: path.is_file(), tiny_model.rglob("*")):
             server.put(source, path.relative_to(tiny_model).as_posix(), path.read_bytes())

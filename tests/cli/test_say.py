@@ -14,8 +14,9 @@ import soundfile
 import voiceclone_cli
 from tests.support import SAMPLES
 from voiceclone_cli.cli.app import main
-from voiceclone_cli.tts import synthesizer
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
+from voiceclone_cli.speech import voices as resolver
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.voice_files import write_voice
 
 
 @pytest.fixture
@@ -93,7 +94,7 @@ def test_kokoro_without_presets_asks_the_hub_only_for_one_that_is_named(
     for file in ("onnx/model.onnx", "tokenizer.json"):
         (bare / file).symlink_to(kokoro_folder / file)
     asked = []
-    monkeypatch.setattr(synthesizer, "fetch_presets", lambda _, names: asked.extend(names))
+    monkeypatch.setattr(resolver, "fetch_presets", lambda _, names: asked.extend(names))
     run = cli("say", "Hi.", "--model", bare, "--dry-run")
     assert (run.code, run.err.count("average voice"), asked) == (0, 1, [])
     cli("say", "Hi.", "--model", bare, "--dry-run", "--voice", "af_heart")

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
-from voiceclone_cli.tts.supertonic import voice_file as supertonic
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 
 def test_it_lists_files_then_presets_and_skips_the_rest(cli, tmp_path, tiny_model):
@@ -49,8 +49,8 @@ def test_presets_can_be_named_and_two_files_of_one_name_are_told_apart(cli, tmp_
 
 
 def test_an_unfinished_voice_is_marked_with_the_command_that_finishes_it(cli, tmp_path, tiny_model):
-    preset = supertonic.read_voice(tiny_model / "voice_styles" / "F1.json")
-    supertonic.write_voice(tmp_path / "me.json", replace(preset, metadata={"finished": False}))
+    preset = read_voice(tiny_model / "voice_styles" / "F1.json")
+    write_voice(tmp_path / "me.json", replace(preset, metadata={"finished": False}))
     assert "me.json (unfinished)" in cli("voices", "--model", tiny_model).out
     for command in (("voices",), ("say", "Hi.", "--voice", "me")):
         assert "me.json --resume" in cli(*command, "--model", tiny_model).err

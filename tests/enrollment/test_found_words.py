@@ -14,9 +14,9 @@ from voiceclone_cli.enrollment.alignment import FRAME, Aligned
 from voiceclone_cli.enrollment.stages.decoding import Decoding
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.state import State
-from voiceclone_cli.tts.interface import Frames
 from voiceclone_cli.tts.kokoro.languages import canonical
 from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.trainable import Frames
 
 SAID, NOTES = "These are the words.", "Take two, in the kitchen."
 

@@ -5,7 +5,7 @@ import pytest
 from tests.hub_server import local_hub
 from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.store.published import layout_of
+from voiceclone_cli.store.manifests import manifest_of
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 
 
@@ -39,7 +39,7 @@ def test_one_message_gives_what_is_missing_its_cost_and_the_remedy(hub, caplog):
 
 def test_only_what_is_missing_is_mentioned(hub, caplog):
     source = load_config().models["kokoro"]
-    for file in layout_of(source).preset_files:
+    for file in manifest_of(source).preset_files:
         hub.put(source, file, mean_voice()["style"].tobytes())
     assert start(caplog, speaker_encoder="spectral") == []
     [message] = start(caplog)

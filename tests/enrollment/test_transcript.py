@@ -21,7 +21,7 @@ def aligned(models, path, given=None, lang="en"):
 def recorded(models, path, preset, lang, speed=1.0):
     """Two sentences, with a pause that Whisper would not go on after."""
     first, second = (
-        models.tts.synthesize(models.tts.prompts(text, lang)[0], models.presets[preset], speed)
+        models.tts.synthesize(models.tts.chunks(text, lang)[0], models.presets[preset], speed)
         for text in (FIRST, SECOND)
     )
     soundfile.write(path, np.concatenate([first.samples, np.zeros(72_000), second.samples]), 24_000)

@@ -12,14 +12,15 @@ from onnx import helper, numpy_helper
 from safetensors.numpy import load_file
 
 from voiceclone_cli.api.compare import compare
-from voiceclone_cli.export import kokoro
-from voiceclone_cli.export.lexicon import sherpa_lexicon
 from voiceclone_cli.formats.onnx import read_onnx
+from voiceclone_cli.tts.kokoro import export as kokoro
 from voiceclone_cli.tts.kokoro.differentiable import layers_reading
 from voiceclone_cli.tts.kokoro.graph_names import TIMBRE
 from voiceclone_cli.tts.kokoro.languages import LANGUAGES
+from voiceclone_cli.tts.kokoro.sherpa_lexicon import sherpa_lexicon
 from voiceclone_cli.tts.kokoro.style import COLUMNS
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 TEXT = "The young judge chose a blue shirt, and walked slowly home along the river."
 VOICE = mean_voice()

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from tests.models import write_three_files
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
-from voiceclone_cli.tts.loading import read_voice
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 ADAPTED = mean_voice() | {"bias": np.ones(4, np.float32)}
 

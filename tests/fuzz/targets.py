@@ -32,11 +32,13 @@ from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuar
 from voiceclone_cli.enrollment.state import Calibration, Check, State
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.ops.adam import Adam
+from voiceclone_cli.speech.models import SpeechModels
 from voiceclone_cli.text.transcripts import read_transcript
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
-from voiceclone_cli.tts.loading import model_for_voice
+from voiceclone_cli.tts.kokoro.three_files import adapter_path, sidecar
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
-from voiceclone_cli.tts.voice import Voice, adapter_path, sidecar
+from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.tts.voice_files import read_voice, read_voices
 from voiceclone_cli.vocoders.loading import load_vocoder
 
 SETTINGS = load_config()
@@ -88,8 +90,8 @@ def enrollment(path):
 
 
 def supertonic_voice(path):
-    assert isinstance(model_for_voice(path, SETTINGS), str | None)
-    voice = supertonic.read_voice(path)
+    voice = read_voice(path)
+    assert isinstance(SpeechModels(SETTINGS).for_voice(voice), str)
     metadata = voice.metadata
     assert {name: style.shape for name, style in voice.items()} == supertonic.STYLE_SHAPES
     assert all(np.isfinite(style).all() for style in voice.values())
@@ -97,8 +99,8 @@ def supertonic_voice(path):
 
 
 def kokoro_voice(path):
-    assert isinstance(model_for_voice(path, SETTINGS), str | None)
-    voice = kokoro.read_voice(path)
+    voice = read_voice(path)
+    assert isinstance(SpeechModels(SETTINGS).for_voice(voice), str)
     metadata = voice.metadata
     assert voice["style"].shape == kokoro.STYLE_SHAPE
     assert np.isfinite(voice["style"]).all()
@@ -106,8 +108,7 @@ def kokoro_voice(path):
 
 
 def kokoro_pack(path):
-    assert model_for_voice(path, SETTINGS) in ("kokoro", None)
-    for name, voice in kokoro.read_pack(path).items():
+    for name, voice in read_voices(path).items():
         assert name.encode()
         assert (voice["style"].shape, voice["style"].dtype) == (kokoro.STYLE_SHAPE, np.float32)
         assert np.isfinite(voice["style"]).all()
@@ -125,12 +126,12 @@ def adapter(path):
     voice.write_bytes(KOKORO)
     sidecar(voice).unlink(missing_ok=True)
     path.rename(adapter_path(voice))
-    assert kokoro.read_voice(voice).digest == ADAPTED.digest
+    assert read_voice(voice).digest == ADAPTED.digest
 
 
 def kokoro_block(path):
     path.write_bytes(KOKORO + path.read_bytes())
-    assert path.stat().st_size == len(KOKORO) or kokoro.read_voice(path).digest == ADAPTED.digest
+    assert path.stat().st_size == len(KOKORO) or read_voice(path).digest == ADAPTED.digest
 
 
 def as_json(document):

@@ -12,7 +12,8 @@ from tests.support import ROOT_TWO_ERROR, distance
 from voiceclone_cli import load_graph, load_vocoder
 from voiceclone_cli.ops.activations import tanh
 from voiceclone_cli.ops.compose import no_grad, sequential
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.presets import read_presets
 
 
 @contextmanager
@@ -79,7 +80,7 @@ def test_the_configs_switch_reaches_the_voice_model(tiny_model, tmp_path):
         (tmp_path / "c.toml").write_text(f"optimize = {str(optimize).lower()}")
         model = opened(tiny_model, tmp_path / "c.toml")
         networks = model.differentiable(np.float64)
-        wav, pullback = networks.synthesize(Prompt("Hello.", ""), model.presets()["F1"])
+        wav, pullback = networks.synthesize(Chunk("Hello.", ""), read_presets(model)["F1"])
         return wav, pullback(cotangent(wav))
 
     assert_same_by_other_means(run, "tts.supertonic.optimize", "ops.fused.convnext")

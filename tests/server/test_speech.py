@@ -19,8 +19,9 @@ from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.server import run, speech
 from voiceclone_cli.tts.kokoro.model import Kokoro
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, write_voice
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.supertonic.model import Supertonic
+from voiceclone_cli.tts.voice_files import write_voice
 
 TEXT = "Hello there.\n\nA second paragraph follows."
 
@@ -267,7 +268,7 @@ def test_no_other_voice_stands_in_for_a_damaged_one(client, folder, name, damage
 def test_a_name_that_two_files_share_is_refused_with_both(client, folder):
     whole = speak(client, "Hi.")
     write_voice(folder / "me.bin", mean_voice())
-    with pytest.raises(openai.BadRequestError, match=r"me\.json or me\.bin"):
+    with pytest.raises(openai.BadRequestError, match=r"me\.bin or me\.json"):
         speak(client, "Hi.")
     assert speak(client, "Hi.", "me.json") == whole
 

@@ -25,8 +25,8 @@ from voiceclone_cli.store.catalog import (
     locate,
     missing_presets,
 )
+from voiceclone_cli.store.manifests import known_hashes, manifest_of
 from voiceclone_cli.store.progress import download_bar
-from voiceclone_cli.store.published import known_hashes, layout_of
 
 DEFAULTS = ["supertonic-3", "kokoro"]
 
@@ -50,7 +50,7 @@ def sha256(content):
 
 def sdk_folder(folder, source, version):
     (folder / "onnx").mkdir(parents=True)
-    for file in layout_of(source).files:
+    for file in manifest_of(source).files:
         (folder / file).write_text(json.dumps({"tts_version": version}))
     return folder
 
@@ -60,7 +60,7 @@ def sdk_folder(folder, source, version):
     [("supertonic-3", "voice_styles/M5.json", 10), ("kokoro", "voices/af_heart.bin", 54)],
 )
 def test_a_model_is_downloaded_once_at_its_pinned_revision(hub, sources, name, preset, count):
-    source, layout = sources[name], layout_of(sources[name])
+    source, layout = sources[name], manifest_of(sources[name])
     hub.publish(source, layout.files + layout.preset_files)
     located = locate(name, sources)
     assert (located.name, located.source, located.path.name) == (name, source, source.revision)
@@ -73,7 +73,7 @@ def test_a_model_is_downloaded_once_at_its_pinned_revision(hub, sources, name, p
 
 
 def test_a_download_says_its_size_first_and_nothing_else(hub, sources, caplog, capfd):
-    source, layout = sources["kokoro"], layout_of(sources["kokoro"])
+    source, layout = sources["kokoro"], manifest_of(sources["kokoro"])
     for file in layout.files:
         hub.put(source, file, file.encode().ljust(1_400_000))
     arrived = []
@@ -97,7 +97,7 @@ def a_day_passes():
 
 
 def test_refused_presets_are_asked_for_again_only_after_a_day_or_on_request(hub, sources, caplog):
-    source, layout = sources["supertonic-3"], layout_of(sources["supertonic-3"])
+    source, layout = sources["supertonic-3"], manifest_of(sources["supertonic-3"])
     hub.publish(source, layout.files + layout.preset_files[1:-1])
     locate("supertonic-3", sources)
     hub.publish(source, layout.preset_files)
@@ -114,7 +114,7 @@ def test_refused_presets_are_asked_for_again_only_after_a_day_or_on_request(hub,
 
 
 def test_an_outage_is_not_taken_for_a_refusal_of_presets(hub, sources, monkeypatch):
-    source, layout = sources["kokoro"], layout_of(sources["kokoro"])
+    source, layout = sources["kokoro"], manifest_of(sources["kokoro"])
     hub.publish(source, layout.files + layout.preset_files)
     shutil.rmtree((located := locate("kokoro", sources)).path / "voices")
     hub.status = 503

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
+from tests.models import model_for_voice
 from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.store.identify import identify
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
-from voiceclone_cli.tts.loading import model_for_voice
 
 
 def test_a_release_is_told_by_its_marks_from_either_folder(tiny_model, tmp_path):
@@ -28,4 +28,4 @@ def test_a_voice_is_told_by_its_content(tiny_model, tmp_path):
     (tmp_path / "kokoro.json").write_bytes(mean_voice()["style"].tobytes())
     shutil.copy(tiny_model / "voice_styles" / "F1.json", tmp_path / "supertonic.bin")
     assert model_for_voice(tmp_path / "kokoro.json", load_config()) == "kokoro"
-    assert model_for_voice(tmp_path / "supertonic.bin", load_config()) is None
+    assert model_for_voice(tmp_path / "supertonic.bin", load_config()) == "supertonic-3"

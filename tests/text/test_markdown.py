@@ -3,7 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.text.markdown import read_aloud
+from voiceclone_cli.text.markdown import read_markdown
+
+
+def read_aloud(text):
+    """The paragraphs of each section, joined."""
+    blocks = ("\f" * block.after_break + block.text for block in read_markdown(text))
+    return [section.strip() for section in "\n\n".join(blocks).split("\f") if section.strip()]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 import pytest
 
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.tts.kokoro.text import phonemize, read_prompts
+from voiceclone_cli.tts.kokoro.text import chunks, phonemize
 
 
 def test_a_marked_word_is_said_once_by_its_phonemes():
-    (prompt,) = read_prompts("Ask Dr. [Siobhan](/ʃəvˈɔn/)'s [R2](/ˈɑɹtu/).", "en")
+    (prompt,) = chunks("Ask Dr. [Siobhan](/ʃəvˈɔn/)'s [R2](/ˈɑɹtu/).", "en")
     assert prompt.text == "Ask Doctor Siobhan's R2."
     assert prompt.phonemes == "ˈæsk dˈɑktəɹ ʃəvˈɔnz ˈɑɹtu."
     assert phonemize("Hola, [Jo](/dʒˈoʊ/).", "es") == "ˈola, ʤˈO."

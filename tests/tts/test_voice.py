@@ -4,31 +4,32 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.models import model_for_voice
 from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
-from voiceclone_cli.tts.loading import model_for_voice
 from voiceclone_cli.tts.supertonic import voice_file as supertonic
-from voiceclone_cli.tts.voice import MOST_BYTES, Voice, stored_metadata
+from voiceclone_cli.tts.voice import MOST_BYTES, Voice
+from voiceclone_cli.tts.voice_files import read_voice, stored_metadata, write_voice
 
 KINDS = {
-    "kokoro": (kokoro, "my voice é.bin", {"style": kokoro.STYLE_SHAPE}),
-    "supertonic": (supertonic, "my voice é.json", supertonic.STYLE_SHAPES),
+    "kokoro": ("my voice é.bin", {"style": kokoro.STYLE_SHAPE}),
+    "supertonic": ("my voice é.json", supertonic.STYLE_SHAPES),
 }
 
 
 @pytest.fixture(params=KINDS)
 def kind(request, tmp_path, rng):
-    module, name, shapes = KINDS[request.param]
+    name, shapes = KINDS[request.param]
     styles = {key: rng.standard_normal(shape, dtype=np.float32) for key, shape in shapes.items()}
-    return module, tmp_path / name, Voice(request.param, styles)
+    return tmp_path / name, Voice(request.param, styles)
 
 
 def test_a_voice_and_its_metadata_come_back_exactly(kind):
-    module, path, voice = kind
+    path, voice = kind
     metadata = {"model": "some-model", "references": ["声.wav"], "similarity": np.float64(0.5)}
-    module.write_voice(path, replace(voice, metadata=metadata))
-    read = module.read_voice(path)
+    write_voice(path, replace(voice, metadata=metadata))
+    read = read_voice(path)
     read_metadata = read.metadata
     assert read.keys() == voice.keys()
     for name, style in voice.items():
@@ -38,30 +39,29 @@ def test_a_voice_and_its_metadata_come_back_exactly(kind):
 
 
 def test_a_figure_that_is_not_a_number_is_stored_as_null(kind):
-    module, path, voice = kind
-    module.write_voice(path, replace(voice, metadata={"pitch": float("nan")}))
-    assert module.read_voice(path).metadata["pitch"] is None
+    path, voice = kind
+    write_voice(path, replace(voice, metadata={"pitch": float("nan")}))
+    assert read_voice(path).metadata["pitch"] is None
 
 
 def test_a_broken_voice_does_not_replace_a_good_one(kind):
-    module, path, voice = kind
-    module.write_voice(path, replace(voice, metadata={"step": 1}))
+    path, voice = kind
+    write_voice(path, replace(voice, metadata={"step": 1}))
     with pytest.raises(VoicecloneError, match="not saved"):
-        module.write_voice(path, voice | {name: style * np.nan for name, style in voice.items()})
-    assert module.read_voice(path).metadata["step"] == 1
+        write_voice(path, voice | {name: style * np.nan for name, style in voice.items()})
+    assert read_voice(path).metadata["step"] == 1
 
 
 @pytest.mark.parametrize(
     ("number", "message"), [("2", "newer voiceclone.*Upgrade"), ('"1"', "valid `format`")]
 )
 def test_an_unknown_format_is_refused(kind, number, message, monkeypatch):
-    module, path, voice = kind
+    path, voice = kind
     with monkeypatch.context() as patch:
         patch.setattr("voiceclone_cli.tts.voice.FORMAT", json.loads(number))
-        module.write_voice(path, voice)
-    for read in (module.read_voice, stored_metadata):
-        with pytest.raises(InputError, match=message):
-            read(path)
+        write_voice(path, voice)
+    with pytest.raises(InputError, match=message):
+        read_voice(path)
 
 
 @pytest.mark.parametrize(
@@ -72,42 +72,34 @@ def test_an_unknown_format_is_refused(kind, number, message, monkeypatch):
     ],
 )
 def test_files_that_are_no_voice_are_explained(kind, size, start, message):
-    module, path, _ = kind
+    path, _ = kind
     path.write_bytes(start.ljust(size))
     with pytest.raises(InputError, match=message):
-        module.read_voice(path)
+        read_voice(path)
 
 
 def test_a_missing_file_or_a_folder_is_explained(kind):
-    module, path, _ = kind
+    path, _ = kind
     for wrong in (path, path.parent):
         with pytest.raises(InputError, match="cannot be read"):
-            module.read_voice(wrong)
-
-
-def test_each_reader_recognises_the_other_models_voice(kind):
-    module, path, voice = kind
-    module.write_voice(path, voice)
-    other, message = (supertonic, "a Kokoro voice") if module is kokoro else (kokoro, "Supertonic")
-    with pytest.raises(InputError, match=message):
-        other.read_voice(path)
+            read_voice(wrong)
 
 
 def test_presets_name_no_model(tmp_path):
-    (tmp_path / "af.bin").write_bytes(kokoro.mean_voice()["style"].tobytes())
+    (tmp_path / "ann.bin").write_bytes(kokoro.mean_voice()["style"].tobytes())
     (tmp_path / "F1.json").write_text(json.dumps({"metadata": {"source_file": "F1.wav"}}))
-    assert [stored_metadata(tmp_path / name) for name in ("af.bin", "F1.json", "M1")] == [{}] * 3
+    assert [stored_metadata(tmp_path / name) for name in ("ann.bin", "F1.json", "M1")] == [{}] * 3
 
 
 def test_a_voice_holds_no_path_and_still_finds_its_model(kind, tmp_path):
-    module, path, voice = kind
+    path, voice = kind
     (model := tmp_path / "secret-place").mkdir()
-    metadata = {"model": "kokoro", "model_source": str(model)}
-    module.write_voice(path, replace(voice, metadata=metadata))
+    metadata = {"model": "elsewhere", "model_source": str(model)}
+    write_voice(path, replace(voice, metadata=metadata))
     first = path.read_bytes()
     assert b"secret-place" not in first
     assert model_for_voice(path, load_config()) == str(model)
-    module.write_voice(path, replace(voice, metadata=metadata))
+    write_voice(path, replace(voice, metadata=metadata))
     assert path.read_bytes() == first
     model.rmdir()
-    assert model_for_voice(path, load_config()) == "kokoro"
+    assert model_for_voice(path, load_config()).startswith(voice.family)

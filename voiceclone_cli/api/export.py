@@ -1,41 +1,32 @@
 """A voice in the files that another program loads."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
+from voiceclone_cli.api.options import Options, command
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import collecting_warnings
 from voiceclone_cli.base.input import PathLike
-from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.base.names import shell_line, suggestion
 from voiceclone_cli.base.output import no_wider_than, write_bytes
-from voiceclone_cli.config.settings import ConfigLike, load_config
-from voiceclone_cli.export import kokoro, own, supertonic
-from voiceclone_cli.export.bundle import Bundle, Export
+from voiceclone_cli.base.remedies import run_command
 from voiceclone_cli.export.folder import write_export
 from voiceclone_cli.parallel.threads import using_threads
-from voiceclone_cli.store.catalog import locate
-from voiceclone_cli.tts.interface import VoiceModel
-from voiceclone_cli.tts.kokoro.three_files import companions
-from voiceclone_cli.tts.library import language_of
-from voiceclone_cli.tts.loading import is_adapted, model_for_voice, open_model, read_voice
-from voiceclone_cli.tts.synthesizer import voice_file
-from voiceclone_cli.tts.voice import Family, unfinished_note
+from voiceclone_cli.speech.voices import Voices, voice_file
+from voiceclone_cli.tts.bundle import Bundle, Export
+from voiceclone_cli.tts.family import Family, families
 
-TARGETS: dict[str, dict[Family, Callable[[Export], Bundle]]] = {
-    "kokoro-onnx": {"kokoro": kokoro.kokoro_onnx},
-    "sherpa-onnx": {"kokoro": kokoro.sherpa_onnx, "supertonic": supertonic.sherpa_onnx},
-    "kokoro-js": {"kokoro": kokoro.kokoro_js},
-    "kokoro": {"kokoro": kokoro.kokoro},
-    "kokoro-fastapi": {"kokoro": kokoro.kokoro},
-    "mlx-audio": {"kokoro": kokoro.mlx_audio},
-    "supertonic": {"supertonic": supertonic.supertonic},
-    "voiceclone": {"kokoro": own.voiceclone, "supertonic": own.voiceclone},
-}
-_LICENCES: dict[Family, str] = {
-    "kokoro": "hexgrad's licence, Apache-2.0",
-    "supertonic": "Supertone's licence, Open RAIL-M, whose limits on use go with every copy",
-}
+_OWN_TARGET = "voiceclone"
+
+
+@dataclass(frozen=True)
+class ExportOptions(Options):
+    voice: PathLike
+    target: str  # the program that is to speak
+    output: PathLike  # a folder
+    _: KW_ONLY
+    model: PathLike | None = None
+    adapter: bool = True
 
 
 @dataclass(frozen=True)
@@ -49,63 +40,71 @@ class Exported:
     notes: list[str]
 
 
-def export(
-    voice: PathLike,
-    target: str,
-    output: PathLike,
-    *,
-    model: PathLike | None = None,
-    adapter: bool = True,
-    config: ConfigLike = None,
-    threads: int | None = None,
-) -> Exported:
+@command(ExportOptions)
+def export(options: ExportOptions) -> Exported:
     """Write what `target` needs to speak in `voice` into the folder `output`."""
-    settings, folder = load_config(config), Path(output)
-    if target not in TARGETS:
-        raise InputError(f"There is no target '{target}'. {suggestion(target, TARGETS)}")
-    if (file := voice_file(voice)) is None:
+    target, folder = options.target, Path(options.output)
+    targets = {_OWN_TARGET, *(name for each in families().values() for name in each.exporters)}
+    if target not in targets:
+        raise InputError(f"There is no target '{target}'. {suggestion(target, targets)}")
+    if (file := voice_file(options.voice)) is None:
+        remedy = run_command("voices", to="list the voice files")
+        raise InputError(f"{options.voice} is not a file.", remedy)
+    with collecting_warnings() as warnings:
+        speaker = Voices(options.settings, options.model).find(file, adapter=options.adapter)
+    family = families()[speaker.voice.family]
+    exporters = {**family.exporters, _OWN_TARGET: _as_one_file}
+    if target not in exporters:
         raise InputError(
-            f"{voice} is not a file. Give a voice file; `voiceclone voices` lists them."
+            f"{file} is a {family.name.title()} voice, which {target} cannot speak. Export it for"
+            f" one of: {', '.join(exporters)}."
         )
-    style = read_voice(file, adapter)
-    if style.family not in TARGETS[target]:
-        fitting = ", ".join(name for name, families in TARGETS.items() if style.family in families)
-        raise InputError(
-            f"{file} is a {style.family.title()} voice, which {target} cannot speak. Export it for"
-            f" one of: {fitting}."
-        )
-    inputs, threads = [file], threads or settings.threads
 
-    @cache
-    def opened() -> VoiceModel:
-        source = model or model_for_voice(file, settings) or "supertonic-3"
-        found = open_model(locate(source, settings.models), settings, threads)
-        found.read_voice(file, adapter)  # which refuses a voice of another model
-        inputs.extend(found.files)
-        return found
-
-    language = language_of(file.stem, style) or settings.say.lang
-    with using_threads(threads), no_wider_than([file]):
-        bundle = TARGETS[target][style.family](Export(file.stem, style, language, folder, opened))
-        if bundle.is_own and adapter and _is_set_in(folder, file, bundle):
+    request = Export(file.stem, speaker.voice, speaker.lang, folder, lambda: speaker.model)
+    with using_threads(options.settings.threads), no_wider_than([file]):
+        bundle = exporters[target](request)
+        if bundle.is_own and options.adapter and _joins_its_own_files(bundle, folder, file, family):
             write_bytes(file, bundle.files[file.name])
             files = [folder / file.name]
         else:
+            inputs = [file, *(speaker.model.files if bundle.has_model else ())]
             files = write_export(bundle, file.stem, target, folder, inputs)
 
-    adapted = is_adapted(style) and (bundle.has_model or bundle.is_own)
-    licence = _LICENCES[style.family] if bundle.has_model else None
-    notes = [note] if (note := unfinished_note(file, style)) else []
-    if licence:
-        notes.append(f"The copied model is under {licence}.")
-    if adapted and bundle.has_model:
+    has_adapter = family.has_adapter(speaker.voice)
+    licence = family.licence if bundle.has_model else None
+    notes = [*map(str, warnings), *_notes(bundle, target, file.stem, has_adapter, licence)]
+    adapted = has_adapter and (bundle.has_model or bundle.is_own)
+    return Exported(target, bundle.name, files, bundle.usage, adapted, licence, notes)
+
+
+def _as_one_file(request: Export) -> Bundle:
+    family = families()[request.voice.family]
+    file = request.name + family.voice_suffixes[0]
+    usage = shell_line("voiceclone", "say", "Hello there.", "--voice", request.folder / file)
+    return Bundle(request.name, {file: family.voice_bytes(request.voice)}, usage, is_own=True)
+
+
+def _joins_its_own_files(bundle: Bundle, folder: Path, file: Path, family: Family) -> bool:
+    """Whether a voice of several files is exported onto itself, which loses nothing.
+
+    The other files stay, since a renamed copy of the voice may still need them.
+    """
+    is_there = file.name in bundle.files and folder.is_dir() and folder.samefile(file.parent)
+    return is_there and bool(family.companions(file))
+
+
+def _notes(
+    bundle: Bundle, target: str, name: str, has_adapter: bool, licence: str | None
+) -> list[str]:
+    notes = [f"The copied model is under {licence}."] if licence else []
+    if has_adapter and bundle.has_model:
         notes.append("The adapter is written into this model, so it suits this one voice only.")
-    elif is_adapted(style) and not adapted:
+    elif has_adapter and not bundle.is_own:
         notes.append(
             f"{target} cannot carry the voice's adapter, so the likeness will be lower."
-            " kokoro-onnx, sherpa-onnx, kokoro-js and `voiceclone serve` keep it."
+            " kokoro-onnx, sherpa-onnx, kokoro-js and voiceclone's own server keep it."
         )
-    if bundle.name != file.stem:
+    if bundle.name != name:
         notes.append(
             f"The voice is called {bundle.name} there, to suit {target}'s rules for names and to"
             " replace no preset."
@@ -113,13 +112,4 @@ def export(
     notes += bundle.notes
     if not bundle.is_own:
         notes.append(f"{target} does not mark its audio as synthetic. Say so when you publish it.")
-    return Exported(target, bundle.name, files, bundle.usage, adapted, licence, notes)
-
-
-def _is_set_in(folder: Path, file: Path, bundle: Bundle) -> bool:
-    """Whether the export would take the place of its own voice of three files, which loses nothing.
-
-    The other two stay, since a renamed copy of the voice may still need them.
-    """
-    is_there = file.name in bundle.files and folder.is_dir() and folder.samefile(file.parent)
-    return is_there and bool(companions(file))
+    return notes

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import ParamSpec, TypeVar
 
-from msgspec import structs
-
 from voiceclone_cli.base.events import Events, current_events
 from voiceclone_cli.config.settings import Config, ConfigLike, load_config
 
@@ -22,8 +20,7 @@ class Options:
 
     @cached_property
     def settings(self) -> Config:
-        settings = load_config(self.config)
-        return structs.replace(settings, threads=self.threads or settings.threads)
+        return load_config(self.config, self.threads)
 
 
 Fields = ParamSpec("Fields")

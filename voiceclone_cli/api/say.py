@@ -1,27 +1,52 @@
 """Text to an audio file, a pipe or a loudspeaker."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from voiceclone_cli.api.options import Options, command
 from voiceclone_cli.audio.io.playback import played
 from voiceclone_cli.audio.io.writing import check_audio_output, spool_audio, wav_stream
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.output import check_output
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.config.settings import Config, ConfigLike, load_config
-from voiceclone_cli.store.catalog import find
-from voiceclone_cli.tts.blending import ingredients
-from voiceclone_cli.tts.library import Library, voice_files_in
-from voiceclone_cli.tts.loading import files_called, models_for_preset
-from voiceclone_cli.tts.subtitles import Cue, as_written, check_format, time_cues, write_subtitles
-from voiceclone_cli.tts.synthesizer import OnPiece, Synthesizer, refuse_empty, voice_file
-from voiceclone_cli.tts.voice import family_of
+from voiceclone_cli.speech.blends import ingredients
+from voiceclone_cli.speech.plan import plan
+from voiceclone_cli.speech.render import Timeline, render
+from voiceclone_cli.speech.subtitles import check_format, write_subtitles
+from voiceclone_cli.speech.voices import Voices, voice_file
+from voiceclone_cli.text.lexicon import Lexicon
+from voiceclone_cli.text.markdown import read_markdown
 
 MOST_CHARACTERS = 100_000  # about two hours of speech
+DEFAULT_OUTPUT = Path("speech.wav")
+
+
+@dataclass(frozen=True)
+class SayOptions(Options):
+    text: str  # plain or Markdown
+    output: PathLike | BinaryIO | None = None  # an open stream gets a WAV as it is made
+    _: KW_ONLY
+    voice: PathLike | None = None  # a voice file, a preset's name or a blend
+    model: PathLike | None = None
+    presets: PathLike | None = None
+    lang: str | None = None
+    speed: float | None = None
+    lexicon: PathLike | None = None
+    subtitles: PathLike | None = None
+    play: bool = False
+    adapter: bool = True  # False plays an adapted voice's style alone
+    dry_run: bool = False  # makes no audio and writes no file
+
+    @property
+    def audio_file(self) -> Path | None:
+        if self.output is None:
+            return None if self.play else DEFAULT_OUTPUT
+        return Path(self.output) if isinstance(self.output, str | os.PathLike) else None
 
 
 @dataclass(frozen=True)
@@ -32,128 +57,60 @@ class Spoken:
     sample_rate: int
     seconds: float
     passed_over: list[str]  # why models earlier in the config's list were not used
-    chunks: list[dict[str, str]] = field(default_factory=list)  # of a dry run: words and phonemes
+    chunks: list[dict[str, str]] = field(default_factory=list)  # a dry run's words and phonemes
 
 
-def say(
-    text: str,
-    output: PathLike | BinaryIO | None = None,
-    *,
-    voice: PathLike | None = None,
-    model: PathLike | None = None,
-    presets: PathLike | None = None,
-    lang: str | None = None,
-    speed: float | None = None,
-    lexicon: PathLike | None = None,
-    subtitles: PathLike | None = None,
-    play: bool = False,
-    adapter: bool = True,
-    dry_run: bool = False,
-    config: ConfigLike = None,
-    threads: int | None = None,
-    progress: OnPiece | None = None,
-) -> Spoken:
-    """Speak `text`, plain or Markdown, in `voice`: a voice file, a preset's name or a blend.
+@command(SayOptions)
+def say(options: SayOptions) -> Spoken:
+    """Speak `text` in `voice`. The audio goes to `output`, by default speech.wav unless played."""
+    if len(options.text) > MOST_CHARACTERS:
+        raise InputError(
+            f"The text has {len(options.text):,} characters, and the limit is"
+            f" {MOST_CHARACTERS:,}. Speak it in parts."
+        )
+    settings, document = options.settings, read_markdown(options.text)
+    lexicon = Lexicon.read(Path(options.lexicon)) if options.lexicon else None
+    if not options.dry_run:
+        _check_outputs(options)
 
-    `output` is a path, or an open binary stream that gets a WAV as it is made. By default it is
-    speech.wav, unless the speech is played. `progress` hears how many pieces of the text are done,
-    and their total. Without `adapter`, an adapted voice is played by its style alone. With
-    `dry_run`, no audio is made and no file is written: the result's `chunks` say what would be.
-    """
-    settings = load_config(config)
-    bits = settings.audio.bits
-    _check_length(text)  # before a model is fetched for it
-    if is_default := output is None and not play:
-        output = "speech.wav"
-    path = Path(output) if isinstance(output, str | os.PathLike) else None
-    inputs = [*_voice_files(voice), *([Path(lexicon)] if lexicon else [])]
-    if path and not dry_run:
-        check_audio_output(path, inputs, bits)
-    if subtitles and not dry_run:
-        check_format(Path(subtitles))
-        check_output(Path(subtitles), inputs)
-        if path and os.path.realpath(path) == os.path.realpath(subtitles):
-            raise InputError(f"{subtitles} and {path} are one file. Choose another name.")
+    voices = Voices(settings, options.model, options.presets)
+    speaker = voices.find(options.voice, options.lang, options.adapter)
+    utterances = plan(document, speaker, settings.say.pause_seconds, options.speed, lexicon)
+    model, rate = speaker.model.name, speaker.model.sample_rate
+    if options.dry_run:
+        chunks = [{"words": u.chunk.text, "phonemes": u.chunk.phonemes} for u in utterances]
+        return Spoken(None, model, speaker.name, rate, 0, voices.passed_over, chunks)
 
-    speaker = _synthesizer(voice, model, presets, settings, threads)
-    name, style = speaker.find_voice(voice, adapter)
-    script = speaker.read(text, style, lang=lang, lexicon=lexicon)
-    timeline = _Timeline(rate := speaker.sample_rate)
-    if dry_run:
-        chunks = [{"words": c.prompt.text, "phonemes": c.prompt.phonemes} for c in script.chunks]
-        return Spoken(None, speaker.model, name, rate, 0, speaker.passed_over, chunks)
-    speech = timeline.follow(speaker.speak(script, style, speed, progress))
-    if play:
+    timeline = Timeline(rate, with_cues=bool(options.subtitles))
+    _deliver(timeline.follow(render(utterances, options.events)), rate, options)
+    if options.subtitles:
+        write_subtitles(Path(options.subtitles), timeline.cues)
+    seconds = timeline.seconds
+    return Spoken(options.audio_file, model, speaker.name, rate, seconds, voices.passed_over)
+
+
+def _check_outputs(options: SayOptions) -> None:
+    """Before a model is fetched for them."""
+    inputs = [file for part, _ in ingredients(options.voice) if (file := voice_file(part))]
+    inputs += [Path(options.lexicon)] if options.lexicon else []
+    if audio := options.audio_file:
+        check_audio_output(audio, inputs, options.settings.audio.bits)
+    if options.subtitles:
+        check_format(subtitles := Path(options.subtitles))
+        check_output(subtitles, inputs)
+        if audio and os.path.realpath(audio) == os.path.realpath(subtitles):
+            raise InputError(f"{subtitles} and {audio} are one file. Choose another name.")
+
+
+def _deliver(speech: Iterator[Array], rate: int, options: SayOptions) -> None:
+    output, bits = options.output, options.settings.audio.bits
+    if options.play:
         speech = played(speech, rate)
-    if isinstance(output, str | os.PathLike):
-        spool_audio(Path(output), speech, rate, bits, is_default_name=is_default)
-    elif output is not None:
+    if file := options.audio_file:
+        spool_audio(file, speech, rate, bits, is_default_name=output is None)
+    elif output is None or isinstance(output, str | os.PathLike):
+        deque(speech, maxlen=0)
+    else:
         for content in wav_stream(speech, rate, bits):
             output.write(content)
             output.flush()
-    else:
-        for _ in speech:
-            pass
-    if subtitles:
-        write_subtitles(Path(subtitles), as_written(timeline.cues, script.written))
-    return Spoken(path, speaker.model, name, rate, timeline.seconds, speaker.passed_over)
-
-
-class _Timeline:
-    """Notes when each piece's words are said, as its audio passes."""
-
-    def __init__(self, rate: int) -> None:
-        self.cues: list[Cue] = []
-        self._rate, self._length = rate, 0
-
-    @property
-    def seconds(self) -> float:
-        return self._length / self._rate
-
-    def follow(self, pieces: Iterable[tuple[str, Array]]) -> Iterator[Array]:
-        for words, samples in pieces:
-            yield samples
-            if words:
-                self.cues += time_cues(words, samples, self._rate, self.seconds)
-            self._length += len(samples)
-
-
-def _check_length(text: str) -> None:
-    refuse_empty(text)
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(
-            f"The text has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Speak it"
-            " in parts."
-        )
-
-
-def _voice_files(voice: PathLike | None) -> list[Path]:
-    return [file for part, _ in ingredients(voice) if (file := voice_file(part))]
-
-
-def _synthesizer(
-    voice: PathLike | None,
-    model: PathLike | None,
-    presets: PathLike | None,
-    settings: Config,
-    threads: int | None,
-) -> Synthesizer:
-    if model is None:
-        model = _model_for(voice, presets, settings)
-    return Synthesizer(model, presets=presets, config=settings, threads=threads, preload=False)
-
-
-def _model_for(voice: PathLike | None, presets: PathLike | None, settings: Config) -> str | None:
-    """That of the first voice file, or of the folder of presets, or of the named preset."""
-    files = _voice_files(voice)
-    name = str(ingredients(voice)[0][0])
-    if not files and presets is not None and os.path.isdir(presets):
-        files = files_called(Path(presets, name)) or voice_files_in(Path(presets))
-        files = [file for file in files if family_of(file)]
-    elif not files and presets is not None:  # a pack
-        files = [Path(presets)]
-    if files:
-        return Library(None, None, settings).source_of(files[0])
-    candidates = models_for_preset(name, settings)
-    installed = (n for n in candidates if n not in settings.models or find(n, settings.models[n]))
-    return next(installed, candidates[0] if candidates else None)

@@ -30,14 +30,12 @@ from voiceclone_cli.enrollment.models import ModelInfo, Models
 from voiceclone_cli.enrollment.recordings import text_beside
 from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut
-from voiceclone_cli.tts.kokoro import voice_file as kokoro_file
-from voiceclone_cli.tts.supertonic import voice_file as supertonic_file
+from voiceclone_cli.tts.voice_files import write_voice
 
 logger = logging.getLogger(__name__)
 
 _MOST_BYTES = 1 << 30  # of one voice's recordings, which the scheduler holds in memory
 _CONNECT_SECONDS = 5
-_WRITERS = {"kokoro": kokoro_file.write_voice, "supertonic": supertonic_file.write_voice}
 
 
 class _Client(Client):
@@ -100,7 +98,7 @@ class Cluster:
         # The preview takes its place last, so that a full disk replaces neither.
         with failing_alone(), replacing(outputs.preview) as preview:
             preview.write_bytes(response.preview)
-            _WRITERS[voice.family](outputs.voice, voice)
+            write_voice(outputs.voice, voice)
         outputs.remove_checkpoint()
         fields: dict[str, Any] = response.result | {
             "adapter": outputs.voice if response.result["style_alone"] else None,

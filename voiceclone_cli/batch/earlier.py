@@ -11,7 +11,7 @@ from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.batch.speakers import Speaker
 from voiceclone_cli.enrollment.results.outputs import Outputs
 from voiceclone_cli.enrollment.sources import sources_digest
-from voiceclone_cli.tts.voice import stored_metadata
+from voiceclone_cli.tts.voice_files import stored_metadata
 
 
 def is_done(speaker: Speaker, outputs: Outputs, options: Sequence[object]) -> bool:

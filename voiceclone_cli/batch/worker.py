@@ -17,8 +17,8 @@ from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import ModelInfo, Models
 from voiceclone_cli.enrollment.run import working
 from voiceclone_cli.enrollment.sources import transcript_path
-from voiceclone_cli.tts.loading import read_voice
 from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.tts.voice_files import read_voice
 
 # A worker takes one job at a time, on all its threads. Jobs side by side would each need a model's
 # memory, and would undo each other's limit on BLAS, which holds for the whole process.

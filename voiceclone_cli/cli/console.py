@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.progress import (
     BarColumn,
     DownloadColumn,
@@ -153,11 +153,13 @@ class NoticeHandler(logging.Handler):
             stderr.print(Text.assemble(("warning: ", "yellow"), message))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """The first column is a label; the others are figures."""
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], justify: JustifyMethod = "right"
+) -> None:
+    """The first column is a label; `justify` is for the others."""
     table = Table(box=None, pad_edge=False)
     for index, title in enumerate(header):
-        table.add_column(title, justify="right" if index else "left", overflow="fold")
+        table.add_column(title, justify=justify if index else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(Text, row))
     stdout.print(table, soft_wrap=False)

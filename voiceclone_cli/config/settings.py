@@ -100,7 +100,7 @@ class Adaptation(Schedule, frozen=True):
 class Source(Struct, frozen=True):
     """Where a model or a speaker encoder comes from. Without an address it is built in."""
 
-    kind: Literal["supertonic", "kokoro", "vocoder", "encoder", "whisper"] | None = None
+    kind: str | None = None  # "vocoder", "encoder", or the kind of a manifest
     path: str | None = None
     repo: str | None = None
     revision: str | None = None
@@ -143,8 +143,10 @@ def user_config_path() -> Path:
     return platformdirs.user_config_path("voiceclone", appauthor=False) / "config.toml"
 
 
-def load_config(config: ConfigLike = None) -> Config:
+def load_config(config: ConfigLike = None, threads: int | None = None) -> Config:
     """`config` is a TOML file, the name of a packaged one, or settings that are already loaded."""
+    if threads:
+        return msgspec.structs.replace(load_config(config), threads=threads)
     if isinstance(config, Config):
         return config
     paths = [PACKAGED / "default.toml"]

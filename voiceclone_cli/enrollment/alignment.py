@@ -13,8 +13,8 @@ from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.losses.guards import USUAL_RMS
-from voiceclone_cli.tts.interface import Decoder, Frames
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Decoder, Frames
 from voiceclone_cli.tts.voice import Voice
 
 FRAME = 2 * HOP  # samples of the recording
@@ -32,7 +32,7 @@ class Aligned:
 
     samples: Array  # at 16 kHz, and at the level that models speak at
     frames: Frames
-    prompts: Sequence[Prompt]
+    prompts: Sequence[Chunk]
     durations: Array  # of each token, in frames
     costs: Array  # of the match, for each frame
 
@@ -47,7 +47,7 @@ class Aligned:
 
 def align(
     samples: Array,
-    prompts: Sequence[Prompt],
+    prompts: Sequence[Chunk],
     pitch: float,
     decoder: Decoder,
     voice: Voice,

@@ -16,7 +16,7 @@ from voiceclone_cli.base.types import Tensors
 from voiceclone_cli.enrollment.state import Calibration, Check, State
 from voiceclone_cli.formats.arrays import read_npz
 from voiceclone_cli.ops.adam import Adam
-from voiceclone_cli.tts.voice import Family, Voice
+from voiceclone_cli.tts.voice import Voice
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class _Stage(Struct):
 class _Header(Struct):
     format: int
     inputs: dict[str, str]
-    family: Family
+    family: str
     stages: list[_Stage]
 
 

@@ -15,8 +15,8 @@ from voiceclone_cli.enrollment.results.result import Measures
 from voiceclone_cli.enrollment.state import Calibration
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.text.syllables import syllables_in
-from voiceclone_cli.tts.interface import VoiceModel
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import VoiceModel
 from voiceclone_cli.tts.voice import Voice
 
 
@@ -31,7 +31,7 @@ class Evaluation:
 def evaluate(
     model: VoiceModel,
     voice: Voice,
-    prompts: Sequence[Prompt],
+    prompts: Sequence[Chunk],
     target: Target,
     calibration: Calibration | None = None,
 ) -> Evaluation:
@@ -52,7 +52,7 @@ def evaluate(
 
 
 def rate_by_transcript(
-    model: VoiceModel, voice: Voice, transcript: Sequence[Prompt], seconds: float, own_rate: float
+    model: VoiceModel, voice: Voice, transcript: Sequence[Chunk], seconds: float, own_rate: float
 ) -> float:
     """The syllable rate of someone who takes `seconds` over the transcript.
 

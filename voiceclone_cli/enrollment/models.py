@@ -10,6 +10,7 @@ from voiceclone_cli.base.cache import content_digest
 from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.config.settings import Config, overridden
+from voiceclone_cli.enrollment.shortfall import shortfall
 from voiceclone_cli.enrollment.verification import (
     gradient_error,
     gradient_fault,
@@ -19,10 +20,10 @@ from voiceclone_cli.enrollment.verification import (
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.loading import choose_encoder
 from voiceclone_cli.store.catalog import Located, choose, fetch_presets, missing_presets
-from voiceclone_cli.tts.interface import Differentiable, VoiceModel
-from voiceclone_cli.tts.loading import open_model
+from voiceclone_cli.tts.family import families, open_model
+from voiceclone_cli.tts.presets import AVERAGE, read_presets
 from voiceclone_cli.tts.prompts import Prompts, Translation, load_prompts
-from voiceclone_cli.tts.stand_ins import left_to_shortfall, shortfall
+from voiceclone_cli.tts.trainable import Differentiable, VoiceModel, enrollable
 from voiceclone_cli.tts.voice import Voice
 
 logger = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ class Models:
 
     @cached_property
     def tts(self) -> VoiceModel:
-        model = open_model(self._located[0], self.config, self.threads)
+        model = enrollable(open_model(self._located[0], self.config, self.threads))
         overridden(model.recipe, steps=self.steps)  # refuses a bad number
         return model
 
@@ -91,10 +92,9 @@ class Models:
     @cached_property
     def presets(self) -> dict[str, Voice]:
         if self.preset_folder is not None:
-            return self.tts.presets(Path(self.preset_folder))
+            return read_presets(self.tts, Path(self.preset_folder))
         fetch_presets(self._located[0])
-        with left_to_shortfall():
-            return self.tts.presets()
+        return read_presets(self.tts)
 
     @cached_property
     def prompts(self) -> Prompts:
@@ -112,7 +112,7 @@ class Models:
         texts = stock.translations.get(str(lang), english)
         try:
             fitting, preview = (
-                tuple(self.tts.prompts(text, str(lang))[0] for text in each)
+                tuple(self.tts.chunks(text, str(lang))[0] for text in each)
                 for each in (texts.fitting, texts.preview)
             )
         except VoicecloneError:
@@ -129,14 +129,14 @@ class Models:
         (located, passed_over), tts, named = self._located, self.tts, self.config.models
         is_named = located.path is None or located.source is named.get(located.name)
         has_own_presets = self.preset_folder is not None
-        is_average = list(self.presets) == ["mean"] and not has_own_presets
+        is_average = list(self.presets) == [AVERAGE] and not has_own_presets
         missing = [] if has_own_presets else missing_presets(located)
         refused = self.config.enroll.speaker_encoders[: len(self._encoder[1])]
         return ModelInfo(
             tts.name,
             located.name if is_named else str(Path(located.path or "").absolute()),
             located.source.licence or named[tts.name].licence,
-            tts.voice_suffix,
+            families()[tts.family].voice_suffixes[0],
             self.encoder.name,
             self.encoder.meaning,
             passed_over + self._encoder[1],

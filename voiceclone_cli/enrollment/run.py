@@ -33,6 +33,7 @@ from voiceclone_cli.enrollment.state import State, kept, kept_step
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.tts.voice_files import write_voice
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +86,7 @@ def run(job: Job, models: Models, events: Events) -> Enrolled:
             "finished": stop is None,
         }
         if is_written := stop is None or outputs.takes_unfinished():
-            models.tts.write_voice(outputs.voice, replace(kept(states), metadata=metadata))
+            write_voice(outputs.voice, replace(kept(states), metadata=metadata))
         if isinstance(stop, NonFiniteError):  # from the latest voice, it would only happen again
             last = states[-1]
             save([*states[:-1], replace(last, voice=last.best, moments={}, running={})])

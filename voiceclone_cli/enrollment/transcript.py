@@ -64,7 +64,7 @@ class Transcript:
         if not tts.takes_adapter or self.reference.pitch is None:
             return False
         try:
-            tts.prompts(self.models.prompts.probe.text, tts.accents(self.lang)[0])
+            tts.chunks(self.models.prompts.probe.text, tts.accents(self.lang)[0])
         except VoicecloneError as error:
             logger.warning("%s\n%s", error, _WITHOUT)
             return False
@@ -113,7 +113,7 @@ class Transcript:
             (samples, text, beside), tries = waiting.pop(0), {}
             for lang in accents:
                 try:
-                    prompts = tts.prompts(text, lang)
+                    prompts = tts.chunks(text, lang)
                 except InputError:  # nothing to speak: Whisper heard music or noise
                     break
                 tried = align(samples, prompts, pitch, decoder, voice, tts.sample_rate)

@@ -16,8 +16,8 @@ from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
-from voiceclone_cli.tts.interface import Differentiable, VoiceModel
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Differentiable, VoiceModel
 from voiceclone_cli.tts.voice import Voice
 
 logger = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ def gradient_fault(error: float) -> str | None:
 
 
 def gradient_error(
-    tts: VoiceModel, model: Differentiable, encoder: SpeakerEncoder, prompt: Prompt, voice: Voice
+    tts: VoiceModel, model: Differentiable, encoder: SpeakerEncoder, prompt: Chunk, voice: Voice
 ) -> float:
     """The relative error of the chain's slope, from the timbre to the speaker embedding.
 

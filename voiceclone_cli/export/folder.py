@@ -16,8 +16,8 @@ from voiceclone_cli.base.output import (
     keep_copies,
     write_bytes,
 )
-from voiceclone_cli.export.bundle import Bundle
 from voiceclone_cli.export.switch import settle, switch
+from voiceclone_cli.tts.bundle import Bundle
 
 _RECORD = ".voiceclone-export"
 
@@ -113,6 +113,6 @@ def _exports_in(folder: Path) -> list[_Entry]:
 
 def _taken(folder: Path, by: str) -> InputError:
     return InputError(
-        f"{folder} holds {by}, which this export would spoil. Give each export a folder of its own"
-        " with -o, or delete the earlier one."
+        f"{folder} holds {by}, which this export would spoil. Give each export a folder of its own,"
+        " or delete the earlier one."
     )

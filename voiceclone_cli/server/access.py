@@ -32,7 +32,7 @@ class Access:
         host = re.sub(r":\d*$", "", request.headers.get("host", "")).strip("[]")
         is_foreign = self.local and not (is_loopback(host) or host in _CONTAINER_NAMES)
         if is_foreign and not self._has_key(request):
-            remedy = "send its API key" if self.api_key else "start it with --api-key"
+            remedy = "send its API key" if self.api_key else "start it with an API key"
             raise HTTPException(403, f"Address this server as localhost, or {remedy}.")
 
     def check_speech(self, request: Request) -> None:

@@ -1,24 +1,23 @@
 """Starting the server."""
 
 import asyncio
-import logging
 import socket
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 import uvicorn
 
+from voiceclone_cli.api.options import Options, command
 from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.input import PathLike
-from voiceclone_cli.config.settings import ConfigLike, load_config
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.server.access import Access, is_loopback
 from voiceclone_cli.server.app import create_app
 from voiceclone_cli.server.connection import Connection
 from voiceclone_cli.server.speakers import Speakers
-from voiceclone_cli.store.catalog import choose
-from voiceclone_cli.tts.library import Library
-
-logger = logging.getLogger(__name__)
+from voiceclone_cli.speech.library import Library
+from voiceclone_cli.speech.voices import UnknownVoiceError, Voices
 
 GRACE_SECONDS = 3  # for requests to end, once the server is told to stop
 
@@ -38,40 +37,40 @@ class Server:
             runner.run(self.uvicorn.serve([self.listener]))
 
 
-def open_server(
-    voices: PathLike | None = None,
-    *,
-    host: str = "127.0.0.1",
-    port: int = 8880,
-    api_key: str | None = None,
-    open_to_all: bool = False,
-    default_voice: str | None = None,
-    model: PathLike | None = None,
-    config: ConfigLike = None,
-    threads: int | None = None,
-) -> Server:
-    if not (is_loopback(host) or api_key or open_to_all):
-        raise InputError(
-            f"Anyone who can reach '{host}' could speak in these voices. Set --api-key or"
-            " VOICECLONE_API_KEY, or add --no-api-key if that is what you mean."
-        )
-    settings, folder = load_config(config), None if voices is None else Path(voices)
-    library = Library(folder, model, settings)
-    if model is None and not library.entries():  # nothing is installed yet
-        fetched, _ = choose(None, settings.enroll.models, settings.models)
-        library = Library(folder, fetched.name, settings)
-    speakers = Speakers(library, default_voice, settings, threads)
-    if not (names := list(speakers.voices())):
-        raise InputError("There is no voice to serve. Give a folder of voice files with --voices.")
-    first = speakers.find(default_voice or names[0])
-    try:
-        speaker, voice = speakers.load(first)
-        speaker.read("Hello.", voice, lang=first.language)  # which loads the dictionaries
-    except VoicecloneError as error:
-        logger.warning("The voice %s will not speak: %s", first.name, error)
+@dataclass(frozen=True)
+class ServeOptions(Options):
+    voices: PathLike | None = None  # a folder
+    _: KW_ONLY
+    host: str = "127.0.0.1"
+    port: int = 8880
+    api_key: str | None = None
+    no_api_key: bool = False  # lets other machines in without one
+    default_voice: str | None = None
+    model: PathLike | None = None
 
-    listener = _listen(host, port)
-    app = create_app(speakers, Access(api_key, is_loopback(host)))
+
+@command(ServeOptions)
+def open_server(options: ServeOptions) -> Server:
+    host = options.host
+    if not (is_loopback(host) or options.api_key or options.no_api_key):
+        raise InputError(
+            f"Anyone who can reach '{host}' could speak in these voices.",
+            give("api_key", to="keep others out"),
+            give("no_api_key", True, to="let them in"),
+        )
+    speakers = _speakers(options)
+    if not (names := list(speakers.voices())):
+        raise InputError("There is no voice to serve.", give("voices", to="serve a folder of them"))
+    try:
+        first = speakers.find(name := options.default_voice or names[0])
+        first.model.chunks("Hello.", first.lang)  # which loads the dictionaries
+    except UnknownVoiceError:
+        raise
+    except VoicecloneError as error:
+        notify("failed", f"The voice {name} will not speak: {error.message}", *error.remedies)
+
+    listener = _listen(host, options.port)
+    app = create_app(speakers, Access(options.api_key, is_loopback(host)))
     server = uvicorn.Server(
         uvicorn.Config(
             app, http=Connection, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS
@@ -81,13 +80,23 @@ def open_server(
     return Server(f"http://{address}:{listener.getsockname()[1]}/v1", names, server, listener)
 
 
+def _speakers(options: ServeOptions) -> Speakers:
+    voices = Voices(options.settings, options.model)
+    folder = None if options.voices is None else Path(options.voices)
+    if not (library := Library(voices, folder)).entries():  # nothing is installed yet
+        voices.default_source()
+        library = Library(voices, folder)
+    return Speakers(library, options.default_voice, options.settings)
+
+
 def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:  # the latter for a name that cannot be a host's
         raise InputError(
-            f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port."
+            f"Cannot listen on {host}, port {port}: {error}.",
+            give("port", to="choose another"),
         ) from error
     # asyncio sets this only on sockets of its own. Without it, a reply's end can wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,70 +1,51 @@
-"""From the name in a request to a voice, and to the one `Synthesizer` of its model."""
+"""From a request to its speaker, and to its speech."""
 
 import logging
-import threading
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 from voiceclone_cli.audio.tempo import change_tempo
 from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.events import Events
 from voiceclone_cli.base.names import suggestion
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.config.settings import FASTEST, SLOWEST, Config
 from voiceclone_cli.server.protocol import OPENAI_VOICES, SpeechRequest
-from voiceclone_cli.store.catalog import locate
-from voiceclone_cli.tts.library import Entry, Library, UnknownVoiceError
-from voiceclone_cli.tts.synthesizer import Synthesizer
-from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.speech.library import Library, Listed
+from voiceclone_cli.speech.plan import plan
+from voiceclone_cli.speech.render import Timeline, render
+from voiceclone_cli.speech.voices import Speaker, UnknownVoiceError
+from voiceclone_cli.text.markdown import read_markdown
 
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
 class Speakers:
-    def __init__(
-        self, library: Library, default: str | None, config: Config, threads: int | None
-    ) -> None:
-        self._library, self._default = library, default
-        self._config, self._threads = config, threads
-        self._loaded: dict[Path | None, Synthesizer] = {}
-        self._by_source: dict[str, Synthesizer] = {}
-        self._loading = threading.Lock()
+    library: Library
+    default: str | None  # speaks for OpenAI's own names
+    config: Config
 
-    def voices(self) -> dict[str, Entry]:
+    def voices(self) -> dict[str, Listed]:
         """Of two with one name, the first is used: a file before a preset."""
-        named: dict[str, Entry] = {}
-        for entry in self._library.entries():
+        named: dict[str, Listed] = {}
+        for entry in self.library.entries():
             named.setdefault(entry.name, entry)
         return named
 
-    def find(self, name: str) -> Entry:
-        if entry := self._library.find(name):
-            return entry
-        voices = self.voices()
-        if name in OPENAI_VOICES and voices:
-            namesakes = (other for other in voices if other[2:] == f"_{name}")  # as af_alloy
-            name = self._default or next(namesakes, next(iter(voices)))
-        if not (entry := self._library.find(name)):
+    def find(self, name: str) -> Speaker:
+        """With its model loaded."""
+        if not (speaker := self.library.find(name) or self.library.find(self._stand_in(name))):
             name = name[:80]
-            raise UnknownVoiceError(f"There is no voice {name!r}. {suggestion(name, voices)}")
-        return entry
-
-    def load(self, entry: Entry) -> tuple[Synthesizer, Voice]:
-        if entry.source not in self._by_source:
-            with self._loading:
-                path = locate(entry.source, self._config.models).path
-                place = path and path.resolve()  # voices may name one model in several ways
-                if place not in self._loaded:
-                    self._loaded[place] = Synthesizer(
-                        entry.source, config=self._config, threads=self._threads
-                    )
-                self._by_source[entry.source] = self._loaded[place]
-        speaker, voice = self._by_source[entry.source], entry.voice
-        return speaker, speaker.find_voice(voice)[1] if isinstance(voice, Path) else voice
+            advice = suggestion(name, self.voices())
+            raise UnknownVoiceError(f"There is no voice {name!r}. {advice}")
+        speaker.model.load()
+        return speaker
 
     def stream(self, wanted: SpeechRequest) -> tuple[Iterator[Array], int]:
         """The speech, not yet made, and its rate. An `InputError` is the client's fault."""
         try:
-            speaker, voice = self.load(entry := self.find(wanted.voice_name))
+            speaker = self.find(wanted.voice_name)
         except UnknownVoiceError:
             raise
         except VoicecloneError as error:  # its paths are not the client's to see
@@ -75,8 +56,17 @@ class Speakers:
         # OpenAI allows a wider range than the models do, so the waveform is stretched for the rest.
         speed = wanted.speed and min(max(wanted.speed, SLOWEST), FASTEST)
         rest = wanted.speed / speed if wanted.speed and speed else 1
-        speech = speaker.stream(
-            wanted.input, voice, lang=wanted.lang or entry.language, speed=speed
+        speaker = replace(speaker, lang=wanted.lang or speaker.lang)
+        utterances = plan(
+            read_markdown(wanted.input), speaker, self.config.say.pause_seconds, speed
         )
-        rate = speaker.sample_rate
+        rate = speaker.model.sample_rate
+        speech = Timeline(rate).follow(render(utterances, Events()))
         return (change_tempo(samples, rate, rest) for samples in speech), rate
+
+    def _stand_in(self, name: str) -> str:
+        """The listed voice for one of OpenAI's names: the default, a namesake or the first."""
+        if name not in OPENAI_VOICES or not (voices := self.voices()):
+            return name
+        namesakes = (other for other in voices if other[2:] == f"_{name}")  # as af_alloy
+        return self.default or next(namesakes, next(iter(voices)))

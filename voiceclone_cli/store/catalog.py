@@ -14,8 +14,8 @@ from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.names import some_of, suggestion
 from voiceclone_cli.config.settings import Source
 from voiceclone_cli.store import hub, refusals
+from voiceclone_cli.store.manifests import manifest_of, release_of
 from voiceclone_cli.store.progress import Advance, downloading
-from voiceclone_cli.store.published import layout_of, release_of, tts_version
 
 logger = logging.getLogger(__name__)
 
@@ -160,15 +160,15 @@ def _fetch_from_hub(name: str, source: Source, force: bool) -> Path:
 
 
 def _find_in_sdk_cache(source: Source) -> Path | None:
-    release, layout = release_of(source), layout_of(source)
+    release, manifest = release_of(source), manifest_of(source)
     if release.sdk_cache is None:
         return None
     folders = [Path.home() / ".cache" / release.sdk_cache]
-    if chosen := os.environ.get("SUPERTONIC_CACHE_DIR"):  # one folder, for whichever version
+    if chosen := os.environ.get(manifest.sdk_cache_variable):  # one folder, for whichever version
         folders.insert(0, Path(chosen).expanduser())
     for folder in folders:
-        complete = all((folder / file).is_file() for file in layout.files)
-        if complete and tts_version(folder) == release.tts_version:
+        complete = all((folder / file).is_file() for file in manifest.files)
+        if complete and manifest.release_in(folder) == release.name:
             return folder
     return None
 

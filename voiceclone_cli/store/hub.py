@@ -12,8 +12,8 @@ from voiceclone_cli.base.errors import InputError, UnavailableError, VoicecloneE
 from voiceclone_cli.base.input import sha256_of
 from voiceclone_cli.config.settings import Source
 from voiceclone_cli.store import refusals
+from voiceclone_cli.store.manifests import is_folder, known_hashes, manifest_of
 from voiceclone_cli.store.progress import downloading_into
-from voiceclone_cli.store.published import is_folder, known_hashes, layout_of
 
 _REFUSALS = (401, 403, 404)  # logged out, a gated, a private and a missing repository all get 401
 _RATE_LIMITED = 429
@@ -26,14 +26,14 @@ class OutageError(VoicecloneError):
 
 def find_cached(source: Source) -> Path | None:
     """The model's file or folder, if the cache holds its networks. Never uses the network."""
-    paths = [_cached(source, file) for file in layout_of(source).files]
+    paths = [_cached(source, file) for file in manifest_of(source).files]
     return _model_path(source, paths[-1]) if paths[-1] and all(paths) else None
 
 
 def missing_presets(source: Source) -> list[str]:
     """Judged by the folder: the library goes by its note of a 404 even once the file has come."""
-    layout, folder = layout_of(source), find_cached(source)
-    files = zip(layout.presets, layout.preset_files, strict=True)
+    manifest, folder = manifest_of(source), find_cached(source)
+    files = zip(manifest.presets, manifest.preset_files, strict=True)
     return [name for name, file in files if not (folder and (folder / file).is_file())]
 
 
@@ -41,18 +41,18 @@ def fetch(name: str, source: Source, force: bool = False) -> Path:
     """Download what the cache lacks, or with `force`, everything. Presets may stay missing."""
     from huggingface_hub import constants
 
-    layout = layout_of(source)
+    manifest = manifest_of(source)
     cache = Path(constants.HF_HUB_CACHE, f"models--{source.repo}".replace("/", "--"))
     with _quiet_library():
-        sizes = [_size(name, source, f) for f in layout.files if force or not _cached(source, f)]
+        sizes = [_size(name, source, f) for f in manifest.files if force or not _cached(source, f)]
         if sizes:
             with downloading_into(cache, name, str(source.repo), sum(sizes)):
                 # All of them, since a branch may have moved on. The library skips what it has.
-                for file in layout.files:
+                for file in manifest.files:
                     _download(name, source, file, force)
     if (path := find_cached(source)) is None:
         raise OutageError(f"{name} is not in the hub's cache after its download. Check HF_HOME.")
-    fetch_presets(name, source, layout.presets if force else missing_presets(source), force)
+    fetch_presets(name, source, manifest.presets if force else missing_presets(source), force)
     return path
 
 
@@ -60,7 +60,7 @@ def fetch_presets(name: str, source: Source, presets: Sequence[str], force: bool
     """Download those that can be had. Each refusal is noted; an outage ends the attempt."""
 
     def fetch_one(preset: str) -> None:
-        file = layout_of(source).preset_file.format(preset)
+        file = manifest_of(source).preset_file.format(preset)
         try:
             _size(name, source, file)
             _download(name, source, file, force)
@@ -82,7 +82,7 @@ def _cached(source: Source, file: str) -> Path | None:
 
 
 def _model_path(source: Source, last_file: Path) -> Path:
-    depth = len(PurePosixPath(layout_of(source).files[-1]).parts)
+    depth = len(PurePosixPath(manifest_of(source).files[-1]).parts)
     return last_file.parents[depth - 1] if is_folder(source) else last_file
 
 

@@ -7,16 +7,16 @@ from typing import Literal
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import sha256_of
+from voiceclone_cli.base.remedies import run_command, with_remedies
 from voiceclone_cli.config.settings import Source
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.store.identify import identify
-from voiceclone_cli.store.published import (
+from voiceclone_cli.store.manifests import (
     is_folder,
     known_hashes,
-    layout_of,
-    published,
+    manifest_of,
+    manifests,
     release_of,
-    tts_version,
 )
 
 
@@ -35,10 +35,11 @@ def verify(path: Path, source: Source, known: Iterable[Source]) -> list[FileChec
     if source.kind is None and path.is_dir():
         kind, folder = identify(path)
         if alike := [other for other in known if other.kind == kind and is_folder(other)]:
-            same = (s for s in alike if release_of(s).tts_version == tts_version(folder))
+            same = (s for s in alike if release_of(s).name == manifests()[kind].release_in(folder))
             path, source = folder, next(same, Source(kind=alike[0].kind))
     genuine = {other.sha256.lower() for other in known if other.sha256}
-    genuine |= {sha for release in published().repos.values() for sha in release.sha256.values()}
+    releases = (release for each in manifests().values() for release in each.repos.values())
+    genuine |= {sha for release in releases for sha in release.sha256.values()}
     return [_check(file, sha, genuine) for file, sha in _expected(path, source).items()]
 
 
@@ -50,7 +51,7 @@ def _expected(path: Path, source: Source) -> dict[Path, str | None]:
     if not is_folder(source):
         return dict.fromkeys(sorted(file for file in path.iterdir() if file.is_file()))
     hashes = known_hashes(source)
-    return {path / file: hashes.get(file) for file in layout_of(source).files}
+    return {path / file: hashes.get(file) for file in manifest_of(source).files}
 
 
 def _check(path: Path, expected: str | None, genuine: set[str]) -> FileCheck:
@@ -62,8 +63,8 @@ def _check(path: Path, expected: str | None, genuine: set[str]) -> FileCheck:
         return FileCheck(path, "no hash known", found)
     if expected is None or found == expected.lower():
         return FileCheck(path, "verified", found, found)
-    problem = (
-        f"{path} is not the published file: it is damaged, changed or of another version. Replace"
-        " it, by hand or with `voiceclone models download --force NAME`."
+    problem = with_remedies(
+        f"{path} is not the manifests file: it is damaged, changed or of another version.",
+        [run_command("models download --force NAME", to="replace it")],
     )
     return FileCheck(path, "wrong hash", found, expected, problem)

@@ -12,12 +12,13 @@ from markdown_it.tree import SyntaxTreeNode
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.text.citations import without_citations
+from voiceclone_cli.text.document import Block, Document
 from voiceclone_cli.text.fences import without_code
 from voiceclone_cli.text.pronunciations import MARKUP
 
 MOST_NESTING = 40  # a list counts twice, with its item
 
-_RULE = "\f"
+_RULE = Block("* * *")
 _SHIELD = "\0"  # keeps what is in `code` from passing for markup; the parser lets no other through
 # Its first key is in lower case, which a name in a dialogue is not.
 _FRONT_MATTER = re.compile(r"\A---\n(?=[a-z])(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
@@ -44,9 +45,10 @@ _PRODUCT = re.compile(r"(?<=[0-9])\*(?=[0-9])")
 _CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
 
 
-def read_aloud(text: str) -> list[str]:
-    """The words of each section, in paragraphs. Sections are what rules, such as * * *, divide."""
-    text = _COLOUR.sub("", re.sub(rf"\r\n?|{_RULE}", "\n", text))
+def read_markdown(text: str) -> Document:
+    if not text.strip():
+        raise InputError("The text is empty. Give some words to speak.")
+    text = _COLOUR.sub("", re.sub(r"\r\n?|\f", "\n", text))
     text = _COMMENT.sub("", without_code(_FRONT_MATTER.sub("", text)))
     text = _escape_dialogue(_BOLD_LINE.sub(r"# \g<0>", _BULLET.sub(r"\1- ", text)))
     tokens = _parser().parse(text)
@@ -55,9 +57,12 @@ def read_aloud(text: str) -> list[str]:
             f"The text's Markdown is nested more than {MOST_NESTING} levels deep. Flatten its"
             " lists, quotations or emphasis."
         )
-    paragraphs = _paragraphs(SyntaxTreeNode(tokens), text.split("\n"))
-    sections = "\n\n".join(filter(None, paragraphs)).split(_RULE)
-    return [section.strip() for section in sections if section.strip()]
+    blocks = [b for b in _blocks(SyntaxTreeNode(tokens), text.split("\n")) if b.text]
+    return [
+        block._replace(after_break=before is _RULE)
+        for before, block in zip([None, *blocks], blocks, strict=False)
+        if block is not _RULE
+    ]
 
 
 def _escape_dialogue(text: str) -> str:
@@ -74,21 +79,21 @@ def _depth(tokens: list[Token]) -> int:
     return max((t.level + (1 + _depth(t.children) if t.children else 0) for t in tokens), default=0)
 
 
-def _paragraphs(node: SyntaxTreeNode, source: list[str]) -> Iterator[str]:
-    inner = (words for child in node.children for words in _paragraphs(child, source))
+def _blocks(node: SyntaxTreeNode, source: list[str]) -> Iterator[Block]:
+    inner = (block for child in node.children for block in _blocks(child, source))
     match node.type:
         case "hr":
             yield _RULE
         case "paragraph":
-            yield _RULE if _ORNAMENT.fullmatch(words := _line(node)) else words
+            yield _RULE if _ORNAMENT.fullmatch(words := _line(node)) else Block(words)
         case "heading":
-            yield _closed(_line(node))
+            yield Block(_closed(_line(node)), "heading")
         case "tr":
             cells = [*node.children, *_surplus_cells(node, source)]
-            yield _closed(", ".join(filter(None, map(_line, cells))))
+            yield Block(_closed(", ".join(filter(None, map(_line, cells)))))
         case "list_item":
-            first = _BOX.sub("", next(inner, ""))
-            yield _closed(f"{node.info}. {first}" if node.info else first)
+            first = _BOX.sub("", next(inner, Block("")).text)
+            yield Block(_closed(f"{node.info}. {first}" if node.info else first))
             yield from inner
         case _:
             yield from inner

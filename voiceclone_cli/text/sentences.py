@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import pairwise, product
 
 # The list is Supertonic's, so that its own runtimes and ours pause at the same places.
 _ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|Sr|Jr|Ph.D|etc|e.g|i.e|vs|Inc|Ltd|Co|Corp|St|Ave|Blvd"
@@ -24,67 +25,75 @@ _PAUSES = (
 )
 
 
-def split_text(text: str, most: int) -> list[str]:
+MayCut = Callable[[str, int], bool]  # whether a text can be cut at that position
+
+
+def _anywhere(text: str, at: int) -> bool:
+    return True
+
+
+def split_text(text: str, most: int, may_cut: MayCut = _anywhere) -> list[str]:
     """Pack whole sentences into chunks of at most `most` characters, never across paragraphs."""
     chunks = []
     for paragraph in _BLANK_LINE.split(text):
         chunk = ""
-        for sentence in split_sentences(paragraph):
+        for sentence in split_sentences(paragraph, may_cut if len(paragraph) > most else _anywhere):
             if chunk and len(chunk) + 1 + len(sentence) <= most:
                 chunk += f" {sentence}"
                 continue
             chunks.append(chunk)
             chunk = sentence
             if len(sentence) > most:
-                chunks += _pieces(sentence, most)
+                chunks += _pieces(sentence, most, may_cut)
                 chunk = ""
         chunks.append(chunk)
     return [chunk for chunk in chunks if chunk]
 
 
-def split_sentences(paragraph: str) -> list[str]:
-    return _SENTENCE_GAP.split(paragraph.strip())
+def split_sentences(paragraph: str, may_cut: MayCut = _anywhere) -> list[str]:
+    text = paragraph.strip()
+    starts = [gap.end() for gap in _SENTENCE_GAP.finditer(text) if may_cut(text, gap.end())]
+    return [text[start:end].rstrip() for start, end in pairwise([0, *starts, len(text)])]
 
 
-def split_opening(text: str, by_clause: bool) -> tuple[str, str]:
+def split_opening(paragraph: str, by_clause: bool, may_cut: MayCut) -> tuple[str, str]:
     """A short start that can be heard while the rest is made, and that rest, which may be empty.
 
-    The start is a short paragraph, or else a sentence. With `by_clause`, a sentence that is much
-    of its paragraph is cut too.
+    The start is all of a short paragraph, or else a sentence. With `by_clause`, a sentence that is
+    much of its paragraph is cut too.
     """
-    paragraph = _BLANK_LINE.split(text := text.strip(), maxsplit=1)[0]
+
+    def first(pattern: re.Pattern[str]) -> int:
+        gaps = (gap.end() for gap in pattern.finditer(paragraph, _SHORTEST_OPENING))
+        return next((at for at in gaps if may_cut(paragraph, at)), length)
+
     cut = length = len(paragraph)
     if length >= 5 * _SHORTEST_OPENING:
-        cut, pause, conjunction = (
-            gap.end() if (gap := pattern.search(paragraph, _SHORTEST_OPENING)) else length
-            for pattern in (_SENTENCE_GAP, _PAUSES[1], _CONJUNCTION)
-        )
+        cut, pause, conjunction = map(first, (_SENTENCE_GAP, _PAUSES[1], _CONJUNCTION))
         for clause, share in ((pause, 5), (conjunction, 3)):
             is_long = cut > min(length // share, 4 * _SHORTEST_OPENING)
             if by_clause and is_long and clause + _SHORTEST_OPENING < cut:
                 cut = clause
-    return text[:cut].rstrip(), text[cut:]
+    return paragraph[:cut].rstrip(), paragraph[cut:]
 
 
-def starts_a_paragraph(text: str) -> bool:
-    return not text.strip() or bool(_BLANK_LINE.match(text))
-
-
-def _pieces(sentence: str, most: int) -> Iterator[str]:
+def _pieces(sentence: str, most: int, may_cut: MayCut) -> Iterator[str]:
     start = 0
     while (left := len(sentence) - start) > most:
         even = left // math.ceil(left / most)  # so that the last piece is not a stray word
-        end = start + _best_cut(sentence[start : start + most], even)
+        end = start + _best_cut(sentence[start : start + 2 * most], most, even, may_cut)
         yield sentence[start:end].strip()
         start = end
     yield sentence[start:].strip()
 
 
-def _best_cut(window: str, even: int) -> int:
-    for pause in _PAUSES:
+def _best_cut(text: str, most: int, even: int, may_cut: MayCut) -> int:
+    window = text[:most]
+    for is_allowed, pause in product((may_cut, _anywhere), _PAUSES):
         cuts = [match.end() for match in pause.finditer(window) if match.end() > even // 4]
-        if cuts:
-            return min(cuts, key=lambda cut: abs(cut - even))
+        for cut in sorted(cuts, key=lambda cut: abs(cut - even)):
+            if is_allowed(text, cut):
+                return cut
     # No pause at all: cut anywhere but between a letter and its accent.
     for cut in range(min(even, len(window) - 1), 0, -1):
         if not unicodedata.category(window[cut]).startswith("M"):

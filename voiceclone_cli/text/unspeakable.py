@@ -10,6 +10,11 @@ _MOST_LISTED = 10
 _log = logging.getLogger(__name__)
 
 
+class NothingToSpeakError(InputError):
+    def __init__(self) -> None:
+        super().__init__("The text has nothing to speak. Give words in a language of the model.")
+
+
 def warn_of_unknown(characters: Collection[str]) -> None:
     if not characters:
         return
@@ -21,10 +26,6 @@ def warn_of_unknown(characters: Collection[str]) -> None:
 
 def has_words(text: str) -> bool:
     return any(character.isalnum() for character in text)
-
-
-def nothing_to_speak() -> InputError:
-    return InputError("The text has nothing to speak. Give words in a language of the model.")
 
 
 def _name(character: str) -> str:

@@ -1,33 +1,43 @@
-"""Reading a folder of voices."""
+"""A model's ready-made voices."""
 
-import logging
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.remedies import give
+from voiceclone_cli.tts.family import families
+from voiceclone_cli.tts.model import Model
 from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.tts.voice_files import check_voice, read_voices, voice_files_in
 
-logger = logging.getLogger(__name__)
+AVERAGE = "mean"  # the name of the voice that stands in for missing presets
 
 
-def read_presets(
-    folder: Path, suffixes: Sequence[str], read_voices: Callable[[Path], dict[str, Voice]]
-) -> dict[str, Voice]:
-    """By name. A file that is no voice costs a warning, unless there is nothing else."""
+def read_presets(model: Model, place: Path | None = None) -> dict[str, Voice]:
+    """The voices for `model` in a folder or a pack, or else its own. Never empty.
+
+    A file that is no such voice costs a warning, unless there is nothing else.
+    """
+    family, folder = families()[model.family], place or model.preset_folder
+    files = [folder] if folder.is_file() else []
+    if folder.is_dir():
+        files = [f for f in voice_files_in(folder) if f.suffix.lower() in family.voice_suffixes]
+    if not files and not place and family.average_voice:
+        return {AVERAGE: family.average_voice()}
+
     presets: dict[str, Voice] = {}
     faults = []
-    for path in (path for suffix in suffixes for path in sorted(folder.glob(f"*{suffix}"))):
+    for file in files:
         try:
-            presets |= {n: voice for n, voice in read_voices(path).items() if n not in presets}
+            for name, voice in read_voices(file, as_pack=file == place).items():
+                if place:
+                    check_voice(model, voice, file)
+                presets.setdefault(name, voice)
         except InputError as error:
             faults.append(error)
-    if faults and not presets:
-        raise faults[0]
     if not presets:
-        raise InputError(
-            f"{folder} holds no {suffixes[0]} voice files. Name the folder of the model's"
-            " presets with --presets."
-        )
+        empty = f"{folder} holds no {family.voice_suffixes[0]} voice files."
+        raise faults[0] if faults else InputError(empty, give("presets", to="use other presets"))
     for fault in faults:
-        logger.warning("Skipping a preset: %s", fault)
+        notify("left out", f"Skipping a preset: {fault.message}", *fault.remedies)
     return presets

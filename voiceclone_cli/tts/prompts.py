@@ -6,17 +6,11 @@ from pathlib import Path
 import msgspec
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.text.language import language_tag
+from voiceclone_cli.tts.model import Chunk
 
 PROMPTS_PATH = Path(__file__).with_name("prompts.toml")
-
-
-@dataclass(frozen=True)
-class Prompt:
-    text: str
-    phonemes: str  # in Kokoro's alphabet; stored, so that enrollment needs no espeak
-    lang: str = "en"
-    runs_on: bool = False  # into the next prompt of its text, with no pause put between them
 
 
 @dataclass(frozen=True)
@@ -27,11 +21,11 @@ class Translation:
 
 @dataclass(frozen=True)
 class Prompts:
-    fitting: tuple[Prompt, ...]  # short, since a step's cost grows with their length
-    validation: tuple[Prompt, ...]  # never fitted; they choose which voice is kept
-    preview: tuple[Prompt, ...]  # neither fitted nor used to choose; they score the result
-    tuning: Prompt  # pitch and pace are set on it
-    probe: Prompt  # the least that exercises a whole model
+    fitting: tuple[Chunk, ...]  # short, since a step's cost grows with their length
+    validation: tuple[Chunk, ...]  # never fitted; they choose which voice is kept
+    preview: tuple[Chunk, ...]  # neither fitted nor used to choose; they score the result
+    tuning: Chunk  # pitch and pace are set on it
+    probe: Chunk  # the least that exercises a whole model
     translations: dict[str, Translation] = field(default_factory=dict)  # by language
 
 
@@ -45,7 +39,7 @@ def passage_for(lang: str) -> str:
     passages = msgspec.toml.decode(content, type=dict[str, str])
     if (base := language_tag(lang).partition("-")[0]) not in passages:
         raise InputError(
-            f"There is no passage in '{lang}'. Choose from {', '.join(passages)}, or give a file"
-            " of your own with --text."
+            f"There is no passage in '{lang}'. Choose from {', '.join(passages)}.",
+            give("text", to="read a file of your own"),
         )
     return passages[base]

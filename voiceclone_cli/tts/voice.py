@@ -2,38 +2,34 @@
 
 import hashlib
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.input import read_bytes
+from voiceclone_cli.base.names import shell_line
+from voiceclone_cli.base.remedies import run_command
 from voiceclone_cli.base.types import Array, Tensors
-from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.formats.model_file import refuse_lfs_pointer
-from voiceclone_cli.formats.safetensors import is_safetensors
-from voiceclone_cli.tts.kokoro.block import has_block, read_block
 from voiceclone_cli.tts.places import key_for
 
-Family = Literal["supertonic", "kokoro"]
-Metadata = dict[str, Any]  # how the voice was made; empty for a preset
+Metadata = dict[str, Any]  # how the voice was made
 
 FORMAT = 1  # of our metadata
-MOST_BYTES = 8 << 20  # real voice files hold 0.3 to 0.5 MB
-KOKORO_SUFFIXES = (".bin", ".pt", ".pth", ".npy", ".npz", ".safetensors")  # ours, then others'
-KOKORO_ROWS = (510, 511, 512)  # older voices have a row or two more, which no text reaches
+MOST_BYTES = 8 << 20  # real voice files hold 0.3 to 0.7 MB
 
 
 @dataclass(frozen=True, eq=False)
 class Voice(Mapping[str, Array]):
     """The float32 tensors that a model of one family speaks with, by name."""
 
-    family: Family
+    family: str
     tensors: Tensors
     metadata: Metadata = field(default_factory=dict)
 
@@ -54,51 +50,19 @@ class Voice(Mapping[str, Array]):
         return hashlib.sha256(b"".join(self[name].tobytes() for name in sorted(self))).hexdigest()
 
 
-def family_of(path: Path) -> Family | None:
-    """Told by content. The suffix only chooses the reader that will explain a damaged file."""
-    if holds_arrays(path) or is_safetensors(path):
-        return "kokoro"
-    content = read_content(path)
-    if has_block(content):
-        return "kokoro"
-    if b'"style_ttl"' in content:
-        return "supertonic"
-    is_raw = len(content) in [rows * 256 * 4 for rows in KOKORO_ROWS]
-    return "kokoro" if is_raw or path.suffix.lower() in KOKORO_SUFFIXES else None
+def is_finished(voice: Voice) -> bool:
+    return bool(voice.metadata.get("finished", True))
 
 
-def is_one_file(path: Path) -> bool:
-    """Whether this is a Kokoro voice that holds its own adapter and metadata."""
-    return not (holds_arrays(path) or is_safetensors(path)) and has_block(read_content(path))
-
-
-def unfinished_note(path: Path, voice: Voice) -> str | None:
-    if voice.metadata.get("finished", True):
-        return None
-    return (
-        f"{path} is unfinished, so it is not yet like the person. To finish it, repeat its command"
-        f" with --resume: voiceclone enroll RECORDING -o {path} --resume"
-    )
-
-
-def stored_metadata(path: Path) -> Metadata:
-    """The metadata of a voice file of either kind."""
-    if os.path.isfile(path) and is_one_file(path):
-        return understood(path, read_block(path, read_content(path))[1])
-    if sidecar(path).is_file():
-        return sidecar_metadata(path)
-    try:
-        document = parse_json(path, read_content(path))
-    except InputError:
-        return {}  # a Kokoro preset, or a bad file that the model's reader will explain
-    return embedded_metadata(path, document)
-
-
-def refuse_other_model(path: Path, metadata: Metadata, name: str) -> None:
-    if (made_for := metadata.get("model", name)) != name:
-        raise InputError(
-            f"{path} was made for {made_for}, and would be gibberish in {name}. Use --model"
-            f" {made_for}, or enroll the voice again for {name}."
+def tell_if_unfinished(path: Path, voice: Voice) -> None:
+    if not is_finished(voice):
+        notify(
+            "unfinished",
+            f"{path} is unfinished, so it is not yet like the person.",
+            run_command(
+                f"enroll RECORDING -o {shell_line(path)} --resume",
+                to="finish it with the same recording and options",
+            ),
         )
 
 
@@ -121,35 +85,6 @@ def parse_json(path: Path, content: bytes) -> dict[str, Any]:
     return document
 
 
-def sidecar(path: Path) -> Path:
-    """Where the metadata goes when the voice's own format has no room for it."""
-    return path.parent / f"{path.name}.json"
-
-
-def adapter_path(path: Path) -> Path:
-    return path.parent / f"{path.name}.adapter"
-
-
-def sidecar_metadata(path: Path) -> Metadata:
-    beside = sidecar(path)
-    if not beside.is_file():
-        return {}
-    return understood(beside, parse_json(beside, read_content(beside)))
-
-
-def describes(metadata: Metadata, path: Path) -> bool:
-    """False for a sidecar that names another file's digest. The first release's names none."""
-    stated = metadata.get("sha256")
-    return stated is None or stated == hashlib.sha256(read_content(path)).hexdigest()
-
-
-def embedded_metadata(path: Path, document: dict[str, Any]) -> Metadata:
-    makers = document.get("metadata")
-    if not isinstance(makers, dict) or "voiceclone" not in makers:
-        return {}
-    return understood(path, makers["voiceclone"])
-
-
 def stamped(metadata: Metadata) -> Metadata:
     """`metadata` as it is stored: with our format number, and with no path of this machine.
 
@@ -169,12 +104,13 @@ def storable(style: Array, shape: tuple[int, ...]) -> Array:
     return style.astype("<f4")
 
 
-def understood(path: Path, metadata: Any) -> Metadata:
+def checked_metadata(path: Path, metadata: Any) -> Metadata:
+    """Refuses metadata of a format that this release does not know."""
     number = metadata.get("format") if isinstance(metadata, dict) else None
     if type(number) is not int or number < 1:
         raise InputError(
             f"{path} holds voiceclone metadata without a valid `format` number. Remove the"
-            " metadata and name the model with --model, or enroll the voice anew."
+            " metadata, or enroll the voice anew."
         )
     if number > FORMAT:
         raise InputError(

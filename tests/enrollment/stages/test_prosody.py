@@ -3,6 +3,7 @@ import pytest
 from tests.models import opened
 from voiceclone_cli.enrollment.stages.prosody import shift_prosody, typical_prosody
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import load_prompts
 
 PROMPTS = load_prompts()
@@ -19,7 +20,7 @@ def changes(model, chain, voice, slower, higher):
 @pytest.mark.parametrize("slower", [1 / 1.2, 1 / 0.8])
 def test_supertonics_pace_is_set_in_its_voice(tiny_model, slower):
     model = opened(tiny_model)
-    length, pitch = changes(model, model.differentiable(), model.presets()["F1"], slower, 1.5)
+    length, pitch = changes(model, model.differentiable(), read_presets(model)["F1"], slower, 1.5)
     assert length == pytest.approx(slower, rel=0.03)
     assert pitch is None
 

@@ -7,15 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import save
 
+from tests.models import model_for_voice, opened
 from tests.nsf_support import checkpoint_bytes
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.formats.arrays import npy_bytes, npz_bytes
 from voiceclone_cli.formats.torch_writer import torch_bytes
-from voiceclone_cli.tts.kokoro.model import Kokoro
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_pack, read_voice
-from voiceclone_cli.tts.loading import model_for_voice
-from voiceclone_cli.tts.synthesizer import voice_file
+from voiceclone_cli.speech.voices import voice_file
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.presets import read_presets
+from voiceclone_cli.tts.voice_files import read_voice, read_voices
 
 STYLE = mean_voice()["style"]
 THEIRS = STYLE[:, None]
@@ -42,7 +43,7 @@ def kokoro(tmp_path_factory):
     """Presets need no network."""
     folder = tmp_path_factory.mktemp("kokoro")
     (folder / "tokenizer.json").write_text('{"model": {"vocab": {}}}')
-    return Kokoro(folder, folder / "tokenizer.json", "kokoro", load_config(), 1)
+    return opened(folder / "tokenizer.json")
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -63,7 +64,7 @@ def test_a_pack_gives_each_name_its_own_numbers(tmp_path_factory, names, dtype, 
     rng = np.random.default_rng(0)
     pack = {name: rng.standard_normal((rows, 1, 256)).astype(dtype) for name in sorted(names)}
     (path := tmp_path_factory.getbasetemp() / "pack").write_bytes(write(pack))
-    voices = read_pack(path)
+    voices = read_voices(path)
     assert voices.keys() == names
     for name, array in pack.items():
         assert np.array_equal(voices[name]["style"], array[:510, 0].astype(np.float32))
@@ -77,9 +78,9 @@ def test_bfloat16_is_widened(tmp_path):
 
 def test_a_larger_pack_lists_its_names_and_serves_as_presets(tmp_path, kokoro):
     (path := tmp_path / "voices.bin").write_bytes(npz(ann=THEIRS, bo=2 * THEIRS))
-    with pytest.raises(InputError, match=r"2 voices: ann, bo.*--presets"):
+    with pytest.raises(InputError, match=r"2 voices: ann, bo.*presets="):
         read_voice(path)
-    assert np.array_equal(kokoro.presets(path)["bo"]["style"], 2 * STYLE)
+    assert np.array_equal(read_presets(kokoro, path)["bo"]["style"], 2 * STYLE)
 
 
 def test_a_folder_of_presets_may_mix_containers_without_a_warning(tmp_path, kokoro, caplog):
@@ -92,7 +93,7 @@ def test_a_folder_of_presets_may_mix_containers_without_a_warning(tmp_path, koko
     for name, container in files.items():
         (tmp_path / name).write_bytes(CONTAINERS[container])
     (tmp_path / "voices.bin").write_bytes(npz(d=THEIRS, e=THEIRS))
-    assert sorted(kokoro.presets(tmp_path)) == ["a", "af", "b", "c", "d", "e"]
+    assert sorted(read_presets(kokoro, tmp_path)) == ["a", "af", "b", "c", "d", "e"]
     assert not caplog.records
 
 

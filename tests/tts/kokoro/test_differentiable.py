@@ -5,10 +5,11 @@ from tests.models import opened
 from tests.support import distance
 from voiceclone_cli.tts.kokoro.adapter import offsets
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.presets import read_presets
 
 pytestmark = pytest.mark.kokoro
-PROMPT = Prompt("She saw the dog.", "ʃi sˈɔ ðə dˈɑɡ.")
+PROMPT = Chunk("She saw the dog.", "ʃi sˈɔ ðə dˈɑɡ.")
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +76,7 @@ def test_cutting_the_silence_keeps_all_the_speech(chain):
 
 def test_the_direction_that_is_held_is_one_that_no_preset_takes(model, chain, shared):
     timbres = np.stack(
-        [v["style"][80, :128] for v in model.presets(shared / "kokoro-voices").values()]
+        [v["style"][80, :128] for v in read_presets(model, shared / "kokoro-voices").values()]
     )
     held = np.array([timbre - chain.project(mean_voice(), timbre) for timbre in timbres])
     assert np.linalg.norm(held, axis=1).min() > 1

@@ -11,7 +11,7 @@ from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer, open_pla
 from voiceclone_cli.tts.kokoro.style import model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_a_broken_file_is_named(content, tmp_path):
 
 @pytest.mark.kokoro
 def test_a_piece_that_runs_on_loses_only_its_last_silence(kokoro_folder):
-    model, prompt = opened(kokoro_folder), Prompt("", "hˈI, ðɪs ɪz ɐ lˈɔŋɡəɹ klˈɔz ðæn mˈOst,")
+    model, prompt = opened(kokoro_folder), Chunk("", "hˈI, ðɪs ɪz ɐ lˈɔŋɡəɹ klˈɔz ðæn mˈOst,")
     whole, cut = (
         model.synthesize(replace(prompt, runs_on=runs_on), mean_voice()).samples
         for runs_on in (False, True)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.tts.kokoro.g2p import espeak
-from voiceclone_cli.tts.kokoro.text import Tokenizer, phonemize, read_prompts
+from voiceclone_cli.tts.kokoro.text import Tokenizer, check_text, chunks, phonemize
 
 
 @pytest.fixture
@@ -20,7 +20,8 @@ def tokenizer(tmp_path):
 
 
 def phoneme_chunks(text, lang):
-    return [prompt.phonemes for prompt in read_prompts(text, lang)]
+    check_text(text, lang)
+    return [prompt.phonemes for prompt in chunks(text, lang)]
 
 
 @pytest.mark.parametrize(
@@ -70,22 +71,6 @@ def test_any_text_gives_chunks_that_fit(text):
 def test_what_cannot_be_spoken_is_refused(text, lang, message):
     with pytest.raises(InputError, match=message):
         phoneme_chunks(text, lang)
-
-
-def test_a_quick_start_cuts_off_the_first_sentence_or_clause():
-    rest = "We stayed there for most of the afternoon and talked. " * 5
-    for opening, more in [
-        ("The rain had stopped by noon.", ""),
-        ("When the rain had stopped at last,", " we went down the long path to the river."),
-        ("We went down the long path to the river", f" because it was {'very ' * 12}hot."),
-    ]:
-        prompts = read_prompts(f"{opening}{more} {rest}", "en", quick_start=True)
-        assert prompts[0].text == opening
-        assert [prompt.runs_on for prompt in prompts[:3]] == [True, True, False]
-        assert prompts[1].text.count(".") == 1
-    assert len(read_prompts("When the rain had stopped at last, we left.", "en", True)) == 1
-    title, first, _ = read_prompts(f"Rain.\n\n{rest}", "en", quick_start=True)
-    assert (title.runs_on, first.runs_on) == (False, True)
 
 
 def test_a_missing_extra_is_explained(monkeypatch):

@@ -8,7 +8,8 @@ import pytest
 from tests.models import write_three_files
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.kokoro import three_files
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 OFFSETS = {"a.fc.bias": np.float32([1, 2, 3]), "b.fc.bias": np.float32([-0.5])}
 VOICE = replace(mean_voice() | OFFSETS, metadata={"lang": "es"})
@@ -41,13 +42,13 @@ def test_a_released_style_that_was_copied_away_alone_is_told_of(shared, tmp_path
 
 def test_an_adapter_left_from_another_voice_is_refused(path):
     path.write_bytes((mean_voice()["style"] + np.float32(0.01)).tobytes())
-    with pytest.raises(InputError, match=r"me\.bin\.adapter was fitted for another.*--no-adapter"):
+    with pytest.raises(InputError, match=r"me\.bin\.adapter was fitted for another.*adapter=False"):
         read_voice(path)
 
 
 def test_a_missing_adapter_is_refused_unless_it_is_not_wanted(path):
     path.with_name("me.bin.adapter").unlink()
-    with pytest.raises(InputError, match=r"me\.bin\.adapter is missing.*--no-adapter"):
+    with pytest.raises(InputError, match=r"me\.bin\.adapter is missing.*adapter=False"):
         read_voice(path)
     assert list(read_voice(path, adapter=False)) == ["style"]
 

@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_limits
 from tests.support import distance
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.tts.kokoro import block
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice, read_voice, write_voice
+from voiceclone_cli.tts.kokoro.voice_file import mean_voice
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 CONTENT = mean_voice()["style"].astype("<f4").tobytes()
 PLAIN = replace(mean_voice(), metadata={"model": "kokoro", "lang": "es"})

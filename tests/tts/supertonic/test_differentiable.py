@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from tests.models import opened
+from tests.models import opened, speaker_for
 from tests.support import distance
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.supertonic.flow import euler
+from voiceclone_cli.tts.voice_files import check_voice, read_voice
 
-PROMPT = Prompt("Hello there, world.", "")
+PROMPT = Chunk("Hello there, world.", "")
 
 
 @pytest.fixture(params=["v2-small", "v3-small"])
@@ -59,7 +61,7 @@ def test_numpy_speaks_as_the_player_does(twin, tmp_path):
     folder = twin[0].files[0].parents[1]
     (tmp_path / "c.toml").write_text("say.flow_steps = 2\nrecipes.supertonic.flow_steps = 2")
     model = opened(folder, tmp_path / "c.toml")
-    voice = model.presets()["M2"]
+    voice = read_presets(model)["M2"]
     played = model.synthesize(PROMPT, voice).samples
     assert (
         distance(model.differentiable().synthesize(PROMPT, voice)[0][: len(played)], played) < 1e-4
@@ -70,7 +72,7 @@ def test_numpy_speaks_as_the_player_does(twin, tmp_path):
 def test_each_version_is_recognised_and_agrees_with_onnxruntime(tmp_path, version):
     model = opened(build_tiny_supertonic(tmp_path, version) / "onnx")
     assert model.name == f"supertonic-{version}"
-    errors = model.differentiable().errors_against_runtime(PROMPT, model.presets()["F1"])
+    errors = model.differentiable().errors_against_runtime(PROMPT, read_presets(model)["F1"])
     assert len(errors) == 4
     assert max(errors.values()) < 1e-4
 
@@ -78,15 +80,15 @@ def test_each_version_is_recognised_and_agrees_with_onnxruntime(tmp_path, versio
 def test_a_preset_of_another_version_is_refused(shared):
     oracles = shared / "oracles/supertonic"
     model = opened(oracles / "v3-small")
-    assert model.read_voice(oracles / "v3-small/voice_styles/M3.json").metadata == {}
+    assert speaker_for(oracles / "v3-small/voice_styles/M3.json", oracles / "v3-small").model
     for other in ("v1-text-only", "v2-small"):
         with pytest.raises(InputError, match="another version of Supertonic"):
-            model.read_voice(oracles / other / "voice_styles/M3.json")
+            check_voice(model, read_voice(oracles / other / "voice_styles/M3.json"), "M3")
 
 
 def test_a_tangent_change_keeps_the_rows_length(tiny_model, rng):
     model = opened(tiny_model)
-    voice = model.presets()["F1"]
+    voice = read_presets(model)["F1"]
     style = voice["style_ttl"]
     change = model.differentiable().project(voice, rng.standard_normal(style.shape))
     assert np.abs(np.vecdot(style, change)).max() < 1e-5

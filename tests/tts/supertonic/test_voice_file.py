@@ -5,8 +5,9 @@ import pytest
 from supertonic.loader import load_voice_style_from_json_file
 
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, read_voice, write_voice
+from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, read_voice
 from voiceclone_cli.tts.voice import Voice
+from voiceclone_cli.tts.voice_files import write_voice
 
 VOICE = {
     name: np.random.default_rng(0).standard_normal(shape, dtype=np.float32)

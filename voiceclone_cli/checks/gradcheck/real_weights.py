@@ -23,8 +23,10 @@ from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.store.catalog import Located, locate
 from voiceclone_cli.store.identify import identify
-from voiceclone_cli.tts.loading import open_model
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.family import open_model
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.presets import read_presets
+from voiceclone_cli.tts.trainable import enrollable
 from voiceclone_cli.vocoders.nsf.assembly import assemble
 from voiceclone_cli.vocoders.nsf.files import NsfFile, read_nsf
 from voiceclone_cli.vocoders.nsf.source import SineSource
@@ -36,7 +38,7 @@ logger = logging.getLogger(__name__)
 STEP = 1e-8
 NSF_STEP = 1e-7  # at 1e-8, rounding in its long sums comes near the tolerance
 DIRECTIONS = 3
-PROMPT = Prompt("Hi.", "hˈI.")  # float64 is slow, and a longer one would use the same weights
+PROMPT = Chunk("Hi.", "hˈI.")  # float64 is slow, and a longer one would use the same weights
 MEL_FRAMES, LATENT_FRAMES = 8, 3
 
 
@@ -62,8 +64,8 @@ def examine(name_or_path: PathLike, config: Config, threads: int | None) -> Subj
 
 
 def _voice_model(located: Located, config: Config, threads: int | None) -> Subject:
-    model = open_model(located, config, threads)
-    voice = next(iter(model.presets().values()))
+    model = enrollable(open_model(located, config, threads))
+    voice = next(iter(read_presets(model).values()))
     differentiable = cache(lambda: model.differentiable(np.float64))
 
     def prosody(draw: Draw) -> Cases:

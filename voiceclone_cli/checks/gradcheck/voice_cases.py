@@ -14,8 +14,8 @@ from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, total_loss
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.speaker.spectral import SpectralEncoder
-from voiceclone_cli.tts.interface import Differentiable, Part, VoiceModel
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Differentiable, Part, VoiceModel
 from voiceclone_cli.tts.voice import Voice
 
 
@@ -41,7 +41,7 @@ def loss_op(terms: Sequence[Term], rate: int) -> Op:
 def loss_case(
     model: VoiceModel,
     differentiable: Differentiable,
-    prompt: Prompt,
+    prompt: Chunk,
     voice: Voice,
     objective: Sequence[Term],
     constants: Mapping[str, Any],
@@ -57,7 +57,7 @@ def loss_case(
 def prosody_case(
     model: VoiceModel,
     differentiable: Differentiable,
-    prompt: Prompt,
+    prompt: Chunk,
     voice: Voice,
     constants: Mapping[str, Any],
 ) -> Case:

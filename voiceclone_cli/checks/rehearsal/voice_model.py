@@ -29,7 +29,7 @@ from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
 from voiceclone_cli.enrollment.verification import gradient_fault, parity_fault
 from voiceclone_cli.speaker.naming import score_name
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
 
 _MOST_WORD_ERRORS = 0.2  # of the words
 _FEWEST_STEPS, _STEP_SHARE = 12, 0.1  # of the recipe's
@@ -124,7 +124,7 @@ class VoiceModelRehearsal:
     def _native_presets(self) -> list[str]:
         return self.models.tts.presets_for("en", self.models.presets)
 
-    def _spoken(self, prompts: tuple[Prompt, ...], preset: str) -> Sound:
+    def _spoken(self, prompts: tuple[Chunk, ...], preset: str) -> Sound:
         tts, voice = self.models.tts, self.models.presets[preset]
         sounds = [tts.synthesize(prompt, voice).samples for prompt in prompts]
         return Sound(np.concatenate(sounds), tts.sample_rate)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import print_result
-from voiceclone_cli.cli.options import ConfigFile, Json, SpeechModel, Threads
+from voiceclone_cli.cli.console import call, print_result
+from voiceclone_cli.cli.options import ConfigFile, Json, SpeechModel, Threads, turning_off
 
 _TARGETS = (
     "kokoro-onnx, sherpa-onnx, kokoro-js, kokoro, kokoro-fastapi, mlx-audio, supertonic, or"
@@ -21,8 +21,8 @@ def export(
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write into.")
     ],
     model: SpeechModel = None,
-    no_adapter: Annotated[
-        bool, typer.Option("--no-adapter", help="Export an adapted voice's style alone.")
+    adapter: Annotated[
+        bool, turning_off("--no-adapter", "Export the voice's style alone.")
     ] = False,
     config: ConfigFile = None,
     threads: Threads = None,
@@ -36,9 +36,7 @@ def export(
     """
     from voiceclone_cli.api.export import export as run
 
-    result = run(
-        voice, target, output, model=model, adapter=not no_adapter, config=config, threads=threads
-    )
+    result = call(run, locals())
     written = f"Wrote {', '.join(map(str, result.files))}. To use it:"
     print_result(
         result, json, "\n\n".join([written, result.usage, "\n".join(result.notes)]).strip()

@@ -11,8 +11,8 @@ import typer
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import decode_text, read_stream, read_text
 from voiceclone_cli.base.output import refuse_an_input
-from voiceclone_cli.cli.console import counting, print_result
-from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
+from voiceclone_cli.cli.console import call, print_result
+from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads, turning_off
 
 _FILE_NAME = re.compile(r".+\.\w+|.*[/\\].+")  # "hello" is a word, even beside a file of that name
 
@@ -56,9 +56,7 @@ def say(
     play: Annotated[
         bool, typer.Option("--play", help="Play it as it is made; with -o, write it too.")
     ] = False,
-    no_adapter: Annotated[
-        bool, typer.Option("--no-adapter", help="Play an adapted voice's style alone.")
-    ] = False,
+    adapter: Annotated[bool, turning_off("--no-adapter", "Play the voice's style alone.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the words and phonemes, and make no audio.")
     ] = False,
@@ -76,7 +74,7 @@ def say(
     from voiceclone_cli.api import say as api
 
     words = _words(text, files)
-    for written in filter(None, (output or Path("speech.wav"), subtitles)):
+    for written in filter(None, (output or api.DEFAULT_OUTPUT, subtitles)):
         refuse_an_input(written, files or ())
     pipe = sys.stdout.buffer if output == Path("-") and not dry_run else None
     if pipe and json:
@@ -85,24 +83,7 @@ def say(
         raise InputError(
             "-o - would write audio to the terminal. Pipe it somewhere, or use --play."
         )
-    with counting("Speaking") as progress:
-        result = api.say(
-            words,
-            pipe or output,
-            voice=voice,
-            model=model,
-            presets=presets,
-            lang=lang,
-            speed=speed,
-            lexicon=lexicon,
-            subtitles=subtitles,
-            play=play,
-            adapter=not no_adapter,
-            dry_run=dry_run,
-            config=config,
-            threads=threads,
-            progress=progress,
-        )
+    result = call(api.say, locals(), text=words, output=pipe or output)
     if dry_run:
         shown = "\n\n".join("\n".join(chunk.values()).strip() for chunk in result.chunks)
         print_result({"chunks": result.chunks}, json, shown)

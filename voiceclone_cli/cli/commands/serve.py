@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from voiceclone_cli.base.extras import require_extra
-from voiceclone_cli.cli.console import print_result
+from voiceclone_cli.cli.console import call, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, SpeechModel, Threads
 
 
@@ -48,17 +48,7 @@ def serve(
         require_extra("serve", package, "`serve`")
     from voiceclone_cli.server.run import open_server
 
-    server = open_server(
-        voices,
-        host=host,
-        port=port,
-        api_key=api_key,
-        open_to_all=no_api_key,
-        default_voice=default_voice,
-        model=model,
-        config=config,
-        threads=threads,
-    )
+    server = call(open_server, locals())
     summary = f"Serving {len(server.voices)} voice(s) at {server.url}. Ctrl-C stops."
     print_result({"url": server.url, "voices": server.voices}, json, summary)
     sys.stdout.flush()

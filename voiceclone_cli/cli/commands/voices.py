@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import print_json, stdout
+from voiceclone_cli.cli.console import call, print_json, print_table, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
 
 
@@ -27,19 +27,18 @@ def voices(
     """
     from voiceclone_cli.api.voices import voices as run
 
-    listing = run(folder, model=model, presets=presets, config=config, threads=threads)
+    listing = call(run, locals())
     if json:
         print_json(listing)
         return
     if not listing.voices:
         stdout.print("There are no voices yet. Make one with `voiceclone enroll`.")
         return
-    rows = [("Voice", "Model", "Language", "Adapted", "From")]
+    rows = []
     for voice in listing.voices:
         origin = voice.file.name if voice.file else "preset"
         origin += "" if voice.finished else " (unfinished)"
-        adapted = "yes" if voice.adapted else "no"
-        rows.append((voice.name, voice.model, voice.language, adapted, origin))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        stdout.print("  ".join(map(str.ljust, row, widths)).rstrip())
+        rows.append(
+            (voice.name, voice.model, voice.language, "yes" if voice.adapted else "no", origin)
+        )
+    print_table(("Voice", "Model", "Language", "Adapted", "From"), rows, justify="left")

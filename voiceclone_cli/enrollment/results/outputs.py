@@ -10,9 +10,9 @@ from voiceclone_cli.audio.io.writing import is_synthetic
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.output import check_output
 from voiceclone_cli.enrollment.sources import PREVIEW_SUFFIX, name_of
-from voiceclone_cli.tts.interface import VoiceModel
-from voiceclone_cli.tts.loading import VOICE_SUFFIXES
-from voiceclone_cli.tts.voice import describes, stored_metadata
+from voiceclone_cli.tts.family import families
+from voiceclone_cli.tts.trainable import VoiceModel
+from voiceclone_cli.tts.voice_files import stored_metadata
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,12 @@ class Outputs:
 
     @classmethod
     def of(cls, output: Path | None, source: Path, model: VoiceModel) -> "Outputs":
-        voice = Path(name_of(source) + model.voice_suffix if output is None else output)
-        if voice.suffix.lower() != model.voice_suffix:
+        suffix = families()[model.family].voice_suffixes[0]
+        voice = Path(name_of(source) + suffix if output is None else output)
+        if voice.suffix.lower() != suffix:
             raise InputError(
                 f"{voice} would be a {model.name} voice, and its runtimes expect a name that ends"
-                f" in {model.voice_suffix}. Change the name, or choose another --model."
+                f" in {suffix}. Change the name, or choose another --model."
             )
         return cls(voice)
 
@@ -66,8 +67,9 @@ class Outputs:
         remedy = "Move it away, use -o, or add --force to replace it."
         if not is_synthetic(self.preview):
             raise InputError(f"{self.preview} exists, and enroll did not write it. {remedy}")
-        for suffix in set(VOICE_SUFFIXES) - {self.voice.suffix.lower()}:
-            if (other := self.voice.with_suffix(suffix)).exists() and stored_metadata(other):
+        for family in families().values():
+            other = self.voice.with_suffix(family.voice_suffixes[0])
+            if other.suffix != self.voice.suffix.lower() and "finished" in stored_metadata(other):
                 raise InputError(f"{self.preview} is the preview of {other}. {remedy}")
 
     def is_finished(self) -> bool:
@@ -77,7 +79,7 @@ class Outputs:
         metadata = stored_metadata(self.voice)
         if "finished" not in metadata:
             raise InputError(f"{self.voice} exists, and enroll did not write it. Move it away.")
-        return bool(metadata["finished"]) and describes(metadata, self.voice)
+        return bool(metadata["finished"])
 
     def takes_unfinished(self) -> bool:
         """Whether an unfinished voice may be written: it replaces nothing but another such."""

@@ -22,7 +22,7 @@ from voiceclone_cli.enrollment.stage import Forward
 from voiceclone_cli.enrollment.state import State
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
-from voiceclone_cli.tts.interface import Decoder, Frames
+from voiceclone_cli.tts.trainable import Decoder, Frames
 from voiceclone_cli.tts.voice import Voice
 
 _WAV = "wav"  # as the model makes it

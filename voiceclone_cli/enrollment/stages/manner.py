@@ -14,8 +14,8 @@ from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.alignment import FRAME, Aligned
 from voiceclone_cli.enrollment.stages.prosody import log_pitch_range, log_vowel_ratio
 from voiceclone_cli.text.syllables import syllables_in
-from voiceclone_cli.tts.interface import Differentiable
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Differentiable
 from voiceclone_cli.tts.voice import Voice
 
 # Of the factors. Ten seconds are a small sample, and the model garbles what is far from its own.
@@ -30,7 +30,7 @@ class Manner(NamedTuple):
 
 
 def manner_of(
-    stretches: Sequence[Aligned], model: Differentiable, voice: Voice, sentences: Sequence[Prompt]
+    stretches: Sequence[Aligned], model: Differentiable, voice: Voice, sentences: Sequence[Chunk]
 ) -> Manner:
     own = [model.predict_prosody(p, voice) for stretch in stretches for p in stretch.prompts]
     kinds = np.concatenate([prosody.kinds for prosody in own])

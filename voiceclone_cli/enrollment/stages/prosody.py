@@ -10,8 +10,8 @@ import numpy as np
 
 from voiceclone_cli.audio.features.periodicity import middle_half
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.tts.interface import Differentiable, Prosody, VoiceModel
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Differentiable, Prosody, VoiceModel
 from voiceclone_cli.tts.voice import Voice
 
 Measure = tuple[float, float | Array, Array]  # a value, and its slopes in seconds and in pitch
@@ -23,7 +23,7 @@ _LOWEST_VOICED_HERTZ = 55
 
 
 def typical_prosody(
-    differentiable: Differentiable, prompt: Prompt, voice: Voice
+    differentiable: Differentiable, prompt: Chunk, voice: Voice
 ) -> tuple[float, float | None]:
     """The seconds that the prompt would take, and its typical pitch if the model knows it."""
     seconds, *pitch = (
@@ -36,7 +36,7 @@ def typical_prosody(
 def shift_prosody(
     model: VoiceModel,
     differentiable: Differentiable,
-    prompt: Prompt,
+    prompt: Chunk,
     voice: Voice,
     slower: float,
     higher: float,

@@ -14,8 +14,8 @@ from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.speaker.embedding import Encoder, speech_of
-from voiceclone_cli.tts.interface import VoiceModel
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import VoiceModel
 from voiceclone_cli.tts.voice import Voice
 
 _CACHE_FORMAT = 1
@@ -42,9 +42,7 @@ def nearest_presets(models: Models, target: Target, lang: str, events: Events) -
     return sorted(nearness, key=lambda name: -nearness[name])[: model.recipe.start_presets]
 
 
-def _traits(
-    model: VoiceModel, voice: Voice, encoder: Encoder, prompt: Prompt, path: Entry
-) -> Array:
+def _traits(model: VoiceModel, voice: Voice, encoder: Encoder, prompt: Chunk, path: Entry) -> Array:
     """The preset's median pitch, or 0, followed by its embedding. `path` caches them."""
     with suppress(OSError, ValueError, EOFError):
         return np.load(io.BytesIO(path.read() or b""))

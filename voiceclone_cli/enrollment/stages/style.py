@@ -187,7 +187,7 @@ class StyleStage:
 
     def _rate_by(self, text: str, start: Voice) -> float | None:
         tts, reference = self.models.tts, self.target.reference
-        prompts = list(tts.prompts(text, self.transcript.lang))
+        prompts = list(tts.chunks(text, self.transcript.lang))
         heard = evaluate(tts, start, self.models.prompts.validation, self.target)
         seconds = sum(clip.whole_speaking_seconds() for clip in reference.clips)
         own_rate = heard.measures.syllable_rate

@@ -4,22 +4,20 @@ It has one float32 vector for each layer, under the name that the bias has in `o
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.tts.voice import Voice
+
+STYLE_ALONE = give("adapter", False, to="play the style alone")
 
 
 def offsets(voice: Voice) -> Tensors:
     """Empty for a plain voice."""
     return {name: tensor for name, tensor in voice.items() if name != "style"}
-
-
-def without_adapter(voice: Voice) -> Voice:
-    return replace(voice, tensors={"style": voice["style"]})
 
 
 def are_usable(vectors: Tensors) -> bool:
@@ -34,6 +32,7 @@ def adapted_biases(biases: Mapping[str, Array], voice: Voice, model: object) -> 
         if name not in biases or biases[name].shape != offset.shape:
             raise InputError(
                 f"The voice's adapter does not fit {model}, which has no such '{name}'. Use the"
-                " float32 model that it was enrolled with, or add --no-adapter."
+                " float32 model that it was enrolled with.",
+                STYLE_ALONE,
             )
     return {name: biases[name] + offset for name, offset in offsets(voice).items()}

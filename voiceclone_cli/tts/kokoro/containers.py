@@ -11,19 +11,25 @@ from voiceclone_cli.formats.arrays import UNNAMED, holds_arrays, read_arrays
 from voiceclone_cli.formats.bounded import check_size
 from voiceclone_cli.formats.safetensors import is_safetensors, read_safetensors
 from voiceclone_cli.tts.kokoro.block import ROW_BYTES, STYLE_BYTES, has_block
-from voiceclone_cli.tts.voice import KOKORO_ROWS, read_content
+from voiceclone_cli.tts.voice import read_content
+
+ROW_COUNTS = (510, 511, 512)  # older voices have a row or two more, which no text reaches
 
 _MOST_VOICES = 256  # kokoro-onnx's pack has 54, in 28 MB
 _MOST_BYTES = 160 << 20  # on disk, and unpacked
 _NAME = re.compile(r"[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")  # safe to print
 _PLACEHOLDERS = (UNNAMED, "arr_0", "voice")  # what NumPy and mlx-audio call a file's only array
 _WIDTH = 256
-_REMEDY = "Give a Kokoro preset, or a file that `voiceclone enroll` wrote for Kokoro."
+_REMEDY = "Give a Kokoro preset, or a voice that was enrolled for Kokoro."
+
+
+def is_container(path: Path) -> bool:
+    return holds_arrays(path) or is_safetensors(path)
 
 
 def read_styles(path: Path) -> dict[str, Array]:
     """Each voice in the file as float32 [510, 256]. One without a name takes the file's."""
-    if not (holds_arrays(path) or is_safetensors(path)):
+    if not is_container(path):
         return {path.stem: _style(_raw(path), str(path))}
     check_size(path.stat().st_size, str(path), _MOST_BYTES)
     if holds_arrays(path):
@@ -41,24 +47,13 @@ def read_styles(path: Path) -> dict[str, Array]:
     return {name: _style(array, f"{path}: '{name}'") for name, array in arrays.items()}
 
 
-def read_style(path: Path) -> Array:
-    styles = read_styles(path)
-    if len(styles) > 1:
-        raise InputError(
-            f"{path} holds {len(styles)} voices: {', '.join(sorted(styles))}. To speak in one,"
-            f" give `say` --presets {path} --voice NAME."
-        )
-    [style] = styles.values()
-    return style
-
-
 def _raw(path: Path) -> Array:
     content, row = read_content(path), ROW_BYTES
     if has_block(content):
         content = content[:STYLE_BYTES]
-    if len(content) % row or len(content) // row not in KOKORO_ROWS:
+    if len(content) % row or len(content) // row not in ROW_COUNTS:
         raise InputError(
-            f"{path} has {len(content):,} bytes, and a Kokoro voice has {KOKORO_ROWS[0] * row:,}."
+            f"{path} has {len(content):,} bytes, and a Kokoro voice has {ROW_COUNTS[0] * row:,}."
             f" {_REMEDY}"
         )
     return np.frombuffer(content, "<f4").reshape(-1, _WIDTH)
@@ -66,13 +61,13 @@ def _raw(path: Path) -> Array:
 
 def _style(array: Array, label: str) -> Array:
     rows = array.squeeze()
-    if rows.shape not in [(count, _WIDTH) for count in KOKORO_ROWS] or rows.dtype.kind in "iubc":
+    if rows.shape not in [(count, _WIDTH) for count in ROW_COUNTS] or rows.dtype.kind in "iubc":
         raise InputError(
             f"{label} holds {array.dtype} {list(array.shape)}, and a Kokoro voice is float32"
             f" [510, 1, 256]. {_REMEDY}"
         )
     with np.errstate(over="ignore", invalid="ignore"):
-        style = rows[: KOKORO_ROWS[0]].astype(np.float32, order="C")
+        style = rows[: ROW_COUNTS[0]].astype(np.float32, order="C")
     if not np.isfinite(style).all():
         raise InputError(f"{label} holds a value that is not a finite number. {_REMEDY}")
     return style

@@ -11,7 +11,6 @@ import numpy as np
 
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.ops.compose import grad_enabled, no_grad
-from voiceclone_cli.tts.interface import Frames
 from voiceclone_cli.tts.kokoro.graph_names import (
     DURATIONS,
     ENERGY,
@@ -22,7 +21,8 @@ from voiceclone_cli.tts.kokoro.graph_names import (
     WAVEFORM,
 )
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLES_PER_DURATION
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Frames
 from voiceclone_cli.tts.voice import Voice
 
 if TYPE_CHECKING:
@@ -44,14 +44,14 @@ class KokoroDecoder:
             for name, layer in self._layers.items()
         }
 
-    def frames(self, prompt: Prompt, voice: Voice) -> tuple[Frames, Array]:
+    def frames(self, prompt: Chunk, voice: Voice) -> tuple[Frames, Array]:
         made = self._model.graph(
             self._model.inputs(prompt, voice), [DURATIONS, PHONEMES, PITCH, ENERGY]
         )
         durations = np.maximum(made[DURATIONS][0].round(), 1).astype(int)
         return Frames(made[PHONEMES][0].T, made[PITCH][0], made[ENERGY][0]), durations
 
-    def speech(self, prompt: Prompt, voice: Voice) -> Frames:
+    def speech(self, prompt: Chunk, voice: Voice) -> Frames:
         """The silence would be a third of a short prompt. Without it a step is quicker, and the
         instance norms get the statistics of longer speech. It is cut only now: given less of it,
         the pitch predictor leaves the first word silent."""

@@ -17,7 +17,6 @@ from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.runtime import Session, relative_error
-from voiceclone_cli.tts.interface import Prosody
 from voiceclone_cli.tts.kokoro.decoder import KokoroDecoder
 from voiceclone_cli.tts.kokoro.graph_names import (
     DURATIONS,
@@ -29,7 +28,8 @@ from voiceclone_cli.tts.kokoro.graph_names import (
 )
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, SAMPLES_PER_DURATION, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Prosody
 from voiceclone_cli.tts.voice import Voice
 
 if TYPE_CHECKING:
@@ -66,9 +66,9 @@ class DifferentiableKokoro:
         self.adain_layers = layers_reading(file, TIMBRE)
         self._held = _held_direction(self.adain_layers.values()).astype(dtype)
         self._path, self._tokenizer, self._speed, self._threads = path, tokenizer, speed, threads
-        self._encoded: dict[Prompt, Tensors] = {}
+        self._encoded: dict[Chunk, Tensors] = {}
 
-    def inputs(self, prompt: Prompt, voice: Voice) -> Tensors:
+    def inputs(self, prompt: Chunk, voice: Voice) -> Tensors:
         """The graph's inputs, with the text encoders' work done once for each prompt."""
         text = model_inputs(self._tokenizer.ids(prompt.phonemes), voice, self._speed)
         row = text.pop("style")
@@ -81,7 +81,7 @@ class DifferentiableKokoro:
     def decoder(self) -> KokoroDecoder:
         return KokoroDecoder(self)
 
-    def synthesize(self, prompt: Prompt, voice: Voice) -> Vjp:
+    def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
         wav, pullback = self.decoder.vjp(self.decoder.speech(prompt, voice), voice)
         return wav, lambda grad: pullback(grad)["timbre"]
 
@@ -93,7 +93,7 @@ class DifferentiableKokoro:
         voices lie at one place along it. A voice that strays from there breaks up into noise."""
         return change - self._held * (change @ self._held)[..., None]
 
-    def predict_prosody(self, prompt: Prompt, voice: Voice) -> Prosody:
+    def predict_prosody(self, prompt: Chunk, voice: Voice) -> Prosody:
         outputs, pull = self.graph.vjp(self.inputs(prompt, voice), [PROSODY], [DURATIONS, PITCH])
         weights = np.zeros_like(outputs[DURATIONS])
         weights[:, 1:-2] = SECONDS_PER_DURATION  # the end marks and the full stop are silence
@@ -106,7 +106,7 @@ class DifferentiableKokoro:
         kinds = vowels.astype(int) - consonants
         return Prosody(float(seconds.sum()), outputs[PITCH][0], pullback, seconds, kinds)
 
-    def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
+    def errors_against_runtime(self, prompt: Chunk, voice: Voice) -> dict[str, float]:
         feed = model_inputs(self._tokenizer.ids(prompt.phonemes), voice, self._speed)
         expected = Session.open(self._path, self._threads, also=[DURATIONS, PITCH, SOURCE])(feed)
 

@@ -12,17 +12,15 @@ from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.config.settings import Config
 from voiceclone_cli.formats.model_file import require_model_file
-from voiceclone_cli.tts.interface import Part
-from voiceclone_cli.tts.kokoro import carrier, voice_file
+from voiceclone_cli.store.catalog import Located
+from voiceclone_cli.tts.kokoro import carrier, text
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases, offsets
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
 from voiceclone_cli.tts.kokoro.languages import canonical, preset_language
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
-from voiceclone_cli.tts.kokoro.text import Tokenizer, read_prompts
-from voiceclone_cli.tts.presets import read_presets
-from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.stand_ins import note_average_voice
-from voiceclone_cli.tts.voice import KOKORO_SUFFIXES, Voice, refuse_other_model
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Part
+from voiceclone_cli.tts.voice import Voice
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer
@@ -32,41 +30,32 @@ _TYPICAL_TOKENS = 80  # a sentence of about 15 words
 
 
 class Kokoro:
-    name = "kokoro"
+    name = family = "kokoro"
     sample_rate = SAMPLE_RATE
-    voice_suffix = ".bin"
     takes_adapter = True
 
-    def __init__(
-        self, folder: Path, weights: Path, alias: str, config: Config, threads: int | None
-    ) -> None:
-        self.recipe = config.recipe("kokoro", self.name, alias)
+    def __init__(self, folder: Path, located: Located, config: Config, threads: int | None) -> None:
+        is_weights = located.path is not None and located.path.is_file()
+        weights = Path(str(located.path)) if is_weights else folder / "onnx" / "model.onnx"
+        self.recipe = config.recipe("kokoro", self.name, located.name)
         self.files = [require_model_file(weights), require_model_file(folder / "tokenizer.json")]
         self.playback = str(self.recipe.speed)
-        self._tokenizer = Tokenizer(folder / "tokenizer.json")
-        self._weights, self._preset_folder, self._threads = weights, folder / "voices", threads
+        self._tokenizer = text.Tokenizer(folder / "tokenizer.json")
+        self._weights, self.preset_folder, self._threads = weights, folder / "voices", threads
         self._optimize = config.optimize
 
     def load(self) -> None:
         _ = self._player
 
-    def presets(self, folder: Path | None = None) -> dict[str, Voice]:
-        own = (path for path in self._preset_folder.glob("*") if path.suffix in KOKORO_SUFFIXES)
-        if folder is None and not any(own):
-            note_average_voice()
-            return {"mean": voice_file.mean_voice()}
-        if folder and folder.is_file():
-            pack = voice_file.read_pack(folder)
-            return self._voices_in(folder) if folder.stem in pack else pack
-        return read_presets(folder or self._preset_folder, KOKORO_SUFFIXES, self._voices_in)
+    def check_voice(self, voice: Voice, origin: object) -> None:
+        """There is one version, and every voice of the family suits it."""
 
-    def read_voice(self, path: Path, adapter: bool = True) -> Voice:
-        voice = voice_file.read_voice(path, adapter)
-        refuse_other_model(path, voice.metadata, self.name)
-        return voice
+    check_text = staticmethod(text.check_text)
+    spoken = staticmethod(text.spoken)
+    chunks = staticmethod(text.chunks)
 
-    def write_voice(self, path: Path, voice: Voice) -> None:
-        voice_file.write_voice(path, voice)
+    def chunk_size(self, lang: str) -> int:
+        return text.CHUNK_CHARACTERS
 
     def accents(self, lang: str) -> list[str]:
         return ["en-US", "en-GB"] if lang.lower() == "en" else [canonical(lang)]
@@ -74,10 +63,7 @@ class Kokoro:
     def presets_for(self, lang: str, names: Collection[str]) -> list[str]:
         return [n for n in names if preset_language(n) in self.accents(lang)] or list(names)
 
-    def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
-        return read_prompts(text, lang, quick_start)
-
-    def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
+    def synthesize(self, prompt: Chunk, voice: Voice, speed: float | None = None) -> Sound:
         biases = adapted_biases(self._player.biases, voice, self._weights) if offsets(voice) else {}
 
         def inputs_of(ids: Array) -> Tensors:
@@ -116,11 +102,6 @@ class Kokoro:
         style = voice["style"].copy()
         style[:, COLUMNS[part]] += change
         return voice | {"style": style}
-
-    def _voices_in(self, path: Path) -> dict[str, Voice]:
-        """A lone voice goes by its file's name, and may have metadata beside it."""
-        pack = voice_file.read_pack(path)
-        return pack if len(pack) > 1 else {path.stem: self.read_voice(path)}
 
     @cached_property
     def _player(self) -> "FastPlayer | RuntimePlayer":

@@ -17,7 +17,6 @@ from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.compose import no_grad
 from voiceclone_cli.parallel.threads import using_threads
-from voiceclone_cli.tts.interface import Frames
 from voiceclone_cli.tts.kokoro.generator import Generator, Style
 from voiceclone_cli.tts.kokoro.graph_names import (
     DURATIONS,
@@ -29,6 +28,7 @@ from voiceclone_cli.tts.kokoro.graph_names import (
     TIMBRE,
     WAVEFORM,
 )
+from voiceclone_cli.tts.trainable import Frames
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.tts.interface import Part
+from voiceclone_cli.tts.trainable import Part
 from voiceclone_cli.tts.voice import Voice
 
 SAMPLE_RATE = 24_000

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -14,17 +13,17 @@ from voiceclone_cli.base.input import read_text
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.text.english.normalise import normalise
 from voiceclone_cli.text.pronunciations import STAND_IN, Pronounced, set_aside
-from voiceclone_cli.text.sentences import split_opening, split_text, starts_a_paragraph
+from voiceclone_cli.text.sentences import split_text
 from voiceclone_cli.text.typography import plain
-from voiceclone_cli.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
+from voiceclone_cli.text.unspeakable import NothingToSpeakError, has_words, warn_of_unknown
 from voiceclone_cli.tts.kokoro.g2p import english, espeak
 from voiceclone_cli.tts.kokoro.g2p.dictionary import dictionary
 from voiceclone_cli.tts.kokoro.languages import canonical, refuse_unread_script
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
 
 MOST_TOKENS = 510  # a voice has a style for each length up to this
 
-_CHUNK_CHARACTERS = 250
+CHUNK_CHARACTERS = 250
 _CHUNK_TOKENS = 300  # a little above what a chunk of plain words comes to
 
 _PLAIN_MARKS = str.maketrans("‘’[]{}«»„–。、।॥\u2212", "''()()“”“—.,..-") | str.maketrans(
@@ -54,7 +53,7 @@ class Tokenizer:
         warn_of_unknown(set(phonemes) - self._ids.keys())
         ids = [self._ids[phoneme] for phoneme in phonemes if phoneme in self._ids]
         if not ids:
-            raise nothing_to_speak()
+            raise NothingToSpeakError
         if len(ids) > MOST_TOKENS:
             raise InputError(
                 f"The text has {len(ids)} phonemes, and Kokoro reads at most {MOST_TOKENS} at a"
@@ -65,50 +64,60 @@ class Tokenizer:
 
 def phonemize(text: str, lang: str) -> str:
     lang = canonical(lang)
-    words, given = _spoken(text, lang)
+    words, given = _readable(text, lang)
     return _phonemes(" ".join(words.split()), lang, given)
 
 
-def read_prompts(text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
-    """The pieces to speak one at a time.
-
-    With `quick_start` they grow from a clause, so that each is made while the last is heard.
-    """
+def check_text(text: str, lang: str) -> None:
     lang = canonical(lang)
-    words, given = _spoken(text, lang)
-    prompts: list[Prompt] = []
-    for by_clause in (True, False) if quick_start else ():
-        opening, words = split_opening(words, by_clause)
-        prompts += (pieces := list(_chunks(opening, lang, given, _CHUNK_CHARACTERS)))
-        if pieces and not starts_a_paragraph(words):
-            prompts[-1] = replace(prompts[-1], runs_on=True)
-    prompts += _chunks(words, lang, given, _CHUNK_CHARACTERS)
-    if not prompts:
-        raise nothing_to_speak()
-    return prompts
+    refuse_unread_script(text)
+    words, given = _normalised(text, lang)
+    warn_of_unknown(_unknown_in(words, lang, given))
 
 
-def _chunks(text: str, lang: str, given: Mapping[str, Pronounced], most: int) -> Iterator[Prompt]:
+def spoken(text: str, lang: str) -> str:
+    return _with_words(*_readable(text, canonical(lang)))
+
+
+def chunks(text: str, lang: str) -> list[Chunk]:
+    words, given = _readable(text, lang := canonical(lang))
+    if not (found := list(_chunks(words, lang, given, CHUNK_CHARACTERS))):
+        raise NothingToSpeakError
+    return found
+
+
+def _chunks(text: str, lang: str, given: Mapping[str, Pronounced], most: int) -> Iterator[Chunk]:
     for chunk in split_text(text, most):
         phonemes = _phonemes(chunk, lang, given)
         if len(phonemes) > _CHUNK_TOKENS and len(chunk) > 1:
             yield from _chunks(chunk, lang, given, len(chunk) * 2 // 3)
         elif has_words(phonemes):
-            yield Prompt(STAND_IN.sub(lambda mark: given[mark[0]].word, chunk), phonemes, lang)
+            yield Chunk(_with_words(chunk, given), phonemes, lang)
 
 
-def _spoken(text: str, lang: str) -> tuple[str, dict[str, Pronounced]]:
+def _with_words(text: str, given: Mapping[str, Pronounced]) -> str:
+    return STAND_IN.sub(lambda mark: given[mark[0]].word, text)
+
+
+def _readable(text: str, lang: str) -> tuple[str, dict[str, Pronounced]]:
     """Without what espeak would describe instead of reading: "Chinese letter", "grinning face"."""
-    refuse_unread_script(text)
+    text, given = _normalised(text, lang)
+    dropped = dict.fromkeys(map(ord, _unknown_in(text, lang, given)))
+    return re.sub("  +", " ", text.translate(dropped)), given
+
+
+def _normalised(text: str, lang: str) -> tuple[str, dict[str, Pronounced]]:
+    """The text spelt out, and the user's pronunciations, for which single characters stand in."""
     text, given = set_aside(text)
     if lang.startswith("en"):
         text = normalise(plain(text, dictionary(lang).__contains__), day_first=lang == "en-GB")
     else:
         text = plain(text)
-    text = text.translate(_PLAIN_MARKS).replace("...", "…")
-    unknown = {c for c in set(text) - given.keys() if not _is_readable(c, lang)}
-    warn_of_unknown(unknown)
-    return re.sub("  +", " ", text.translate(dict.fromkeys(map(ord, unknown)))), given
+    return text.translate(_PLAIN_MARKS).replace("...", "…"), given
+
+
+def _unknown_in(text: str, lang: str, given: Mapping[str, Pronounced]) -> set[str]:
+    return {c for c in set(text) - given.keys() if not _is_readable(c, lang)}
 
 
 def _is_readable(character: str, lang: str) -> bool:

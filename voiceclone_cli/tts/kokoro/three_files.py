@@ -1,7 +1,6 @@
 """Reading the voices that earlier releases stored as NAME.bin, .bin.adapter and .bin.json."""
 
 import hashlib
-import logging
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -11,23 +10,15 @@ import numpy as np
 import safetensors.numpy
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.input import sha256_of
+from voiceclone_cli.base.remedies import run_command
 from voiceclone_cli.base.types import Array, Tensors
-from voiceclone_cli.tts.kokoro.adapter import are_usable
+from voiceclone_cli.tts.kokoro.adapter import STYLE_ALONE, are_usable
 from voiceclone_cli.tts.kokoro.block import stated_in
-from voiceclone_cli.tts.voice import (
-    Metadata,
-    Voice,
-    adapter_path,
-    describes,
-    read_content,
-    sidecar,
-    sidecar_metadata,
-)
-
-logger = logging.getLogger(__name__)
+from voiceclone_cli.tts.voice import Metadata, Voice, checked_metadata, parse_json, read_content
 
 _FORMAT = 1  # of the adapter's file
-_REMEDY = "Enroll the voice again, or play the style alone with --no-adapter."
 
 
 class _AdapterHeader(msgspec.Struct):
@@ -47,15 +38,16 @@ def with_companions(path: Path, style: Array, adapter: bool) -> Voice:
         return voice | _read_adapter(file, path, style, metadata)
     if metadata.get("adapter"):
         raise InputError(
-            f"{file} is missing, and {path} is another voice without it. Put it back, or play the"
-            " style alone with --no-adapter."
+            f"{file} is missing, and {path} is another voice without it. Put it back.",
+            STYLE_ALONE,
         )
     is_enrolled = (style[:, :128] == style[0, :128]).all() and style[0, :128].std() > 0
     if is_enrolled and not metadata and path.suffix == ".bin":  # presets vary from row to row
-        logger.warning(
-            "%s seems to be one file of a voice of three, and is a weaker voice alone. Copy its"
-            " .adapter and .json too, or make it one file with `export --for voiceclone`.",
-            path,
+        notify(
+            "poor input",
+            f"{path} seems to be one file of a voice of three, and is a weaker voice alone. Copy"
+            " its .adapter and .json too.",
+            run_command("export NAME --for voiceclone -o DIR", to="make the three one file"),
         )
     return voice
 
@@ -63,21 +55,40 @@ def with_companions(path: Path, style: Array, adapter: bool) -> Voice:
 def companions(path: Path) -> list[Path]:
     """The files beside `path` that belong to the voice in it."""
     with suppress(InputError):
-        if (metadata := sidecar_metadata(path)) and describes(metadata, path):
+        if (metadata := _metadata_beside(path)) and _describes(metadata, path):
             return [adapter_path(path), sidecar(path)]
     return []
+
+
+def sidecar(path: Path) -> Path:
+    return path.parent / f"{path.name}.json"
+
+
+def adapter_path(path: Path) -> Path:
+    return path.parent / f"{path.name}.adapter"
+
+
+def _metadata_beside(path: Path) -> Metadata:
+    file = sidecar(path)
+    return checked_metadata(file, parse_json(file, read_content(file))) if file.is_file() else {}
+
+
+def _describes(metadata: Metadata, path: Path) -> bool:
+    """False for metadata that names another file's digest. The first release's names none."""
+    stated = metadata.get("sha256")
+    return stated is None or stated == sha256_of(path)
 
 
 def _find_set(path: Path) -> tuple[Path, Metadata]:
     """The name that the companions go by, also if NAME.bin was renamed, copied or linked."""
     names = list(dict.fromkeys([path, Path(os.path.realpath(path))]))
     for name in names:
-        if (metadata := sidecar_metadata(name)) and describes(metadata, path):
+        if (metadata := _metadata_beside(name)) and _describes(metadata, path):
             return name, metadata
     for other in (file for name in names for file in sorted(name.parent.glob("*.bin.json"))):
         with suppress(InputError):  # another voice's fault
-            metadata = sidecar_metadata(name := other.with_suffix(""))
-            if "sha256" in metadata and describes(metadata, path):
+            metadata = _metadata_beside(name := other.with_suffix(""))
+            if "sha256" in metadata and _describes(metadata, path):
                 return name, metadata
     return next((name for name in names if adapter_path(name).exists()), path), {}
 
@@ -90,12 +101,16 @@ def _read_adapter(file: Path, voice_path: Path, style: Array, metadata: Metadata
             raise InputError(f"{file} was written by a newer voiceclone. Upgrade voiceclone.")
         found = safetensors.numpy.load(content)
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(f"{file} is not a whole adapter. {_REMEDY}") from error
+        raise InputError(f"{file} is not a whole adapter. Enroll it again.", STYLE_ALONE) from error
     if not are_usable(found) or header.offsets != _digest(found):
-        raise InputError(f"{file} is damaged: its numbers have changed. {_REMEDY}")
+        raise InputError(
+            f"{file} is damaged: its numbers have changed. Enroll it again.", STYLE_ALONE
+        )
     is_of_style = header.model == "kokoro" and header.style == _digest({"style": style})
     if not is_of_style or metadata.get("adapter", header.offsets) != header.offsets:
-        raise InputError(f"{file} was fitted for another voice than {voice_path}. {_REMEDY}")
+        raise InputError(
+            f"{file} was fitted for another voice than {voice_path}. Enroll it again.", STYLE_ALONE
+        )
     return found
 
 

@@ -1,55 +1,48 @@
 """Kokoro's voice files: the style as raw little-endian float32, and then our own block."""
 
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError, VoicecloneError
-from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.tts.kokoro.adapter import are_usable, offsets
-from voiceclone_cli.tts.kokoro.block import read_block, with_block
-from voiceclone_cli.tts.kokoro.containers import read_style, read_styles
-from voiceclone_cli.tts.kokoro.three_files import companions, with_companions
-from voiceclone_cli.tts.voice import (
-    Voice,
-    family_of,
-    is_one_file,
-    read_content,
-    stamped,
-    storable,
-    understood,
-)
+from voiceclone_cli.tts.kokoro.block import ROW_BYTES, has_block, read_block, with_block
+from voiceclone_cli.tts.kokoro.containers import ROW_COUNTS, is_container, read_styles
+from voiceclone_cli.tts.kokoro.languages import preset_language
+from voiceclone_cli.tts.kokoro.three_files import with_companions
+from voiceclone_cli.tts.voice import Voice, checked_metadata, read_content, stamped, storable
 
 STYLE_SHAPE = (510, 256)  # a row for each length of text, in tokens
 MEAN_VOICE_PATH = Path(__file__).parent / "data" / "mean_voice.npz"
 
 
-def read_voice(path: Path, adapter: bool = True) -> Voice:
-    if family_of(path) == "supertonic":
-        raise InputError(
-            f"{path} is a Supertonic voice, which Kokoro cannot use. Name the Supertonic model"
-            " that it was made for with --model."
-        )
-    if not is_one_file(path):
-        return with_companions(path, read_style(path), adapter)
-    vectors, metadata = read_block(path, read_content(path))
+def is_voice_file(path: Path) -> bool:
+    if is_container(path):
+        return True
+    content = read_content(path)
+    return has_block(content) or len(content) / ROW_BYTES in ROW_COUNTS
+
+
+def read_voices(path: Path, adapter: bool) -> dict[str, Voice]:
+    voices = {name: Voice("kokoro", {"style": style}) for name, style in read_styles(path).items()}
+    if len(voices) == 1:
+        [(name, voice)] = voices.items()
+        voices[name] = _completed(path, voice, adapter)
+    for name, voice in voices.items():  # a preset has no metadata, but its name tells its language
+        if not voice.metadata and (lang := preset_language(name) or preset_language(path.stem)):
+            voices[name] = replace(voice, metadata={"lang": lang})
+    return voices
+
+
+def _completed(path: Path, voice: Voice, adapter: bool) -> Voice:
+    """The style, with the metadata and the adapter that were stored for it."""
+    if is_container(path) or not has_block(content := read_content(path)):
+        return with_companions(path, voice["style"], adapter)
+    vectors, metadata = read_block(path, content)
     if not are_usable(vectors):
         raise InputError(f"{path} holds an adapter that is not finite numbers. Enroll it anew.")
-    tensors = {"style": read_style(path)} | (vectors if adapter else {})
-    return Voice("kokoro", tensors, understood(path, metadata))
-
-
-def read_pack(path: Path) -> dict[str, Voice]:
-    return {name: Voice("kokoro", {"style": style}) for name, style in read_styles(path).items()}
-
-
-def write_voice(path: Path, voice: Voice) -> None:
-    outdated = companions(path)
-    write_bytes(path, voice_bytes(voice))
-    for file in outdated:
-        with suppress(OSError):  # a voice of one file pays them no heed
-            file.unlink()
+    return replace(voice | (vectors if adapter else {}), metadata=checked_metadata(path, metadata))
 
 
 def voice_bytes(voice: Voice) -> bytes:

@@ -11,12 +11,12 @@ from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.config.settings import Recipe
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.runtime import Session, relative_error
-from voiceclone_cli.tts.interface import Prosody
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk
 from voiceclone_cli.tts.supertonic.flow import Estimator, euler, sample
 from voiceclone_cli.tts.supertonic.optimize import optimized_estimator
 from voiceclone_cli.tts.supertonic.synthesis import starting_noise, text_inputs
 from voiceclone_cli.tts.supertonic.text import TextRules
+from voiceclone_cli.tts.trainable import Prosody
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_vocoder
 
@@ -44,7 +44,7 @@ class DifferentiableSupertonic:
         self._sessions, self._rules, self._recipe, self._seed = sessions, rules, recipe, seed
         self._encoded: dict[bytes, Tensors] = {}
 
-    def synthesize(self, prompt: Prompt, voice: Voice) -> Vjp:
+    def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
         ids = self._rules.ids(prompt.text, prompt.lang)
         noise = starting_noise(ids, self.predict_prosody(prompt, voice).seconds, self._seed)
         return self.style_to_waveform(ids, voice["style_ttl"], noise, self._recipe.flow_steps)
@@ -75,7 +75,7 @@ class DifferentiableSupertonic:
         style = voice["style_ttl"]
         return change - style * np.vecdot(style, change)[..., None]
 
-    def predict_prosody(self, prompt: Prompt, voice: Voice) -> Prosody:
+    def predict_prosody(self, prompt: Chunk, voice: Voice) -> Prosody:
         text, speed = text_inputs(self._rules.ids(prompt.text, prompt.lang)), self._recipe.speed
         inputs = text | {"style_dp": voice["style_dp"]}
         outputs, pullback = self.duration_predictor.vjp(inputs, ["style_dp"])
@@ -85,7 +85,7 @@ class DifferentiableSupertonic:
             lambda d_seconds, _: pullback({"duration": np.ravel(d_seconds) / speed})["style_dp"],
         )
 
-    def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
+    def errors_against_runtime(self, prompt: Chunk, voice: Voice) -> dict[str, float]:
         errors = {}
 
         def compared(name: str, ours: Callable[[Tensors], Tensors], inputs: Tensors) -> Array:

@@ -11,21 +11,22 @@ from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.config.settings import Config
 from voiceclone_cli.formats.model_file import require_model_file
 from voiceclone_cli.graph.runtime import Session
 from voiceclone_cli.ops.norms import unit_length
-from voiceclone_cli.store.published import tts_version
-from voiceclone_cli.tts.interface import Part
+from voiceclone_cli.store.catalog import Located
+from voiceclone_cli.store.manifests import manifests
+from voiceclone_cli.tts.model import Chunk
 from voiceclone_cli.tts.presets import read_presets
-from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.supertonic import voice_file
 from voiceclone_cli.tts.supertonic.differentiable import DifferentiableSupertonic
 from voiceclone_cli.tts.supertonic.flow import sample
 from voiceclone_cli.tts.supertonic.synthesis import SAMPLE_RATE, starting_noise, text_inputs
-from voiceclone_cli.tts.supertonic.text import TextRules, spoken
-from voiceclone_cli.tts.voice import Voice, refuse_other_model
+from voiceclone_cli.tts.supertonic.text import TextRules, chunk_size, spoken
+from voiceclone_cli.tts.trainable import Part
+from voiceclone_cli.tts.voice import Voice
 
 _NETWORKS = ("duration_predictor", "text_encoder", "vector_estimator", "vocoder")
 _VERSIONS = {"v1.5": 1, "v1.6": 2, "v1.7": 3}  # how tts.json names each release
@@ -36,44 +37,43 @@ _LEAST_COSINE = 0.2
 
 class Supertonic:
     sample_rate = SAMPLE_RATE
-    voice_suffix = ".json"
+    family = "supertonic"
     takes_adapter = False
 
-    def __init__(self, folder: Path, alias: str, config: Config, threads: int | None) -> None:
+    def __init__(self, folder: Path, located: Located, config: Config, threads: int | None) -> None:
         version = _version(folder)
         self.name = f"supertonic-{version}"
-        self.recipe = config.recipe("supertonic", self.name, alias)
+        self.recipe = config.recipe("supertonic", self.name, located.name)
         self._networks = {n: require_model_file(folder / "onnx" / f"{n}.onnx") for n in _NETWORKS}
         indexer = folder / "onnx" / "unicode_indexer.json"
         self.files = [*self._networks.values(), indexer]
         self.playback = f"{self.recipe.speed} {config.say.flow_steps} {config.say.seed}"
         self._rules = TextRules(_read_indexer(indexer), version)
-        self._preset_folder, self._say, self._threads = folder / "voice_styles", config.say, threads
+        self.preset_folder, self._say, self._threads = folder / "voice_styles", config.say, threads
         self._optimize = config.optimize
 
     def load(self) -> None:
         _ = self._sessions
 
-    def presets(self, folder: Path | None = None) -> dict[str, Voice]:
-        read = voice_file.read_voice if folder is None else self.read_voice
-        folder = folder or self._preset_folder
-        return read_presets(folder, [self.voice_suffix], lambda path: {path.stem: read(path)})
-
-    def read_voice(self, path: Path, adapter: bool = True) -> Voice:
-        voice = voice_file.read_voice(path)
-        refuse_other_model(path, voice.metadata, self.name)
-        # Other tools' files do not name their version, but the versions' styles are unrelated.
-        if "model" not in voice.metadata and any(self._preset_folder.glob("*.json")):
+    def check_voice(self, voice: Voice, origin: object) -> None:
+        """Other tools' files do not name their version, but the versions' styles are unrelated."""
+        if "model" not in voice.metadata and any(self.preset_folder.glob("*.json")):
             style, typical = voice["style_ttl"].ravel(), self._typical_style
             if style @ typical <= _LEAST_COSINE * np.linalg.norm(style) * np.linalg.norm(typical):
                 raise InputError(
-                    f"{path} is unlike every {self.name} preset, so it was made for another version"
-                    " of Supertonic. Name that version with --model."
+                    f"{origin} is unlike every {self.name} preset, so it was made for another"
+                    " version of Supertonic.",
+                    give("model", to="name that version"),
                 )
-        return voice
 
-    def write_voice(self, path: Path, voice: Voice) -> None:
-        voice_file.write_voice(path, voice)
+    def check_text(self, text: str, lang: str) -> None:
+        self._rules.check_text(text, lang)
+
+    def spoken(self, text: str, lang: str) -> str:
+        return spoken(text, lang)[0]
+
+    def chunk_size(self, lang: str) -> int:
+        return chunk_size(spoken("", lang)[1])
 
     def accents(self, lang: str) -> list[str]:
         self._rules.check_language(spoken("", lang)[1])
@@ -82,11 +82,11 @@ class Supertonic:
     def presets_for(self, lang: str, names: Collection[str]) -> list[str]:
         return list(names)
 
-    def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
+    def chunks(self, text: str, lang: str) -> list[Chunk]:
         words, lang = spoken(text, lang)
-        return [Prompt(chunk, "", lang) for chunk in self._rules.chunks(words, lang)]
+        return [Chunk(chunk, "", lang) for chunk in self._rules.chunks(words, lang)]
 
-    def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound:
+    def synthesize(self, prompt: Chunk, voice: Voice, speed: float | None = None) -> Sound:
         run, ids = self._sessions, self._rules.ids(prompt.text, prompt.lang)
         text, style = text_inputs(ids), {"style_ttl": voice["style_ttl"]}
         duration = run["duration_predictor"](text | {"style_dp": voice["style_dp"]})["duration"]
@@ -115,7 +115,7 @@ class Supertonic:
 
     def blend(self, voices: Sequence[Voice]) -> Voice:
         means = {name: np.mean([v[name] for v in voices], axis=0) for name in _STYLES.values()}
-        return Voice("supertonic", {name: unit_length(mean)[0] for name, mean in means.items()})
+        return with_unit_rows(Voice("supertonic", means))
 
     def part(self, voice: Voice, part: Part) -> Array:
         return voice[_STYLES[part]]
@@ -126,16 +126,20 @@ class Supertonic:
 
     @cached_property
     def _typical_style(self) -> Array:
-        return self.blend(list(self.presets().values()))["style_ttl"].ravel()
+        return self.blend(list(read_presets(self).values()))["style_ttl"].ravel()
 
     @cached_property
     def _sessions(self) -> dict[str, Session]:
         return {name: Session.open(path, self._threads) for name, path in self._networks.items()}
 
 
+def with_unit_rows(voice: Voice) -> Voice:
+    return voice | {name: unit_length(style)[0] for name, style in voice.items()}
+
+
 def _version(folder: Path) -> int:
     path = require_model_file(folder / "onnx" / "tts.json")
-    stated = tts_version(folder)
+    stated = manifests()["supertonic"].release_in(folder)
     if (version := _VERSIONS.get(str(stated).rpartition(".")[0])) is None:
         raise InputError(
             f"{path} states tts_version {stated}, which is not Supertonic 1, 2 or 3. Use the"

@@ -1,6 +1,5 @@
 """Supertonic's text rules: from what a user types to the character ids that the model reads."""
 
-import logging
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -8,15 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.text.english.normalise import normalise
 from voiceclone_cli.text.language import language_tag
 from voiceclone_cli.text.pronunciations import MARKUP, words_only
 from voiceclone_cli.text.sentences import split_text
 from voiceclone_cli.text.typography import plain
-from voiceclone_cli.text.unspeakable import has_words, nothing_to_speak, warn_of_unknown
-
-logger = logging.getLogger(__name__)
+from voiceclone_cli.text.unspeakable import NothingToSpeakError, has_words, warn_of_unknown
 
 MOST_IDS = 1000  # the length of the vector estimator's table of positions
 
@@ -27,7 +25,7 @@ _LANGUAGES = {
     " vi na",  # na: any other language
 }
 _CHUNK_CHARACTERS = 300
-_KOREAN_CHUNK_CHARACTERS = 120  # each is a whole syllable
+_SYLLABIC_CHUNK_CHARACTERS = 120  # for scripts in which each is a whole syllable
 
 _EMOJI = re.compile(
     "[\u2600-\u27bf\U0001f1e6-\U0001f1ff\U0001f300-\U0001f64f\U0001f680-\U0001faff]"
@@ -47,11 +45,13 @@ _CLOSING_MARKS = tuple(".!?;:,'\")]}…。」』】〉》›»")
 
 def spoken(text: str, lang: str) -> tuple[str, str]:
     """The words to say, and the model's name for their language, which has no region."""
-    if MARKUP.search(text):
-        logger.warning("Supertonic reads letters, so it cannot use /phonemes/. Give a respelling.")
     base, _, region = language_tag(lang).partition("-")
     text = plain(words_only(text))
     return normalise(text, day_first=region == "gb") if base == "en" else text, base
+
+
+def chunk_size(lang: str) -> int:
+    return _SYLLABIC_CHUNK_CHARACTERS if lang in ("ko", "ja") else _CHUNK_CHARACTERS
 
 
 class TextRules:
@@ -63,20 +63,19 @@ class TextRules:
         self._tags_language = version > 1
 
     def chunks(self, text: str, lang: str) -> list[str]:
-        """The pieces to speak one at a time. `ids` accepts each without another warning."""
+        """The pieces to speak one at a time."""
         self.check_language(lang)
-        most = _KOREAN_CHUNK_CHARACTERS if lang == "ko" else _CHUNK_CHARACTERS
-        chunks = list(self._split(self._without_unknown(text), lang, most))
+        chunks = list(self._split(self._without_unknown(text)[0], lang, chunk_size(lang)))
         if not chunks:
-            raise nothing_to_speak()
+            raise NothingToSpeakError
         return chunks
 
     def ids(self, text: str, lang: str) -> Array:
         """One chunk as int64 [T]."""
         self.check_language(lang)
-        read = _as_the_model_reads(self._without_unknown(text))
+        read = _as_the_model_reads(self._without_unknown(text)[0])
         if not has_words(read):
-            raise nothing_to_speak()
+            raise NothingToSpeakError
         tagged = self._tagged(read, lang)
         if len(tagged) > MOST_IDS:
             raise InputError(
@@ -91,8 +90,18 @@ class TextRules:
                 f"This model does not speak {lang!r}. Choose from: {', '.join(self.languages)}."
             )
 
-    def _without_unknown(self, text: str) -> str:
-        """A letter whose accent is unknown loses only the accent."""
+    def check_text(self, text: str, lang: str) -> None:
+        words, lang = spoken(text, lang)
+        self.check_language(lang)
+        warn_of_unknown(self._without_unknown(words)[1])
+        if MARKUP.search(text):
+            notify(
+                "left out",
+                "Supertonic reads letters, so it cannot use /phonemes/. Give a respelling.",
+            )
+
+    def _without_unknown(self, text: str) -> tuple[str, set[str]]:
+        """The text, and what was dropped. A letter whose accent is unknown loses only that."""
         unknown: set[str] = set()
         known_parts = {}
         for character in set(text):
@@ -102,8 +111,7 @@ class TextRules:
                     _STAND_INS.get(part, "") if part in lost else part for part in parts
                 )
                 unknown |= lost - _STAND_INS.keys()
-        warn_of_unknown(unknown)
-        return text.translate(known_parts)
+        return text.translate(known_parts), unknown
 
     def _split(self, text: str, lang: str, most: int) -> Iterator[str]:
         for chunk in split_text(text, most):

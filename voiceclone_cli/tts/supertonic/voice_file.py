@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.tts.voice import (
     Voice,
-    embedded_metadata,
-    family_of,
+    checked_metadata,
     parse_json,
     read_content,
     stamped,
@@ -24,22 +22,20 @@ from voiceclone_cli.tts.voice import (
 STYLE_SHAPES = {"style_ttl": (1, 50, 256), "style_dp": (1, 8, 16)}
 
 _LARGEST = float(np.finfo(np.float32).max)
-_REMEDY = "Give a Supertonic preset, or a file that `voiceclone enroll` wrote for Supertonic."
+_REMEDY = "Give a Supertonic preset, or a voice that was enrolled for Supertonic."
+
+
+def is_voice_file(path: Path) -> bool:
+    return b'"style_ttl"' in read_content(path)
 
 
 def read_voice(path: Path) -> Voice:
-    if family_of(path) == "kokoro":
-        raise InputError(
-            f"{path} looks like a Kokoro voice; Supertonic's are JSON. Use it with --model kokoro."
-        )
     document = parse_json(path, read_content(path))
-    metadata = embedded_metadata(path, document)  # first: a newer format may differ in the rest
+    makers, metadata = document.get("metadata"), {}
+    if isinstance(makers, dict) and "voiceclone" in makers:  # first: a newer format may differ
+        metadata = checked_metadata(path, makers["voiceclone"])
     styles = {name: _style(path, name, document.get(name)) for name in STYLE_SHAPES}
     return Voice("supertonic", styles, metadata)
-
-
-def write_voice(path: Path, voice: Voice) -> None:
-    write_bytes(path, voice_bytes(voice))
 
 
 def voice_bytes(voice: Voice) -> bytes:

@@ -37,11 +37,13 @@ from voiceclone_cli.enrollment.stages.prosody import log_measures, log_pitch_ran
 from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, comparable
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
-from voiceclone_cli.tts.interface import Prosody
-from voiceclone_cli.tts.prompts import Prompt
-from voiceclone_cli.tts.supertonic.model import Supertonic
+from voiceclone_cli.store.catalog import locate
+from voiceclone_cli.tts.family import open_model
+from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.supertonic.synthesis import starting_noise
 from voiceclone_cli.tts.supertonic.text import TextRules
+from voiceclone_cli.tts.trainable import Prosody, enrollable
 
 SAMPLES = RATE // 5
 
@@ -119,11 +121,11 @@ def objective_cases(draw: Draw) -> Cases:
 
 def enroll_cases(draw: Draw) -> Cases:
     """The whole chain from style to loss, on a tiny Supertonic."""
-    config, prompt = load_config(), Prompt("Hi.", "")
+    config, prompt = load_config(), Chunk("Hi.", "")
     with tempfile.TemporaryDirectory() as scratch:
         folder = build_tiny_supertonic(Path(scratch), version=3, seed=draw.seed())
-        model = Supertonic(folder, "tiny", config, threads=None)
-        network, voice = model.differentiable(np.float64), model.presets()["F1"]
+        model = enrollable(open_model(locate(folder, {}), config))
+        network, voice = model.differentiable(np.float64), read_presets(model)["F1"]
         files = _contents(model.files)
 
     indexer = json.loads(files.pop("unicode_indexer.json").tobytes())

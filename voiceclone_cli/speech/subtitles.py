@@ -1,18 +1,18 @@
 """Subtitles in the user's own spelling, timed from the audio that was made."""
 
-import difflib
 import html
 import re
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.output import write_bytes
-from voiceclone_cli.base.types import Array
 from voiceclone_cli.text.sentences import split_sentences, split_text
 
 _LINE = 42  # characters; a cue has two lines
@@ -23,8 +23,7 @@ _SHORTEST_PAUSE = 0.03  # seconds
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
-class Cue:
+class Cue(NamedTuple):
     start: float  # seconds
     end: float
     words: str
@@ -35,17 +34,18 @@ def check_format(path: Path) -> None:
         raise InputError(f"{path} does not name a format of subtitles. End it in .srt or .vtt.")
 
 
-def time_cues(words: str, samples: Array, rate: int, start: float) -> list[Cue]:
-    """The cues of one chunk that begins at `start`.
+def time_cues(written: str, sound: Sound, start: float, spoken: Callable[[str], str]) -> list[Cue]:
+    """The cues of one utterance that begins at `start`. `spoken` spells out a line's numbers.
 
-    The letters share out the time that is not silent, and each cut moves to a pause near it.
+    The spoken letters share out the time that is not silent, and each cut moves to a pause near it.
     """
+    samples, rate, words = sound.samples, sound.rate, " ".join(written.split())
     lines = [line for s in split_sentences(words) for line in split_text(s, 2 * _LINE)]
     hop = round(_FRAME * rate)
     level = np.pad(samples, (0, -len(samples) % hop)).reshape(-1, hop).std(axis=1)
     sounding = np.flatnonzero(~(level < _QUIET * np.percentile(level, 95))) * hop / rate
     silences = np.diff(sounding) - _FRAME
-    letters = np.cumsum([sum(map(str.isalnum, line)) + 1 for line in lines])
+    letters = np.cumsum([sum(map(str.isalnum, spoken(line))) + 1 for line in lines])
 
     cuts = [0]  # places in `sounding`
     for share in letters[:-1] / letters[-1]:
@@ -60,41 +60,16 @@ def time_cues(words: str, samples: Array, rate: int, start: float) -> list[Cue]:
     ]
 
 
-def as_written(cues: list[Cue], text: str) -> list[Cue]:
-    """The cues with "$4M" again in place of "four million dollars"."""
-    written, spoken = text.split(), [word for cue in cues for word in cue.words.split()]
-    said, wrote = (
-        [re.sub(r"\W", "", word.lower()) for word in words] for words in (spoken, written)
-    )
-    places = np.full(len(spoken) + 1, len(written))  # of each spoken word among the written
-    for _, a, b, c, d in difflib.SequenceMatcher(None, said, wrote).get_opcodes():
-        places[a:b] = np.ceil(np.linspace(c, d, b - a, endpoint=False))
-    places[0] = 0
-
-    bounds = places[np.cumsum([0, *(len(cue.words.split()) for cue in cues)])]
-    restored: list[Cue] = []
-    for cue, (first, last) in zip(cues, pairwise(bounds), strict=True):
-        if first < last:
-            restored.append(Cue(cue.start, cue.end, " ".join(written[first:last])))
-        elif restored:  # the rest of a long number
-            restored[-1] = Cue(restored[-1].start, cue.end, restored[-1].words)
-    return restored
-
-
 def write_subtitles(path: Path, cues: list[Cue]) -> None:
-    is_vtt = path.suffix.lower() == ".vtt"
-    blocks = ["WEBVTT"] if is_vtt else []
-    for number, cue in enumerate(cues, 1):
-        times = " --> ".join(_clock(t, "." if is_vtt else ",") for t in (cue.start, cue.end))
+    import pysubs2
+
+    form, subtitles = path.suffix.lower()[1:], pysubs2.SSAFile()
+    for cue in cues:
         words = _CONTROLS.sub("", cue.words)
         width = _LINE if len(words) <= _LINE else len(words) // 2 + 8
         lines = textwrap.fill(words, width, break_long_words=False, break_on_hyphens=False)
         # SubRip has no escapes, but an invisible character keeps a tag or an arrow from forming.
-        inert = re.sub(r"[<{]|--(?=>)", "\\g<0>\N{WORD JOINER}", lines)
-        blocks.append(f"{number}\n{times}\n{html.escape(lines, False) if is_vtt else inert}")
-    write_bytes(path, "".join(f"{block}\n\n" for block in blocks).encode())
-
-
-def _clock(seconds: float, point: str) -> str:
-    minutes, milliseconds = divmod(int(1000 * seconds), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}".replace(".", point)
+        escaped = html.escape(lines, False) if form == "vtt" else lines
+        inert = re.sub(r"[<{\\]|--(?=>)", "\\g<0>\N{WORD JOINER}", escaped)
+        subtitles.append(pysubs2.SSAEvent(int(1000 * cue.start), int(1000 * cue.end), inert))
+    write_bytes(path, subtitles.to_string(form, keep_ssa_tags=True).encode())

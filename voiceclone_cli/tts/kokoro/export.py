@@ -6,14 +6,15 @@ from collections.abc import Mapping
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import read_text
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.export.bundle import Bundle, Export, quoted
-from voiceclone_cli.export.lexicon import sherpa_lexicon
 from voiceclone_cli.formats.arrays import npz_bytes
 from voiceclone_cli.formats.torch_writer import torch_bytes
-from voiceclone_cli.store.published import published
+from voiceclone_cli.store.manifests import manifests
+from voiceclone_cli.tts.bundle import Bundle, Export, quoted
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases
 from voiceclone_cli.tts.kokoro.languages import canonical
+from voiceclone_cli.tts.kokoro.sherpa_lexicon import sherpa_lexicon
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
 
 _CHANGED = "voiceclone"  # a key of metadata: Apache-2.0 asks that a changed file say so
@@ -136,7 +137,7 @@ def _prefixed(export: Export) -> str:
     name = re.sub(r"\W+", "_", export.name).strip("_") or "voice"
     letter = _LANGUAGES[canonical(export.language)][0]
     name = name if re.match(f"[{letter}jz][fm]_", name) else f"{letter}f_{name}"
-    return f"{name}_custom" if name.lower() in published().folders["kokoro"].presets else name
+    return f"{name}_custom" if name.lower() in manifests()["kokoro"].presets else name
 
 
 def _tokenizer(export: Export) -> str:
@@ -157,7 +158,7 @@ def _model(export: Export, metadata: Mapping[str, str] = {}) -> bytes:
         raise InputError(f"{path} is not a whole ONNX model. Download it again.") from error
     properties = {entry.key: entry.value for entry in model.metadata_props} | dict(metadata)
     if _CHANGED in properties:
-        raise InputError(f"{path} already holds an adapter. Give the original model with --model.")
+        raise InputError(f"{path} already holds an adapter.", give("model", to="use the original"))
     floats = {t.name: t for t in model.graph.initializer if t.data_type == t.FLOAT}
     biases = {name: numpy_helper.to_array(t) for name, t in floats.items() if name in export.voice}
     for name, bias in adapted_biases(biases, export.voice, path).items():

@@ -85,3 +85,15 @@ def test_say_holds_no_more_of_a_long_text_than_of_a_short_one(tiny_model, tmp_pa
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_without_a_model_it_speaks_another_models_voice_at_its_own_rate(tiny_model, tmp_path):
+    (tmp_path / "kokoro" / "onnx").mkdir(parents=True)
+    (tmp_path / "kokoro" / "onnx" / "model.onnx").write_text("never read")
+    (tmp_path / "kokoro" / "tokenizer.json").write_text('{"model": {"vocab": {}}}')
+    config = tmp_path / "both.toml"
+    config.write_text(f"models.kokoro.path = 'kokoro'\nmodels.supertonic-3.path = '{tiny_model}'")
+    either, own = Synthesizer(config=config, preload=False), Synthesizer(tiny_model)
+    assert either.sample_rate == 24_000
+    expected = Sound(whole(own, "Hi.", "F2"), own.sample_rate).at(24_000).samples
+    np.testing.assert_allclose(whole(either, "Hi.", "F2"), expected, atol=1e-5)

@@ -6,8 +6,8 @@ import unicodedata
 
 import numpy as np
 
-from voiceclone_cli.export.bundle import Bundle, Export, quoted
-from voiceclone_cli.store.published import published
+from voiceclone_cli.store.manifests import manifests
+from voiceclone_cli.tts.bundle import Bundle, Export, quoted
 from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, voice_bytes
 
 _LONGEST_NAME = 64
@@ -17,7 +17,7 @@ def supertonic(export: Export) -> Bundle:
     """The makers' server takes names of ASCII letters, digits, _ and -, and none of a preset's."""
     letters = unicodedata.normalize("NFKD", export.name).encode("ascii", "ignore").decode()
     name = re.sub(r"[^\w-]+", "_", letters).strip("_")[:_LONGEST_NAME] or "voice"
-    if name.upper() in published().folders["supertonic"].presets:
+    if name.upper() in manifests()["supertonic"].presets:
         name += "_custom"
     model = str(export.voice.metadata.get("model", "supertonic-3")).removesuffix("-1")
     usage = f"""\

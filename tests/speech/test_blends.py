@@ -1,7 +1,7 @@
 import numpy as np
 
-from voiceclone_cli import Synthesizer
-from voiceclone_cli.tts.blending import blended, ingredients
+from tests.models import speaker_for
+from voiceclone_cli.speech.blends import blended, ingredients
 from voiceclone_cli.tts.voice import Voice
 
 
@@ -19,11 +19,11 @@ def test_a_missing_adapter_counts_as_zero():
     blend = blended([preset, adapted], [60, 40])
     np.testing.assert_allclose(blend["style"], 3 * one, strict=True)
     np.testing.assert_allclose(blend["fc.bias"], 4 * one, strict=True)
-    assert blend.metadata["lang"] == "en-GB"
 
 
 def test_a_supertonic_blend_leans_to_the_heavier_and_keeps_unit_rows(tiny_model):
-    speaker = Synthesizer(tiny_model, preload=False)
-    blend, heavy, light = (speaker.find_voice(v)[1]["style_ttl"] for v in ("M1:3,F2:1", "M1", "F2"))
+    blend, heavy, light = (
+        speaker_for(v, tiny_model).voice["style_ttl"] for v in ("M1:3,F2:1", "M1", "F2")
+    )
     np.testing.assert_allclose(np.linalg.norm(blend, axis=-1), 1, rtol=1e-5)
     assert 0 < np.linalg.norm(blend - heavy) < np.linalg.norm(blend - light)

@@ -1,4 +1,4 @@
-"""What enrollment and speech need from a text-to-speech model.
+"""What enrollment needs from a text-to-speech model.
 
 A voice has two parts that can be fitted. Its timbre decides how it sounds. Its prosody decides how
 long a sentence takes and, in a model with a pitch curve, how high it is.
@@ -6,16 +6,15 @@ long a sentence takes and, in a model with a pitch curve, how high it is.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.config.settings import Recipe
-from voiceclone_cli.tts.prompts import Prompt
+from voiceclone_cli.tts.model import Chunk, Model
 from voiceclone_cli.tts.voice import Voice
 
 Part = Literal["timbre", "prosody"]
@@ -53,10 +52,10 @@ class Frames(NamedTuple):
 class Decoder(Protocol):
     """The half of a model that turns frames of 25 ms into audio, and that an adapter changes."""
 
-    def frames(self, prompt: Prompt, voice: Voice) -> tuple[Frames, Array]:
+    def frames(self, prompt: Chunk, voice: Voice) -> tuple[Frames, Array]:
         """As the model would speak the prompt, and how many of them each token lasts."""
 
-    def speech(self, prompt: Prompt, voice: Voice) -> Frames:
+    def speech(self, prompt: Chunk, voice: Voice) -> Frames:
         """Those frames, without the silence at their ends."""
 
     def pauses(self, frames: Frames) -> Array:
@@ -81,53 +80,30 @@ class Differentiable(Protocol):
     def decoder(self) -> Decoder | None:
         """None for a model that takes no adapter."""
 
-    def synthesize(self, prompt: Prompt, voice: Voice) -> Vjp:
+    def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
         """The waveform, and its pullback to the timbre."""
 
     def project(self, voice: Voice, change: Array) -> Array:
         """That change of timbre, less any part that leads away from what the model learned on."""
 
-    def predict_prosody(self, prompt: Prompt, voice: Voice) -> Prosody: ...
+    def predict_prosody(self, prompt: Chunk, voice: Voice) -> Prosody: ...
 
-    def errors_against_runtime(self, prompt: Prompt, voice: Voice) -> dict[str, float]:
+    def errors_against_runtime(self, prompt: Chunk, voice: Voice) -> dict[str, float]:
         """Each network's relative distance from onnxruntime, given identical inputs."""
 
 
-class VoiceModel(Protocol):
-    """The model as it is played, and its voice files."""
+class VoiceModel(Model, Protocol):
+    """A model that a voice can be fitted to."""
 
-    name: str  # tells versions apart
     recipe: Recipe
-    sample_rate: int
-    voice_suffix: str
     takes_adapter: bool
-    files: list[Path]
-    playback: str  # the settings that its audio depends on, beside those files
-
-    def load(self) -> None:
-        """Load the networks now. Otherwise each thread that is first to speak would."""
-
-    def presets(self, folder: Path | None = None) -> dict[str, Voice]:
-        """The voices in `folder`, or else the model's own. Never empty."""
-
-    def read_voice(self, path: Path, adapter: bool = True) -> Voice:
-        """Refuses a voice that was made for another model."""
-
-    def write_voice(self, path: Path, voice: Voice) -> None: ...
+    playback: str  # the settings that its audio depends on, beside its files
 
     def accents(self, lang: str) -> list[str]:
         """The ways of pronouncing a language that a recording may have, the usual one first."""
 
     def presets_for(self, lang: str, names: Collection[str]) -> list[str]:
         """Those of the presets that are native to the language, or all if none is."""
-
-    def prompts(self, text: str, lang: str, quick_start: bool = False) -> list[Prompt]:
-        """A user's text, normalised, in pieces that can be spoken one at a time.
-
-        `quick_start` lets a slow model make the first piece short.
-        """
-
-    def synthesize(self, prompt: Prompt, voice: Voice, speed: float | None = None) -> Sound: ...
 
     def differentiable(
         self, dtype: DTypeLike = np.float32, optimize: bool | None = None
@@ -141,3 +117,9 @@ class VoiceModel(Protocol):
 
     def moved(self, voice: Voice, part: Part, change: Array) -> Voice:
         """The valid voice nearest to `voice` with `change` added to that part."""
+
+
+def enrollable(model: Model) -> VoiceModel:
+    if not hasattr(model, "differentiable"):
+        raise InputError(f"{model.name} can speak, but has no gradients to fit a voice by.")
+    return cast(VoiceModel, model)

@@ -3,25 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voiceclone_cli.tts.subtitles import Cue, as_written, time_cues, write_subtitles
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.speech.subtitles import Cue, time_cues, write_subtitles
 
 
 def test_cues_begin_and_end_where_the_sound_does(rng):
     """By their letters, the two sentences would be equally long."""
     spans = [(0.3, 0), (1.2, 1), (0.3, 0), (0.4, 1), (0.04, 0), (0.4, 1), (0.5, 0)]
     samples = np.concatenate([on * rng.standard_normal(round(s * 8000)) for s, on in spans])
-    cues = time_cues("One is here. Two is here.", samples, 8000, start=10)
+    cues = time_cues("One is here. Two is here.", Sound(samples, 8000), 10, str)
     assert [cue.words for cue in cues] == ["One is here.", "Two is here."]
     times = [time for cue in cues for time in (cue.start, cue.end)]
     assert times == pytest.approx([10.3, 11.5, 11.8, 12.64], abs=0.011)
-
-
-def test_the_written_words_come_back():
-    spoken = ["Doctor Lee paid one thousand", "two hundred dollars.", "He left at eight o'clock."]
-    cues = as_written(
-        [Cue(i, i + 1, s) for i, s in enumerate(spoken)], "Dr. Lee paid $1,200. He left at 8:00."
-    )
-    assert cues == [Cue(0, 2, "Dr. Lee paid $1,200."), Cue(2, 3, "He left at 8:00.")]
 
 
 @pytest.mark.parametrize(
@@ -45,9 +38,8 @@ WORDS = st.sampled_from(
 def test_any_words_and_audio_give_cues_in_order(tmp_path_factory, words, length, suffix):
     written = " ".join(["So", *words])
     samples = np.random.default_rng(0).standard_normal(length) * (np.arange(length) % 900 < 500)
-    spoken = " ".join(written.replace("$4M", "four million dollars").split())
-    cues = as_written(time_cues(spoken, samples, 1000, 0), written)
-    assert " ".join(cue.words for cue in cues).split() == written.split()
+    cues = time_cues(written, Sound(samples, 1000), 0, lambda line: line.replace("$4M", "x" * 20))
+    assert "".join("".join(cue.words for cue in cues).split()) == "".join(written.split())
     assert all(0 <= cue.start < cue.end <= length / 1000 for cue in cues)
     assert sorted(cues, key=lambda cue: cue.start) == cues
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from voiceclone_cli.tts.interface import VoiceModel
+from voiceclone_cli.tts.model import Model
 from voiceclone_cli.tts.voice import Voice
 
 
@@ -15,7 +15,7 @@ class Export:
     voice: Voice
     language: str
     folder: Path
-    model: Callable[[], VoiceModel]  # fetched only for a target that gets a copy
+    model: Callable[[], Model]  # fetched only for a target that gets a copy
 
     def quoted(self, file: str = "") -> str:
         """A file's path as a string in Python's or JavaScript's source."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
-from voiceclone_cli.ops.norms import unit_length
+from voiceclone_cli.tts.family import families
 from voiceclone_cli.tts.voice import Voice
 
 
@@ -26,21 +26,13 @@ def ingredients(wanted: PathLike | None) -> list[tuple[PathLike | None, float]]:
 
 
 def blended(voices: Sequence[Voice], weights: Sequence[float]) -> Voice:
-    """A tensor that a voice lacks, such as an adapter's, counts as zero.
-
-    The language is that of the voice with the most weight.
-    """
-    if len(voices) == 1:
-        return voices[0]
+    """The weighted mean. A tensor that a voice lacks, such as an adapter's, counts as zero."""
     shares = [weight / sum(weights) for weight in weights]
     tensors = {
         name: np.sum([s * v[name] for s, v in zip(shares, voices, strict=True) if name in v], 0)
         for name in dict.fromkeys(name for voice in voices for name in voice)
     }
-    main = voices[int(np.argmax(shares))]
-    if main.family == "supertonic":  # every row of its styles has length 1
-        tensors = {name: unit_length(style)[0] for name, style in tensors.items()}
-    return Voice(main.family, tensors, {"lang": main.metadata.get("lang")})
+    return families()[voices[0].family].normalised(Voice(voices[0].family, tensors))
 
 
 def _weighted(part: str) -> tuple[str, float | None]:

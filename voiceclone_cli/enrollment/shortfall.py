@@ -1,15 +1,8 @@
 """What people are told when something could not be downloaded, and a weaker thing stands in."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 
 from voiceclone_cli.base.names import some_of
-
-logger = logging.getLogger(__name__)
-
-_enrolling: ContextVar[bool] = ContextVar("enrolling", default=False)
 
 
 def shortfall(
@@ -50,21 +43,3 @@ def shortfall(
     elif is_average:
         lacks.append("If you have a folder of them, name it with --presets.")
     return " ".join(lacks) or None
-
-
-def note_average_voice() -> None:
-    if not _enrolling.get():
-        logger.info(
-            "Kokoro's ready-made voices are missing, so a built-in average voice stands in. To get"
-            " them, run `voiceclone models download kokoro`."
-        )
-
-
-@contextmanager
-def left_to_shortfall() -> Iterator[None]:
-    """In this block the average voice goes unannounced, since `shortfall` will tell of it."""
-    token = _enrolling.set(True)
-    try:
-        yield
-    finally:
-        _enrolling.reset(token)

@@ -1,0 +1,48 @@
+"""From utterances to audio."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.events import Events, Progress
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.speech.plan import Utterance
+from voiceclone_cli.speech.subtitles import Cue, time_cues
+
+
+def render(utterances: Sequence[Utterance], events: Events) -> Iterator[tuple[Utterance, Sound]]:
+    """Each utterance with its sound, which is made only when it is asked for."""
+    for done, utterance in enumerate(utterances):
+        events.report(Progress("Speaking", done, len(utterances)))
+        speaker = utterance.speaker
+        yield utterance, speaker.model.synthesize(utterance.chunk, speaker.voice, utterance.speed)
+
+
+class Timeline:
+    """Lays sounds and their pauses end to end, at one sample rate."""
+
+    def __init__(self, rate: int, with_cues: bool = False) -> None:
+        self.rate, self._with_cues = rate, with_cues
+        self.cues: list[Cue] = []
+        self._length = 0  # samples
+
+    @property
+    def seconds(self) -> float:
+        return self._length / self.rate
+
+    def follow(self, rendered: Iterable[tuple[Utterance, Sound]]) -> Iterator[Array]:
+        """Mono float32, a pause or an utterance at a time."""
+        for utterance, sound in rendered:
+            if silence := round(utterance.pause_before * self.rate):
+                self._length += silence
+                yield np.zeros(silence, np.float32)
+            sound = sound.at(self.rate)
+            yield sound.samples
+            if self._with_cues and utterance.written:
+                spoken = partial(utterance.speaker.model.spoken, lang=utterance.speaker.lang)
+                self.cues += time_cues(utterance.written, sound, self.seconds, spoken)
+            self._length += len(sound.samples)
+            if self.cues and not utterance.written:  # the rest of a very long number
+                self.cues[-1] = self.cues[-1]._replace(end=self.seconds)
