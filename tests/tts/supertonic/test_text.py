@@ -77,7 +77,8 @@ def test_only_later_versions_tag_the_language():
 
 def test_unknown_characters_cost_one_warning(caplog):
     rules = TextRules(ASCII, 1)
-    chunks = rules.chunks("Señor 好 Li\n\n好\n\nMañana\0", "en")
+    rules.check_text(text := "Señor 好 Li\n\n好\n\nMañana\0", "en")
+    chunks = rules.chunks(text, "en")
     assert [spelled(rules.ids(chunk, "en")) for chunk in chunks] == ["Senor Li.", "Manana."]
     (warning,) = caplog.messages
     assert all(name in warning for name in ("好", "U+0303", "U+0000"))
