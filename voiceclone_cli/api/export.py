@@ -101,8 +101,8 @@ def _notes(
         notes.append("The adapter is written into this model, so it suits this one voice only.")
     elif has_adapter and not bundle.is_own:
         notes.append(
-            f"{target} cannot carry the voice's adapter, so the likeness will be lower."
-            " kokoro-onnx, sherpa-onnx, kokoro-js and voiceclone's own server keep it."
+            f"{target} cannot carry the voice's adapter, so the likeness will be lower. The"
+            " targets that get a copy of the model keep it, and so does voiceclone's own server."
         )
     if bundle.name != name:
         notes.append(

@@ -26,14 +26,14 @@ _KINDS = {
     "ods": ("an OpenDocument spreadsheet (ODS)", _AS_TABLE),
     "midi": (
         "a MIDI file",
-        "No command reads MIDI. For `vocode --f0`, list its notes as 'time,midi' rows in a CSV.",
+        "To use it as a pitch, list its notes as 'time,midi' rows in a CSV.",
     ),
     **dict.fromkeys(
         ("zip", "gz", "bz2", "xz", "zst", "7z", "rar", "tar"),
         ("an archive ({})", "Unpack it, and give the text inside."),
     ),
 }
-_TAKES_AUDIO = "`voiceclone enroll`, `vocode` and `analyze` take recordings."
+_TAKES_AUDIO = "Recordings are what `enroll`, `vocode` and `analyze` take."
 _FAMILIES = {
     "audio": ("a recording ({})", _TAKES_AUDIO),
     "video": ("a video ({})", _TAKES_AUDIO),
