@@ -1,5 +1,5 @@
 // Supertonic's vocoder in stock ggml, forward and backward, compared with the oracle layer by layer.
-// It uses only ops that have a backward pass. docs/gradients.md says how to build and run it.
+// It uses only ops that have a backward pass. docs/internals/ggml.md says how to build and run it.
 //
 // A signal has ne[0] = channels and ne[1] = time.
 

@@ -10,7 +10,7 @@ import pytest
 def ggml():
     """The folder of a real ggml's libraries, with its headers in ../include. CI sets it."""
     if not (folder := os.environ.get("VOICECLONE_GGML")):
-        pytest.skip("needs a real ggml: set VOICECLONE_GGML, as docs/gradients.md says")
+        pytest.skip("needs a real ggml: set VOICECLONE_GGML, as docs/internals/ggml.md says")
     return Path(folder)
 
 
