@@ -1,4 +1,4 @@
-"""A component's cases as one `.npz` or `.gguf`, to test a port with. See docs/internals/gradients.md."""
+"""A component's cases as one `.npz` or `.gguf`, for ports. See docs/internals/gradients.md."""
 
 import zlib
 from collections.abc import Sequence
