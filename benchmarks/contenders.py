@@ -10,13 +10,12 @@ work once for each line of standard input, and prints the seconds taken.
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import CAMPPLUS, SAMPLES, SHARED
+from measuring import SAMPLES, SHARED
 
 from voiceclone_cli.base.types import Array
 
@@ -160,52 +159,6 @@ def supertonic_backward_peer(version: int, models: Path, threads: int) -> Work:
     return work
 
 
-def kokoro_step(models: Path, threads: int) -> Work:
-    """Synthesis, the loss under CAM++, the backward pass and Adam."""
-    from msgspec import structs
-
-    from voiceclone_cli.base.events import Events
-    from voiceclone_cli.config.settings import load_config
-    from voiceclone_cli.enrollment.loop import step
-    from voiceclone_cli.enrollment.models import Models
-    from voiceclone_cli.enrollment.recordings import read_clips
-    from voiceclone_cli.enrollment.reference import pooled
-    from voiceclone_cli.enrollment.stages.style import StyleStage
-    from voiceclone_cli.enrollment.state import State
-    from voiceclone_cli.enrollment.target import Target
-    from voiceclone_cli.enrollment.transcript import Transcript
-    from voiceclone_cli.parallel.threads import using_threads
-    from voiceclone_cli.tts.kokoro.voice_file import mean_voice
-
-    kokoro, voice = Models(load_config(), "kokoro", CAMPPLUS, threads=threads), mean_voice()
-    reference = pooled(read_clips([SAMPLES / "ref.wav"], 60).clips, threads)
-    recipe, transcript = kokoro.tts.recipe, Transcript(kokoro, reference, None, "en", Events())
-    target = Target(reference, kokoro.encoder, recipe, 0)
-    prompts_only = structs.replace(recipe, crop_share=0)  # so that the peer can speak the same
-    stage = StyleStage(kokoro, prompts_only, target, transcript, keep_pace=True)
-    wav = kokoro.tts.synthesize(kokoro.prompts.fitting[0], voice).samples
-    state, rng = State(voice, voice, voice), np.random.default_rng(0)
-    state = replace(state, calibration=stage.forward(state, rng).calibration)
-
-    def work() -> list[Array]:
-        with using_threads(threads):
-            step(stage, state, rng)
-        return [wav]
-
-    return work
-
-
-def kokoro_step_peer(models: Path, threads: int) -> Work:
-    from voiceclone_cli.tts.kokoro.style import model_inputs
-    from voiceclone_cli.tts.kokoro.text import Tokenizer
-    from voiceclone_cli.tts.kokoro.voice_file import mean_voice
-    from voiceclone_cli.tts.prompts import load_prompts
-
-    weights, tokenizer = opened("kokoro", threads).files
-    ids = Tokenizer(tokenizer).ids(load_prompts().fitting[0].phonemes)
-    return onnxruntime_work(weights, threads, **model_inputs(ids, mean_voice(), 1))
-
-
 CONTENDERS: dict[str, Callable[[Path, int], Work]] = {
     "nsf-forward": nsf_forward,
     "nsf-forward-peer": nsf_forward_peer,
@@ -217,8 +170,6 @@ CONTENDERS: dict[str, Callable[[Path, int], Work]] = {
     "supertonic-2-peer": partial(supertonic_backward_peer, 2),
     "supertonic-3": partial(supertonic_backward, 3),
     "supertonic-3-peer": partial(supertonic_backward_peer, 3),
-    "kokoro-step": kokoro_step,
-    "kokoro-step-peer": kokoro_step_peer,
 }
 
 

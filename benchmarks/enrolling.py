@@ -1,6 +1,6 @@
 """How long a whole default enrollment takes, beside an earlier version's in the same run.
 
-    git worktree add ../earlier e6ada09
+    git worktree add ../earlier RELEASE
     python benchmarks/enrolling.py ../earlier [--turns N]
 
 Both enroll 10 s of a real speaker with Kokoro and CAM++, on every core, with their caches filled.
@@ -47,8 +47,8 @@ def main() -> None:
         max(run.peak_megabytes for run in runs) for runs in zip(*turns, strict=True)
     )
     met = [
-        report(f"Time, against the earlier version's: {ratio:.2f}", ratio <= 0.7),
-        report(f"Peak memory: {peak:.0f} MB, against {earlier_peak:.0f}", peak <= 2500),
+        report(f"Time, against the earlier version's: {ratio:.2f}", ratio <= 0.5),
+        report(f"Peak memory: {peak:.0f} MB, against {earlier_peak:.0f}", peak <= 2000),
     ]
     sys.exit(not all(met))
 

@@ -28,7 +28,7 @@ from voiceclone_cli.tts.kokoro.graph_names import PROSODY, SOURCE, WAVEFORM
 from voiceclone_cli.tts.kokoro.style import SAMPLE_RATE
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.model import Chunk
-from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.prompts import prompts_in
 from voiceclone_cli.tts.voice import Voice
 
 SPECTRA = "/decoder/decoder/generator/STFT_output_0"  # [1, frames, bins, 2]
@@ -56,7 +56,8 @@ def through_the_source(kokoro: DifferentiableKokoro, prompt: Chunk, voice: Voice
 
 
 def main() -> None:
-    model, prompts = opened("kokoro", 0), load_prompts()
+    model = opened("kokoro", 0)
+    prompts = prompts_in("en", model)
     kokoro, verdicts = model.differentiable(), []
     heard = (partial(resample, from_rate=SAMPLE_RATE, to_rate=RATE), comparable)
     # One style for texts of every length, as Supertonic has.

@@ -1,29 +1,26 @@
 """How like real speakers enrolled Kokoro voices are, on new sentences, against unheard recordings.
 
-    python benchmarks/quality.py [--speakers 1998 198 bm_george] [--minute] [--no-encoder]
-                                 [--jobs N] [-- FOR ENROLL]
+    python benchmarks/quality.py [--speakers 1998 198 p228 es] [--minute | --room] [--no-encoder]
+                                 [--jobs N] [--keep DIR] [-- FOR ENROLL]
 
-Each speaker of ../shared/speech is enrolled from their longest clip and scored against the other
-two by ../shared/tools/judge.py. One of ../shared/speech-clean is enrolled from 9 s and scored
-against the rest. GE2E is the judge: nothing in enrollment ever hears it. Needs the `benchmarks`
-extra, and `pip install --no-deps speechmos`. The voices are deleted: they are of real people.
-
-A speaker may also be one of Kokoro's presets, which is then left out of the starting set. The model
-can certainly make that voice, so a poor score would be the optimiser's fault.
+A speaker with several clips in ../shared is enrolled from the longest and scored against the
+others. One with a single clip is enrolled from its first 9 s and scored against the rest. The judge
+is the ResNet of ../shared/tools/judge.py, which no fit hears. Needs the `benchmarks` extra, and
+`pip install --no-deps distillmos xls_r_sqa`. The voices are deleted: they are of real people.
 """
 
 import argparse
-import math
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import parselmouth
 import soundfile
-from measuring import CAMPPLUS, KOKORO_PRESETS, SHARED, Run, report, run_voiceclone
+from measuring import CAMPPLUS, KOKORO_PRESETS, SHARED, report, run_voiceclone
+from scipy.signal import fftconvolve, welch
 from whisper_judge import transcribe, word_errors
 
 from voiceclone_cli import Synthesizer
@@ -33,60 +30,63 @@ from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
-SENTENCES = (
-    "When the rain finally stopped, we carried the old table out into the garden.",
-    "My sister believes that every journey should begin with a good breakfast.",
-    "The museum closes early on Sundays, so please remember to bring your ticket.",
-)
-READ_BY_PRESETS = (
-    "He had been walking since dawn, and the road showed no sign of ending. At last a farmhouse"
-    " appeared beyond the hill, with smoke rising from its chimney.",
-    "Nobody could explain why the old clock had stopped at midnight, though many tried.",
-    "They argued for an hour about the price of the horse before shaking hands.",
-)
-PEOPLE = {path.name: path for path in sorted((SHARED / "speech").glob("*/"))}
-CLEAN = {path.name.split("-")[0]: path for path in (SHARED / "speech-clean").glob("*.flac")}
+SENTENCES = {
+    "en": "When the rain finally stopped, we carried the old table out into the garden. My sister"
+    " believes that every journey should begin with a good breakfast. The museum closes early on"
+    " Sundays, so please remember to bring your ticket.",
+    "es": "Cuando por fin dejó de llover, sacamos la mesa vieja al jardín. Mi hermana cree que todo"
+    " viaje debe empezar con un buen desayuno. El museo cierra temprano los domingos.",
+    "fr": "Quand la pluie a enfin cessé, nous avons sorti la vieille table dans le jardin. Ma sœur"
+    " pense que tout voyage doit commencer par un bon repas. Le musée ferme tôt le dimanche.",
+    "it": "Quando finalmente ha smesso di piovere, abbiamo portato il vecchio tavolo in giardino."
+    " Mia sorella crede che ogni viaggio cominci con una buona colazione. Il museo chiude presto.",
+    "pt": "Quando a chuva finalmente parou, levamos a mesa velha para o jardim. Minha irmã acredita"
+    " que toda viagem deve começar com um bom café. O museu fecha cedo aos domingos.",
+}
+REAL = SHARED / "real"
+NOISE_DECIBELS = 15  # under the speech
 
 
-@dataclass(frozen=True)
-class Speaker:
+class Speaker(NamedTuple):
     name: str
     enrolled: list[Path]
     unheard: list[Path]
-    presets: Path = KOKORO_PRESETS
-
-    @classmethod
-    def named(cls, name: str, minute: bool, scratch: Path) -> "Speaker":
-        if name in PEOPLE:
-            clips = sorted(PEOPLE[name].glob("*.flac"), key=lambda p: -read_audio(p).seconds)
-            more = sorted((SHARED / "speech-extra" / name).glob("*.flac")) if minute else []
-            return cls(name, [clips[0], *more], clips[1:])
-        clips = [scratch / f"{name}-{i}.wav" for i in range(len(READ_BY_PRESETS))]
-        if name in CLEAN:
-            for clip, part in zip(clips, np.split(heard(CLEAN[name]), [9 * RATE]), strict=False):
-                soundfile.write(clip, part, RATE)
-            return cls(name, clips[:1], clips[1:2])
-        (others := scratch / name).mkdir()
-        for preset in KOKORO_PRESETS.glob("*.bin"):
-            if preset.stem != name:
-                (others / preset.name).symlink_to(preset)
-        voice = ("--voice", KOKORO_PRESETS / f"{name}.bin", "--model", "kokoro")
-        for text, clip in zip(READ_BY_PRESETS, clips, strict=True):
-            run_voiceclone("say", text, "-o", clip, *voice)
-        return cls(name, clips[:1], clips[1:], others)
+    lang: str
 
 
-@dataclass(frozen=True)
-class Score:
+class Score(NamedTuple):
+    resnet: float
+    real: float  # the same judge's, for the speech that was enrolled
     campplus: float
-    ge2e: float
-    plain: float  # CAM++ again, without the adapter
-    rank: int  # the right speaker's among 213 strangers, by GE2E
-    wrong_words: int
-    words: int
-    dnsmos: float
+    style_alone: float  # CAM++ again, without the adapter
+    quality: float  # Distill-MOS
+    misheard: float  # the share of the words
     semitones: float  # above the speech that was enrolled
-    run: Run
+    treble: float  # decibels above it, from 8 to 11.5 kHz
+
+
+def find_speaker(name: str, minute: bool, scratch: Path) -> Speaker:
+    lang = name if name in SENTENCES else "en"
+    folders = [SHARED / "speech", SHARED / "speech-clean", REAL / "languages", REAL / "fullband"]
+    patterns = f"{name}/*.flac", f"{name}-*/*.flac", f"{name}-*.flac"
+    clips = [clip for folder in folders for each in patterns for clip in folder.glob(each)]
+    clips.sort(key=lambda clip: -read_audio(clip).seconds)
+    if len(clips) == 1:
+        sound, clips = read_audio(clips[0]), [scratch / f"{name}-{i}.wav" for i in (0, 1)]
+        for clip, part in zip(clips, np.split(sound.samples, [9 * sound.rate]), strict=True):
+            soundfile.write(clip, part, sound.rate)
+    more = sorted((SHARED / "speech-extra" / name).glob("*.flac")) if minute else []
+    return Speaker(name, [clips[0], *more], clips[1:], lang)
+
+
+def in_a_room(clip: Path, scratch: Path) -> Path:
+    """With a seminar room's echo, and a street's noise."""
+    speech, room = heard(clip), heard(REAL / "rooms" / "seminar-room.flac")
+    echoing = fftconvolve(speech, room[np.abs(room).argmax() :])[: len(speech)]
+    noise = np.resize(heard(REAL / "noise" / "city.ogg"), len(speech))
+    noisy = echoing / echoing.std() + noise / noise.std() * 10 ** (-NOISE_DECIBELS / 20)
+    soundfile.write(path := scratch / f"room-{clip.stem}.wav", 0.05 * noisy, RATE)
+    return path
 
 
 class Judges:
@@ -94,35 +94,30 @@ class Judges:
         sys.path.append(str(SHARED / "tools"))
         import judge
 
-        self._judge, self._kokoro = judge, Synthesizer("kokoro")
+        self._quality, self._kokoro = judge.distill_mos, Synthesizer("kokoro")
+        self._resnet = judge.Judge(str(next((SHARED / "encoders").glob("*.ort"))))
         self._campplus = judge.Judge(str(CAMPPLUS))
-        self._ge2e = judge.Judge(str(SHARED / "encoders" / "ge2e_resemblyzer.onnx"))
 
-    def score(self, speaker: Speaker, voice: Path, run: Run) -> Score:
-        made, plain = (self._spoken(voice, adapter) for adapter in (True, False))
-        real = [heard(clip) for clip in speaker.unheard]
-        pairs = (self._campplus, made), (self._ge2e, made), (self._campplus, plain)
-        campplus, ge2e, alone = (float(np.mean([j(x) @ j(y) for y in real])) for j, x in pairs)
-        enrolled = np.concatenate([heard(clip) for clip in speaker.enrolled])
-        return Score(
-            campplus,
-            ge2e,
-            alone,
-            self._judge.rank(self._ge2e, [made], real),
-            *word_errors(" ".join(SENTENCES), transcribe(Sound(made, RATE))),
-            self._judge.dnsmos(made),
-            12 * np.log2(praat_pitch(made) / praat_pitch(enrolled)),
-            run,
+    def score(self, speaker: Speaker, voice: Path) -> Score:
+        text, plain = SENTENCES[speaker.lang], voice.with_name(f"plain-{voice.name}")
+        write_voice(plain, read_voice(voice, adapter=False))
+        sound, alone = (
+            Sound(np.concatenate(list(self._kokoro.stream(text, each))), self._kokoro.sample_rate)
+            for each in (voice, plain)
         )
-
-    def _spoken(self, path: Path, adapter: bool) -> Array:
-        voice = path
-        if not adapter:
-            write_voice(
-                voice := path.with_name(f"plain-{path.name}"), read_voice(path, adapter=False)
-            )
-        samples = np.concatenate(list(self._kokoro.stream("\n\n".join(SENTENCES), voice)))
-        return Sound(samples, self._kokoro.sample_rate).at(RATE).samples
+        made, enrolled = sound.at(RATE).samples, np.concatenate([*map(heard, speaker.enrolled)])
+        pairs = [(self._resnet, made), (self._resnet, enrolled), (self._campplus, made)]
+        resnet, real, campplus, style_alone = (
+            float(np.mean([judge(x) @ judge(heard(clip)) for clip in speaker.unheard]))
+            for judge, x in [*pairs, (self._campplus, alone.at(RATE).samples)]
+        )
+        wrong, words = word_errors(text, transcribe(sound, speaker.lang))
+        semitones = 12 * np.log2(praat_pitch(made) / praat_pitch(enrolled))
+        brighter = treble(sound) - treble(read_audio(speaker.enrolled[0]))
+        quality = self._quality(made)
+        return Score(
+            resnet, real, campplus, style_alone, quality, wrong / words, semitones, brighter
+        )
 
 
 def heard(path: Path) -> Array:
@@ -135,60 +130,57 @@ def praat_pitch(samples: Array) -> float:
     return float(np.median(pitch[pitch > 0]))
 
 
-def verdicts(scores: list[Score], least: tuple[float, float]) -> list[bool]:
-    campplus, ge2e = np.mean([(s.campplus, s.ge2e) for s in scores], axis=0)
-    firsts, in_tune = sum(s.rank == 1 for s in scores), sum(abs(s.semitones) <= 1 for s in scores)
-    errors = sum(s.wrong_words for s in scores) / sum(s.words for s in scores)
-    peak, most = max(s.run.peak_megabytes for s in scores), math.ceil(3 * len(scores) / 4)
-    return [
-        report(f"CAM++, mean: {campplus:.3f}", campplus >= least[0]),
-        report(f"GE2E, mean: {ge2e:.3f}", ge2e >= least[1]),
-        report(f"Right speaker ranked first: {firsts} of {len(scores)}", firsts >= most),
-        report(f"Word errors: {errors:.1%}", errors <= 0.03),
-        report(f"Pitch within a semitone: {in_tune} of {len(scores)}", in_tune >= most),
-        report(f"Most memory: {peak:.0f} MB", peak <= 2500),
-    ]
+def treble(sound: Sound) -> float:
+    """The share of the power from 8 to 11.5 kHz, in decibels. NaN if the rate is too low."""
+    hertz, power = welch(sound.samples, sound.rate)
+    share = power[(hertz > 8000) & (hertz < 11_500)].sum() / power.sum()
+    return 10 * np.log10(share) if share else np.nan
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--speakers", nargs="+", default=list(PEOPLE))
+    parser.add_argument("--speakers", nargs="+", default=["1998", "533", "2414", "3005"])
     parser.add_argument("--minute", action="store_true", help="add each one's speech-extra clips")
+    parser.add_argument("--room", action="store_true", help="add echo and noise to the recording")
     parser.add_argument("--no-encoder", action="store_true", help="enroll without CAM++")
     parser.add_argument("--keep", type=Path, help="a folder for the voices")
     parser.add_argument("--jobs", type=int, default=1, help="at once; give each fewer --threads")
     parser.add_argument("options", nargs="*", help="for `voiceclone enroll`, after --")
     arguments = parser.parse_args()
     encoder = "spectral" if arguments.no_encoder else CAMPPLUS
-    # For the six of ../shared/speech, who score about 0.08 and 0.04 above other such speakers.
-    least = (
-        (0.50, 0.79) if arguments.no_encoder else (0.80, 0.86) if arguments.minute else (0.74, 0.83)
-    )
 
-    scores = []
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(arguments.keep or folder)
 
-        def enroll(speaker: Speaker) -> Run:
-            models = "--model", "kokoro", "--speaker-encoder", encoder, "--presets", speaker.presets
-            output = "-o", scratch / f"{speaker.name}.bin"
-            return run_voiceclone("enroll", *speaker.enrolled, *models, *output, *arguments.options)
+        def enroll(speaker: Speaker) -> tuple[float, float]:
+            clips = [in_a_room(c, scratch) if arguments.room else c for c in speaker.enrolled]
+            models = "--speaker-encoder", encoder, "--presets", KOKORO_PRESETS
+            output = "-o", scratch / f"{speaker.name}.bin", "--force"
+            run = run_voiceclone("enroll", *clips, *models, *output, *arguments.options)
+            return run.seconds, run.peak_megabytes
 
-        speakers = [Speaker.named(name, arguments.minute, scratch) for name in arguments.speakers]
+        speakers = [find_speaker(name, arguments.minute, scratch) for name in arguments.speakers]
         # All enrollments come first: a child's peak memory starts from that of its parent.
         with ThreadPoolExecutor(arguments.jobs) as pool:
-            runs = list(pool.map(enroll, speakers))
+            costs = list(pool.map(enroll, speakers))
         judges = Judges()
-        print("Speaker    CAM++   GE2E  Plain  Rank  Errors  DNSMOS  Semitones  Seconds    MB")
-        for speaker, run in zip(speakers, runs, strict=True):
-            scores.append(s := judges.score(speaker, scratch / f"{speaker.name}.bin", run))
-            print(
-                f"{speaker.name:9} {s.campplus:6.3f} {s.ge2e:6.3f} {s.plain:6.3f} {s.rank:5}"
-                f" {s.wrong_words:4}/{s.words} {s.dnsmos:7.2f} {s.semitones:+10.1f}"
-                f" {run.seconds:8.0f} {run.peak_megabytes:5.0f}",
-                flush=True,
-            )
-    sys.exit(not all(verdicts(scores, least)))
+        scores = [judges.score(each, scratch / f"{each.name}.bin") for each in speakers]
+
+    rows = [(*score, *cost) for score, cost in zip(scores, costs, strict=True)]
+    print(*(f"{title:>11}" for title in ("", *Score._fields, "seconds", "MB")))
+    for name, row in zip([*arguments.speakers, "mean"], [*rows, np.mean(rows, 0)], strict=True):
+        print(f"{name:11}", *(f"{value:11.3f}" for value in row))
+    mean, in_english = Score(*np.mean(scores, axis=0)), speakers[0].lang == "en"
+    least = 0.56 if arguments.no_encoder else 0.85 if arguments.minute else 0.76
+    in_tune, peak = np.mean([abs(s.semitones) <= 1 for s in scores]), np.max(costs, axis=0)[1]
+    share, most_misheard = mean.resnet / mean.real, 0.03 if in_english else 0.15
+    met = [
+        report(f"ResNet, as a share of the real speech's: {share:.0%}", share >= least),
+        report(f"Words misheard: {mean.misheard:.1%}", mean.misheard <= most_misheard),
+        report(f"Pitch within a semitone: {in_tune:.0%} of the speakers", in_tune >= 0.75),
+        report(f"Most memory: {peak:.0f} MB", peak <= 2000),
+    ]
+    sys.exit(not all(met))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ import openai
 from measuring import report
 
 from voiceclone_cli import Synthesizer
-from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.prompts import stock_texts
 
 MAX_SLOWDOWN = 1.10
 MAX_GROWTH = 1.05
@@ -65,11 +65,11 @@ def serving(model: str, voice: str | None, threads: int | None) -> Iterator[tupl
 def adds_little(served: Speak, direct: Speak, pairs: int) -> bool:
     """In mp3, which clients ask for by default. Each side goes first in half of the pairs."""
     ratios = []
-    for index, prompt in zip(range(-1, pairs), itertools.cycle(load_prompts().fitting)):
+    for index, prompt in zip(range(-1, pairs), itertools.cycle(stock_texts()["en"].fitting)):
         seconds = {}
         for speak in (served, direct) if index % 2 else (direct, served):
             started = time.perf_counter()
-            speak(prompt.text, "mp3")
+            speak(prompt, "mp3")
             seconds[speak] = time.perf_counter() - started
         ratios.append(seconds[served] / seconds[direct])
     ratio = statistics.median(ratios[1:])  # the first pair warms both up

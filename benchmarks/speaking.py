@@ -14,7 +14,7 @@ from pathlib import Path
 
 from measuring import report, run_python
 
-from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.prompts import stock_texts
 
 MAX_GROWTH = 1.3
 
@@ -32,7 +32,7 @@ PROGRAMS = {
 
 def prose(characters: int) -> str:
     """Shuffled sentences, so that the pieces differ in length as a book's do."""
-    sentences = [prompt.text for prompt in load_prompts().fitting]
+    sentences = stock_texts()["en"].fitting
     return " ".join(random.Random(0).choices(sentences, k=characters))[:characters]
 
 

@@ -45,19 +45,18 @@ RACES = {
     "vocoder-forward": Race("onnxruntime", 0.85, (1e-4,)),
     "supertonic-2": Race("PyTorch", 1.3, (1e-3, 0.05), lambda peers: peers),
     "supertonic-3": Race("PyTorch", 1.3, (1e-3, 0.05), lambda peers: peers),
-    # Kokoro's own output moves by 0.07 when its style moves by 1e-5.
-    "kokoro-step": Race("onnxruntime forward", 1 / 1.35, (0.18,), lambda peers: 2000),
 }
 
 FIRST_STEP = f"""
 import os, sys, time, voiceclone_cli
-def progress(stage, done, total, similarity):
-    if stage == "Fitting":
+def hear(progress):
+    if progress.stage == "Fitting":
         print(time.time(), flush=True)
-        if done:
+        if progress.done:
             os._exit(0)
 voiceclone_cli.enroll({str(SAMPLES / "ref.wav")!r}, sys.argv[1], model="kokoro", force=True,
-    speaker_encoder={str(CAMPPLUS)!r}, presets={str(KOKORO_PRESETS)!r}, progress=progress)
+    speaker_encoder={str(CAMPPLUS)!r}, presets={str(KOKORO_PRESETS)!r},
+    events=voiceclone_cli.Events(hear))
 """
 # A layer transforms its weights when it first runs. Here every layer is made to, with no audio.
 LOAD_NSF = """

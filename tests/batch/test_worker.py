@@ -6,16 +6,16 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from voiceclone_cli.enrollment.job import Job
 
 from tests.enrolling import write_clip
 from voiceclone_cli.base.events import collecting_warnings
 from voiceclone_cli.batch import cluster, worker
 from voiceclone_cli.config.settings import load_config
-from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.recordings import text_beside
-from voiceclone_cli.enrollment.results.outputs import Outputs
-from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut, Measures
+from voiceclone_cli.enrollment.result import Enrolled, LeftOut, Measures
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.voice_files import read_voice, write_voice
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 import soundfile
+from voiceclone_cli.enrollment.stages.style import StyleStage
 
 from tests.enrolling import fail_on_call, press_ctrl_c
 from tests.models import opened
 from tests.support import SAMPLES, distance
 from voiceclone_cli.enrollment import loop, models
-from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import load_prompts
 from voiceclone_cli.tts.voice_files import read_voice, stored_metadata

@@ -12,12 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from voiceclone_cli.enrollment.stages.style import StyleStage
 
 from tests.enrolling import QUICK, fail_on_call, write_clip
 from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.enrollment import loop
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.tts.voice_files import stored_metadata
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from voiceclone_cli.enrollment.results import reporting
 
 from tests.enrolling import Page, fail_on_call, press_ctrl_c, reference_of, write_clip
 from voiceclone_cli.base import output as files
 from voiceclone_cli.enrollment import loop
-from voiceclone_cli.enrollment.results import reporting
 from voiceclone_cli.tts.voice_files import stored_metadata
 
 

@@ -5,15 +5,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from voiceclone_cli.enrollment.stages.decoding import Decoding
+from voiceclone_cli.enrollment.stages.style import StyleStage
+from voiceclone_cli.enrollment.state import State
 
 from tests.enrolling import reference_of, write_clip
 from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.base.events import Events
 from voiceclone_cli.enrollment import transcript
 from voiceclone_cli.enrollment.alignment import FRAME, Aligned
-from voiceclone_cli.enrollment.stages.decoding import Decoding
-from voiceclone_cli.enrollment.stages.style import StyleStage
-from voiceclone_cli.enrollment.state import State
 from voiceclone_cli.tts.kokoro.languages import canonical
 from voiceclone_cli.tts.prompts import load_prompts
 from voiceclone_cli.tts.trainable import Frames

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 from msgspec import structs
+from voiceclone_cli.enrollment.loop import fit
+from voiceclone_cli.enrollment.stage import Forward, Validation
+from voiceclone_cli.enrollment.state import State
 
 from voiceclone_cli.base.errors import CancelledError, NonFiniteError
 from voiceclone_cli.base.events import Events
 from voiceclone_cli.config.settings import Schedule
 from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
-from voiceclone_cli.enrollment.loop import fit
 from voiceclone_cli.enrollment.losses.terms import Loss, Penalty
-from voiceclone_cli.enrollment.stage import Forward, Validation
-from voiceclone_cli.enrollment.state import State
 from voiceclone_cli.tts.voice import Voice
 
 SCHEDULE = Schedule(

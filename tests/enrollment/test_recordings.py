@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from voiceclone_cli.enrollment.transcript import Transcript
 
 from tests.enrolling import reference_of, write_clip
 from tests.sounds import saved
@@ -10,7 +11,6 @@ from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import Events
 from voiceclone_cli.enrollment.recordings import read_clips, within_limit
-from voiceclone_cli.enrollment.transcript import Transcript
 
 RATE = 16000
 SPEECH = read_audio(SAMPLES / "ref.wav").at(RATE).samples

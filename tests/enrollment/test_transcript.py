@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import soundfile
+from voiceclone_cli.enrollment.stages.manner import manner_of
+from voiceclone_cli.enrollment.transcript import Transcript
 
 from tests.enrolling import reference_of
 from voiceclone_cli.asr.word_errors import word_errors
 from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.base.events import Events
-from voiceclone_cli.enrollment.stages.manner import manner_of
-from voiceclone_cli.enrollment.transcript import Transcript
 
 pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
 FIRST, SECOND = "Father can't ask for water.", "Our car is rather fast."

@@ -17,6 +17,7 @@ from unittest.mock import patch
 import cbor2
 import numpy as np
 import safetensors.numpy
+from voiceclone_cli.enrollment.state import Calibration, Check, State
 
 from tests import nsf_support as nsf
 from tests.fuzz.damage import either, in_zip, of_bytes, of_cells, of_instructions, of_values
@@ -29,7 +30,6 @@ from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
-from voiceclone_cli.enrollment.state import Calibration, Check, State
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.speech.models import SpeechModels

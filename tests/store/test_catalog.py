@@ -41,7 +41,7 @@ def hub(tmp_path, monkeypatch, caplog):
 @pytest.fixture
 def sources():
     config = load_config()
-    return config.models | config.encoders | config.transcribers
+    return config.models | config.encoders | config.transcribers | config.feature_models
 
 
 def sha256(content):

@@ -3,13 +3,13 @@
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
-from voiceclone_cli.api.options import Options, command
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import collecting_warnings
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.names import shell_line, suggestion
 from voiceclone_cli.base.output import no_wider_than, write_bytes
 from voiceclone_cli.base.remedies import run_command
+from voiceclone_cli.config.options import Options, command
 from voiceclone_cli.export.folder import write_export
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.speech.voices import Voices, voice_file

@@ -63,7 +63,8 @@ def check_models(models: Iterable[PathLike] = (), *, config: ConfigLike = None) 
 
 
 def _sources(config: Config) -> list[tuple[str, Source]]:
-    return [*config.models.items(), *config.encoders.items(), *config.transcribers.items()]
+    groups = (config.models, config.encoders, config.transcribers, config.feature_models)
+    return [entry for group in groups for entry in group.items()]
 
 
 def _entry(name: str, source: Source) -> ModelEntry:

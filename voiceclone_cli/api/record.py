@@ -64,14 +64,14 @@ def record(
                 "No speech was heard, so nothing was written. Check that the right microphone is"
                 " the default, is not muted, and may be used by the terminal."
             )
-        pooled([clip_of(audio, sound, settings.enroll.reference_seconds)], None)  # for its warnings
+        pooled([clip_of(audio, sound, settings.enroll.reference_seconds)])  # for its warnings
     # A take cannot be made again, so even our own is kept. A lone .txt may be another file's words.
     words = f"{passage}\n".encode()
     if audio.exists() or (transcript.exists() and transcript.read_bytes() != words):
         keep_copies(audio, transcript)
     stream_audio(audio, [sound.samples], sound.rate, settings.audio.bits, synthetic=False)
     write_bytes(transcript, words)
-    return Recorded(audio, transcript, sound.seconds, warnings)
+    return Recorded(audio, transcript, sound.seconds, [*map(str, warnings)])
 
 
 def _free_name() -> Path:

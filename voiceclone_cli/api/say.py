@@ -7,13 +7,13 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from voiceclone_cli.api.options import Options, command
 from voiceclone_cli.audio.io.playback import played
 from voiceclone_cli.audio.io.writing import check_audio_output, spool_audio, wav_stream
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.output import check_output
 from voiceclone_cli.base.types import Array
+from voiceclone_cli.config.options import Options, command
 from voiceclone_cli.speech.blends import ingredients
 from voiceclone_cli.speech.plan import plan
 from voiceclone_cli.speech.render import Timeline, render

@@ -3,8 +3,8 @@
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
-from voiceclone_cli.api.options import Options, command
 from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.config.options import Options, command
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.speech.library import Library, Listed
 from voiceclone_cli.speech.voices import Voices

@@ -4,15 +4,17 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Protocol
 
 from voiceclone_cli.base.errors import VoicecloneError
-from voiceclone_cli.base.events import Events, Listener, Progress
-from voiceclone_cli.enrollment.job import Job
-from voiceclone_cli.enrollment.models import ModelInfo, Models
-from voiceclone_cli.enrollment.results.outputs import Outputs
-from voiceclone_cli.enrollment.results.result import Enrolled
+from voiceclone_cli.enrollment.models import ModelInfo, Models, load_models
+from voiceclone_cli.enrollment.options import EnrollOptions
+from voiceclone_cli.enrollment.outputs import Outputs
+from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.enrollment.run import run, working
+from voiceclone_cli.enrollment.verification import open_network
+from voiceclone_cli.tts.trainable import Differentiable
 
 
 class JobError(VoicecloneError):
@@ -27,7 +29,7 @@ class Backend(Protocol):
     def capacity(self) -> int:
         """How many jobs it can work on at present."""
 
-    def submit(self, job: Job) -> Future[Any]: ...
+    def submit(self, job: EnrollOptions) -> Future[Any]: ...
 
     def collect(self, outputs: Outputs, done: Future[Any]) -> Enrolled:
         """The job's result, with its files in place."""
@@ -36,19 +38,17 @@ class Backend(Protocol):
         """Cancel the jobs that are not done."""
 
 
-def tried(models: Models) -> ModelInfo:
-    """Networks load when first used, and a broken one should be found before any job starts."""
-    models.tts.synthesize(models.prompts.probe, next(iter(models.presets.values())))
-    return models.info
+def open_models(options: EnrollOptions) -> tuple[Models, Differentiable]:
+    """A broken network should be found before any job starts."""
+    with working(options.settings.threads):
+        models = load_models(options)
+        models.tts.load()
+        return models, open_network(models, options.verify)
 
 
-def run_job(job: Job, models: Models, events: Events) -> Enrolled:
-    if job.verify:
-        events.report(Progress("Checking the networks"))
-        with working(models.threads):
-            models.verify()
-    with failing_alone():
-        return run(job, models, events)
+def run_job(job: EnrollOptions, opened: tuple[Models, Differentiable]) -> Enrolled:
+    with job.events.listening(), failing_alone():
+        return run(job, opened)
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def failing_alone() -> Iterator[None]:
     try:
         yield
     except VoicecloneError as error:
-        raise JobError(str(error)) from error
+        raise JobError(error.message, *error.remedies) from error
     except MemoryError as error:
         raise JobError("Out of memory. Use shorter recordings.") from error
 
@@ -65,17 +65,20 @@ def failing_alone() -> Iterator[None]:
 class LocalBackend:
     """One voice at a time, on all the threads: a second at once would double the memory."""
 
-    def __init__(self, models: Models, listener: Listener | None) -> None:
-        with working(models.threads):
-            self._models, self.info = models, tried(models)
+    def __init__(self, template: EnrollOptions) -> None:
+        self._opened = open_models(template)
+        self.info = self._opened[0].info
         self._executor, self._closed = ThreadPoolExecutor(max_workers=1), threading.Event()
-        self._events = Events(listener or Events.on_progress, is_cancelled=self._closed.is_set)
 
     def capacity(self) -> int:
         return 1
 
-    def submit(self, job: Job) -> Future[Enrolled]:
-        return self._executor.submit(run_job, job, self._models, self._events)
+    def submit(self, job: EnrollOptions) -> Future[Enrolled]:
+        def is_cancelled() -> bool:
+            return self._closed.is_set() or job.events.is_cancelled()
+
+        events = replace(job.events, is_cancelled=is_cancelled)
+        return self._executor.submit(run_job, replace(job, events=events), self._opened)
 
     def collect(self, outputs: Outputs, done: Future[Enrolled]) -> Enrolled:
         return done.result()

@@ -16,6 +16,7 @@ from distributed import Client, KilledWorker
 from distributed.utils import silence_logging_cmgr
 
 from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.events import Events, notify
 from voiceclone_cli.base.input import reading
 from voiceclone_cli.base.output import replacing
 from voiceclone_cli.batch.backend import JobError, failing_alone
@@ -25,14 +26,12 @@ from voiceclone_cli.batch.worker import (
     enroll_on_worker,
     inspect_worker,
 )
-from voiceclone_cli.enrollment.job import Job
-from voiceclone_cli.enrollment.models import ModelInfo, Models
+from voiceclone_cli.enrollment.models import ModelInfo
+from voiceclone_cli.enrollment.options import EnrollOptions
+from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.recordings import text_beside
-from voiceclone_cli.enrollment.results.outputs import Outputs
-from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut
+from voiceclone_cli.enrollment.result import Enrolled, LeftOut
 from voiceclone_cli.tts.voice_files import write_voice
-
-logger = logging.getLogger(__name__)
 
 _MOST_BYTES = 1 << 30  # of one voice's recordings, which the scheduler holds in memory
 _CONNECT_SECONDS = 5
@@ -48,11 +47,13 @@ class _Client(Client):
 
 
 class Cluster:
-    def __init__(self, address: str, models: Models) -> None:
-        self._address, self._own_model = address, _model_here(models)
+    def __init__(self, address: str, template: EnrollOptions) -> None:
+        self._address, self._own_model = address, _model_here(template)
         # Paths travel as text, since Python cannot unpickle another system's kind of Path.
-        texts: dict[str, Any] = {k: str(v) for k, v in vars(models).items() if isinstance(v, Path)}
-        models = replace(models, **texts)
+        texts: dict[str, Any] = {
+            k: str(v) for k, v in vars(template).items() if isinstance(v, Path)
+        }
+        options = replace(replace(template, **texts), config=template.settings, events=Events())
         try:
             # A short wait finds a wrong address; Dask's long one then bears with a busy scheduler.
             _Client(address, timeout=_CONNECT_SECONDS).close()
@@ -64,23 +65,23 @@ class Cluster:
             ) from error
         self._executor = self._client.get_executor(pure=False)
         try:
-            self.info = self._inspect(models)
+            self.info = self._inspect(options)
         except BaseException:
             self.close()
             raise
         # Named, so that no other worker falls back on another default.
-        self._models = replace(
-            models,
-            model=models.model or self.info.source,
-            speaker_encoder=models.speaker_encoder or self.info.speaker_encoder,
+        self._options = replace(
+            options,
+            model=options.model or self.info.source,
+            speaker_encoder=options.speaker_encoder or self.info.speaker_encoder,
         )
 
     def capacity(self) -> int:
         with self._staying_in_touch():
             return max(len(self._client.nthreads()), 1)
 
-    def submit(self, job: Job) -> Future[Response]:
-        return self._submit(enroll_on_worker, self._models, _pack(job))
+    def submit(self, job: EnrollOptions) -> Future[Response]:
+        return self._submit(enroll_on_worker, _pack(job, self._options))
 
     def collect(self, outputs: Outputs, done: Future[Response]) -> Enrolled:
         try:
@@ -91,7 +92,7 @@ class Cluster:
                 "Every worker that took this voice died. Give the workers more memory."
             ) from error
         for warning in response.result["warnings"]:
-            logger.warning("%s", warning)
+            notify("poor input", warning)
         voice = response.voice
         if self._own_model:
             voice = replace(voice, metadata=voice.metadata | {"model_source": self._own_model})
@@ -110,23 +111,23 @@ class Cluster:
         with silence_logging_cmgr(logging.CRITICAL):  # or a lost scheduler costs a traceback
             self._client.close()  # the scheduler forgets a client's tasks when it leaves
 
-    def _inspect(self, models: Models) -> ModelInfo:
+    def _inspect(self, options: EnrollOptions) -> ModelInfo:
         if not self._client.nthreads():
-            logger.info("%s has no workers yet. Waiting for one.", self._address)
-        answer = self._submit(inspect_worker, models, version("voiceclone-cli"))
+            notify("info", f"{self._address} has no workers yet. Waiting for one.")
+        answer = self._submit(inspect_worker, options, version("voiceclone-cli"))
         with self._staying_in_touch():
             error = answer.exception()
         if isinstance(error, VoicecloneError):
-            raise type(error)(f"On a worker: {error}") from error
+            raise type(error)(f"On a worker: {error.message}", *error.remedies) from error
         if error is not None:  # whatever unpickling raises where our code is missing or differs
             cause = textwrap.shorten(str(error).partition(". ")[0], 200)
             raise VoicecloneError(
                 f"The cluster at {self._address} cannot run voiceclone ({cause}). Install this"
                 " version on the scheduler and on every worker."
             ) from error
-        info, warnings = answer.result()
-        for warning in warnings:
-            logger.warning("%s", warning)
+        info, notices = answer.result()
+        for notice in notices:
+            notify(notice.kind, notice.message, *notice.remedies)
         return info
 
     def _submit(self, work: Callable[..., Any], *arguments: object) -> Future[Any]:
@@ -148,17 +149,17 @@ class Cluster:
             ) from error
 
 
-def _model_here(models: Models) -> str | None:
-    """The path that `--model` names, if this machine has it too. The voices should find it here."""
-    if models.model is None or models.model in models.config.models:
+def _model_here(options: EnrollOptions) -> str | None:
+    """The path that `model` names, if this machine has it too. The voices should find it here."""
+    if options.model is None or options.model in options.settings.models:
         return None
-    path = Path(os.path.expanduser(models.model))
+    path = Path(os.path.expanduser(options.model))
     return str(path.absolute()) if os.path.exists(path) else None
 
 
-def _pack(job: Job) -> Request:
+def _pack(job: EnrollOptions, options: EnrollOptions) -> Request:
     recordings, texts, room = {}, [], _MOST_BYTES
-    for path in job.recordings:
+    for path in job.sources:
         with failing_alone(), reading(path):
             if (room := room - path.stat().st_size) < 0:
                 raise JobError(
@@ -167,4 +168,4 @@ def _pack(job: Job) -> Request:
                 )
             recordings[str(path)] = path.read_bytes()
             texts.append(text_beside(path))
-    return Request(recordings, texts, str(job.output), replace(job, recordings=[], output=None))
+    return Request(recordings, texts, str(job.output), options)

@@ -1,33 +1,40 @@
 """What a batch does about a voice that an earlier run left in its output folder."""
 
 import os
-import shlex
-import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.names import shell_line
+from voiceclone_cli.base.remedies import run_command
 from voiceclone_cli.batch.speakers import Speaker
-from voiceclone_cli.enrollment.results.outputs import Outputs
+from voiceclone_cli.enrollment.options import EnrollOptions
+from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.sources import sources_digest
 from voiceclone_cli.tts.voice_files import stored_metadata
 
 
-def is_done(speaker: Speaker, outputs: Outputs, options: Sequence[object]) -> bool:
-    """Whether the speaker's voice is finished. Refuses one that is of other recordings.
-
-    `options` are the batch's flags, for the command that makes this voice again.
-    """
+def is_done(speaker: Speaker, outputs: Outputs, options: EnrollOptions) -> bool:
+    """Whether the speaker's voice is finished. Refuses one that is of other recordings."""
     if not outputs.is_finished():
         if not outputs.checkpoint.exists():
             outputs.refuse_to_replace_preview()
         return False
     if fault := _mismatch(speaker, outputs.voice):
-        words = ["voiceclone", "enroll", speaker.source, "-o", outputs.voice, "--force", *options]
-        again = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(map(str, words))
-        raise InputError(f"{fault} It is left as it is. To make this voice again: {again}")
+        again = shell_line(
+            "enroll", speaker.source, "-o", outputs.voice, "--force", *_flags(options)
+        )
+        raise InputError(f"{fault} It is left as it is.", run_command(again, to="make it again"))
     return True
+
+
+def _flags(options: EnrollOptions) -> Iterator[object]:
+    """The options that shape a voice, as the command line has them."""
+    for name in ("model", "speaker_encoder", "presets", "steps", "seed", "lang", "config"):
+        if isinstance(value := getattr(options, name), str | int | os.PathLike):
+            yield from (f"--{name.replace('_', '-')}", value)
+    yield from ["--keep-pace"] * options.keep_pace + ["--no-adapt"] * (not options.adapt)
 
 
 def _mismatch(speaker: Speaker, voice: Path) -> str | None:

@@ -1,6 +1,5 @@
 """Telling from a folder whose voices are wanted: one for each recording or subfolder."""
 
-import logging
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.names import folded, some_of
 from voiceclone_cli.enrollment.sources import (
     files_in,
@@ -17,8 +17,6 @@ from voiceclone_cli.enrollment.sources import (
     transcript_path,
     visible_in,
 )
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ def find_speakers(folder: Path, output: Path) -> list[Speaker]:
         entries = [path for path in visible_in(folder) if os.path.realpath(path) not in passed]
     except OSError as error:
         raise InputError(
-            f"{folder} cannot be listed: {error.strerror}. Give --each a folder of recordings."
+            f"{folder} cannot be listed: {error.strerror}. Give a folder of recordings."
         ) from error
     files = {entry: list(files_in(entry, set(passed))) for entry in entries}
     found = {entry: clips for entry in entries if (clips := [*filter(is_audio, files[entry])])}
@@ -48,7 +46,7 @@ def find_speakers(folder: Path, output: Path) -> list[Speaker]:
     met = chain(*(files[entry] if entry in found else [entry] for entry in entries))
     unused = set(met) - taken - set(map(transcript_path, taken))
     if others := [str(path.relative_to(folder)) for path in sorted(unused)]:
-        logger.info("Not taken for recordings: %s.", some_of(others))
+        notify("info", f"Not taken for recordings: {some_of(others)}.")
     return list(map(Speaker, _names(list(found)), found, found.values()))
 
 

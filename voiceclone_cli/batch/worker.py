@@ -9,13 +9,12 @@ from typing import Any
 from distributed import get_worker
 
 from voiceclone_cli.base.errors import VoicecloneError
-from voiceclone_cli.base.events import Events
+from voiceclone_cli.base.events import Events, Notice
 from voiceclone_cli.base.output import write_bytes
-from voiceclone_cli.batch.backend import JobError, failing_alone, run_job, tried
+from voiceclone_cli.batch.backend import JobError, failing_alone, open_models, run_job
 from voiceclone_cli.batch.scratch import job_folder
-from voiceclone_cli.enrollment.job import Job
-from voiceclone_cli.enrollment.models import ModelInfo, Models
-from voiceclone_cli.enrollment.run import working
+from voiceclone_cli.enrollment.models import ModelInfo
+from voiceclone_cli.enrollment.options import EnrollOptions
 from voiceclone_cli.enrollment.sources import transcript_path
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.tts.voice_files import read_voice
@@ -32,7 +31,7 @@ class Request:
     recordings: dict[str, bytes]
     transcripts: list[str | None]  # from beside each recording
     voice: str
-    job: Job  # without its paths
+    options: EnrollOptions  # without its recordings and its output
 
 
 @dataclass(frozen=True)
@@ -43,27 +42,32 @@ class Response:
     preview: bytes
 
 
-def _on_this_worker(models: Models) -> Models:
-    return replace(models, threads=models.threads or get_worker().state.nthreads)
+def _on_this_worker(options: EnrollOptions, events: Events) -> EnrollOptions:
+    threads = options.settings.threads or get_worker().state.nthreads
+    return replace(options, threads=threads, events=events)
 
 
-def inspect_worker(models: Models, wanted_version: str) -> tuple[ModelInfo, list[str]]:
-    """Its models, and the warnings that opening them gave."""
+def inspect_worker(options: EnrollOptions, wanted_version: str) -> tuple[ModelInfo, list[Notice]]:
+    """Its models, and the notices that opening them gave."""
     if (own := version("voiceclone-cli")) != wanted_version:
         raise VoicecloneError(f"voiceclone {own} is installed. Install {wanted_version} there.")
-    with _ONE_AT_A_TIME, working(threads=1) as warnings:
-        return tried(_on_this_worker(models)), warnings
+    notices: list[Notice] = []
+    with _ONE_AT_A_TIME, (events := Events(on_notice=notices.append)).listening():
+        return open_models(_on_this_worker(options, events))[0].info, notices
 
 
-def enroll_on_worker(models: Models, request: Request) -> Response:
-    worker, models = get_worker(), _on_this_worker(models)
+def enroll_on_worker(request: Request) -> Response:
+    worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]  # cancelled when its client leaves
+    options = _on_this_worker(
+        request.options, Events(is_cancelled=lambda: task.state == "cancelled")
+    )
     with _ONE_AT_A_TIME, job_folder() as folder:
         try:
-            with working(models.threads):
-                tried(models)
+            opened = open_models(options)
         except VoicecloneError as error:
-            raise type(error)(f"On the worker {worker.address}: {error}") from error
+            message = f"On the worker {worker.address}: {error.message}"
+            raise type(error)(message, *error.remedies) from error
         originals = [Path(name) for name in (*request.recordings, request.voice)]
         *recordings, voice = copies = [
             folder / f"{index}-copy{path.suffix}" for index, path in enumerate(originals)
@@ -74,7 +78,6 @@ def enroll_on_worker(models: Models, request: Request) -> Response:
                 message = message.replace(str(copy.with_suffix("")), str(original.with_suffix("")))
             return message
 
-        job = replace(request.job, recordings=recordings, output=voice)
         try:
             with failing_alone():
                 for path, content in zip(recordings, request.recordings.values(), strict=True):
@@ -82,9 +85,9 @@ def enroll_on_worker(models: Models, request: Request) -> Response:
                 for path, text in zip(recordings, request.transcripts, strict=True):
                     if text:
                         write_bytes(transcript_path(path), text.encode())
-            result = run_job(job, models, Events(is_cancelled=lambda: task.state == "cancelled"))
+            result = run_job(replace(options, recordings=recordings, output=voice), opened)
         except JobError as error:
-            raise JobError(as_client_says(str(error))) from error
+            raise JobError(as_client_says(error.message), *error.remedies) from error
         fields = {key: value for key, value in vars(result).items() if not isinstance(value, Path)}
         left_out = [
             (as_client_says(str(each.file)), as_client_says(each.reason), each.start, each.end)

@@ -13,9 +13,10 @@ from msgspec import Meta, Struct
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike, read_text
 from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.config.migration import drop_retired_keys
 
 FORMAT_VERSION = 1
-_SOURCE_GROUPS = ("models", "encoders", "transcribers")
+_SOURCE_GROUPS = ("models", "encoders", "transcribers", "feature_models")
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries configs/ inside the package; a checkout has it beside the package.
@@ -25,8 +26,6 @@ Table = dict[str, Any]
 Count = Annotated[int, Meta(ge=0)]
 PositiveCount = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(ge=0, le=1e6)]
-Fraction = Annotated[float, Meta(ge=0, le=1)]
-Decay = Annotated[float, Meta(ge=0, lt=1)]
 SLOWEST, FASTEST = 0.5, 2
 Speed = Annotated[float, Meta(ge=SLOWEST, le=FASTEST)]
 Names = Annotated[list[str], Meta(min_length=1)]
@@ -40,6 +39,7 @@ class EnrollSettings(Struct, frozen=True):
     models: Names
     speaker_encoders: Names
     transcriber: str
+    feature_model: str
     seed: Count
     reference_seconds: Annotated[float, Meta(ge=3, le=600)]
 
@@ -58,43 +58,12 @@ class VocodeSettings(Struct, frozen=True):
     seed: Count
 
 
-class Schedule(Struct, frozen=True):
-    """How one stage of a fit descends. `default.toml` explains each key."""
+class Tuning(Struct, frozen=True):
+    """What a user can change in a family's recipe."""
 
-    steps: Count
-    learning_rate: Amount
-    warm_up: PositiveCount
-    final_rate: Fraction
-    betas: tuple[Decay, Decay]
-    largest_gradient: Amount
-    check_every: PositiveCount
-    patience: PositiveCount
-    sharing: Fraction
-    crop_share: Decay
-    reconstruction_weight: Amount
-    views: PositiveCount
-
-
-class Recipe(Schedule, frozen=True):
-    """How a style is fitted into one family of models."""
-
-    prompts: PositiveCount
-    start_presets: PositiveCount
-    pooling: Decay
-    room_noise: Amount
-    spectral_weight: Amount
-    pitch_weight: Amount
-    guard_weight: Amount
-    offset_weight: Amount
-    largest_term: Amount
-    flow_steps: PositiveCount
-    speed: Speed
-
-
-class Adaptation(Schedule, frozen=True):
-    """How an adapter is fitted, once the style has been."""
-
-    most_steps: Count
+    steps: Count | None = None
+    learning_rate: Amount | None = None
+    speed: Speed | None = None
 
 
 class Source(Struct, frozen=True):
@@ -117,22 +86,20 @@ class Config(Struct, frozen=True):
     optimize: bool
     audio: AudioSettings
     enroll: EnrollSettings
-    adapter: Adaptation
     say: SaySettings
     vocode: VocodeSettings
-    recipes: dict[str, Recipe]
+    recipes: dict[str, Tuning]
     models: dict[str, Source]
     encoders: dict[str, Source]
     transcribers: dict[str, Source]
-    # The recipe keys found in each [models.NAME] table.
-    recipe_changes: dict[str, Table]
+    feature_models: dict[str, Source]
+    model_tunings: dict[str, Tuning]  # what each [models.NAME] table has of a recipe
 
-    def recipe(self, family: str, *names: str) -> Recipe:
-        """The family's recipe, changed by the tables of the named models, in order."""
-        table = msgspec.structs.asdict(self.recipes[family])
-        for name in names:
-            table |= self.recipe_changes.get(name, {})
-        return msgspec.convert(table, Recipe)
+    def tuning(self, family: str, *names: str) -> Table:
+        """The changes to a family's recipe: by its own table, and then by the named models'."""
+        tables = [self.recipes.get(family), *map(self.model_tunings.get, names)]
+        items = (item for each in tables if each for item in msgspec.structs.asdict(each).items())
+        return {key: value for key, value in items if value is not None}
 
 
 ConfigLike = Config | PathLike | None
@@ -199,6 +166,7 @@ def _read(path: Path) -> Table:
             f"{path} has config version {table['version']}, and this voiceclone reads version"
             f" {FORMAT_VERSION}. Upgrade voiceclone."
         )
+    drop_retired_keys(table, path)
     for group in _SOURCE_GROUPS:
         for source in _subtables(table.get(group)).values():
             if isinstance(source.get("path"), str):
@@ -218,16 +186,12 @@ def _merge(base: Table, changes: Table) -> Table:
 
 def _validate(table: Table, path: Path) -> Config:
     _refuse_unknown_keys(table, path)
-    changes = {
-        name: {key: value for key, value in model.items() if key in Recipe.__struct_fields__}
-        for name, model in _subtables(table["models"]).items()
-    }
     try:
-        config = msgspec.convert(table | {"recipe_changes": changes}, Config)
-        for name in changes:
-            config.recipe(next(iter(config.recipes)), name)
+        config = msgspec.convert(table | {"model_tunings": table["models"]}, Config)
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {_plain(error)}. Correct that value.") from error
+        raise InputError(
+            f"{path}: {_plain(error).replace('model_tunings', 'models')}. Correct that value."
+        ) from error
     return config
 
 
@@ -236,15 +200,16 @@ def _refuse_unknown_keys(table: Table, path: Path) -> None:
         for key in sorted(section.keys() - set(known)):
             raise InputError(f"{path}: unknown key '{prefix}{key}'. {suggestion(key, known)}")
 
-    check(table, set(Config.__struct_fields__) - {"recipe_changes"})
+    check(table, set(Config.__struct_fields__) - {"model_tunings"})
     for field in msgspec.structs.fields(Config):
         if hasattr(field.type, "__struct_fields__") and isinstance(table[field.name], dict):
             check(table[field.name], field.type.__struct_fields__, f"{field.name}.")
     groups = {
-        "recipes": Recipe.__struct_fields__,
-        "models": Source.__struct_fields__ + Recipe.__struct_fields__,
+        "recipes": Tuning.__struct_fields__,
+        "models": Source.__struct_fields__ + Tuning.__struct_fields__,
         "encoders": Source.__struct_fields__,
         "transcribers": Source.__struct_fields__,
+        "feature_models": Source.__struct_fields__,
     }
     for group, keys in groups.items():
         for name, section in _subtables(table[group]).items():

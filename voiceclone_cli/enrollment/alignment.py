@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from voiceclone_cli.tts.trainable import Decoder, Frames
 from voiceclone_cli.tts.voice import Voice
 
 FRAME = 2 * HOP  # samples of the recording
+CROP_FRAMES = 2 * RATE // FRAME  # shorter crops give a clearly worse likeness
 WORST_COST = 0.63  # the right words cost 0.47 to 0.59, and other words 0.65 to 0.73
 
 _PITCH_RANGE = (0.55, 1.9)  # of the speaker's median; beyond it, the tracker has jumped an octave
@@ -32,7 +34,7 @@ class Aligned:
 
     samples: Array  # at 16 kHz, and at the level that models speak at
     frames: Frames
-    prompts: Sequence[Chunk]
+    chunks: Sequence[Chunk]
     durations: Array  # of each token, in frames
     costs: Array  # of the match, for each frame
 
@@ -40,22 +42,21 @@ class Aligned:
     def cost(self) -> float:
         return float(self.costs.mean())
 
-    def cropped(self, start: int, length: int) -> tuple[Frames, Array]:
-        stop = start + length
-        return self.frames.cropped(start, stop), self.samples[start * FRAME : stop * FRAME]
+
+class Crop(NamedTuple):
+    frames: Frames
+    recording: Array  # at 16 kHz
 
 
 def align(
-    samples: Array,
-    prompts: Sequence[Chunk],
-    pitch: float,
-    decoder: Decoder,
-    voice: Voice,
-    rate: int,
+    samples: Array, chunks: Sequence[Chunk], pitch: float, decoder: Decoder, voice: Voice
 ) -> Aligned | None:
-    """The voice reads the prompts, and that reading is warped onto the 16 kHz `samples`."""
-    parts, own_durations = zip(*(decoder.frames(prompt, voice) for prompt in prompts), strict=True)
-    reading = Sound(np.concatenate([decoder(part, voice) for part in parts]), rate).at(RATE).samples
+    """The voice reads the chunks, and that reading is warped onto the 16 kHz `samples`.
+
+    None if the two match so badly that the words must be wrong.
+    """
+    parts, own_durations = zip(*(decoder.frames(chunk, voice) for chunk in chunks), strict=True)
+    reading = np.concatenate([decoder.play(part, voice).at(RATE).samples for part in parts])
     own, own_ends = Frames.joined(parts), np.cumsum(np.concatenate(own_durations))
 
     count = len(samples) // FRAME
@@ -68,32 +69,29 @@ def align(
     phonemes = own.phonemes[own_ends - 1].repeat(durations, axis=0)
     frames = Frames(phonemes, _pitch_curve(samples, pitch, energy), energy)
     costs = warped.costs.reshape(-1, 2).mean(axis=1)
-    return Aligned(samples, frames, prompts, durations, costs)
+    return Aligned(samples, frames, chunks, durations, costs) if costs.mean() < WORST_COST else None
 
 
-def with_short_joined(stretches: Sequence[Aligned], length: int) -> list[Aligned]:
-    """Those under that many frames become one, since a crop fits in none of them alone."""
-    short = [each for each in stretches if len(each.costs) < length]
-    if len(short) < 2:
-        return list(stretches)
-    joined = Aligned(
-        np.concatenate([each.samples for each in short]),
-        Frames.joined([each.frames for each in short]),
-        [prompt for each in short for prompt in each.prompts],
-        np.concatenate([each.durations for each in short]),
-        np.concatenate([each.costs for each in short]),
-    )
-    return [*(each for each in stretches if each not in short), joined]
-
-
-def good_crops(stretch: Aligned, length: int) -> list[int]:
-    """The frames that may begin a crop: it aligns well, and a good part of it is voiced."""
-    if len(stretch.costs) < length:
+def crops_of(stretches: Sequence[Aligned], held_out: Sound | None) -> list[Crop]:
+    """Every two seconds that align well and are partly voiced. They are views, not copies."""
+    frames = Frames.joined([each.frames for each in stretches]) if stretches else None
+    if frames is None or len(frames.phonemes) < CROP_FRAMES:
         return []
-    window = np.ones(length) / length
-    costs = np.convolve(stretch.costs, window, "valid")
-    voiced = np.convolve(stretch.frames.pitch[::2] > 0, window, "valid")
-    return np.flatnonzero((costs < WORST_COST) & (voiced > _LEAST_VOICED)).tolist()
+    samples = np.concatenate([each.samples for each in stretches])
+    window = np.ones(CROP_FRAMES) / CROP_FRAMES
+    costs = np.convolve(np.concatenate([each.costs for each in stretches]), window, "valid")
+    is_good = (costs < WORST_COST) & (
+        np.convolve(frames.pitch[::2] > 0, window, "valid") > _LEAST_VOICED
+    )
+    if held_out:  # it is the end of the recording
+        is_good[-len(held_out.samples) // FRAME :] = False
+    return [
+        Crop(
+            frames.cropped(start, start + CROP_FRAMES),
+            samples[start * FRAME :][: CROP_FRAMES * FRAME],
+        )
+        for start in np.flatnonzero(is_good).tolist()
+    ]
 
 
 def at_usual_level(samples: Array) -> Array:
@@ -103,9 +101,9 @@ def at_usual_level(samples: Array) -> Array:
 def _increasing(ends: Array, last: int) -> Array:
     """The nearest whole frames that leave every token at least one."""
     order = np.arange(1, len(ends) + 1)
-    spare = np.clip(ends.round().astype(int) - order, 0, last - len(ends))
-    spare[-1] = last - len(ends)
-    return np.maximum.accumulate(spare) + order
+    slack = np.clip(ends.round().astype(int) - order, 0, last - len(ends))
+    slack[-1] = last - len(ends)
+    return np.maximum.accumulate(slack) + order
 
 
 def _pitch_curve(samples: Array, median: float, energy: Array) -> Array:

@@ -1,6 +1,5 @@
 """Keeping to one person: other people and music are left out, within clips and among them."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,14 +10,14 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.audio.stretch import clock
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.names import some_of
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.enrollment.recordings import Clip, Selection, clip_of
-from voiceclone_cli.enrollment.results.result import LeftOut
+from voiceclone_cli.enrollment.result import LeftOut
 from voiceclone_cli.speaker.diarisation import Label, Turn, diarise
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
 from voiceclone_cli.speaker.grouping import doubtful, group_by_speaker, voiceprint
-
-logger = logging.getLogger(__name__)
 
 _SHORTEST_SECONDS = 6  # a shorter clip cannot hold enough of two people
 _MOST_TIMES = 4  # in one warning
@@ -35,7 +34,7 @@ def one_speaker(selection: Selection, encoder: SpeakerEncoder, limit: float) -> 
         left_out += stretches
     reasons = _unwanted_clips(clips, encoder) if len(clips) > 1 else {}
     for clip, reason in reasons.items():
-        logger.warning("%s is left out: %s.", clip.path, reason)
+        notify("left out", f"{clip.path} is left out: {reason}.")
         left_out.append(LeftOut(clip.path, reason))
     return Selection([clip for clip in clips if clip not in reasons], left_out)
 
@@ -49,10 +48,11 @@ def _unwanted_clips(clips: Sequence[Clip], encoder: SpeakerEncoder) -> dict[Clip
     groups = group_by_speaker(list(prints.values()), encoder)
     main = _majority([[voiced[index] for index in group] for group in groups])
     if unlike := doubtful([prints[clip] for clip in main], encoder):
-        logger.warning(
-            "%s may be of another person, or only of another microphone: without a speaker encoder"
-            " that cannot be told. If it is another person, enroll again without it.",
-            some_of([str(main[index].path) for index in unlike]),
+        notify(
+            "poor input",
+            f"{some_of([str(main[index].path) for index in unlike])} may be of another person, or"
+            " only of another microphone: without a speaker encoder that cannot be told. If it is"
+            " another person, enroll again without it.",
         )
     return {
         clip: _REASONS["other"] if clip in prints else "no voiced speech"
@@ -77,9 +77,10 @@ def _majority(people: Sequence[list[Clip]]) -> list[Clip]:
             [
                 f"The recordings seem to be of {len(people)} people, and none has a majority:",
                 *lines,
-                "Name only one person's recordings, or use --each for a voice from each.",
+                "Name only one person's recordings.",
             ]
-        )
+        ),
+        give("each", to="make a voice from each"),
     )
 
 
@@ -90,19 +91,24 @@ def _main_turns(clip: Clip, encoder: SpeakerEncoder, limit: float) -> tuple[Clip
         return clip, []
     offset = clip.stretch.start
     if others := _times(turns, "other", offset):
-        logger.warning(
-            "%s has more than one speaker. The main one is fitted, and another is left out at %s."
-            " To choose, give --start and --end.",
-            clip.path,
-            others,
+        notify(
+            "left out",
+            f"{clip.path} has more than one speaker. The main one is fitted, and another is left"
+            f" out at {others}.",
+            give("start", to="choose where the speech begins"),
+            give("end", to="choose where it ends"),
         )
     if music := _times(turns, "music", offset):
-        logger.warning("%s: music or noise is left out at %s.", clip.path, music)
+        notify("left out", f"{clip.path}: music or noise is left out at {music}.")
     spans = (slice(round(t.start * RATE), round(t.end * RATE)) for t in turns if t.label == "main")
     kept = np.concatenate([faded(Sound(sound.samples[span], RATE)) for span in spans])
     cut = clip_of(clip.path, Sound(kept, RATE), limit, least_seconds=0)
     cleared = replace(
-        cut, has_others=bool(others), text=clip.text, faults=clip.faults, stretch=clip.stretch
+        clip,
+        sound=cut.sound,
+        speech_seconds=cut.speech_seconds,
+        is_shortened=cut.is_shortened,
+        has_others=bool(others),
     )
     return cleared, [
         LeftOut(clip.path, _REASONS[turn.label], offset + turn.start, offset + turn.end)

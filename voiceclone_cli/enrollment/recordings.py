@@ -1,6 +1,5 @@
 """Reading recordings as clips: at 16 kHz and one level, without clicks, and within a limit."""
 
-import logging
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceclone_cli.audio.analysis.clicks import without_clicks
-from voiceclone_cli.audio.analysis.pace import speaking_seconds
 from voiceclone_cli.audio.analysis.quality import best_first, best_speech, faded, faults
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import LEVEL, speech_mask
@@ -17,11 +15,12 @@ from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.audio.stretch import WHOLE, Stretch
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.enrollment.results.result import LeftOut
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.enrollment.losses.treble import treble_of
+from voiceclone_cli.enrollment.result import LeftOut
 from voiceclone_cli.enrollment.sources import transcript_path
 from voiceclone_cli.text.transcripts import read_transcript
-
-logger = logging.getLogger(__name__)
 
 _LEAST_SECONDS = 1.5  # of all the recordings together
 _WORD_SECONDS = 0.25  # the least of one clip among several
@@ -45,6 +44,7 @@ class Clip:
     text: str | None = None  # from the .txt beside it
     faults: tuple[str, ...] = ()
     stretch: Stretch = WHOLE  # of the file, which the user chose
+    treble: Array | None = None  # the levels above what `sound` holds, if the file has any
 
     @property
     def is_whole(self) -> bool:
@@ -53,12 +53,6 @@ class Clip:
 
     def uncut(self) -> Sound:
         return self.stretch.of(read_audio(self.path), self.path).at(RATE)
-
-    def whole_speaking_seconds(self) -> float:
-        """Of the uncut recording, which is what a transcript covers. A minute at a time, to bound
-        the memory."""
-        whole = self.uncut().samples
-        return sum(map(speaking_seconds, np.array_split(whole, -(-len(whole) // (60 * RATE)))))
 
 
 class Selection(NamedTuple):
@@ -101,7 +95,7 @@ def read_clips(
             text = text_beside(path) if stretch == WHOLE else None  # it is of the whole file
             selection.clips.append(replace(clips[path], text=text))
         elif path in errors:
-            logger.warning("Skipped: %s", errors[path])
+            notify("left out", f"Skipped: {errors[path].message}", *errors[path].remedies)
             selection.left_out.append(LeftOut(path, str(errors[path]).removeprefix(f"{path} ")))
         else:
             selection.left_out.append(LeftOut(path, _over(limit)))
@@ -120,7 +114,7 @@ def within_limit(selection: Selection, limit: float) -> Selection:
             if room < _WORD_SECONDS:
                 del kept[clip]
             elif room < clip.speech_seconds:
-                kept[clip] = _beginning(clip, room)
+                kept[clip] = beginning_of(clip, room)
             room -= clip.speech_seconds
     for clip in clips:
         if clip not in kept:
@@ -156,13 +150,14 @@ def clip_of(
         # A word or two have no pause to judge the noise by, and may have no high sound.
         faults=tuple(faults(recording)) if recording.seconds >= _LEAST_SECONDS else (),
         stretch=stretch,
+        treble=treble_of(recording),
     )
 
 
 def warn_of_faults(clips: Sequence[Clip]) -> None:
     for clip in clips:
         for fault in clip.faults:
-            logger.warning("%s: %s", clip.path, fault)
+            notify("poor input", f"{clip.path}: {fault}")
 
 
 def text_beside(recording: Path) -> str | None:
@@ -171,11 +166,11 @@ def text_beside(recording: Path) -> str | None:
     try:
         return (read_transcript(path) or None) if path != recording and path.is_file() else None
     except InputError as error:
-        logger.warning("Not used as a transcript: %s", error)
+        notify("left out", f"Not used as a transcript: {error.message}", *error.remedies)
         return None
 
 
-def _beginning(clip: Clip, speech_seconds: float) -> Clip:
+def beginning_of(clip: Clip, speech_seconds: float) -> Clip:
     """As much of it as holds that much speech."""
     spoken = np.cumsum(speech_mask(clip.sound.samples, RATE))
     head = Sound(clip.sound.samples[: np.searchsorted(spoken, speech_seconds * RATE)], RATE)

@@ -1,194 +1,172 @@
-"""One enrollment, from the recordings to the files. The command, the API and workers call it."""
+"""One enrollment: prepare, fit, write. The command, the API, batches and their workers call it."""
 
 import hashlib
-import logging
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
-from voiceclone_cli.base.errors import InputError, NonFiniteError, VoicecloneError
-from voiceclone_cli.base.events import Events, Progress, collecting_warnings
+from voiceclone_cli.base.errors import CancelledError, InputError, NonFiniteError
+from voiceclone_cli.base.events import Notice, Progress, collecting_warnings, notify
 from voiceclone_cli.base.output import check_output, no_wider_than
-from voiceclone_cli.config.settings import overridden
-from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
-from voiceclone_cli.enrollment.estimate import with_estimate
-from voiceclone_cli.enrollment.job import Job
-from voiceclone_cli.enrollment.loop import STOPS, fit
-from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.one_speaker import one_speaker
-from voiceclone_cli.enrollment.recordings import read_clips, within_limit
-from voiceclone_cli.enrollment.reference import pooled
-from voiceclone_cli.enrollment.results.outputs import Outputs
-from voiceclone_cli.enrollment.results.reporting import audition, check_report, present
-from voiceclone_cli.enrollment.results.result import Enrolled, LeftOut
-from voiceclone_cli.enrollment.sources import sources_digest
-from voiceclone_cli.enrollment.stage import Stage
-from voiceclone_cli.enrollment.stages.plan import plan_stages
-from voiceclone_cli.enrollment.state import State, kept, kept_step
-from voiceclone_cli.enrollment.target import Target
-from voiceclone_cli.enrollment.transcript import Transcript
+from voiceclone_cli.base.remedies import give
+from voiceclone_cli.enrollment.checkpoint import Checkpoint
+from voiceclone_cli.enrollment.fit import State, fit
+from voiceclone_cli.enrollment.models import Models, load_models
+from voiceclone_cli.enrollment.options import EnrollOptions
+from voiceclone_cli.enrollment.outputs import Outputs
+from voiceclone_cli.enrollment.prepare import Problem, prepare
+from voiceclone_cli.enrollment.recordings import Selection, read_clips
+from voiceclone_cli.enrollment.reporting import check_report
+from voiceclone_cli.enrollment.result import Enrolled
+from voiceclone_cli.enrollment.sources import recordings_in, sources_digest
+from voiceclone_cli.enrollment.verification import open_network
+from voiceclone_cli.enrollment.write import fitted_voice, metadata_of, write
 from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.tts.trainable import Differentiable
+from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.tts.voice_files import write_voice
 
-logger = logging.getLogger(__name__)
+_STOPS = (CancelledError, KeyboardInterrupt, NonFiniteError, MemoryError)
+_AFTER_THE_STEPS = 1.3  # the checks and the preview, as a factor on the steps' time
 
 
-def run(job: Job, models: Models, events: Events) -> Enrolled:
-    """However the fit ends, its work is kept. Only a finished voice replaces a finished one."""
-    with working(models.threads) as warnings, no_wider_than(job.recordings):
-        target, left_out, outputs = _prepare(job, models, events)
-        lang = job.lang or models.config.say.lang
-        models.tts.accents(lang)  # refuses a language that the model lacks
-        given = job.transcript if len(target.reference.clips) == len(job.recordings) else None
-        if job.transcript and not given:
-            logger.warning("The transcript covers recordings that were left out, so it is unused.")
-        transcript = Transcript(models, target.reference, given, lang, events)
+def run(options: EnrollOptions, batch: tuple[Models, Differentiable] | None = None) -> Enrolled:
+    """However the fit ends, its work is kept. Only a finished voice replaces a finished one.
 
-        # A checkpoint outlives a change of recipe. A finished voice is of this run only without.
-        inputs = _inputs(job, models, target)
-        recipes = models.tts.recipe, models.config.adapter, models.prompts
-        digest = _digest((inputs, recipes, models.steps, job.adapt))
-        if not job.force:
-            outputs.refuse_to_replace(digest, job.resume)
-        if not job.in_batch:
+    A `batch` has its models open already, and starts again where a checkpoint does not fit.
+    """
+    recordings = recordings_in(options.sources)
+    with working(options.settings.threads) as warnings, no_wider_than(recordings):
+        selection = _read(recordings, options, in_batch=bool(batch))
+        models = batch[0] if batch else load_models(options)
+        outputs = Outputs.of(options.output, options.sources[0], models.info)
+        outputs.check_writable([*recordings, *models.tts.files, *models.encoder.files])
+        checkpoint = Checkpoint(outputs.checkpoint, _inputs(recordings, selection, options, models))
+        digest = _digest(checkpoint.inputs, models.tts.recipe, options.steps, options.adapt)
+        if not options.force:
+            outputs.refuse_to_replace(digest, options.resume)
+        if not batch:
             models.info.remind_of_consent()
-        resumed = _resumed(job, outputs.checkpoint, inputs, target)
-        if job.verify:
-            events.report(Progress("Checking the networks"))
-            models.verify()
+        state = checkpoint.load(selection, restart=bool(batch)) if options.resume else None
 
-        stages = plan_stages(job, models, target, transcript, resumed)
-        save = partial(_save, outputs.checkpoint, inputs)
-        shown = _without_scores(events if job.in_batch else with_estimate(events, stages), target)
-        states, stop = fit(stages, resumed, target.seed, shown, save)
-        if stop is None:
-            try:
-                events.report(Progress("Speaking the preview"))
-                heard = audition(models, target, states)
-            except STOPS as error:
-                stop = error
+        net = batch[1] if batch else open_network(models, options.verify)
+        problem = prepare(selection, options, models, net)
+        if models.whisper:
+            models.whisper.unload()  # the steps need its memory
+        state = state or State(problem.start, problem.start)
 
-        metadata = {
-            "model": models.info.model,
-            "model_source": models.info.source,
-            "speaker_encoder": models.info.speaker_encoder,
-            "lang": states[0].calibration.lang or lang,
-            "seed": target.seed,
-            "run": digest,
-            "recordings": inputs["recordings"],
-            "voiceclone": version("voiceclone-cli"),
-            "steps": kept_step(states),
-            "finished": stop is None,
-        }
-        if is_written := stop is None or outputs.takes_unfinished():
-            write_voice(outputs.voice, replace(kept(states), metadata=metadata))
-        if isinstance(stop, NonFiniteError):  # from the latest voice, it would only happen again
-            last = states[-1]
-            save([*states[:-1], replace(last, voice=last.best, moments={}, running={})])
-        if stop is not None:
-            raise _explained(stop, stages, states, outputs, is_written, job)
-        result = present(job, models, target, states, heard, left_out, outputs, warnings, events)
+        def voice_of(state: State, finished: bool) -> Voice:
+            ours = {
+                "run": digest,
+                "recordings": checkpoint.inputs["recordings"],
+                "finished": finished,
+            }
+            metadata = metadata_of(problem, state, models) | ours
+            return replace(fitted_voice(problem, net, state), metadata=metadata)
+
+        try:
+            checkpoint.save(state)
+            steps = fit(problem, net, state)
+            options.events.report(_progress(problem, state, models))
+            for state in steps if batch else _with_estimate(steps, len(problem.examples)):
+                checkpoint.save_if_due(state)
+                options.events.report(_progress(problem, state, models))
+            result = write(
+                problem, state, voice_of(state, True), models, options, outputs, warnings
+            )
+        except _STOPS as stop:
+            if is_written := outputs.takes_unfinished():
+                write_voice(outputs.voice, voice_of(state, False))
+            where = f"Stopped at step {state.step} of {len(problem.examples)}. {outputs.voice} " + (
+                "holds the best voice so far."
+                if is_written
+                else f"is unchanged, and {outputs.checkpoint} holds the work so far."
+            )
+            remedies = [] if batch else [give("resume", True, to="continue with the same command")]
+            if isinstance(stop, NonFiniteError):  # from the latest voice, it would happen again
+                checkpoint.save(replace(state, voice=state.best, optimiser={}, running={}))
+                advice = "Try a lower learning_rate in the config."
+                raise NonFiniteError(f"{stop} {advice} {where}", *remedies) from None
+            checkpoint.save(state)
+            notify("info", where, *remedies)
+            raise
         outputs.remove_checkpoint()  # last: until here, a resumed run has work to do
         return result
 
 
 @contextmanager
-def working(threads: int) -> Iterator[list[str]]:
+def working(threads: int) -> Iterator[list[Notice]]:
     """The block that an enrollment runs in. Yields a list that fills with its warnings."""
     # Non-finite values are looked for and reported; NumPy's own warnings would only bury that.
     with using_threads(threads), collecting_warnings() as warnings, np.errstate(all="ignore"):
         yield warnings
 
 
-def _prepare(job: Job, models: Models, events: Events) -> tuple[Target, list[LeftOut], Outputs]:
-    """What can be refused without a model is refused before any is downloaded."""
-    settings = overridden(models.config.enroll, seed=job.seed)
-    if job.report is not None:
-        check_report(job.report, job.recordings)
-    events.report(Progress("Reading the recordings"))
-    limit = settings.reference_seconds
-    selection = read_clips(job.recordings, limit, job.stretch, named=job.sources)
-    if job.output is not None:
-        check_output(job.output, job.recordings)
-
-    events.report(Progress("Finding the models"))
-    outputs = Outputs.of(job.output, (job.sources or job.recordings)[0], models.tts)
-    outputs.check_writable([*job.recordings, *models.tts.files, *models.encoder.files])
-    clips, left_out = within_limit(one_speaker(selection, models.encoder, limit), limit)
-    target = Target(pooled(clips, models.threads), models.encoder, models.tts.recipe, settings.seed)
-    return target, left_out, outputs
-
-
-def _without_scores(events: Events, target: Target) -> Events:
-    """Listeners show the score as a speaker similarity, and a spectral one is not that."""
-    if not target.is_spectral:
-        return events
-    return replace(events, on_progress=lambda p: events.on_progress(p._replace(similarity=None)))
+def _read(recordings: list[Path], options: EnrollOptions, in_batch: bool) -> Selection:
+    """What can be refused without a model is refused here, before any is downloaded."""
+    if options.steps is not None and options.steps < 0:
+        raise InputError(f"The number of steps is {options.steps}. Give 0 or more.")
+    if (options.start or options.end) and len(recordings) > 1:
+        raise InputError(
+            "A start and an end choose a stretch of one recording. Name only that one."
+        )
+    if options.report_path:
+        check_report(options.report_path, recordings)
+    options.events.report(Progress("Reading the recordings"))
+    limit, named = options.settings.enroll.reference_seconds, () if in_batch else options.sources
+    selection = read_clips(recordings, limit, options.stretch, named)
+    if options.output is not None:
+        check_output(Path(options.output), recordings)
+    return selection
 
 
-def _inputs(job: Job, models: Models, target: Target) -> dict[str, str]:
-    texts = [clip.text for clip in target.reference.clips]
+def _inputs(
+    recordings: list[Path], selection: Selection, options: EnrollOptions, models: Models
+) -> dict[str, str]:
+    """A digest of each thing that must be the same for a run to resume."""
+    texts = [options.transcript, *(clip.text for clip in selection.clips)]
     return {
-        "recordings": sources_digest(job.recordings, job.stretch),
+        "recordings": sources_digest(recordings, options.stretch),
         **models.digests,
         "presets": _digest([voice.digest for voice in models.presets.values()]),
-        "settings": _digest((job.transcript, texts, job.lang, job.keep_pace, target.seed)),
+        "settings": _digest(texts, options.lang, options.keep_pace, options.checked_seed),
     }
 
 
-def _resumed(job: Job, checkpoint: Path, inputs: Mapping[str, str], target: Target) -> list[State]:
-    if job.resume and checkpoint.exists():
-        try:
-            may_differ = len(job.recordings) > 1 and not job.in_batch
-            return load_checkpoint(checkpoint, inputs, target.reference.digest, may_differ)
-        except InputError:
-            if not job.in_batch:
-                raise
-            logger.info("%s does not fit this run, so that voice starts again.", checkpoint)
-    elif job.resume and not job.in_batch:
-        logger.info("There is no %s to resume, so the run starts from the beginning.", checkpoint)
-    return []
+def _digest(*values: object) -> str:
+    return hashlib.sha256(" ".join(map(str, values)).encode(errors="replace")).hexdigest()
 
 
-def _save(checkpoint: Path, inputs: Mapping[str, str], states: Sequence[State]) -> None:
-    """A checkpoint that cannot be saved, as while a virus scanner holds it, does not end a fit."""
-    try:
-        save_checkpoint(checkpoint, inputs, states)
-    except VoicecloneError as error:
-        cause = getattr(error.__cause__, "strerror", None) or error
-        logger.warning(
-            "%s could not be saved at some step (%s). The fit goes on; if it is stopped, --resume"
-            " begins at the last step that was saved.",
-            checkpoint,
-            cause,
-        )
+def _progress(problem: Problem, state: State, models: Models) -> Progress:
+    recent = state.similarities[-5:] if models.encoder.files else ()  # a spectral match is none
+    similarity = float(np.mean(recent)) if any(recent) else None
+    return Progress("Fitting", state.step, len(problem.examples), similarity)
 
 
-def _explained(
-    stop: BaseException,
-    stages: Sequence[Stage],
-    states: Sequence[State],
-    outputs: Outputs,
-    is_written: bool,
-    job: Job,
-) -> BaseException:
-    done, total = sum(state.step for state in states), sum(s.schedule.steps for s in stages)
-    where = f"Stopped at step {done} of {total}. {outputs.voice} " + (
-        "holds the best voice so far"
-        if is_written
-        else f"is unchanged, and {outputs.checkpoint} holds the work so far"
+def _with_estimate(states: Iterator[State], steps: int) -> Iterator[State]:
+    """Tell once how long the fit will take. It times the second step, as the first is slow."""
+    times = []
+    for state in states:
+        times.append(time.perf_counter())
+        if len(times) == 2 and state.step < steps:
+            seconds = _AFTER_THE_STEPS * (steps - state.step) * (times[1] - times[0])
+            limit = "at most " * bool(state.checks)  # a fit that is checked ends once it stalls
+            notify(
+                "info",
+                f"Fitting will take {limit}{roughly(seconds)}. Ctrl-C keeps the best so far.",
+            )
+        yield state
+
+
+def roughly(seconds: float) -> str:
+    if seconds < 90:
+        return "under a minute" if seconds < 45 else "about a minute"
+    return (
+        f"about {seconds / 60:.0f} minutes"
+        if seconds < 5400
+        else f"about {seconds / 3600:.1f} hours"
     )
-    resume = "" if job.in_batch else "; add --resume to the same command to continue"
-    if isinstance(stop, NonFiniteError):
-        return NonFiniteError(f"{stop} Try a lower learning_rate in the config. {where}{resume}.")
-    logger.info("%s%s.", where, resume)
-    return stop
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()

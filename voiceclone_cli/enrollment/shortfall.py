@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.names import some_of
+from voiceclone_cli.base.remedies import give, run_command
+from voiceclone_cli.speaker.embedding import SpeakerEncoder
 
 
-def shortfall(
+def tell_of_shortfall(
     model: str,
     missing_presets: Sequence[str],
     is_average: bool,
     encoders: Sequence[str],
-    encoder: str,
-) -> str | None:
-    """One message for all that an enrollment lacks: what it is, what that costs, and the remedy.
+    encoder: SpeakerEncoder,
+) -> None:
+    """One notice for all that an enrollment lacks: what it is, what that costs, and the remedy.
 
     `is_average` says that the built-in average voice stands in for the presets. `encoders` were
     passed over for `encoder`.
@@ -36,10 +39,12 @@ def shortfall(
             " be downloaded."
         )
         weaker = "A simpler measure stands in, so the likeness will be weaker."
-        lacks.append(weaker if encoder == "spectral" else f"It is replaced by {encoder}.")
+        lacks.append(f"It is replaced by {encoder.name}." if encoder.files else weaker)
         downloads.append(encoders[0])
-    if downloads:
-        lacks.append(f"To try again, run `voiceclone models download {' '.join(downloads)}`.")
-    elif is_average:
-        lacks.append("If you have a folder of them, name it with --presets.")
-    return " ".join(lacks) or None
+    if lacks:
+        again = run_command(f"models download {' '.join(downloads)}", to="try again")
+        notify(
+            "stand-in",
+            " ".join(lacks),
+            again if downloads else give("presets", to="use a folder of them"),
+        )

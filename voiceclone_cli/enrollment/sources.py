@@ -16,6 +16,8 @@ PREVIEW_SUFFIX = ".preview.wav"
 
 def recordings_in(sources: Sequence[Path]) -> list[Path]:
     """The files among `sources`, and the audio files in its folders, each once."""
+    if not sources:
+        raise InputError("No recording was given. Name at least one.")
     recordings: dict[str, Path] = {}
     for source in sources:
         found = [*filter(is_audio, files_in(source))] if os.path.isdir(source) else [source]

@@ -1,8 +1,7 @@
 """Refusing to follow a gradient that has not been proved on the user's own model files."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +10,18 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.resample import resample
 from voiceclone_cli.audio.features.speech import LEVEL, set_level
 from voiceclone_cli.base.cache import Entry, content_digest
-from voiceclone_cli.base.errors import VoicecloneError
+from voiceclone_cli.base.errors import CancelledError, VoicecloneError
+from voiceclone_cli.base.events import Progress, current_events, notify
+from voiceclone_cli.base.remedies import give, run_command
 from voiceclone_cli.base.types import Array, Op, Vjp
+from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.ops.compose import sequential
-from voiceclone_cli.speaker.embedding import SpeakerEncoder
+from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.prompts import prompts_in
 from voiceclone_cli.tts.trainable import Differentiable, VoiceModel
 from voiceclone_cli.tts.voice import Voice
-
-logger = logging.getLogger(__name__)
 
 LARGEST_RUNTIME_ERROR = 1e-2
 LARGEST_GRADIENT_ERROR = 0.03
@@ -30,6 +31,42 @@ _CHANGES, _FLOAT64_CHANGES = (1e-3, 3e-4, 3e-3, 1e-4, 1e-2), (1e-8, 1e-9)
 _UPHILL = 6  # the direction's coordinate along the gradient; the others are about 1
 _NOISE = LEVEL / 10  # under the speech, or the logarithm of near-silence would bend too sharply
 _PACKAGE = Path(__file__).parent.parent
+
+
+def open_network(models: Models, verify: bool) -> Differentiable:
+    """The model in NumPy. If it is run or differentiated wrongly, the plain path is tried."""
+    networks = lru_cache(1)(lambda optimize: network_of(models, optimize))
+
+    def fault_of(optimize: bool) -> str | None:
+        current_events().report(Progress("Checking the networks"))
+        net = networks(optimize)
+        return parity_fault(runtime_errors(models, net)) or gradient_fault(slope_error(models, net))
+
+    optimize = models.config.optimize
+    return networks(verify_once(str(models.digests), fault_of, optimize) if verify else optimize)
+
+
+def network_of(models: Models, optimize: bool) -> Differentiable:
+    models.encoder.set_optimize(optimize)
+    return models.tts.differentiable(optimize=optimize)
+
+
+def runtime_errors(models: Models, net: Differentiable) -> dict[str, float]:
+    """Each network's relative distance from onnxruntime."""
+    prompt, voice = prompts_in("en", models.tts).probe, next(iter(models.presets.values()))
+    speech = speech_of(models.tts.synthesize(prompt, voice))
+    return net.errors_against_runtime(prompt, voice) | models.encoder.errors_against_runtime(speech)
+
+
+def slope_error(models: Models, net: Differentiable) -> float:
+    """One point may lie among kinks, so a miss is tried again on another sentence."""
+    prompts, voice = prompts_in("en", models.tts), next(iter(models.presets.values()))
+    for prompt in (prompts.probe, prompts.fitting[0]):
+        if not gradient_fault(
+            error := gradient_error(models.tts, net, models.encoder, prompt, voice)
+        ):
+            break
+    return error
 
 
 def verify_once(setup: str, fault_of: Callable[[bool], str | None], optimize: bool) -> bool:
@@ -49,19 +86,21 @@ def verify_once(setup: str, fault_of: Callable[[bool], str | None], optimize: bo
         fault = _fault_of_rewrites(fault_of) if optimize else ""
         if (fault or not optimize) and (fatal := fault_of(False)):
             raise VoicecloneError(
-                f"The model cannot be trusted: {fatal}. Check the files with `voiceclone models"
-                " check`, or go on regardless with --no-verify."
+                f"The model cannot be trusted: {fatal}.",
+                run_command("models check", to="check its files"),
+                give("model", to="enroll with another model"),
+                give("verify", False, to="go on regardless"),
             )
         record.write(fault.encode())
     if fault:
-        logger.warning("Going on by the slower, plain path. On the optimised one, %s.", fault)
+        notify("stand-in", f"Going on by the slower, plain path. On the optimised one, {fault}.")
     return optimize and not fault
 
 
 def _fault_of_rewrites(fault_of: Callable[[bool], str | None]) -> str:
     try:
         return fault_of(True) or ""
-    except MemoryError:
+    except (MemoryError, CancelledError):
         raise
     except Exception as error:  # a rewrite has met a layout that it was never tried on
         return f"loading or running failed ({type(error).__name__})"

@@ -167,8 +167,11 @@ class Graph:
         graph = self.rewritten(lambda steps: without_masks(steps, self._constants, masks, signal))
         return graph.rewritten(lambda _: graph._fused_steps(frozenset()))
 
+    def __contains__(self, tensor: str) -> bool:
+        return tensor in self.inputs or tensor in self._steps or tensor in self._constants
+
     def require_tensors(self, names: Iterable[str]) -> None:
-        if unknown := set(names) - {*self.inputs, *self._steps, *self._constants}:
+        if unknown := {name for name in names if name not in self}:
             raise InputError(
                 f"{self._label} has no tensor named {_listed(unknown)}. Check that it is the right"
                 " export of the model."

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import uvicorn
 
-from voiceclone_cli.api.options import Options, command
 from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.remedies import give
+from voiceclone_cli.config.options import Options, command
 from voiceclone_cli.server.access import Access, is_loopback
 from voiceclone_cli.server.app import create_app
 from voiceclone_cli.server.connection import Connection

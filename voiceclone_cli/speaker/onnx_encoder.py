@@ -2,6 +2,8 @@
 
 import copy
 import threading
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +14,20 @@ from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import sha256_of
 from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.graph.graph import Graph, load_graph
+from voiceclone_cli.graph.program import Steps
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.norms import unit_length
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
 
-_JITTER = 0.3  # of the log energies; 1.3 dB
+JITTER = 0.3  # of the log energies; 1.3 dB
+_RAMP = 0.7  # the half-width of a smoothed ReLU's slope, as a share of its channel's RMS
+# CAM++'s features, from its convolutional head to its last block. Other encoders have none here.
+_INNER_LAYERS = (
+    "/head/layer1/layer1.1/Relu_1_output_0",
+    "/head/Relu_1_output_0",
+    "/xvector/tdnn/nonlinear/relu/Relu_output_0",
+    *(f"/xvector/transit{i}/nonlinear/relu/Relu_output_0" for i in (1, 2, 3)),
+)
 
 
 class OnnxEncoder(SpeakerEncoder):
@@ -74,6 +85,36 @@ class OnnxEncoder(SpeakerEncoder):
     def similarity(self, embedding: Array, target: Array) -> float:
         return 1 - self.distance(embedding, target)[0]
 
+    def smoothed(self) -> "OnnxEncoder":
+        """The same embeddings, with a pullback that is as if averaged over disturbed inputs.
+
+        The exact gradient of so many ReLUs is mostly noise, and a fit with few steps follows it.
+        """
+
+        def smooth(steps: Steps) -> Steps:
+            relus = {n: replace(s, kernel=_smooth_relu) for n, s in steps.items() if s.op == "Relu"}
+            return {**steps, **relus}
+
+        smoothed = copy.copy(self)
+        smoothed._loaded = self._graph.rewritten(smooth)
+        return smoothed
+
+    def layers(self, features: Array) -> list[Array]:
+        """The inner features, then the embedding, of a filterbank [frames, 80]."""
+        made = self._graph({self._input: features[None]}, names := self._layer_names())
+        return [made[name] for name in names]
+
+    def layers_vjp(self, features: Array) -> tuple[list[Array], Callable[[list[Array]], Array]]:
+        names = self._layer_names()
+        made, pull = self._graph.vjp({self._input: features[None]}, [self._input], names)
+        return (
+            [made[name] for name in names],
+            lambda grads: pull(dict(zip(names, grads, strict=True)))[self._input][0],
+        )
+
+    def _layer_names(self) -> list[str]:
+        return [*(name for name in _INNER_LAYERS if name in self._graph), self._output]
+
     def in_float64(self) -> "OnnxEncoder":
         exact = copy.copy(self)
         exact._dtype, exact._loaded = np.float64, None
@@ -90,7 +131,7 @@ class OnnxEncoder(SpeakerEncoder):
     def _features(self, speech: Array, rng: np.random.Generator | None) -> Vjp:
         features, pullback = fbank(speech, self.front_end)
         if rng is not None:
-            features = features + _JITTER * rng.standard_normal(features.shape, np.float32)
+            features = features + JITTER * rng.standard_normal(features.shape, np.float32)
         return features, pullback
 
     @property
@@ -101,3 +142,14 @@ class OnnxEncoder(SpeakerEncoder):
                 self.files[0], self._dtype, self._threads, self._optimize
             )
         return self._loaded
+
+
+def _smooth_relu(x: Array) -> Vjp:
+    """A ReLU of [batch, channels, ...], whose slope in the pullback is a ramp and not a step."""
+
+    def pullback(grad: Array) -> Array:
+        over = tuple(range(2, x.ndim)) if x.shape[-1] > 4 else None  # a pooled one has few frames
+        slope = x * (0.5 / (_RAMP * np.sqrt(np.mean(x * x, over, keepdims=True)) + 1e-12)) + 0.5
+        return np.multiply(np.clip(slope, 0, 1, out=slope), grad, out=slope)
+
+    return np.maximum(x, 0), pullback

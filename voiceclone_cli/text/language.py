@@ -1,6 +1,13 @@
-"""The names that users give to languages."""
+"""The names of languages."""
 
 
 def language_tag(lang: str) -> str:
     """In lower case and with a hyphen: pt_BR becomes pt-br."""
     return lang.strip().lower().replace("_", "-")
+
+
+def language_name(code: str) -> str:
+    """In English: "German" for de."""
+    from babel import Locale
+
+    return Locale("en").languages.get(code, code)

@@ -4,7 +4,7 @@ A program adds a family of its own with `register`. No other code knows a family
 """
 
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -25,6 +25,7 @@ class Family:
     open: Callable[[Path, Located, Config, int | None], Model]  # a folder, with so many threads
     default_model: str  # in the config, for a voice that does not name its own
     licence: str
+    languages: Mapping[str, Collection[str]] = field(default_factory=dict)  # by model, as es or pt
 
     voice_suffixes: tuple[str, ...]  # the one that we write, then those of other tools
     style_tensors: tuple[str, ...]  # any other tensor of a voice belongs to an adapter

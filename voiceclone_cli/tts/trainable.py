@@ -6,15 +6,17 @@ long a sentence takes and, in a model with a pitch curve, how high it is.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.base.types import Array, Tensors, Vjp
-from voiceclone_cli.config.settings import Recipe
+from voiceclone_cli.base.types import Array, Vjp
+from voiceclone_cli.ops.natural_gradient import Layout
 from voiceclone_cli.tts.model import Chunk, Model
+from voiceclone_cli.tts.recipe import Recipe
 from voiceclone_cli.tts.voice import Voice
 
 Part = Literal["timbre", "prosody"]
@@ -50,35 +52,37 @@ class Frames(NamedTuple):
 
 
 class Decoder(Protocol):
-    """The half of a model that turns frames of 25 ms into audio, and that an adapter changes."""
+    """The half of a model that turns frames of 25 ms into audio. It lets a fit copy a recording."""
 
-    def frames(self, prompt: Chunk, voice: Voice) -> tuple[Frames, Array]:
-        """As the model would speak the prompt, and how many of them each token lasts."""
+    def frames(self, chunk: Chunk, voice: Voice) -> tuple[Frames, Array]:
+        """As the model would speak the chunk, and how many of them each token lasts."""
 
-    def speech(self, prompt: Chunk, voice: Voice) -> Frames:
-        """Those frames, without the silence at their ends."""
+    def play(self, frames: Frames, voice: Voice) -> Sound: ...
 
     def pauses(self, frames: Frames) -> Array:
-        """For each sample, whether it should be silent."""
-
-    def __call__(self, frames: Frames, voice: Voice) -> Array: ...
-
-    def vjp(self, frames: Frames, voice: Voice) -> tuple[Array, Callable[[Array], Tensors]]:
-        """The waveform, and its pullback to the arrays that `moved` takes."""
-
-    def with_adapter(self, voice: Voice) -> Voice:
-        """A plain voice, with an adapter that changes nothing yet."""
-
-    def moved(self, voice: Voice, changes: Tensors) -> Voice:
-        """A change of 1 is about the spread of that number over the model's presets."""
+        """For each sample of their audio, whether it should be silent."""
 
 
 class Differentiable(Protocol):
-    """The model in NumPy, for its gradients."""
+    """The model in NumPy. The timbre, and any adapter, are one vector of parameters."""
 
     @property
-    def decoder(self) -> Decoder | None:
-        """None for a model that takes no adapter."""
+    def decoder(self) -> Decoder | None: ...
+
+    @property
+    def layout(self) -> Layout: ...
+
+    def source(self, chunk: Chunk, voice: Voice) -> Any:
+        """What `vjp` speaks a prompt from. With a decoder, that is `Frames`."""
+
+    def vjp(self, source: Any, voice: Voice) -> Vjp:
+        """The waveform, and its pullback to the parameters: [spans of time, parameters]."""
+
+    def stepped(self, voice: Voice, change: Array) -> Voice:
+        """The valid voice nearest to `voice` with `change` added to its parameters."""
+
+    def settled(self, start: Voice, voice: Voice, gradients: Sequence[Array]) -> Voice:
+        """The same voice, in the form to store. `gradients` are recent results of the pullback."""
 
     def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
         """The waveform, and its pullback to the timbre."""
@@ -96,8 +100,10 @@ class VoiceModel(Model, Protocol):
     """A model that a voice can be fitted to."""
 
     recipe: Recipe
-    takes_adapter: bool
     playback: str  # the settings that its audio depends on, beside its files
+
+    def can_read(self, lang: str) -> bool:
+        """False if a package is missing, without which it speaks only the English prompts."""
 
     def accents(self, lang: str) -> list[str]:
         """The ways of pronouncing a language that a recording may have, the usual one first."""

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from voiceclone_cli.enrollment.target import Target
 
 from tests.enrolling import reference_of
 from tests.support import SAMPLES, assert_pullback
@@ -10,7 +11,6 @@ from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
 from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, total_loss
-from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
-
-from tests.enrolling import reference_of
-from voiceclone_cli.base.events import Events
-from voiceclone_cli.enrollment.losses.terms import total_loss
 from voiceclone_cli.enrollment.stages.adapter import AdapterStage
 from voiceclone_cli.enrollment.stages.style import StyleStage
 from voiceclone_cli.enrollment.state import Calibration, State
 from voiceclone_cli.enrollment.target import Target
 from voiceclone_cli.enrollment.transcript import Transcript
+
+from tests.enrolling import reference_of
+from voiceclone_cli.base.events import Events
+from voiceclone_cli.enrollment.losses.terms import total_loss
 from voiceclone_cli.tts.kokoro.adapter import offsets
 
 pytestmark = [pytest.mark.kokoro, pytest.mark.slow]

@@ -1,10 +1,10 @@
 from types import SimpleNamespace
 
 import pytest
-
-from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.job import Job
 from voiceclone_cli.enrollment.stages.plan import plan_stages
+
+from voiceclone_cli.config.settings import load_config
 
 CONFIG = load_config()
 STYLE, ADAPTER = CONFIG.recipes["kokoro"].steps, CONFIG.adapter.steps

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.models import opened
-from voiceclone_cli.enrollment.stages.prosody import shift_prosody, typical_prosody
+from voiceclone_cli.enrollment.prosody import shift_prosody, typical_prosody
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.prompts import load_prompts

@@ -3,6 +3,10 @@
 import numpy as np
 import pytest
 from msgspec import structs
+from voiceclone_cli.enrollment.stages.style import StyleStage
+from voiceclone_cli.enrollment.state import State
+from voiceclone_cli.enrollment.target import Target
+from voiceclone_cli.enrollment.transcript import Transcript
 
 from tests.enrolling import reference_of
 from tests.support import SAMPLES
@@ -10,10 +14,6 @@ from voiceclone_cli.base.events import Events
 from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.losses.terms import total_loss
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.stages.style import StyleStage
-from voiceclone_cli.enrollment.state import State
-from voiceclone_cli.enrollment.target import Target
-from voiceclone_cli.enrollment.transcript import Transcript
 
 
 @pytest.mark.slow

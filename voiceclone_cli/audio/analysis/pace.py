@@ -46,6 +46,12 @@ def count_syllables(x: Array) -> float:
     return float(count * SYLLABLES_PER_PEAK * (rate / PIVOT_RATE) ** STRETCH)
 
 
+def syllable_rate(x: Array) -> float | None:
+    """Syllables for each second of speaking. None if nothing is voiced."""
+    seconds = speaking_seconds(x)
+    return count_syllables(x) / seconds or None if seconds else None
+
+
 def find_peaks(y: Array) -> tuple[Array, Array]:
     """Their places and prominences. Importing SciPy's would take a tenth of the start-up time."""
 

@@ -45,6 +45,7 @@ _NAMES = {
     ),
     "onnx_rules": (*RULE_COMPONENTS, "onnx-graph"),
     "audio": ("spectrum", "resample", "fbank", "speech", "periodicity", "refine-loss"),
+    "frame_features": ("frame-features",),
     "enrollment": (
         "spectral-loss",
         "encoder-loss",

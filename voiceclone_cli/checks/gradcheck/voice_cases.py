@@ -1,7 +1,6 @@
 """The two gradients that enrollment takes from a text-to-speech model, tiny or real."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,8 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.checks.gradcheck.case import Case, Draw, as_op
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, rumble_guard
-from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
-from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, Term, total_loss
+from voiceclone_cli.enrollment.losses.likeness import Likeness
+from voiceclone_cli.enrollment.losses.terms import Penalty, Term, signals_of, total_loss
 from voiceclone_cli.ops.compose import sequential
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.model import Chunk
@@ -31,11 +30,12 @@ def spectral_objective(draw: Draw) -> list[Term]:
 def loss_op(terms: Sequence[Term], rate: int) -> Op:
     """From a waveform. Every call draws the same room noise."""
 
-    def total(speech: Array) -> tuple[float, Array]:
-        loss = total_loss(terms, {SPEECH: speech}, np.random.default_rng(0), {})
-        return loss.value, loss.gradients[SPEECH]
+    def total(wav: Array) -> tuple[float, Array]:
+        signals, pullback = signals_of(wav, rate)
+        loss = total_loss(terms, signals, np.random.default_rng(0), {})
+        return loss.value, pullback(loss.gradients)
 
-    return partial(sequential, ops=(partial(speech_in, rate=rate), as_op(total)))
+    return as_op(total)
 
 
 def loss_case(

@@ -9,12 +9,11 @@ import typer
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.names import some_of
 from voiceclone_cli.cli.console import (
+    call,
     figure,
     print_json,
     print_next,
     print_table,
-    progress_bar,
-    stage_line,
     stderr,
     stdout,
 )
@@ -26,12 +25,13 @@ from voiceclone_cli.cli.options import (
     SpeechModel,
     Threads,
     input_path,
+    turning_off,
 )
 from voiceclone_cli.speaker.naming import score_name
 from voiceclone_cli.text.transcripts import text_or_file
 
 if TYPE_CHECKING:
-    from voiceclone_cli.enrollment.results.result import Batch, Enrolled, LeftOut, Outcome
+    from voiceclone_cli.enrollment.result import Batch, Enrolled, LeftOut, Outcome
 
 _MOST_NAMED = 20  # of the clips that are left out for one reason; --json has them all
 
@@ -47,14 +47,14 @@ def enroll(
             "--output",
             "-o",
             metavar="FILE",
-            help="Default: REF.json, or REF.bin. With --each, a folder.",
+            help="Default: named after REF. With --each, a folder.",
         ),
     ] = None,
     model: SpeechModel = None,
     speaker_encoder: SpeakerEncoder = None,
     presets: Presets = None,
     steps: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="At most this many steps in all.")
+        int | None, typer.Option(metavar="N", min=0, help="At most this many steps.")
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="For the loss's random disturbances.")
@@ -67,12 +67,14 @@ def enroll(
         str | None,
         typer.Option(metavar="TEXT_OR_FILE", help="What is said. Default: REF.txt, else Whisper."),
     ] = None,
-    lang: Annotated[str | None, typer.Option(metavar="L", help="The recording's language.")] = None,
+    lang: Annotated[
+        str | None, typer.Option(metavar="L", help="Default: the language that is heard.")
+    ] = None,
     keep_pace: Annotated[
         bool, typer.Option("--keep-pace", help="Leave the starting voice's pace as it is.")
     ] = False,
-    no_adapt: Annotated[
-        bool, typer.Option("--no-adapt", help="Fit Kokoro's style alone, without an adapter.")
+    adapt: Annotated[
+        bool, turning_off("--no-adapt", "Keep the style alone, with no adapter.")
     ] = False,
     report: Annotated[
         Path | None,
@@ -87,9 +89,7 @@ def enroll(
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue an interrupted run.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing voice.")] = False,
-    no_verify: Annotated[
-        bool, typer.Option("--no-verify", help="Skip the check of the networks and gradient.")
-    ] = False,
+    verify: Annotated[bool, turning_off("--no-verify", "Skip the check of the networks.")] = False,
     config: ConfigFile = None,
     threads: Threads = None,
     json: Json = False,
@@ -104,20 +104,7 @@ def enroll(
       voiceclone enroll me.wav --report me.html
       voiceclone enroll --each recordings -o voices
     """
-    common: dict[str, Any] = {
-        "model": model,
-        "speaker_encoder": speaker_encoder,
-        "presets": presets,
-        "steps": steps,
-        "seed": seed,
-        "lang": lang,
-        "keep_pace": keep_pace,
-        "adapt": not no_adapt,
-        "force": force,
-        "verify": not no_verify,
-        "config": config,
-        "threads": threads,
-    }
+    flags = dict(locals())
     if each is not None:
         for_one = {"REF": recordings, "--transcript": transcript, "--report": report}
         for_one |= {"--start": start, "--end": end}
@@ -125,47 +112,31 @@ def enroll(
             raise InputError(f"{given[0]} is for one voice. Leave it out, or leave out --each.")
         if output is None:
             raise InputError("--each needs a folder for the voices. Add -o OUTDIR.")
-        _enroll_each(each, output, json, scheduler=scheduler, **common)
+        _enroll_each(flags, each, output, json)
         return
     if scheduler is not None:
         raise InputError("--scheduler shares out many voices. Use it with --each DIR.")
     if not recordings:
         raise InputError("No recording was given. Name at least one, or use --each DIR.")
 
-    with progress_bar() as bar:
-        show = stage_line(bar)
-        from voiceclone_cli.api.enroll import enroll as run
+    from voiceclone_cli.api.enroll import enroll as run
 
-        result = run(
-            [input_path(path) for path in recordings],
-            output,
-            transcript=transcript and text_or_file(transcript),
-            start=start,
-            end=end,
-            report=report,
-            resume=resume,
-            progress=show,
-            **common,
-        )
+    paths = [input_path(path) for path in recordings]
+    result = call(run, flags, recordings=paths, transcript=transcript and text_or_file(transcript))
     if json:
         print_json(result)
     else:
         _print_summary(result, config)
 
 
-def _enroll_each(folder: Path, output: Path, json: bool, **options: Any) -> None:
-    with progress_bar() as bar:
-        voices = bar.add_task("Voices", total=None)
-        show = stage_line(bar)
+def _enroll_each(flags: dict[str, Any], folder: Path, output: Path, json: bool) -> None:
+    from voiceclone_cli.api.enroll_each import enroll_each
 
-        def count(outcome: "Outcome", done: int, total: int) -> None:
-            bar.update(voices, completed=done, total=total)
-            if outcome.status != "skipped":
-                stderr.print(f"{done}/{total} {outcome.status}: {outcome.source}")
+    def count(outcome: "Outcome", done: int, total: int) -> None:
+        if outcome.status != "skipped":
+            stderr.print(f"{done}/{total} {outcome.status}: {outcome.source}")
 
-        from voiceclone_cli.api.enroll_each import enroll_each
-
-        batch = enroll_each(folder, output, progress=show, on_outcome=count, **options)
+    batch = call(enroll_each, flags, folder=folder, on_outcome=count)
     if json:
         print_json(batch)
     else:
@@ -181,21 +152,24 @@ def _print_summary(result: "Enrolled", config: Path | None) -> None:
             " --steps; `voiceclone models test` checks the model."
         )
     stdout.print(
-        f"Wrote {result.voice} and {result.preview}: a {result.model} voice, started from"
-        f" {' + '.join(result.presets)}, best at step {result.best_step} of {result.steps}."
+        f"Wrote {result.voice} and {result.preview}: a {result.model} voice in {result.lang}, from"
+        f" {result.speech_seconds:.1f} s of speech."
     )
-    stdout.print(f"It was fitted to {result.speech_seconds:.1f} s of speech.")
+    if result.words_from:
+        origins = {"transcript": "the transcript", "whisper": "Whisper"}
+        parts = (f"{origins[name]} for {s:.0f} s" for name, s in result.words_from.items())
+        stdout.print(f"The words came from {', and from '.join(parts)}.")
     _print_left_out(result.left_out)
     rows = {"Recording": result.reference, "Before": result.before, "After": result.after}
     if result.style_alone:
         rows["Style alone"], rows["Adapted"] = result.style_alone, rows.pop("After")
     score = score_name(result.speaker_encoder)
     print_table(
-        ("", score, "Pitch", "Syllables/s"),
+        ("", "Fit", "Pitch", "Syllables/s"),
         (
             (
                 label,
-                figure(measures.similarity, "{:.2f}"),
+                figure(measures.score or None, "{:.2f}"),
                 figure(measures.pitch, "{:.0f} Hz"),
                 figure(measures.syllable_rate, "{:.1f}"),
             )
@@ -203,13 +177,28 @@ def _print_summary(result: "Enrolled", config: Path | None) -> None:
         ),
     )
     stdout.print(
-        f"Measured on sentences that were not fitted. {score} by {result.speaker_encoder}:"
-        f" {result.meaning}."
+        f"Fit: {score.lower()} by {result.speaker_encoder}, which the voice was fitted to please."
+        " It shows that the fit worked, and overstates the likeness."
     )
+    stdout.print(" ".join(filter(None, [_likeness_in_words(result), result.advice])))
     if result.report:
         stdout.print(f"Wrote {result.report}. It holds the recording, so share it with care.")
     named = ("--config", config) if config and config.is_file() else ()  # it may locate the model
     print_next("say", "This is my new voice.", "--voice", result.voice, *named)
+
+
+def _likeness_in_words(result: "Enrolled") -> str:
+    if not (scores := result.likeness):
+        needs = "a speaker encoder" if result.after.similarity is None else "20 s of speech"
+        return f"Judge the likeness by the preview: to measure it fairly needs {needs}."
+    verdict = (
+        "close to" if scores.share > 0.8 else "like" if scores.share > 0.5 else "a little like"
+    )
+    return (
+        f"On speech that was kept out of the fit, the voice is {verdict} the person: it scores"
+        f" {scores.voice:.2f}, between {scores.stranger:.2f} for a stranger and"
+        f" {scores.person:.2f} for their own speech."
+    )
 
 
 def _print_left_out(left_out: list["LeftOut"]) -> None:
@@ -229,8 +218,8 @@ def _print_batch(batch: "Batch", output: Path) -> None:
         return (
             outcome.voice.name,
             "no better" if result and not result.improved else outcome.status,
-            figure(result.before.similarity if result else None, "{:.2f}"),
-            figure(result.after.similarity if result else None, "{:.2f}"),
+            figure(result.before.score if result else None, "{:.2f}"),
+            figure(result.after.score if result else None, "{:.2f}"),
             figure(len(result.warnings) if result else None, "{}"),
         )
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import print_error, print_json, progress_bar, stage_line, stdout
+from voiceclone_cli.cli.console import call, print_error, print_json, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeakerEncoder, Threads
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def check(
 
 
 @models.command("test")
-def rehearse(
+def try_(
     name: Annotated[str, typer.Argument(metavar="NAME_OR_PATH", help="As in `models list`.")],
     speaker_encoder: SpeakerEncoder = None,
     presets: Presets = None,
@@ -101,7 +101,7 @@ def rehearse(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Rehearse on a model's weights for a few minutes, and give a verdict on each check.
+    """Try a model's weights for a few minutes, and give a verdict on each check.
 
     Exits with 1 if one fails. The JSON holds no audio or path, and suits a bug report.
 
@@ -109,18 +109,9 @@ def rehearse(
     Example:
       voiceclone models test supertonic-3
     """
-    with progress_bar() as bar:
-        show = stage_line(bar)
-        from voiceclone_cli.api.rehearse import rehearse as run
+    from voiceclone_cli.api.model_test import try_model
 
-        result = run(
-            name,
-            speaker_encoder=speaker_encoder,
-            presets=presets,
-            config=config,
-            threads=threads,
-            progress=show,
-        )
+    result = call(try_model, locals(), model=name)
     if json:
         print_json(result)
     else:

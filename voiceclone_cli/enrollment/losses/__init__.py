@@ -1,1 +1,1 @@
-"""The terms that a stage minimises."""
+"""The terms that a fit minimises."""

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voiceclone_cli.base.types import Tensors
+from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.enrollment.losses.terms import Loss, Term, summed
 
 _MEASURE_EVERY = 8  # steps; it shares no factor with the usual numbers of prompts
@@ -24,7 +24,7 @@ class Balanced:
 
     terms: Sequence[Term]
     most: float
-    pullback: Callable[[Tensors], Tensors]
+    pullback: Callable[[Tensors], Array]
     step: int
 
     def __call__(self, outputs: Tensors, rng: np.random.Generator, running: Tensors) -> Loss:
@@ -35,7 +35,7 @@ class Balanced:
             name, length = f"gain {index}", _length(loss.gradients)
             gain = running.get(name, np.zeros(1))
             if length and (not gain or self.step % _MEASURE_EVERY == 0):
-                gain = np.array([_length(self.pullback(zeros | loss.gradients)) / length])
+                gain = np.array([np.linalg.norm(self.pullback(zeros | loss.gradients)) / length])
             gains[name] = gain
             lengths.append(gain.item() * length)
 

@@ -4,22 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voiceclone_cli.audio.features.fbank import HOP, RATE
-from voiceclone_cli.audio.features.resample import resample
-from voiceclone_cli.audio.features.speech import LEVEL, RoomNoise, drop_silence, set_level
+from voiceclone_cli.audio.features.fbank import HOP
+from voiceclone_cli.audio.features.speech import LEVEL, RoomNoise, set_level
 from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.enrollment.losses.terms import SPEECH, Loss
 from voiceclone_cli.ops.compose import backward
 from voiceclone_cli.ops.shapes import crop
 from voiceclone_cli.parallel.threads import spread
 from voiceclone_cli.speaker.embedding import Encoder
-
-
-def speech_in(wav: Array, rate: int) -> Vjp:
-    """A model's audio as the terms read it."""
-    resampled, pull_resample = resample(wav, rate, RATE)
-    speech, pull_silence = drop_silence(resampled, RATE)
-    return speech, backward(pull_resample, pull_silence)
 
 
 @dataclass(frozen=True, eq=False)

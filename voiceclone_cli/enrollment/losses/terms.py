@@ -1,4 +1,4 @@
-"""A loss is a sum of terms. Each reads some of a forward pass's outputs, by name."""
+"""A loss is a sum of terms. Each reads one of the forms of the model's audio, by name."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -6,10 +6,25 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.resample import resample
+from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.base.errors import NonFiniteError
 from voiceclone_cli.base.types import Array, Tensors
 
-SPEECH = "speech"  # the output that most terms read: 16 kHz audio, without its silence
+WAV = "wav"  # as the model makes it
+AUDIO = "audio"  # at 16 kHz, pauses included, so that it stays in step with a recording
+SPEECH = "speech"  # at 16 kHz, without its silence
+
+
+def signals_of(wav: Array, rate: int) -> tuple[Tensors, Callable[[Tensors], Array]]:
+    """Those three, and the pullback from their gradients to the waveform's."""
+    audio, pull_audio = resample(wav, rate, RATE)
+    speech, pull_speech = drop_silence(audio, RATE)
+    return (
+        {WAV: wav, AUDIO: audio, SPEECH: speech},
+        lambda grads: grads[WAV] + pull_audio(grads[AUDIO] + pull_speech(grads[SPEECH])),
+    )
 
 
 @dataclass(frozen=True, eq=False)

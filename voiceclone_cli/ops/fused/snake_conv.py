@@ -6,6 +6,7 @@ norm needs are taken on the way out.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -56,8 +57,11 @@ class SnakeConv:
 
     def __call__(
         self, x: Measured, scale: Array, shift: Array, residual: Array | None = None
-    ) -> tuple[Measured, Callable[[Array], tuple[Array, Array, Array]]]:
-        """The pullback is to x, the scale and the shift. It keeps only x, and finds u again."""
+    ) -> tuple[Measured, Callable[[Array, int], tuple[Array, Array, Array]]]:
+        """The pullback is to x, and to the scale and the shift in each of so many spans of time.
+
+        It keeps only x, and finds u again.
+        """
         values, deviation = x.values, np.sqrt(x.variance + _EPSILON)
         gain = self._alpha * scale / deviation
         offset = self._alpha * shift - gain * x.mean
@@ -73,7 +77,7 @@ class SnakeConv:
                 out += residual[span]
             return _sums(out, out)
 
-        def pullback(grad: Array) -> tuple[Array, Array, Array]:
+        def pullback(grad: Array, count: int) -> tuple[Array, Array, Array]:
             to_2u = _Affine(2 * gain, 2 * offset, values.dtype)
 
             def through_snake(span: slice, d_u: Array) -> Array:
@@ -85,6 +89,11 @@ class SnakeConv:
 
             d_x, sums = _convolve(self._kernel.adjoint(), grad, copy_into, through_snake)
             total, along_x = sums[0], (sums[1] - x.mean * sums[0]) / deviation
+            edges = len(values) * np.arange(count + 1) // count
+            parts = [slice(start, stop) for start, stop in pairwise(edges)]
+            by_span = np.array(spread(lambda span: _sums(d_x[span], values[span]), parts))
+            d_shift = self._alpha * by_span[:, 0]
+            d_scale = (self._alpha * by_span[:, 1] - x.mean * d_shift) / deviation
             # The norm takes out of the gradient its mean, and its part along the signal.
             slope = -gain * along_x / (len(values) * deviation)
             direct = _Affine(gain, -gain * total / len(values) - slope * x.mean, values.dtype)
@@ -97,7 +106,7 @@ class SnakeConv:
                     rows[strip] += by_moments(values[span][strip], scratch)
 
             spread(through_norm, spans(len(d_x), ONE_PASS_BLOCK // d_x.shape[1]))
-            return d_x, self._alpha * along_x, self._alpha * total
+            return d_x, d_scale, d_shift
 
         return Measured.of_sums(*_convolve(self._kernel, values, snake, finish)), pullback
 

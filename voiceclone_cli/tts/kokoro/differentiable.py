@@ -5,19 +5,20 @@ noise, the vocoder reacts to it, and its gradient is NaN. So onnxruntime compute
 our pitch curve, as it will when the voice is played, and here it is a constant.
 """
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.runtime import Session, relative_error
-from voiceclone_cli.tts.kokoro.decoder import KokoroDecoder
+from voiceclone_cli.ops.natural_gradient import Layout
+from voiceclone_cli.tts.kokoro.decoder import Dense, KokoroDecoder
 from voiceclone_cli.tts.kokoro.graph_names import (
     DURATIONS,
     PITCH,
@@ -29,21 +30,26 @@ from voiceclone_cli.tts.kokoro.graph_names import (
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, SAMPLES_PER_DURATION, model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer
 from voiceclone_cli.tts.model import Chunk
-from voiceclone_cli.tts.trainable import Prosody
+from voiceclone_cli.tts.trainable import Frames, Prosody
 from voiceclone_cli.tts.voice import Voice
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.generator import Generator
+    from voiceclone_cli.tts.kokoro.player import Halves
 
 SECONDS_PER_DURATION = SAMPLES_PER_DURATION / SAMPLE_RATE
 # The marks of stress and length take their share of a vowel's time.
 _SOUNDS = "AIOQWYaeiouyæøœɐɑɒɔəɚɛɜɪʊʌᵊᵻˈˌː", "Tbdfhjklmnprstvwxzðŋɡɲɹɾʁʃʎʒʔʤʧβɣθ"
 
 
-class Dense(NamedTuple):
-    output: str
-    weight: Array  # [outputs, inputs]
-    bias: Array
+_SPREAD = 0.2  # a layer's outputs vary over the presets by about this, times the length of its rows
+_TIMBRE_RATE = 1 / 3
+# Kept before the first phoneme, and from the start of the last one, which runs on into silence.
+_LEAD_FRAMES, _TAIL_FRAMES = 6, 10
+_MOST_PROMPT_FRAMES = 80
+_PAUSE_ENERGY = -1  # speech has about 5, and digital silence -9
+_RIDGE = 0.1
+_STYLE_GAIN = 1.35  # least squares stops short, since most of an adapter is beyond the timbre
 
 
 class DifferentiableKokoro:
@@ -56,15 +62,25 @@ class DifferentiableKokoro:
         threads: int | None,
         optimize: bool,
         generator: "Generator | None",
+        halves: "Halves",
     ) -> None:
-        """`generator` is the player's, and stands in for that part of the graph."""
-        self.generator = generator
+        """`generator` and `halves` are the player's. The first replaces that part of the graph."""
         file = read_onnx(path)
         self.graph = Graph(file, dtype, threads, optimize)
         self.graph.require_tensors([TIMBRE, PROSODY, DURATIONS, PITCH, SOURCE, WAVEFORM])
-        self.source = Session.of_part(file, PITCH, SOURCE)
-        self.adain_layers = layers_reading(file, TIMBRE)
-        self._held = _held_direction(self.adain_layers.values()).astype(dtype)
+        self._layers = layers_reading(file, TIMBRE)
+        self._decoder = KokoroDecoder(
+            self.graph, self._layers, Session.of_part(file, PITCH, SOURCE), generator
+        )
+        self._stiff = _stiffest_direction(self._layers.values()).astype(dtype)
+        # The parameters are the adapter's offsets, layer after layer, and then the timbre.
+        weights = [self._without_stiff(layer.weight) for layer in self._layers.values()]
+        self._by_timbre = np.concatenate(weights)  # [offsets, 128]
+        self._ends = np.cumsum([len(weight) for weight in weights]).tolist()
+        spreads = [np.full(len(w), _SPREAD * np.linalg.norm(w) / np.sqrt(len(w))) for w in weights]
+        rates = np.concatenate([*spreads, np.full(128, _TIMBRE_RATE)]).astype(np.float32)
+        self.layout = Layout(rates, self._ends, self._ends[-1:])
+        self._halves = halves
         self._path, self._tokenizer, self._speed, self._threads = path, tokenizer, speed, threads
         self._encoded: dict[Chunk, Tensors] = {}
 
@@ -77,21 +93,91 @@ class DifferentiableKokoro:
         style = {TIMBRE: row[:, COLUMNS["timbre"]], PROSODY: row[:, COLUMNS["prosody"]]}
         return self._encoded[prompt] | style
 
-    @cached_property
-    def decoder(self) -> KokoroDecoder:
-        return KokoroDecoder(self)
+    @property
+    def decoder(self) -> "DifferentiableKokoro":
+        return self
+
+    def frames(self, chunk: Chunk, voice: Voice) -> tuple[Frames, Array]:
+        return self._halves.frames(
+            model_inputs(self._tokenizer.ids(chunk.phonemes), voice, self._speed)
+        )
+
+    def play(self, frames: Frames, voice: Voice) -> Sound:
+        """Without an adapter."""
+        return Sound(self._halves.decode(frames, {"style": voice["style"][:1]}), SAMPLE_RATE)
+
+    def pauses(self, frames: Frames) -> Array:
+        loud = (frames.energy > _PAUSE_ENERGY).astype(float)
+        return (np.convolve(loud, np.ones(5), "same") == 0).repeat(SAMPLES_PER_DURATION // 2)
+
+    def source(self, chunk: Chunk, voice: Voice) -> Frames:
+        """The frames without the silence at their ends, which would be a third of a short prompt.
+
+        A step is then quicker, and the instance norms get the statistics of longer speech.
+        """
+        frames, durations = self.frames(chunk, voice)
+        start = max(durations[0] - _LEAD_FRAMES, 0)
+        return frames.cropped(
+            start, min(durations[:-3].sum() + _TAIL_FRAMES, start + _MOST_PROMPT_FRAMES)
+        )
+
+    def vjp(self, source: Frames, voice: Voice) -> Vjp:
+        wav, pull = self._decoder.vjp(source, voice)
+
+        def pullback(d_wav: Array) -> Array:
+            by_layer = pull(d_wav)
+            d_offsets = np.hstack([by_layer[name] for name in self._layers])
+            return np.hstack([d_offsets, d_offsets @ self._by_timbre])
+
+        return wav, pullback
+
+    def stepped(self, voice: Voice, change: Array) -> Voice:
+        *offsets, timbre = np.split(change, self._ends)
+        style = voice["style"].copy()
+        style[:, COLUMNS["timbre"]] += self._without_stiff(timbre)
+        moved = {
+            name: voice.get(name, 0) + x for name, x in zip(self._layers, offsets, strict=True)
+        }
+        return voice | moved | {"style": style}
+
+    def settled(self, start: Voice, voice: Voice, gradients: Sequence[Array]) -> Voice:
+        """Move what it can from the adapter into the timbre, which some runtimes take alone.
+
+        It is the change of timbre whose effect on each span's loss is nearest to the adapter's.
+        """
+        if not gradients or voice.keys() == {"style"}:
+            return voice
+        offsets = np.concatenate([voice[name] for name in self._layers])
+        by_timbre = np.concatenate([rows[:, -128:] for rows in gradients])
+        effects = np.concatenate([rows[:, :-128] @ offsets for rows in gradients])
+        square = by_timbre.T @ by_timbre
+        more = np.linalg.solve(
+            square + _RIDGE * np.trace(square) / 128 * np.eye(128), by_timbre.T @ effects
+        )
+        fitted = (voice["style"] - start["style"])[0, COLUMNS["timbre"]]
+        timbre = (_STYLE_GAIN * (fitted + more) - fitted).astype(np.float32)
+        return self.stepped(voice, np.concatenate([-self._by_timbre @ timbre, timbre]))
 
     def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
-        wav, pullback = self.decoder.vjp(self.decoder.speech(prompt, voice), voice)
-        return wav, lambda grad: pullback(grad)["timbre"]
+        wav, pull = self._decoder.vjp(self.source(prompt, voice), voice)
+
+        def pullback(d_wav: Array) -> Array:
+            grads = pull(d_wav)
+            return np.sum(
+                [grads[n].sum(axis=0) @ x.weight for n, x in self._layers.items()], axis=0
+            )
+
+        return wav, pullback
 
     def project(self, voice: Voice, change: Array) -> Array:
-        return self.unheld(change)
+        return self._without_stiff(change)
 
-    def unheld(self, change: Array) -> Array:
-        """The decoder feels one direction three times as much as any other, and all the makers'
-        voices lie at one place along it. A voice that strays from there breaks up into noise."""
-        return change - self._held * (change @ self._held)[..., None]
+    def _without_stiff(self, change: Array) -> Array:
+        """Remove the component of `change` [..., 128] along the decoder's most sensitive direction.
+
+        No preset varies along it, and moving there makes noise.
+        """
+        return change - self._stiff * (change @ self._stiff)[..., None]
 
     def predict_prosody(self, prompt: Chunk, voice: Voice) -> Prosody:
         outputs, pull = self.graph.vjp(self.inputs(prompt, voice), [PROSODY], [DURATIONS, PITCH])
@@ -130,6 +216,6 @@ def layers_reading(file: OnnxFile, style: str) -> dict[str, Dense]:
     }
 
 
-def _held_direction(layers: Iterable[Dense]) -> Array:
+def _stiffest_direction(layers: Iterable[Dense]) -> Array:
     """The unit change of their input that most changes their outputs."""
     return np.linalg.eigh(sum(w.T @ w / len(w) for _, w, _ in layers)).eigenvectors[:, -1]

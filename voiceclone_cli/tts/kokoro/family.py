@@ -3,6 +3,7 @@
 from voiceclone_cli.store.manifests import manifests
 from voiceclone_cli.tts.family import Family
 from voiceclone_cli.tts.kokoro import export, three_files, voice_file
+from voiceclone_cli.tts.kokoro.languages import LANGUAGES
 from voiceclone_cli.tts.kokoro.model import Kokoro
 
 FAMILY = Family(
@@ -10,6 +11,7 @@ FAMILY = Family(
     open=Kokoro,
     default_model="kokoro",
     licence="hexgrad's licence, Apache-2.0",
+    languages={"kokoro": {lang[:2] for lang in LANGUAGES}},
     voice_suffixes=(".bin", ".pt", ".pth", ".npy", ".npz", ".safetensors"),
     style_tensors=("style",),
     recognises=voice_file.is_voice_file,

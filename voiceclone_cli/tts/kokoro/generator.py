@@ -30,7 +30,8 @@ _BINS, _HOP = 11, 5  # of the inverse STFT
 class Style:
     timbre: Array
     biases: Mapping[str, Array]  # those of AdaIN's layers that an adapter replaces, by name
-    gradients: Tensors = field(default_factory=dict)  # of all those biases
+    spans: int = 1  # of time, that each get their own gradient
+    gradients: Tensors = field(default_factory=dict)  # of all those biases: [spans, outputs]
 
 
 class Generator:
@@ -157,8 +158,8 @@ class _Unit:
         y, pull = self._conv(x, 1 + gamma, beta, None if residual is None else residual.values)
 
         def pullback(grad: Array) -> Array:
-            d_x, *d_style = pull(grad)
-            style.gradients[self._bias_name] = np.concatenate(d_style, dtype=bias.dtype)
+            d_x, *d_style = pull(grad, style.spans)
+            style.gradients[self._bias_name] = np.hstack(d_style, dtype=bias.dtype)
             return d_x
 
         return y, pullback

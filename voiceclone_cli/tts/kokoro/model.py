@@ -1,6 +1,7 @@
 """Kokoro: its voices, its text and its player."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.config.settings import Config
 from voiceclone_cli.formats.model_file import require_model_file
@@ -17,6 +19,7 @@ from voiceclone_cli.tts.kokoro import carrier, text
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases, offsets
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
 from voiceclone_cli.tts.kokoro.languages import canonical, preset_language
+from voiceclone_cli.tts.kokoro.recipe import RECIPE
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
 from voiceclone_cli.tts.model import Chunk
 from voiceclone_cli.tts.trainable import Part
@@ -32,12 +35,11 @@ _TYPICAL_TOKENS = 80  # a sentence of about 15 words
 class Kokoro:
     name = family = "kokoro"
     sample_rate = SAMPLE_RATE
-    takes_adapter = True
 
     def __init__(self, folder: Path, located: Located, config: Config, threads: int | None) -> None:
         is_weights = located.path is not None and located.path.is_file()
         weights = Path(str(located.path)) if is_weights else folder / "onnx" / "model.onnx"
-        self.recipe = config.recipe("kokoro", self.name, located.name)
+        self.recipe = replace(RECIPE, **config.tuning("kokoro", self.name, located.name))
         self.files = [require_model_file(weights), require_model_file(folder / "tokenizer.json")]
         self.playback = str(self.recipe.speed)
         self._tokenizer = text.Tokenizer(folder / "tokenizer.json")
@@ -53,6 +55,7 @@ class Kokoro:
     check_text = staticmethod(text.check_text)
     spoken = staticmethod(text.spoken)
     chunks = staticmethod(text.chunks)
+    can_read = staticmethod(text.can_read)
 
     def chunk_size(self, lang: str) -> int:
         return text.CHUNK_CHARACTERS
@@ -81,8 +84,19 @@ class Kokoro:
     ) -> DifferentiableKokoro:
         optimize = self._optimize if optimize is None else optimize
         fused = self._player.generator if optimize and dtype == np.float32 else None
+        if (halves := self._player.halves) is None:
+            raise InputError(
+                f"{self._weights} is not laid out as the float32 model is. Use that one."
+            )
         return DifferentiableKokoro(
-            self._weights, self._tokenizer, self.recipe.speed, dtype, self._threads, optimize, fused
+            self._weights,
+            self._tokenizer,
+            self.recipe.speed,
+            dtype,
+            self._threads,
+            optimize,
+            fused,
+            halves,
         )
 
     def blend(self, voices: Sequence[Voice]) -> Voice:

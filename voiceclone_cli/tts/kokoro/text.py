@@ -1,8 +1,10 @@
 """Kokoro's text rules: from a text to chunks of phonemes, and from phonemes to ids."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
@@ -22,6 +24,8 @@ from voiceclone_cli.tts.kokoro.languages import canonical, refuse_unread_script
 from voiceclone_cli.tts.model import Chunk
 
 MOST_TOKENS = 510  # a voice has a style for each length up to this
+# Those of the English prompts, so that enrolling does not need the phonemiser, which is GPL.
+PROMPT_PHONEMES_PATH = Path(__file__).parent / "data" / "prompt_phonemes.json"
 
 CHUNK_CHARACTERS = 250
 _CHUNK_TOKENS = 300  # a little above what a chunk of plain words comes to
@@ -79,7 +83,13 @@ def spoken(text: str, lang: str) -> str:
     return _with_words(*_readable(text, canonical(lang)))
 
 
+def can_read(lang: str) -> bool:
+    return all(map(find_spec, ("misaki", "phonemizer", "espeakng_loader")))
+
+
 def chunks(text: str, lang: str) -> list[Chunk]:
+    if not can_read(lang) and text in (stored := json.loads(PROMPT_PHONEMES_PATH.read_bytes())):
+        return [Chunk(text, stored[text], "en-US")]
     words, given = _readable(text, lang := canonical(lang))
     if not (found := list(_chunks(words, lang, given, CHUNK_CHARACTERS))):
         raise NothingToSpeakError

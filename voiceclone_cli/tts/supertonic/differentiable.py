@@ -1,6 +1,6 @@
 """Supertonic in NumPy: style -> text encoder -> vector estimator x N -> vocoder, and back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,14 +8,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voiceclone_cli.base.types import Array, Tensors, Vjp
-from voiceclone_cli.config.settings import Recipe
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.runtime import Session, relative_error
+from voiceclone_cli.ops.natural_gradient import Layout
+from voiceclone_cli.ops.norms import unit_length
 from voiceclone_cli.tts.model import Chunk
 from voiceclone_cli.tts.supertonic.flow import Estimator, euler, sample
 from voiceclone_cli.tts.supertonic.optimize import optimized_estimator
+from voiceclone_cli.tts.supertonic.recipe import FLOW_STEPS
 from voiceclone_cli.tts.supertonic.synthesis import starting_noise, text_inputs
 from voiceclone_cli.tts.supertonic.text import TextRules
+from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES
 from voiceclone_cli.tts.trainable import Prosody
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_vocoder
@@ -23,13 +26,14 @@ from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_voco
 
 class DifferentiableSupertonic:
     decoder = None
+    layout = Layout(np.ones(np.prod(STYLE_SHAPES["style_ttl"]), np.float32), [], [])
 
     def __init__(
         self,
         networks: Mapping[str, Path],
         sessions: Callable[[], Mapping[str, Session]],
         rules: TextRules,
-        recipe: Recipe,
+        speed: float,
         seed: int,
         dtype: DTypeLike,
         threads: int | None,
@@ -41,13 +45,28 @@ class DifferentiableSupertonic:
         build = optimized_estimator if optimize else Estimator
         self.estimator = build(load(networks["vector_estimator"]))
         self.vocoder = load_supertonic_vocoder(networks["vocoder"], dtype, threads, optimize)
-        self._sessions, self._rules, self._recipe, self._seed = sessions, rules, recipe, seed
+        self._sessions, self._rules, self._speed, self._seed = sessions, rules, speed, seed
         self._encoded: dict[bytes, Tensors] = {}
+
+    def source(self, chunk: Chunk, voice: Voice) -> Chunk:
+        return chunk
+
+    def vjp(self, source: Chunk, voice: Voice) -> Vjp:
+        wav, pullback = self.synthesize(source, voice)
+        return wav, lambda d_wav: self.project(voice, pullback(d_wav)).reshape(1, -1)
+
+    def stepped(self, voice: Voice, change: Array) -> Voice:
+        style = voice["style_ttl"]
+        moved = style + self.project(voice, change.reshape(style.shape))
+        return voice | {"style_ttl": unit_length(moved)[0]}
+
+    def settled(self, start: Voice, voice: Voice, gradients: Sequence[Array]) -> Voice:
+        return voice
 
     def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
         ids = self._rules.ids(prompt.text, prompt.lang)
         noise = starting_noise(ids, self.predict_prosody(prompt, voice).seconds, self._seed)
-        return self.style_to_waveform(ids, voice["style_ttl"], noise, self._recipe.flow_steps)
+        return self.style_to_waveform(ids, voice["style_ttl"], noise, FLOW_STEPS)
 
     def style_to_waveform(self, ids: Array, style: Array, noise: Array, steps: int) -> Vjp:
         text_emb, pull_text = self.encode_text(ids, style)
@@ -76,7 +95,7 @@ class DifferentiableSupertonic:
         return change - style * np.vecdot(style, change)[..., None]
 
     def predict_prosody(self, prompt: Chunk, voice: Voice) -> Prosody:
-        text, speed = text_inputs(self._rules.ids(prompt.text, prompt.lang)), self._recipe.speed
+        text, speed = text_inputs(self._rules.ids(prompt.text, prompt.lang)), self._speed
         inputs = text | {"style_dp": voice["style_dp"]}
         outputs, pullback = self.duration_predictor.vjp(inputs, ["style_dp"])
         return Prosody(

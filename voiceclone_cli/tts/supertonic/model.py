@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from voiceclone_cli.tts.model import Chunk
 from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.supertonic.differentiable import DifferentiableSupertonic
 from voiceclone_cli.tts.supertonic.flow import sample
+from voiceclone_cli.tts.supertonic.recipe import RECIPE
 from voiceclone_cli.tts.supertonic.synthesis import SAMPLE_RATE, starting_noise, text_inputs
 from voiceclone_cli.tts.supertonic.text import TextRules, chunk_size, spoken
 from voiceclone_cli.tts.trainable import Part
@@ -38,12 +40,11 @@ _LEAST_COSINE = 0.2
 class Supertonic:
     sample_rate = SAMPLE_RATE
     family = "supertonic"
-    takes_adapter = False
 
     def __init__(self, folder: Path, located: Located, config: Config, threads: int | None) -> None:
         version = _version(folder)
         self.name = f"supertonic-{version}"
-        self.recipe = config.recipe("supertonic", self.name, located.name)
+        self.recipe = replace(RECIPE, **config.tuning("supertonic", self.name, located.name))
         self._networks = {n: require_model_file(folder / "onnx" / f"{n}.onnx") for n in _NETWORKS}
         indexer = folder / "onnx" / "unicode_indexer.json"
         self.files = [*self._networks.values(), indexer]
@@ -74,6 +75,9 @@ class Supertonic:
 
     def chunk_size(self, lang: str) -> int:
         return chunk_size(spoken("", lang)[1])
+
+    def can_read(self, lang: str) -> bool:
+        return True
 
     def accents(self, lang: str) -> list[str]:
         self._rules.check_language(spoken("", lang)[1])
@@ -106,7 +110,7 @@ class Supertonic:
             self._networks,
             lambda: self._sessions,
             self._rules,
-            self.recipe,
+            self.recipe.speed,
             self._say.seed,
             dtype,
             self._threads,

@@ -18,7 +18,7 @@ from voiceclone_cli.text.unspeakable import NothingToSpeakError, has_words, warn
 
 MOST_IDS = 1000  # the length of the vector estimator's table of positions
 
-_LANGUAGES = {
+LANGUAGES = {
     1: "en",
     2: "en ko es pt fr",
     3: "en ko ja ar bg cs da de el es et fi fr hi hr hu id it lt lv nl pl pt ro ru sk sl sv tr uk"
@@ -58,7 +58,7 @@ class TextRules:
     """`indexer` maps a code point to its id, or to -1 where the model does not know it."""
 
     def __init__(self, indexer: list[int], version: int) -> None:
-        self.languages: tuple[str, ...] = tuple(_LANGUAGES[version].split())
+        self.languages: tuple[str, ...] = tuple(LANGUAGES[version].split())
         self._ids = {chr(point): index for point, index in enumerate(indexer) if index >= 0}
         self._tags_language = version > 1
 

@@ -23,6 +23,7 @@ from voiceclone_cli.checks.gradcheck.voice_cases import (
 from voiceclone_cli.checks.miniatures.graph_builder import GraphBuilder
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.config.settings import load_config
+from voiceclone_cli.enrollment.losses.crop_likeness import CropLikeness
 from voiceclone_cli.enrollment.losses.guards import (
     LoudnessGuard,
     RoughnessGuard,
@@ -33,14 +34,16 @@ from voiceclone_cli.enrollment.losses.likeness import Likeness
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.enrollment.losses.reconstruction import Reconstruction, noise_floors
 from voiceclone_cli.enrollment.losses.terms import Penalty, Term
-from voiceclone_cli.enrollment.stages.prosody import log_measures, log_pitch_range, log_vowel_ratio
-from voiceclone_cli.speaker.embedding import Encoder, SpeakerEncoder, comparable
+from voiceclone_cli.enrollment.losses.treble import Treble
+from voiceclone_cli.enrollment.prosody import log_measures, log_pitch_range, log_vowel_ratio
+from voiceclone_cli.speaker.embedding import Encoder, comparable
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.tts.family import open_model
 from voiceclone_cli.tts.model import Chunk
 from voiceclone_cli.tts.presets import read_presets
+from voiceclone_cli.tts.supertonic.recipe import FLOW_STEPS
 from voiceclone_cli.tts.supertonic.synthesis import starting_noise
 from voiceclone_cli.tts.supertonic.text import TextRules
 from voiceclone_cli.tts.trainable import Prosody, enrollable
@@ -57,6 +60,9 @@ def encoder_loss_cases(draw: Draw) -> Cases:
     """Filterbank, a tiny ONNX speaker encoder, and the cosine."""
     loss, weights = _tiny_encoder(draw)
     yield from cases_of_loss(loss, draw, weights)
+    crop = CropLikeness(loss, recording := draw(SAMPLES), None, views=2)
+    constants = weights | {"recording": recording}
+    yield Case("crop", loss_op([crop], RATE), {"wav": draw(SAMPLES)}, constants)
 
 
 def pitch_loss_cases(draw: Draw) -> Cases:
@@ -80,12 +86,14 @@ def roughness_guard_cases(draw: Draw) -> Cases:
 
 
 def reconstruction_cases(draw: Draw) -> Cases:
-    """The log-mel distance from a synthesis to its recording."""
+    """The log-mel distance from a synthesis to its recording, and the level of its treble."""
     recording = draw(SAMPLES // 2) * np.linspace(0.01, 1, SAMPLES // 2)
     floors = noise_floors(recording)
     constants = {"recording": recording} | {f"floor.{i}": floor for i, floor in enumerate(floors)}
     loss = as_op(Reconstruction(recording, floors))
     yield Case("reconstruction", loss, {"wav": draw(SAMPLES // 2)}, constants)
+    treble = Treble(np.array([-1, -2, -3, np.nan]), 24_000)
+    yield Case("treble", as_op(treble), {"wav": draw(SAMPLES // 2)}, {"levels": treble.levels[:3]})
 
 
 def prosody_measures_cases(draw: Draw) -> Cases:
@@ -134,7 +142,7 @@ def enroll_cases(draw: Draw) -> Cases:
     objective, recipe = spectral_objective(draw), model.recipe
     constants = files | {"text_ids": ids, "speed": recipe.speed}
     yield prosody_case(model, network, prompt, voice, constants)
-    constants = constants | {"noise": noise.astype(float), "flow_steps": recipe.flow_steps}
+    constants = constants | {"noise": noise.astype(float), "flow_steps": FLOW_STEPS}
     yield loss_case(model, network, prompt, voice, objective, constants | _constants_of(objective))
 
 
@@ -158,7 +166,7 @@ def _constants_of(terms: Iterable[Term]) -> dict[str, Any]:
     return constants
 
 
-def _tiny_encoder(draw: Draw) -> tuple[SpeakerEncoder, dict[str, Array]]:
+def _tiny_encoder(draw: Draw) -> tuple[OnnxEncoder, dict[str, Array]]:
     net = GraphBuilder()
     features = net.input("x", ["batch", "frames", BINS])
     hidden = net("Softplus", net("MatMul", features, 2 * draw.matrix(BINS, 12)))

@@ -2,30 +2,33 @@
 
 import platform
 import tempfile
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from importlib.metadata import version
 from pathlib import Path
 
 from voiceclone_cli.api.vocode import vocode
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.base.events import Events, Listener, Progress
+from voiceclone_cli.base.events import Progress
 from voiceclone_cli.base.input import PathLike, sha256_of
 from voiceclone_cli.checks.gradcheck.real_weights import examine
-from voiceclone_cli.checks.rehearsal.network import network_checks, round_trip
-from voiceclone_cli.checks.rehearsal.verdict import SAMPLE, Check, Verdict, verdict_of
-from voiceclone_cli.checks.rehearsal.voice_model import VoiceModelRehearsal
-from voiceclone_cli.config.settings import Config, ConfigLike, load_config
-from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.checks.model_test.network import network_checks, round_trip
+from voiceclone_cli.checks.model_test.verdict import SAMPLE, Check, Verdict, verdict_of
+from voiceclone_cli.checks.model_test.voice_model import SpeechModelTest
+from voiceclone_cli.config.options import Options, command
+from voiceclone_cli.config.settings import Config
+from voiceclone_cli.enrollment.models import load_models
+from voiceclone_cli.enrollment.options import FitOptions
 from voiceclone_cli.enrollment.run import working
 from voiceclone_cli.store.catalog import locate
 from voiceclone_cli.store.identify import identify
+from voiceclone_cli.tts.family import is_speech_model
 
 FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class ModelTest:
     """Fit for a bug report: it holds no audio, and no name or path of the user's."""
 
     format: int
@@ -37,29 +40,35 @@ class Rehearsal:
     software: dict[str, str]
 
 
-def rehearse(
-    model: PathLike,
-    *,
-    speaker_encoder: PathLike | None = None,
-    presets: PathLike | None = None,
-    config: ConfigLike = None,
-    threads: int | None = None,
-    progress: Listener | None = None,
-) -> Rehearsal:
+@dataclass(frozen=True)
+class ModelTestOptions(Options):
+    model: PathLike
+    _: KW_ONLY
+    speaker_encoder: PathLike | None = None
+    presets: PathLike | None = None
+
+
+@command(ModelTestOptions)
+def try_model(options: ModelTestOptions) -> ModelTest:
     """A failed check is reported, not raised."""
-    settings, events = load_config(config), Events(progress or Events.on_progress)
-    threads = threads or settings.threads
+    settings, events, model, threads = (
+        options.settings,
+        options.events,
+        options.model,
+        options.settings.threads,
+    )
     with working(threads):
         located = locate(model, settings.encoders | settings.models)
         kind, path = identify(located.path) if located.path else (located.name, None)
         kind = "encoder" if located.source.kind == "encoder" else kind
         encoder = None
-        if kind in ("supertonic", "kokoro", "tts") and located.source.kind != "vocoder":
-            models = Models(settings, model, speaker_encoder, presets, threads=threads)
+        if (is_speech_model(kind) or kind == "tts") and located.source.kind != "vocoder":
+            models = load_models(
+                FitOptions(**{f.name: getattr(options, f.name) for f in fields(options)})
+            )
             name, files = models.tts.name, models.tts.files
             encoder = models.encoder.name if models.encoder.name in settings.encoders else "own"
-            _ = models.presets  # a bad folder is the user's to correct, and no verdict on the model
-            checks = VoiceModelRehearsal(models, events).checks
+            checks = SpeechModelTest(models, events).checks
         else:
             name, files = kind, [path] if path and path.is_file() else []
             checks = _checks_of_network(model, kind, path is not None, settings, threads)
@@ -69,7 +78,7 @@ def rehearse(
             events.report(Progress(f"Checking the {label}"))
             verdicts[label] = verdict_of(label, check)
     passed = all(verdict.passed is not False for verdict in verdicts.values())
-    return Rehearsal(FORMAT, passed, name, encoder, [*map(sha256_of, files)], verdicts, _software())
+    return ModelTest(FORMAT, passed, name, encoder, [*map(sha256_of, files)], verdicts, _software())
 
 
 def _checks_of_network(
@@ -83,7 +92,7 @@ def _checks_of_network(
 
     is_built_in_vocoder = not has_weights and kind != "encoder"
     checks = {} if is_built_in_vocoder else network_checks(examine(model, settings, threads))
-    if kind.startswith("supertonic"):
+    if kind not in ("nsf", "encoder") and has_weights:
         checks["round trip"] = lambda: Verdict(None, "it takes latents, so test its whole model")
     elif kind != "encoder":
         checks["round trip"] = lambda: round_trip(vocode_sample)

@@ -5,6 +5,7 @@ shortest that meets them all (Gauss-Newton). That needs no learning rate and dis
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,36 +23,26 @@ _TOLERANCE = 0.01
 _LOWEST_VOICED_HERTZ = 55
 
 
-def typical_prosody(
-    differentiable: Differentiable, prompt: Chunk, voice: Voice
-) -> tuple[float, float | None]:
-    """The seconds that the prompt would take, and its typical pitch if the model knows it."""
-    seconds, *pitch = (
-        math.exp(value)
-        for value, _, _ in log_measures(differentiable.predict_prosody(prompt, voice))
-    )
-    return seconds, pitch[0] if pitch else None
+class Factors(NamedTuple):
+    """By how much a voice's delivery is to be multiplied."""
+
+    slower: float = 1
+    higher: float = 1  # this and the rest need a model that has a pitch curve
+    wider: float = 1  # the range of the pitch
+    vowels: float = 1  # the time in vowels over the time in consonants
 
 
 def shift_prosody(
-    model: VoiceModel,
-    differentiable: Differentiable,
-    prompt: Chunk,
-    voice: Voice,
-    slower: float,
-    higher: float,
-    wider: float = 1,
-    vowels: float = 1,
+    model: VoiceModel, differentiable: Differentiable, prompt: Chunk, voice: Voice, factors: Factors
 ) -> Voice:
-    """`voice`, with its length, pitch, pitch range and vowel ratio multiplied by these factors."""
     goal: Array | None = None
     best, least_miss = voice, math.inf
     for _ in range(_MOST_STEPS):
         prosody = differentiable.predict_prosody(prompt, voice)
-        measures = [*log_measures(prosody), *_manner_measures(prosody)]
+        measures = [*log_measures(prosody), *_range_and_rhythm(prosody)]
         values = np.array([value for value, _, _ in measures])
         if goal is None:
-            goal = values + np.log([slower, higher, wider, vowels])[: len(values)]
+            goal = values + np.log(factors)[: len(values)]
         if len(goal) != len(values):  # the voice has lost its pitch
             break
         if (miss := np.abs(goal - values).max()) < least_miss:
@@ -99,7 +90,7 @@ def log_vowel_ratio(durations: Array, kinds: Array) -> tuple[float, Array]:
     return math.log(vowels / consonants), (kinds == 1) / vowels - (kinds == -1) / consonants
 
 
-def _manner_measures(prosody: Prosody) -> list[Measure]:
+def _range_and_rhythm(prosody: Prosody) -> list[Measure]:
     if not len(prosody.durations) or not (prosody.pitch > _LOWEST_VOICED_HERTZ).any():
         return []
     wide, d_pitch = log_pitch_range(prosody.pitch)

@@ -11,7 +11,7 @@ from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.checks.gradcheck.differences import Contract, check_component
 from voiceclone_cli.checks.gradcheck.parity import judge
 from voiceclone_cli.checks.gradcheck.real_weights import Subject
-from voiceclone_cli.checks.rehearsal.verdict import SAMPLE, Check, Verdict, sounds_like_speech
+from voiceclone_cli.checks.model_test.verdict import SAMPLE, Check, Verdict, sounds_like_speech
 
 _DB_PER_NEPER = 20 / np.log(10)
 _RANGE_DB = 60  # what is further under the peak counts as silence

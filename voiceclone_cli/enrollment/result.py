@@ -7,9 +7,35 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Measures:
-    similarity: float | None  # to the reference, by the speaker encoder that was optimised
+    # To the fitted speech, by the speaker encoder that was optimised, so it flatters the voice.
+    similarity: float | None
     pitch: float | None  # median, in hertz
     syllable_rate: float | None  # for each second of speaking
+    spectral_match: float | None = None  # in place of the similarity, without a speaker encoder
+
+    @property
+    def score(self) -> float:
+        return self.similarity or self.spectral_match or 0
+
+
+@dataclass(frozen=True)
+class HeldOutScore:
+    """Similarities to speech that the fit never heard."""
+
+    stranger: float  # the presets that the voice began as
+    voice: float
+    person: float  # the rest of their own speech
+
+    @property
+    def share(self) -> float:
+        """Of the way from the stranger to the person."""
+        return (self.voice - self.stranger) / max(self.person - self.stranger, 1e-3)
+
+
+@dataclass(frozen=True)
+class WordCheck:
+    misheard: float  # the share of the check sentences' sounds that Whisper gets wrong
+    strength: float  # 1, unless the voice was weakened to keep its words
 
 
 @dataclass(frozen=True)
@@ -42,8 +68,12 @@ class Enrolled:
     adapter: Path | None = None  # `voice` itself, if it holds an adapter
     style_alone: Measures | None = None  # with an adapter, what `voice` is without it
     improved: bool = True  # False if the voice is no nearer to the recording than its start
-    speech_seconds: float = 0  # that the voice was fitted to, pauses left out
+    speech_seconds: float = 0  # that was used, pauses left out
     left_out: list[LeftOut] = field(default_factory=list)
+    words_from: dict[str, float] = field(default_factory=dict)  # seconds by transcript or whisper
+    word_check: WordCheck | None = None  # None without Whisper
+    likeness: HeldOutScore | None = None  # needs a speaker encoder, and 20 s of speech
+    advice: str | None = None  # what would help most
 
 
 @dataclass(frozen=True)

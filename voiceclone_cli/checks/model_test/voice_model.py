@@ -1,45 +1,54 @@
 """The checks of a text-to-speech model, in the order that an enrollment would meet them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
-
-import numpy as np
-from msgspec import structs
 
 from voiceclone_cli.asr.word_errors import word_errors, words_in
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.events import Events, Progress
-from voiceclone_cli.checks.rehearsal.verdict import (
+from voiceclone_cli.checks.model_test.verdict import (
     SAMPLE,
     Check,
     Verdict,
     sounds_like_speech,
     verdict_of,
 )
-from voiceclone_cli.enrollment.evaluation import evaluate
-from voiceclone_cli.enrollment.loop import step
+from voiceclone_cli.enrollment.fit import State, fit
 from voiceclone_cli.enrollment.models import Models
-from voiceclone_cli.enrollment.recordings import clip_of
-from voiceclone_cli.enrollment.reference import pooled
-from voiceclone_cli.enrollment.stages.style import StyleStage
-from voiceclone_cli.enrollment.target import Target
-from voiceclone_cli.enrollment.transcript import Transcript
-from voiceclone_cli.enrollment.verification import gradient_fault, parity_fault
+from voiceclone_cli.enrollment.options import EnrollOptions
+from voiceclone_cli.enrollment.prepare import prepare
+from voiceclone_cli.enrollment.recordings import Selection, clip_of
+from voiceclone_cli.enrollment.scores import speak
+from voiceclone_cli.enrollment.verification import (
+    gradient_fault,
+    network_of,
+    parity_fault,
+    runtime_errors,
+    slope_error,
+)
 from voiceclone_cli.speaker.naming import score_name
 from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.prompts import prompts_in
+from voiceclone_cli.tts.trainable import Differentiable
 
 _MOST_WORD_ERRORS = 0.2  # of the words
-_FEWEST_STEPS, _STEP_SHARE = 12, 0.1  # of the recipe's
+_FEWEST_STEPS, _MOST_STEPS, _STEP_SHARE = 12, 50, 0.1  # of the recipe's
 _LEAST_GAIN = 0.01
 
 
-@dataclass(frozen=True, eq=False)
-class VoiceModelRehearsal:
-    models: Models
-    events: Events
+class SpeechModelTest:
+    def __init__(self, models: Models, events: Events) -> None:
+        self.models, self.events, self._prompts = models, events, prompts_in("en", models.tts)
+        self._optimize = models.config.optimize
+        self._networks = lru_cache(1)(partial(network_of, models))
+
+    @property
+    def _net(self) -> Differentiable:
+        return self._networks(self._optimize)
 
     @property
     def checks(self) -> dict[str, Check]:
@@ -51,28 +60,28 @@ class VoiceModelRehearsal:
         }
 
     def _on_either_path(self, name: str, check: Callable[[], Verdict]) -> Verdict:
-        """A wrong rewrite fails the check, but the rehearsal goes on as `enroll` would."""
+        """A wrong rewrite fails the check, but the test goes on as `enroll` would."""
         verdict = verdict_of(name, check)
-        if verdict.passed or not self.models.is_optimized:
+        if verdict.passed or not self._optimize:
             return verdict
-        self.models.take_path(optimize=False)
+        self._optimize = False
         plain = "passes, and enroll will take it" if verdict_of(name, check).passed else "fails too"
         return replace(verdict, summary=f"{verdict.summary}; the plain path {plain}")
 
     def _parity(self) -> Verdict:
-        fault = parity_fault(errors := self.models.runtime_errors())
+        fault = parity_fault(errors := runtime_errors(self.models, self._net))
         agreed = f"{len(errors)} networks are within {max(errors.values()):.1e} of onnxruntime"
         return Verdict(not fault, fault or agreed, errors)
 
     def _gradient(self) -> Verdict:
-        fault = gradient_fault(error := self.models.gradient_error())
+        fault = gradient_fault(error := slope_error(self.models, self._net))
         agreed = f"it is {error:.1%} outside the range of the central differences"
         return Verdict(not fault, fault or agreed, {"error": error})
 
     def _speech(self) -> Verdict:
-        prompts = self.models.prompts.validation
+        prompts = self._prompts.validation
         sound = self._spoken(prompts, self._native_presets()[0])
-        if not np.isfinite(sound.samples).all() or not sounds_like_speech(sound):
+        if not sounds_like_speech(sound):
             return Verdict(False, "the audio is not speech: it has no voice's pitch and syllables")
         if (whisper := self.models.whisper) is None:
             return Verdict(True, "it has a voice's pitch and syllables; the words were not checked")
@@ -91,22 +100,15 @@ class VoiceModelRehearsal:
         models, (goal, sound, text) = self.models, self._goal()
         most_seconds = models.config.enroll.reference_seconds
         clip = replace(clip_of(Path(goal), sound, most_seconds), faults=())
-        recipe = models.tts.recipe
-        steps = max(round(_STEP_SHARE * recipe.steps), _FEWEST_STEPS)
-        target = Target(pooled([clip], models.threads), models.encoder, recipe, seed=0)
-        text = text if models.tts.takes_adapter else None  # the others would time a file by it
-        transcript = Transcript(models, target.reference, text, "en", self.events)
-        schedule = structs.replace(recipe, steps=steps)
-        stage = StyleStage(models, schedule, target, transcript, keep_pace=False)
-
-        first = state = stage.begin(None, self.events)
-        for done in range(steps):
-            self.events.report(Progress("Fitting", done, steps))
-            state = step(stage, state, np.random.default_rng(done))
-        before, after = (
-            evaluate(models.tts, each.voice, models.prompts.validation, target).similarity
-            for each in (first, state)
+        steps = min(max(round(_STEP_SHARE * models.tts.recipe.steps), _FEWEST_STEPS), _MOST_STEPS)
+        options = EnrollOptions(
+            goal, config=models.config, events=self.events, steps=steps, lang="en", transcript=text
         )
+        problem = prepare(Selection([clip], []), options, models, self._net)
+        state = State(problem.start, problem.start)
+        for state in fit(problem, self._net, state):  # noqa: B020
+            self.events.report(Progress("Fitting", state.step, steps))
+        before, after = (problem.validate(v, 0).similarity for v in (problem.start, state.voice))
         score = score_name(models.encoder.name).lower()
         summary = f"{steps} steps towards {goal} took the {score} from {before:.2f} to {after:.2f}"
         figures = {"steps": steps, "before": before, "after": after}
@@ -116,7 +118,7 @@ class VoiceModelRehearsal:
         """What to call it, its recording and its words. A preset is taken out of the starts."""
         if len(names := self._native_presets()) == 1:
             return "the sample, for want of a second preset,", read_audio(SAMPLE), None
-        prompts = self.models.prompts.preview
+        prompts = self._prompts.preview + self._prompts.fitting[:1]
         sound = self._spoken(prompts, names[-1])
         del self.models.presets[names[-1]]
         return "a preset that was left out", sound, " ".join(prompt.text for prompt in prompts)
@@ -124,7 +126,5 @@ class VoiceModelRehearsal:
     def _native_presets(self) -> list[str]:
         return self.models.tts.presets_for("en", self.models.presets)
 
-    def _spoken(self, prompts: tuple[Chunk, ...], preset: str) -> Sound:
-        tts, voice = self.models.tts, self.models.presets[preset]
-        sounds = [tts.synthesize(prompt, voice).samples for prompt in prompts]
-        return Sound(np.concatenate(sounds), tts.sample_rate)
+    def _spoken(self, prompts: list[Chunk], preset: str) -> Sound:
+        return speak(prompts, self.models.presets[preset], self.models.tts)

@@ -8,11 +8,15 @@ from pathlib import Path
 
 from voiceclone_cli.audio.io.writing import is_synthetic
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.output import check_output
+from voiceclone_cli.base.remedies import give
+from voiceclone_cli.enrollment.models import ModelInfo
 from voiceclone_cli.enrollment.sources import PREVIEW_SUFFIX, name_of
 from voiceclone_cli.tts.family import families
-from voiceclone_cli.tts.trainable import VoiceModel
 from voiceclone_cli.tts.voice_files import stored_metadata
+
+_REMEDIES = (give("force", True, to="replace it"), give("output", to="keep both"))
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,13 @@ class Outputs:
     voice: Path
 
     @classmethod
-    def of(cls, output: Path | None, source: Path, model: VoiceModel) -> "Outputs":
-        suffix = families()[model.family].voice_suffixes[0]
-        voice = Path(name_of(source) + suffix if output is None else output)
-        if voice.suffix.lower() != suffix:
+    def of(cls, output: PathLike | None, source: Path, info: ModelInfo) -> "Outputs":
+        voice = Path(name_of(source) + info.voice_suffix if output is None else output)
+        if voice.suffix.lower() != info.voice_suffix:
             raise InputError(
-                f"{voice} would be a {model.name} voice, and its runtimes expect a name that ends"
-                f" in {suffix}. Change the name, or choose another --model."
+                f"{voice} would be a {info.model} voice, and its runtimes expect a name that ends"
+                f" in {info.voice_suffix}. Change the name.",
+                give("model", to="make another kind of voice"),
             )
         return cls(voice)
 
@@ -45,18 +49,19 @@ class Outputs:
             check_output(path, inputs)
 
     def refuse_to_replace(self, run: str, resume: bool) -> None:
-        """Without --force, a run replaces only its own earlier work. `run` is its digest."""
+        """Unless it is forced, a run replaces only its own earlier work. `run` is its digest."""
         if self.checkpoint.exists() and not resume:
             raise InputError(
-                f"{self.checkpoint} holds an unfinished run. Add --resume to continue it, or"
-                " --force to start again."
+                f"{self.checkpoint} holds an unfinished run.",
+                give("resume", True, to="continue it"),
+                give("force", True, to="start again"),
             )
         # A run that was killed just as it ended may be repeated: it gives the same voice.
         is_ours = resume and (
             self.checkpoint.exists() or stored_metadata(self.voice).get("run") == run
         )
         if self.voice.exists() and not is_ours:
-            raise InputError(f"{self.voice} exists. Add --force to replace it, or use -o.")
+            raise InputError(f"{self.voice} exists.", *_REMEDIES)
         if not is_ours:
             self.refuse_to_replace_preview()
 
@@ -64,13 +69,12 @@ class Outputs:
         """Only an earlier preview of this very voice may go. me.json and me.bin share the name."""
         if not self.preview.exists():
             return
-        remedy = "Move it away, use -o, or add --force to replace it."
         if not is_synthetic(self.preview):
-            raise InputError(f"{self.preview} exists, and enroll did not write it. {remedy}")
+            raise InputError(f"{self.preview} exists, and enroll did not write it.", *_REMEDIES)
         for family in families().values():
             other = self.voice.with_suffix(family.voice_suffixes[0])
             if other.suffix != self.voice.suffix.lower() and "finished" in stored_metadata(other):
-                raise InputError(f"{self.preview} is the preview of {other}. {remedy}")
+                raise InputError(f"{self.preview} is the preview of {other}.", *_REMEDIES)
 
     def is_finished(self) -> bool:
         """Refuses to answer for a file that no enrollment wrote, so that it is not replaced."""

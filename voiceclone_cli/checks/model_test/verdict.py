@@ -1,6 +1,5 @@
 """What a rehearsal's checks have in common."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -8,10 +7,9 @@ from voiceclone_cli.audio.analysis.music import gliding, is_music
 from voiceclone_cli.audio.analysis.pitch import track_pitch
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.config.settings import PACKAGED
 from voiceclone_cli.speaker.embedding import speech_of
-
-logger = logging.getLogger(__name__)
 
 SAMPLE = PACKAGED.with_name("samples") / "ref.wav"
 _FEWEST_GLIDES = 0.1
@@ -32,7 +30,7 @@ def verdict_of(name: str, check: Check) -> Verdict:
     try:
         return check()
     except Exception as error:
-        logger.warning("%s: %s", name, error)  # which may name private files
+        notify("failed", f"{name}: {error}")  # which may name private files
         return Verdict(False, f"it could not be run ({type(error).__name__})")
 
 

@@ -1,0 +1,170 @@
+"""From recordings to a problem: a voice to start from, and what each step of the fit does."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from voiceclone_cli.audio.analysis.pace import syllable_rate
+from voiceclone_cli.audio.analysis.pitch import median_pitch
+from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Progress
+from voiceclone_cli.base.types import Array
+from voiceclone_cli.enrollment.alignment import Aligned, align, crops_of
+from voiceclone_cli.enrollment.delivery import aligned_factors, reading_times
+from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.objective import Example, Objective, examples_of
+from voiceclone_cli.enrollment.one_speaker import one_speaker
+from voiceclone_cli.enrollment.options import EnrollOptions
+from voiceclone_cli.enrollment.prosody import Factors, shift_prosody
+from voiceclone_cli.enrollment.recordings import Selection, within_limit
+from voiceclone_cli.enrollment.reference import Reference, hold_out, pooled
+from voiceclone_cli.enrollment.result import LeftOut
+from voiceclone_cli.enrollment.scores import Check, speak, validate
+from voiceclone_cli.enrollment.start import nearest_presets
+from voiceclone_cli.enrollment.words import Words, detect_language, match_words
+from voiceclone_cli.tts.prompts import Prompts, prompts_in
+from voiceclone_cli.tts.recipe import Recipe
+from voiceclone_cli.tts.trainable import Differentiable
+from voiceclone_cli.tts.voice import Voice
+
+_SLOWEST = 1.6  # beyond this factor, the measurement is more likely wrong than the speaker slow
+_MOST_GROWTH = 2.4  # of the steps, which a minute of speech reaches
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    # What the fit needs.
+    start: Voice  # the presets' blend, with the speaker's pitch and pace
+    examples: list[Example]  # one for each step
+    validate: Callable[
+        [Voice, int], Check
+    ]  # scores a step's voice on sentences that are not fitted
+    recipe: Recipe
+    sample_rate: int
+    seed: int
+    # What is needed to judge the voice and to tell of it.
+    reference: Reference
+    held_out: Sound | None  # speech that the fit never hears
+    speech_seconds: float  # of both
+    left_out: list[LeftOut]
+    lang: str  # with its accent, if the model tells them apart
+    words: list[Words]
+    prompts: Prompts
+    presets: list[str]
+    before: Sound  # the preview, by the presets' blend
+    keeps_adapter: bool
+
+
+def prepare(
+    selection: Selection, options: EnrollOptions, models: Models, net: Differentiable
+) -> Problem:
+    """The same inputs always give the same problem, so a resumed run prepares it again."""
+    tts, recipe, limit = models.tts, models.tts.recipe, models.config.enroll.reference_seconds
+    clips, left_out = within_limit(one_speaker(selection, models.encoder, limit), limit)
+    reference = pooled(clips)
+    lang = options.lang or detect_language(reference.sound, models)
+    accents = tts.accents(lang)  # refuses a language that the model lacks
+
+    # The starting voice: a blend of presets, given the speaker's pitch, pace and rhythm.
+    prompts = prompts_in(accents[0], tts)
+    presets = nearest_presets(reference, lang, prompts.fitting[0], models)
+    blend = tts.blend([models.presets[name] for name in presets])
+    stretches, factors, words = _hear_words(reference, options, accents, blend, models, net)
+    if stretches:
+        prompts = prompts_in(lang := stretches[0].chunks[0].lang, tts)
+    options.events.report(Progress("Setting the pitch and the pace"))
+    before = speak(prompts.preview, blend, tts)
+    factors = _completed(factors, reference, before, recipe, options.keep_pace)
+    start = shift_prosody(tts, net, prompts.tuning, blend, factors)
+
+    # The steps. Some speech is kept from them, so that the result can be scored honestly.
+    fitted, held_out = hold_out(reference) if models.encoder.files else (reference, None)
+    objective = Objective.of(fitted, before, models, options.checked_seed)
+    crops = crops_of(stretches, held_out)
+    growth = min(math.sqrt(max(fitted.speech_seconds / 10, 1)), _MOST_GROWTH) if crops else 1
+    steps = round(growth * recipe.steps) if options.steps is None else options.steps
+    needed = math.ceil(steps * (1 - recipe.crop_share)) if crops else steps
+    sources = [net.source(prompt, start) for prompt in prompts.fitting[: max(needed, 1)]]
+    return Problem(
+        start,
+        examples_of(objective, sources, crops, steps, recipe.crop_share, net),
+        partial(validate, objective=objective, prompts=prompts.validation, tts=tts),
+        recipe,
+        tts.sample_rate,
+        options.checked_seed,
+        fitted,
+        held_out,
+        reference.speech_seconds,
+        left_out,
+        lang if stretches else accents[0],
+        words,
+        prompts,
+        presets,
+        before,
+        # Fitted to a mean spectrum alone, an adapter makes the likeness worse.
+        keeps_adapter=options.adapt and bool(crops or models.encoder.files),
+    )
+
+
+def _hear_words(
+    reference: Reference,
+    options: EnrollOptions,
+    accents: Sequence[str],
+    voice: Voice,
+    models: Models,
+    net: Differentiable,
+) -> tuple[list[Aligned], Factors | None, list[Words]]:
+    """Have `voice` read the recording's words, and compare the two.
+
+    A model with a decoder is aligned with the recording. Any other can only be timed against it.
+    """
+    tts, decoder, pitch = models.tts, net.decoder, reference.pitch
+    candidates = list(accents)
+
+    def aligned(samples: Array, text: str) -> Aligned | None:
+        assert decoder and pitch
+        tries = (
+            align(samples, tts.chunks(text, lang), pitch, decoder, voice) for lang in candidates
+        )
+        if best := min(filter(None, tries), key=lambda each: each.cost, default=None):
+            candidates[:] = [best.chunks[0].lang]  # the first stretch settles the accent
+        return best
+
+    def match(samples: Array, text: str) -> Aligned | tuple[float, float] | None:
+        try:
+            if decoder:
+                return aligned(samples, text)
+            return reading_times(samples, tts.chunks(text, accents[0]), tts, voice)
+        except InputError:  # nothing to speak: Whisper heard music or noise
+            return None
+
+    has_words = options.transcript or any(clip.text for clip in reference.clips)
+    if not pitch or not (decoder or has_words or models.whisper) or not tts.can_read(accents[0]):
+        return [], None, []
+    found = match_words(reference.clips, options.transcript, accents[0], models, match)
+    words = [words for _, words in found]
+    if stretches := [each for each, _ in found if isinstance(each, Aligned)]:
+        return stretches, aligned_factors(stretches, net, voice), words
+    if not (times := [each for each, _ in found if isinstance(each, tuple)]):
+        return [], None, []
+    taken, own = np.sum(times, axis=0)
+    return [], Factors(slower=taken / own), words
+
+
+def _completed(
+    factors: Factors | None, reference: Reference, own: Sound, recipe: Recipe, keep_pace: bool
+) -> Factors:
+    """With the pitch, and the pace within limits. Without words, syllables are counted for it."""
+    if factors is None:
+        rates = syllable_rate(own.at(RATE).samples), reference.syllable_rate
+        factors = Factors(slower=rates[0] / rates[1] if rates[0] and rates[1] else 1)
+    if reference.pitch and (own_pitch := median_pitch(own)):
+        factors = factors._replace(higher=reference.pitch / own_pitch)
+    if keep_pace:
+        return factors._replace(slower=1, vowels=1)
+    return factors._replace(slower=float(np.clip(factors.slower, 1 / recipe.fastest, _SLOWEST)))

@@ -1,1 +1,0 @@
-"""What an enrollment leaves behind: its files, its figures and its report."""
