@@ -1,6 +1,6 @@
 import pytest
 
-from voiceclone_cli.text.typography import plain
+from voiceclone_cli.text.typography import plain, without_thinking
 
 
 @pytest.mark.parametrize(
@@ -19,3 +19,27 @@ def test_typesetting_is_undone(typeset, text):
 def test_a_dictionary_tells_a_compound_from_a_broken_word():
     is_word = {"long", "term", "in", "to", "into"}.__contains__
     assert plain("in-\nto long-\nterm", is_word) == "into long-term"
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        ("<think>A greeting is wanted.</think> Hello there.", "Hello there."),
+        ("<THINKING>\nOne.\n\n```\nTwo.\n</THINKING>\n\nHello.", "Hello."),
+        ("Yes.<think>a<reflection>b</reflection>c</think>No.<think></think>", "Yes. No. "),
+        ("The start tag was in the prompt.\n</think>\n\nHello.", "Hello."),
+        ("<think>\nThe reply was cut sh", ""),
+    ],
+)
+def test_a_models_reasoning_is_left_out_with_a_notice(reply, words, caplog):
+    assert without_thinking(reply) == words
+    assert "reasoning" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Use `<think>` and `</think>`.", "A <think> tag opens it.", "It ends at </think> as a rule."],
+)
+def test_a_tag_that_is_talked_about_takes_no_words_with_it(text, caplog):
+    assert without_thinking(text) == text
+    assert not caplog.records

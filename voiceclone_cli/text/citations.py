@@ -16,7 +16,7 @@ _LEADS_ON = re.compile(
 
 
 def without_citations(text: str) -> str:
-    """In doubt the number stays: a stray one is heard, and a lost one is not."""
+    """Remove citation marks. A doubtful one stays, since a listener cannot notice a lost number."""
     last_end = -1
 
     def kept(mark: re.Match[str]) -> str:

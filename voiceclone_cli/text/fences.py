@@ -3,10 +3,9 @@
 By Markdown's own rule, one stray fence would turn the rest of a book into code.
 """
 
-import logging
 import re
 
-logger = logging.getLogger(__name__)
+from voiceclone_cli.base.events import notify
 
 # It may be inside a quotation or a list item. Backticks that close on their line are inline code.
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(~{3,}+|`{3,}+(?!.*`))(.*)")
@@ -15,7 +14,7 @@ _CODE = re.compile(r"[={}]|\w\(|\w_\w|^\s*\$ | --?[a-z]")
 
 
 def without_code(text: str) -> str:
-    """Blocks of code are left out. Any other fence becomes a rule, or the words that it holds."""
+    """Remove blocks of code. Any other fence becomes a scene break, or the words on its line."""
     lines = text.split("\n")
     fences = [(at, found) for at, line in enumerate(lines) if (found := _FENCE.match(line))]
     listings = resume = 0
@@ -31,12 +30,12 @@ def without_code(text: str) -> str:
         else:
             lines[start] = f"\n{info.strip('~ ') or '***'}\n"
     if listings:
-        logger.warning("Left out %d block%s of code.", listings, "s" * (listings > 1))
+        notify("left out", f"Left out {listings} block{'s' * (listings > 1)} of code.")
     return "\n".join(lines)
 
 
 def _is_code(mark: str, info: str, body: list[str]) -> bool:
-    """A scene break is set off by blank lines, or is of tildes, which few use for code."""
+    """Whether two fences hold code. Tildes, or blank lines inside, suggest scene breaks."""
     is_set_off = bool(body) and not body[0].strip() and not body[-1].strip()
     if not is_set_off and (mark[0] == "`" or _LANGUAGE.fullmatch(info)):
         return True

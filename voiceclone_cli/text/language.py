@@ -2,12 +2,12 @@
 
 
 def language_tag(lang: str) -> str:
-    """In lower case and with a hyphen: pt_BR becomes pt-br."""
+    """`lang` in lower case and with a hyphen: pt_BR becomes pt-br."""
     return lang.strip().lower().replace("_", "-")
 
 
 def language_name(code: str) -> str:
-    """In English: "German" for de."""
+    """The language's English name: "German" for de."""
     from babel import Locale
 
     return Locale("en").languages.get(code, code)

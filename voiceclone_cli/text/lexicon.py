@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import read_text
-from voiceclone_cli.text.pronunciations import MARKUP, fault_in
+from voiceclone_cli.text.pronunciations import MARKUP, SEE_PHONEMES, fault_in
 
 MOST_LINE = 200  # characters
 _MOST_GROWTH = 100_000  # characters that respellings may add to a text
@@ -35,12 +35,14 @@ class Lexicon:
                 try:
                     word, said = _entry(line)
                 except ValueError as fault:
-                    raise InputError(f"{path}, line {number}, cannot be used. {fault}") from None
+                    cause, *remedies = fault.args
+                    message = f"{path}, line {number}, cannot be used. {cause}"
+                    raise InputError(message, *remedies) from None
                 entries[word] = said
         return cls(entries)
 
     def apply(self, text: str) -> str:
-        """What the text itself marks is left as it is."""
+        """Replace each entry's word. A `[word](/phonemes/)` in the text is left as it is."""
         text = _tidy(text)
         plain, done = text.translate(_ALIKE), 0
         pieces: list[str] = []
@@ -69,7 +71,7 @@ class Lexicon:
 
 
 def _entry(line: str) -> tuple[str, str]:
-    """Quotation marks around either side, and a comment after them, are dropped."""
+    """A line's word and its pronunciation, without quotation marks or a trailing comment."""
     if len(line) > MOST_LINE:
         raise ValueError(f"It has more than {MOST_LINE} characters.")
     if re.search("[\0-\x08\x0e-\x1f]", line):
@@ -81,7 +83,7 @@ def _entry(line: str) -> tuple[str, str]:
     word, said = sides
     if said.startswith("/") and said.endswith("/"):
         if fault := fault_in(said[1:-1]):
-            raise ValueError(fault)
+            raise ValueError(fault, SEE_PHONEMES)
     elif re.search("^/|/$|[\u0250-\u02ff]", said):
         raise ValueError("Put phonemes between two slashes.")
     return word, said

@@ -4,15 +4,18 @@ import re
 from dataclasses import dataclass
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.remedies import run_command
 
-# A link to /docs/ looks the same. But phonemes of more than one syllable have a stress mark, so
-# those in ASCII alone have one vowel at most.
+SEE_PHONEMES = run_command("say --dry-run", to="see how a word is written in phonemes")
+
+# A Markdown link to /docs/ has the same form. Phonemes of several syllables have a stress mark,
+# which is not ASCII, so ASCII counts as phonemes only if it has at most one vowel.
 _CONSONANTS = "[bdfhjklmnpstvwzT]*"
 MARKUP = re.compile(
     r"\[([^\[\]\n]+)\]\(/(?!(?i:\1)/)"
     rf"((?=[^/\n)]*[^!-~])[^/\n)]+|{_CONSONANTS}[AIOQWYaiu]?{_CONSONANTS}(?<!/))/\)"
 )
-_FIRST_STAND_IN = 0xF0000  # a private range of Unicode, which no rule of reading touches
+_FIRST_STAND_IN = 0xF0000  # in a private-use range of Unicode, which normalisation leaves alone
 STAND_IN = re.compile("[\U000f0000-\U000ffffd]")
 _SOUNDS = re.compile("[ a-zAIOQSTWYæçðøŋœβθχᵊᵝᵻꭧ\u0250-\u02ff\u0303\u0329\u0361↓→↗↘'.,;:!?—…-]+")
 # Plain IPA, as a dictionary prints it, to Kokoro's alphabet.
@@ -29,12 +32,12 @@ class Pronounced:
 
 
 def set_aside(text: str) -> tuple[str, dict[str, Pronounced]]:
-    """The text with one character standing in for each `[word](/phonemes/)`, and what they are."""
+    """Replace each `[word](/phonemes/)` with one placeholder character, and map those back."""
     stand_ins: dict[Pronounced, str] = {}
 
     def stand_in(match: re.Match[str]) -> str:
         if fault := fault_in(match[2]):
-            raise InputError(f"{match[0]}: {fault}")
+            raise InputError(f"{match[0]}: {fault}", SEE_PHONEMES)
         phonemes = match[2].strip()
         for sound, spelling in _IPA.items():
             phonemes = phonemes.replace(sound, spelling)
@@ -50,6 +53,7 @@ def words_only(text: str) -> str:
 
 
 def fault_in(phonemes: str) -> str | None:
+    """Why `phonemes` cannot be used, or None if they can."""
     if wrong := _SOUNDS.sub("", phonemes):
-        return f"{wrong[0]!r} is not a phoneme. `say --dry-run` shows how words are written."
+        return f"{wrong[0]!r} is not a phoneme."
     return None if phonemes.strip() else "There are no phonemes between the slashes."

@@ -57,10 +57,10 @@ def split_sentences(paragraph: str, may_cut: MayCut = _anywhere) -> list[str]:
 
 
 def split_opening(paragraph: str, by_clause: bool, may_cut: MayCut) -> tuple[str, str]:
-    """A short start that can be heard while the rest is made, and that rest, which may be empty.
+    """Split off a short opening, which can play while the rest (perhaps empty) is synthesised.
 
-    The start is all of a short paragraph, or else a sentence. With `by_clause`, a sentence that is
-    much of its paragraph is cut too.
+    The opening is a short paragraph whole, or else the first sentence. With `by_clause`, a long
+    first sentence is cut at a clause.
     """
 
     def first(pattern: re.Pattern[str]) -> int:

@@ -8,5 +8,5 @@ _NUCLEUS = re.compile(r"ˈiə[lɹ]|[AIOQWYaeiouyæøœɐɑɒɔəɚɛɜɨɪʊʌ�
 
 
 def syllables_in(phonemes: str) -> int:
-    """`phonemes` is in Kokoro's alphabet."""
+    """The number of syllables in `phonemes`, which are in Kokoro's alphabet."""
     return len(_NUCLEUS.findall(phonemes))

@@ -1,16 +1,14 @@
 """The spoken words of a transcript, without the times that subtitles and aligners put in it."""
 
 import html
-import logging
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.input import read_text
-
-logger = logging.getLogger(__name__)
 
 _CLOCK = r"\d{1,2}(?::\d\d){1,2}(?:[.,]\d{1,3})?"
 _SECONDS = r"\d{1,12}(?:[.,]\d{1,9})?"
@@ -30,7 +28,7 @@ _SUFFIXES = {".txt", ".srt", ".vtt", ".sbv", ".lrc", ".lab", ".tsv", ".md", ".js
 
 
 def text_or_file(given: str) -> str:
-    """What looks like a file's name is read as one, so that a misspelt name is not spoken."""
+    """A transcript, given as words or as a path. A mistyped path is an error, not the words."""
     has_suffix = re.search(r"\.[A-Za-z]\w{0,7}$", given)
     signs = [has_suffix, re.search(r"[/\\]", given), " " not in given]
     is_name = sum(map(bool, signs)) >= 2 or Path(given).suffix.lower() in _SUFFIXES
@@ -46,12 +44,12 @@ def read_transcript(path: Path) -> str:
             f"{path} is not plain text or subtitles. Save the words as UTF-8 .txt, .srt or .vtt."
         )
     if not (words := spoken_words(text)):
-        logger.warning("%s holds no words, so it is unused.", path)
+        notify("left out", f"{path} holds no words, so it is unused.")
     return words
 
 
 def spoken_words(text: str) -> str:
-    """Text that has no times is returned as it is."""
+    """`text` without time stamps and cue markup. Text that has none is returned as it is."""
     lines = [line.strip() for line in text.splitlines()]
     if any(map(_CUE_TIMES.fullmatch, lines)):
         words = html.unescape(_CUE_MARKUP.sub("", " ".join(_cue_lines(lines))))

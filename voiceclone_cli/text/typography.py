@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from voiceclone_cli.base.events import notify
+
 _LIGATURES_AND_WIDE_FORMS = re.compile("[\ufb00-\uffef\u2160-\u216f]")  # and Roman numerals
 _PLAIN = str.maketrans(
     dict.fromkeys("\t\xa0\u2002\u2003\u2007\u2009\u200a\u202f", " ")
@@ -15,10 +17,41 @@ _BROKEN_RANGE = re.compile(r"(?<=[0-9][-–])[^\S\n]*\n[^\S\n]*(?=\w)")
 _KEEP_THEIR_HYPHEN = re.compile(
     "(?i)well|self|half|non|all|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
+# A tag in backticks is only being talked about.
+_THINKING_TAG = re.compile(
+    r"(?<!`)<(/?)(?:think|thinking|thoughts?|reasoning|reflection|scratchpad)(?:\s[^<>]{0,80})?>",
+    re.IGNORECASE,
+)
+
+
+def without_thinking(text: str) -> str:
+    """Remove a language model's reasoning: `<think>...</think>` and the like.
+
+    Some models leave out the start tag, and a reply that was cut short lacks the end tag.
+    """
+    kept: list[str] = []
+    done = depth = start = 0
+    for count, tag in enumerate(_THINKING_TAG.finditer(text)):
+        if not tag[1]:
+            start, depth = start if depth else tag.start(), depth + 1
+        elif depth == 1 or (count == 0 and text[tag.end() : tag.end() + 1] in ("\n", "\r")):
+            kept.append(text[done:start])
+            done, depth = tag.end(), 0
+        elif depth:
+            depth -= 1
+    if depth and not text[:start].strip() and text[start:].partition(">")[2].startswith("\n"):
+        done = len(text)
+    if not done:
+        return text
+    notify("left out", "Left out a language model's reasoning, marked by <think> or a like tag.")
+    return " ".join([*kept, text[done:]]).lstrip()
 
 
 def plain(text: str, is_word: Callable[[str], bool] | None = None) -> str:
-    """`is_word` is a dictionary. It tells "tem-perature" from "long-term" at a line's end."""
+    """Undo ligatures, special spaces, line breaks and the hyphens of broken words.
+
+    `is_word` is a dictionary, which tells "tem-perature" from "long-term" at a line's end.
+    """
 
     def mended(match: re.Match[str]) -> str:
         head, tail = match.groups()

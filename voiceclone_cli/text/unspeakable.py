@@ -1,13 +1,11 @@
 """What users are told about text that a model cannot speak."""
 
-import logging
 from collections.abc import Collection
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 
 _MOST_LISTED = 10
-
-_log = logging.getLogger(__name__)
 
 
 class NothingToSpeakError(InputError):
@@ -21,7 +19,7 @@ def warn_of_unknown(characters: Collection[str]) -> None:
     names = [_name(character) for character in sorted(characters)[:_MOST_LISTED]]
     if len(characters) > _MOST_LISTED:
         names.append(f"and {len(characters) - _MOST_LISTED} more")
-    _log.warning("Left out characters that the model does not know: %s.", ", ".join(names))
+    notify("left out", f"Left out characters that the model does not know: {', '.join(names)}.")
 
 
 def has_words(text: str) -> bool:

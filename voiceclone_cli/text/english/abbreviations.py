@@ -83,7 +83,7 @@ def title(match: Match) -> str:
 
 @rewrites(r"\b(St|Dr)\b(?!['’])\.?")
 def saint_or_street(match: Match) -> str:
-    """And Doctor or Drive. One comes before its name, and the other after."""
+    """St. and Dr. are Saint and Doctor before a name, and Street and Drive after one."""
     leading, trailing = _SAINT_OR_STREET[match[1]]
     name, lead, following = word_before(match), before(match), word_after(match)
     has_name_after = re.match(rf"\s*{CAPITAL}", after(match)) and not _OPENERS.fullmatch(following)

@@ -27,7 +27,7 @@ _DIALLING = re.compile(r"(?i)\b(?:call|dial|phone|tel|fax|ring|text|number)\w*\W
     rf"|\w[\w-]*(?:\.[\w-]+)*\.(?:{_DOMAINS}|{_FILES})\b{_PATH})"
 )
 def web_address(match: Match) -> str:
-    """Nobody reads out the scheme, or the query."""
+    """A URL, mail address or file name, without the scheme and the query, which nobody says."""
     address = re.sub(r"(?i)^https?://|[?#].*", "", match[0]).rstrip("/")
     parts = re.findall(r"[^\W_]+|[./@_:+~-]", address)
     return " ".join("W W W" if part.lower() == "www" else _SIGNS.get(part, part) for part in parts)
@@ -35,7 +35,7 @@ def web_address(match: Match) -> str:
 
 @rewrites(r"(?<![\w.])(?:v|V)?[0-9]{1,4}(?:\.[0-9]{1,3}){2,}(?![0-9])|\bv[0-9]{1,4}\.[0-9]{1,3}\b")
 def version(match: Match) -> str:
-    """Four parts make an internet address."""
+    """A version such as 2.0.1 or, with four parts, an IP address."""
     parts = match[0].lstrip("vV").split(".")
     if len(parts) == 4:
         return " dot ".join(map(spelling.digits, parts))

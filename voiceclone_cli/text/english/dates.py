@@ -43,7 +43,7 @@ def iso_date(match: Match) -> str:
 
 
 def numeric_dates(text: str, day_first: bool) -> str:
-    """`day_first` settles only a date that could be either."""
+    """Name the month in dates such as 3/4/2025. `day_first` decides only ambiguous ones."""
 
     def named(match: Match) -> str:
         first, second, year = int(match[1]), int(match[3]), match[4]
@@ -59,7 +59,7 @@ def numeric_dates(text: str, day_first: bool) -> str:
 
 
 def short_dates(text: str, day_first: bool) -> str:
-    """As in "due 12/25", which would otherwise be a fraction."""
+    """Name the month in dates such as "due 12/25", which would otherwise be fractions."""
 
     def named(match: Match) -> str:
         first, second = int(match[2]), int(match[3])
@@ -80,7 +80,7 @@ def weekday_range(match: Match) -> str:
 
 @rewrites(rf"\b({_WEEKDAY})\b\.?")
 def weekday(match: Match) -> str:
-    """Some are also words or names, and need a date after them or "on" before."""
+    """A short weekday. Sat, Sun and the like are also words, so they need a date or "on"."""
     if re.match(rf",? (?:{_MONTH}|{_DAY}{_TH} {_MONTH})", after(match)):
         return _in_full(match[1], _WEEKDAYS)
     is_day = match[1] in ("Tue", "Tues", "Thur", "Thurs", "Fri") or (
@@ -167,7 +167,7 @@ def year(match: Match) -> str:
 
 
 def _is_a_count(match: Match) -> bool:
-    """As in "1683 soldiers", but not "in 1683 soldiers came"."""
+    """Whether a number counts things, as in "1683 soldiers" but not "in 1683 soldiers came"."""
     counted = re.match(r"(?: to [0-9,]+)? (\w+)", after(match))
     is_dated = _BEFORE_A_YEAR.fullmatch(word_before(match))
     return bool(counted and _COUNTED.fullmatch(counted[1])) and not is_dated

@@ -1,4 +1,4 @@
-"""The rules in their order. Each leaves to later ones the digits that it cannot explain."""
+"""The English rules, in order. Digits that one rule does not recognise are left to the next."""
 
 from functools import partial
 

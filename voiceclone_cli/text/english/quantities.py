@@ -15,7 +15,7 @@ from voiceclone_cli.text.english.rule import (
 )
 from voiceclone_cli.text.english.spelling import INTEGER, NUMBER
 
-# A bar parts the singular from a plural that is not made with an s.
+# An irregular plural follows its singular, after a bar.
 _CURRENCIES = {
     "$": ("dollar", "cent"),
     "£": ("pound", "penny|pence"),
@@ -175,7 +175,7 @@ def score(match: Match) -> str:
     rf"(?<![\w.-])({NUMBER}(?:{_UNIT}|st|nd|rd|th)?)(?:[-–]| – | - )(?=\.?[0-9])(?![0-9]+-[0-9])"
 )
 def number_range(match: Match) -> str:
-    """But 3-1/2 is a mixed number, and 50-50 is no range."""
+    """The dash of 3-5 is "to". That of 3-1/2 or 50-50 is silent."""
     is_mixed = re.match(r"[0-9]{1,2}/[0-9]", after(match)) and not before(match).endswith("/")
     return match[1] + (" " if is_mixed or word_after(match) == match[1] else " to ")
 
@@ -283,6 +283,6 @@ def _per(unit: str) -> str:
 
 
 def _is_adjective(match: Match) -> bool:
-    """As in "a 5 km run" and "a $20 bill"."""
+    """Whether an amount describes the next noun, as in "a 5 km run", and so is singular."""
     has_article = word_before(match).lower() in ("a", "an")
     return has_article and not _FUNCTION_WORD.fullmatch(word_after(match))

@@ -73,7 +73,7 @@ def disguised_numeral(match: Match) -> str:
 
 @rewrites(r"(?<![\w'’./-])(?:x{0,2}(?:i[vx]|v?iii?|vii)|x{1,2}vi?|xxi)(?![\w'’/-]|\.\w)")
 def lower_case_numeral(match: Match) -> str:
-    """Of a clause or a preface's page. vi, xi, xx and "an iv" are more often something else."""
+    """The number of a clause or a page. vi, xi, xx and "an iv" are more often something else."""
     return match[0] if word_before(match) == "an" else spelling.cardinal(_value(match[0].upper()))
 
 
@@ -89,7 +89,7 @@ def _numbers_a_heading(match: Match) -> bool:
 
 
 def _is_one(match: Match) -> bool:
-    """As in "Part I", but not "The Book I Read" or "I told Mark I would"."""
+    """Whether I is a numeral, as in "Part I" but not "The Book I Read" or "I told Mark I would"."""
     if not (counted := _BEFORE_ONE.search(before(match))):
         return False
     is_doubtful = counted["article"] or counted[0] == "Mark "
@@ -109,7 +109,7 @@ def _is_regnal(match: Match) -> bool:
 
 
 def _stands_for_a_number(match: Match) -> bool:
-    """Alone on its line, after a name as in "Rocky IV", or too long to be anything else."""
+    """Whether a numeral is alone on its line, follows a name ("Rocky IV") or is very long."""
     written, name = match[0], word_before(match)
     if re.search(r"(?:^|\n)\s*$", before(match)) and re.match(r"\.?[^\S\n]*(?:\n|$)", after(match)):
         return set(written) <= set("IVX")

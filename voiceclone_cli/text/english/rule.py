@@ -26,7 +26,7 @@ def after(match: Match) -> str:
 
 
 def word_before(match: Match) -> str:
-    """Empty if a mark comes between."""
+    """The word before the match, or nothing if punctuation comes between."""
     text = before(match).rstrip()
     return _WORD.findall(text)[-1] if _WORD.match(text[-1:]) else ""
 

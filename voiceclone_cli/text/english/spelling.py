@@ -28,7 +28,7 @@ def digits(written: str) -> str:
 
 
 def number(written: str) -> str:
-    """`written` matches NUMBER."""
+    """The words for a match of NUMBER. A leading zero makes it a code, read digit by digit."""
     whole, _, decimals = written.replace(",", "").partition(".")
     is_code = len(whole) > _MOST_DIGITS or whole.startswith("0") or not whole
     words = digits(whole) if is_code else cardinal(int(whole))

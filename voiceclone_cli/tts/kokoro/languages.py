@@ -29,11 +29,11 @@ def canonical(lang: str) -> str:
 
 
 def refuse_unread_script(text: str) -> None:
-    """A few such characters in another language's text are only left out."""
+    """Refuse a text that is mostly Japanese or Chinese. A few such characters are left out."""
     if 2 * len(_KANA_OR_HAN.findall(text)) > sum(map(str.isalpha, text)):
         raise InputError(_NO_PHONEMISER)
 
 
 def preset_language(name: str) -> str | None:
-    """None for a Japanese or Chinese preset, and for a name that is not of the makers' form."""
+    """The language of a preset such as af_heart. None for Japanese, Chinese and other names."""
     return _BY_LETTER.get(name[0]) if re.match("[a-z][fm](_|$)", name) else None

@@ -24,7 +24,7 @@ from voiceclone_cli.tts.kokoro.languages import canonical, refuse_unread_script
 from voiceclone_cli.tts.model import Chunk
 
 MOST_TOKENS = 510  # a voice has a style for each length up to this
-# Those of the English prompts, so that enrolling does not need the phonemiser, which is GPL.
+# The English prompts' phonemes are stored, so that enrolling does not need espeak, which is GPL.
 PROMPT_PHONEMES_PATH = Path(__file__).parent / "data" / "prompt_phonemes.json"
 
 CHUNK_CHARACTERS = 250
@@ -110,7 +110,7 @@ def _with_words(text: str, given: Mapping[str, Pronounced]) -> str:
 
 
 def _readable(text: str, lang: str) -> tuple[str, dict[str, Pronounced]]:
-    """Without what espeak would describe instead of reading: "Chinese letter", "grinning face"."""
+    """The normalised text, less characters that espeak would name, as in "grinning face"."""
     text, given = _normalised(text, lang)
     dropped = dict.fromkeys(map(ord, _unknown_in(text, lang, given)))
     return re.sub("  +", " ", text.translate(dropped)), given

@@ -101,7 +101,7 @@ class TextRules:
             )
 
     def _without_unknown(self, text: str) -> tuple[str, set[str]]:
-        """The text, and what was dropped. A letter whose accent is unknown loses only that."""
+        """The text less unknown characters, and those. An unknown accent leaves its letter."""
         unknown: set[str] = set()
         known_parts = {}
         for character in set(text):
@@ -126,7 +126,7 @@ class TextRules:
 
 
 def _respell(text: str) -> str:
-    """The rules that act on single characters."""
+    """Decompose letters, drop emoji and simplify marks, one character at a time."""
     return _EMOJI.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_MARKS)
 
 

@@ -38,7 +38,7 @@ class Dictionary:
         return self.find(word.lower()) is not None
 
     def find(self, word: str, roles: tuple[str, ...] = ()) -> str | None:
-        """`roles` are the word's parts of speech, the most exact first."""
+        """The word's phonemes, or None. `roles` are its parts of speech, the most exact first."""
         if listed := self._listed(word, roles):
             return listed
         for stem, ending in _stems(word):
@@ -48,13 +48,13 @@ class Dictionary:
         return None
 
     def spelled(self, letters: str) -> str:
-        """Letter by letter, with the main stress on the last."""
+        """The phonemes of the letters' names, with the main stress on the last."""
         names = "".join(self._listed(letter, ()) or "" for letter in letters.upper())
         head, mark, tail = stress.demoted(names).rpartition(stress.SECONDARY)
         return head + stress.PRIMARY * bool(mark) + tail
 
     def inflected(self, stem: str, ending: str) -> str:
-        """`ending` is s, ed or ing."""
+        """The phonemes `stem` with an `ending` added: s, ed or ing."""
         vowel = "ɪ" if self._british else "ᵻ"
         if ending == "s":
             if stem[-1] in "szʃʒʧʤ":
@@ -76,7 +76,7 @@ class Dictionary:
         return entry and entry.replace("ɾ", "T").replace("ʔ", "t")
 
     def _entry(self, word: str) -> Entry | None:
-        """A word may gain or lose a first capital, but one in capitals must be listed so."""
+        """The word's entry, with or without a first capital. One in capitals must match exactly."""
         forms = [word]
         if len(word) > 1 and word[1:] == word[1:].lower():
             forms.append(word[0].swapcase() + word[1:])
@@ -89,7 +89,7 @@ def dictionary(lang: str) -> Dictionary:
 
 
 def _stems(word: str) -> Iterator[tuple[str, str]]:
-    """What the word may have been made from, likeliest first."""
+    """Each stem and ending that the word may be made of, likeliest first."""
     for pattern, restored, ending in (
         (r"(..+)(?<![s'])s", "", "s"),
         (r"(.+)'s", "", "s"),

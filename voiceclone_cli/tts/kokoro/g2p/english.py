@@ -29,7 +29,7 @@ _LONGEST_INITIALISM = 5  # a longer word in capitals is an acronym or a shout, i
 
 
 def pronounce(text: str, lang: str, given: Mapping[str, str]) -> str:
-    """`text` has no digits left. `given` holds the phonemes of the characters that stand in."""
+    """The phonemes of normalised `text`. `given` maps placeholders to the user's phonemes."""
     text = _TENS.sub(r"\1 ", re.sub(r"(?<= )-(?= )|--+", "—", text))
     matches = list(_TOKEN.finditer(text))
     tokens = [match[2] for match in matches]
@@ -64,7 +64,7 @@ def _quote(text: str, match: re.Match[str]) -> str:
 
 
 def _weak_form(word: str, context: Context, following: str) -> str | None:
-    """`following` is the next sound, and empty before a pause."""
+    """A function word's form in context, or None. `following` is the next phoneme, or ""."""
     before_vowel = bool(stress.VOWEL.match(following))
     match word if len(word) == 1 or word == "AM" else word.lower():
         case "a":

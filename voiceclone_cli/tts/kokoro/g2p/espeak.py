@@ -40,14 +40,14 @@ _lock = threading.Lock()  # espeak keeps its state in globals
 
 
 def pronounce(text: str, lang: str) -> str:
-    """With the text's punctuation and spacing."""
+    """The phonemes of `text`, with its punctuation and spacing."""
     pieces = _MARK.split(text)  # words, a mark, words, ...
     pieces[::2] = [_clause(words, lang) for words in pieces[::2]]
     return " ".join("".join(pieces).split())
 
 
 def _clause(words: str, lang: str) -> str:
-    """With a space at each end that had one."""
+    """The phonemes of words between two marks, keeping a space at each end that had one."""
     if not words.strip():
         return words
     ipa = _ipa(words, lang)

@@ -67,7 +67,7 @@ class Context:
     index: int
 
     def __getitem__(self, offset: int) -> str:
-        """In lower case. Empty for a mark, or beyond the ends."""
+        """The word at `offset`, in lower case. It is "" for punctuation, or beyond the ends."""
         at = self.index + offset
         return (
             self.tokens[at].lower()
@@ -92,7 +92,7 @@ class Context:
         return sum(word.isupper() for word in words) >= max(min(len(words), 3), 2)
 
     def near(self, words: frozenset[str], reach: int) -> bool:
-        """Within the sentence."""
+        """Whether one of `words` is within `reach` tokens, in the same sentence."""
         before = reversed(self.tokens[max(self.index - reach, 0) : self.index])
         after = self.tokens[self.index : self.index + reach + 1]
         sides = (takewhile(lambda token: token not in ".!?", side) for side in (before, after))
@@ -100,7 +100,7 @@ class Context:
 
 
 def roles(context: Context) -> tuple[str, ...]:
-    """The most exact first."""
+    """The word's likely parts of speech, the most exact first."""
     match context[0]:
         case "read" | "reread" | "proofread":
             return ("VBD",) if _is_past(context) else ()
@@ -222,7 +222,7 @@ def _is_past(context: Context) -> bool:
 
 
 def _follows_one_reader(context: Context) -> bool:
-    """As in "Tom read it" and "the sign read", but not "let Tom read" or "a good read"."""
+    """Whether "read" has a singular subject: "Tom read it", but not "let Tom read"."""
     subject, has_determiner = context[-1], context[-2] in _DETERMINERS
     if not subject or subject in _SUBJECTS | _CONJUNCTIONS | _OF_A_READ | _ADVERBS:
         return False
@@ -241,7 +241,7 @@ def _is_metal(context: Context) -> bool:
 
 
 def _is_demonstrative(context: Context) -> bool:
-    """As in "that house" and "I like that", but not "the house that" or "I said that he"."""
+    """Whether "that" points, as in "that house" and "I like that", but not "I said that he"."""
     lead, following = context[-1], context[1]
     if not following:
         return True
