@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from tests.models import campplus, kokoro_folder, tiny_model  # noqa: F401
+from tests.models import campplus, kokoro_folder, tiny_kokoro, tiny_model  # noqa: F401
 from tests.support import SHARED
 from voiceclone_cli.cli.app import main
 from voiceclone_cli.config import settings as config

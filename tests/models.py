@@ -8,6 +8,7 @@ import pytest
 import safetensors.numpy
 
 from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.checks.miniatures.kokoro import build_tiny_kokoro
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.speech.models import SpeechModels
@@ -36,6 +37,12 @@ def released(name):
 def tiny_model(tmp_path_factory):
     """The folder of a miniature Supertonic 3."""
     return build_tiny_supertonic(tmp_path_factory.mktemp("tiny-supertonic"))
+
+
+@pytest.fixture(scope="session")
+def tiny_kokoro(tmp_path_factory):
+    """The folder of a miniature Kokoro."""
+    return build_tiny_kokoro(tmp_path_factory.mktemp("tiny-kokoro"))
 
 
 @pytest.fixture(scope="session")

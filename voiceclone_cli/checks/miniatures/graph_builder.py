@@ -28,11 +28,11 @@ class GraphBuilder:
         self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
-    def __call__(self, path: str, *inputs: ArrayLike, **attributes: Any) -> str:
+    def __call__(self, path: str, *inputs: ArrayLike, output: str = "", **attributes: Any) -> str:
         """Add a node and return its output. `path` is the op, after its scope if it has one."""
         name = self._unique(f"/{path}")
-        output = f"{name}_output_0"
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = output or f"{name}_output_0"
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         op = path.rpartition("/")[2]
         self._graph.node.append(helper.make_node(op, names, [output], name, **attributes))
         return output
@@ -49,10 +49,10 @@ class GraphBuilder:
             helper.make_model(self._graph, opset_imports=opsets, ir_version=_IR_VERSION), path
         )
 
-    def _constant(self, value: ArrayLike) -> str:
+    def constant(self, value: ArrayLike, name: str = "constant") -> str:
         array = np.asarray(value)
         array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        name = self._unique("constant")
+        name = self._unique(name)
         self._graph.initializer.append(numpy_helper.from_array(array, name))
         return name
 

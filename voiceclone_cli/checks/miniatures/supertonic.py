@@ -7,6 +7,7 @@ so that enrollment has something to fit.
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto
@@ -122,7 +123,11 @@ class _Network(GraphBuilder):
             x = self(f"{scope}/Pad", x, [0, 0, dilation * (kernel - 1), 0, 0, 0], mode="edge")
             scope += "/net"
         weight = self.rng.normal(0, (inputs * kernel) ** -0.5, shape)
-        geometry = {"dilations": [dilation], "kernel_shape": [kernel], "pads": [0, 0]}
+        geometry: dict[str, Any] = {
+            "dilations": [dilation],
+            "kernel_shape": [kernel],
+            "pads": [0, 0],
+        }
         return self(f"{scope}/Conv", x, weight, self.near(0, outputs), group=groups, **geometry)
 
     def style_attention(self, x: str, style: str, width: int) -> str:
