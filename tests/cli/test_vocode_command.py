@@ -14,6 +14,7 @@ from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.events import Events
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.vocoders.loading import load_vocoder
 
@@ -111,7 +112,7 @@ def test_a_supertonic_latent(cli, tmp_path, rng):
         np.save("latent.npy", layout)
         assert cli("vocode", "latent.npy", "--model", folder).code == 0
         assert_holds("latent.vocoded.wav", limited(vocoder(latent), 44_100))
-    assert "no --f0 or --shift" in cli("vocode", "latent.npy", "--model", folder, "--shift", 1).err
+    assert "leave out --model" in cli("vocode", "latent.npy", "--model", folder, "--shift", 1).err
     assert "--model FOLDER" in cli("vocode", "latent.npy").err
 
 
@@ -122,15 +123,15 @@ def test_progress_reaches_the_total(model, tmp_path):
         tmp_path / "x.wav",
         f0=tmp_path / "f0.npy",
         model=model,
-        progress=lambda *counts: heard.append(counts),
+        events=Events(heard.append),
     )
-    assert heard[-1] == (result.samples, result.samples) == (20 * 512, 20 * 512)
+    assert heard[-1][1:3] == (result.samples, result.samples) == (20 * 512, 20 * 512)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("vocode mel.npy", "Add --f0"),
+        ("vocode mel.npy", "Give --f0"),
         ("vocode absent.npy", "absent.npy cannot be read"),
         ("vocode mel.npy --f0 absent.csv", "absent.csv cannot be read"),
         ("vocode mel.npy --f0 mel.npy", "one row of Hz"),

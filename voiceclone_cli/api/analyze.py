@@ -1,7 +1,6 @@
 """A recording to the mel and f0 that a vocoder takes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +12,24 @@ from voiceclone_cli.audio.io.f0_files import f0_csv
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.output import check_output, no_wider_than, replacing, write_bytes
-from voiceclone_cli.config.settings import ConfigLike, load_config
+from voiceclone_cli.base.remedies import give, run_command
+from voiceclone_cli.config.options import Options, command
 from voiceclone_cli.formats.arrays import npy_bytes
 from voiceclone_cli.store.catalog import choose
 from voiceclone_cli.vocoders.loading import open_vocoder
 from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
 from voiceclone_cli.vocoders.nsf.refine import refine_mel
+
+
+@dataclass(frozen=True)
+class AnalyzeOptions(Options):
+    audio: PathLike
+    output: PathLike = "."  # a folder
+    _: KW_ONLY
+    model: PathLike | None = None  # the vocoder that sets the mel's format
+    refine: int = 0  # steps of gradient descent that fit the mel to that vocoder
+    csv: bool = False  # also writes f0.csv, with times and note names
 
 
 @dataclass(frozen=True)
@@ -42,63 +52,43 @@ class Analyzed:
     csv: Path | None = None
 
 
-def analyze(
-    audio: PathLike,
-    output: PathLike = ".",
-    *,
-    model: PathLike | None = None,
-    refine: int = 0,
-    csv: bool = False,
-    config: ConfigLike = None,
-    threads: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
-) -> Analyzed:
-    """Write `mel.npy` [T, 128] and `f0.npy` [T], 0 where unvoiced, into the folder `output`.
-
-    `model` sets the mel's format, and `refine` steps of descent fit the mel to that vocoder.
-    `csv` adds `f0.csv`, with times and note names. `progress` hears the steps done and their
-    total.
-    """
-    settings = load_config(config)
-    threads = threads or settings.threads
+@command(AnalyzeOptions)
+def analyze(options: AnalyzeOptions) -> Analyzed:
+    """Write `mel.npy` [T, 128] and `f0.npy` [T], 0 where unvoiced, into the folder `output`."""
+    settings, audio, output = options.settings, Path(options.audio), options.output
+    model, refine, threads = options.model, options.refine, settings.threads
     mel_path, f0_path = Path(output, "mel.npy"), Path(output, "f0.npy")
-    csv_path = Path(output, "f0.csv") if csv else None
+    csv_path = Path(output, "f0.csv") if options.csv else None
     if refine < 0:
-        raise InputError("--refine takes a number of steps, which cannot be negative.")
+        raise InputError("A number of steps cannot be negative.", give("refine", 50))
 
     form, vocoder, name = OPENVPI, None, ""
     if model is not None or refine:
         located, _ = choose(model, settings.vocode.models, settings.models)
         vocoder, name = open_vocoder(located, threads), located.name
+        name_another = give("model", to="name an NSF-HiFiGAN")
         if not isinstance(vocoder, MelVocoder):
-            raise InputError(f"{name} takes a latent, not a mel. Name an NSF-HiFiGAN with --model.")
+            raise InputError(f"{name} takes a latent, not a mel.", name_another)
         if refine and not isinstance(vocoder, NsfHifigan):
             raise InputError(
-                f"--refine needs a backward pass, and {name} has none. Name an NSF-HiFiGAN with"
-                " --model, or run `voiceclone models download pc-nsf-hifigan`."
+                f"Refining needs a backward pass, and {name} has none.",
+                name_another,
+                run_command("models download pc-nsf-hifigan", to="install one"),
             )
         form = vocoder.mel_format
     for path in filter(None, (mel_path, f0_path, csv_path)):
-        check_output(path, [Path(audio)])
+        check_output(path, [audio])
 
-    samples, mel, f0, _ = analyze_recording(Path(audio), form, threads)
+    samples, mel, f0, _ = analyze_recording(audio, form, threads)
     f0, refinement = f0.astype(np.float32), None
     if refine and isinstance(vocoder, NsfHifigan):
-        refined = refine_mel(
-            vocoder,
-            mel,
-            fill_unvoiced(f0),
-            samples,
-            refine,
-            settings.vocode.seed,
-            lambda step: progress(step, refine) if progress else None,
-        )
+        refined = refine_mel(vocoder, mel, fill_unvoiced(f0), samples, refine, settings.vocode.seed)
         mel = refined.mel
         refinement = Refinement(name, refine, refined.distance_before, refined.distance_after)
 
-    # Both are written before either is put in place, so that a full disk leaves no odd pair.
+    # Both are written before either is put in place, so a full disk leaves no mismatched pair.
     with (
-        no_wider_than([Path(audio)]),
+        no_wider_than([audio]),
         replacing(mel_path, is_default_name=True) as mel_scratch,
         replacing(f0_path, is_default_name=True) as f0_scratch,
     ):

@@ -1,21 +1,41 @@
 """Several inputs through one vocoder."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
-from voiceclone_cli.api.vocode import ARRAY_SUFFIXES, OUTPUT_SUFFIX, Progress, Vocoded, VocodeJob
+from voiceclone_cli.api.vocode import (
+    ARRAY_SUFFIXES,
+    OUTPUT_SUFFIX,
+    Vocoded,
+    choose_vocoder,
+    vocode_file,
+)
 from voiceclone_cli.audio.io.reading import AUDIO_SUFFIXES
 from voiceclone_cli.base.errors import InputError, VoicecloneError
+from voiceclone_cli.base.events import Progress, notify
 from voiceclone_cli.base.input import PathLike, reading
 from voiceclone_cli.base.names import folded, some_of
 from voiceclone_cli.base.output import check_output
+from voiceclone_cli.base.remedies import give
+from voiceclone_cli.config.options import command
+from voiceclone_cli.vocoders.options import EditOptions, VocodeOptions
 
-logger = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class VocodeEachOptions(EditOptions):
+    sources: PathLike | Iterable[PathLike]  # files, or folders of them
+    output: PathLike | None = None  # a folder
+
+    def for_one(self, source: Path, name: str) -> VocodeOptions:
+        """The options for one file. Its results are called `name`, and it reports no progress."""
+        shared = {field.name: getattr(self, field.name) for field in fields(EditOptions)}
+        shared["events"] = replace(self.events, on_progress=lambda progress: None)
+        if self.plot:
+            shared["plot"] = Path(self.plot).with_stem(f"{Path(self.plot).stem}.{name}")
+        return VocodeOptions(source, Path(self.output or ".", name + OUTPUT_SUFFIX), **shared)
 
 
 @dataclass(frozen=True)
@@ -31,44 +51,30 @@ class VocodedBatch:
     passed_over: list[str]
 
 
-def vocode_each(
-    sources: PathLike | Iterable[PathLike],
-    output: PathLike | None = None,
-    *,
-    plot: PathLike | None = None,
-    progress: Progress | None = None,
-    **options: Any,
-) -> VocodedBatch:
+@command(VocodeEachOptions)
+def vocode_each(options: VocodeEachOptions) -> VocodedBatch:
     """`vocode` each file, or each folder's files, to `NAME.vocoded.wav` in the folder `output`.
 
-    `options` are those of `vocode`, except `f0`. A file that fails is listed, and the rest go on.
-    `progress` hears the files done and their total.
+    A file that fails is listed, and the rest go on.
     """
+    sources, folder = options.sources, Path(options.output or ".")
     given = [sources] if isinstance(sources, str | os.PathLike) else sources
     files = list(dict.fromkeys(chain.from_iterable(_files_in(Path(path)) for path in given)))
-    folder = Path(output or ".")
     if not os.path.isdir(folder) and (os.path.exists(folder) or _is_among(folder, AUDIO_SUFFIXES)):
-        raise InputError(f"Several inputs cannot all go to {folder}. Give -o a folder.")
-    job, plot = VocodeJob(**options), None if plot is None else Path(plot)
-    if plot:
-        job.check_plot(plot)
+        raise InputError(
+            f"Several inputs cannot all go to {folder}.", give("output", to="name a folder")
+        )
+    chosen = choose_vocoder(options)
 
-    batch = VocodedBatch([], [], job.passed_over)
+    batch = VocodedBatch([], [], chosen.passed_over)
     for done, (source, name) in enumerate(zip(files, _names(files), strict=True)):
-        if progress:
-            progress(done, len(files))
-        target, picture = folder / (name + OUTPUT_SUFFIX), None
-        if plot:
-            picture = plot.with_stem(f"{plot.stem}.{name}")
+        options.events.report(Progress("Vocoding (files)", done, len(files)))
         try:
-            check_output(target, files)
-            batch.results.append(
-                job.run(source, target, None, picture, is_default_name=True, spare_plot=True)
-            )
+            check_output(folder / (name + OUTPUT_SUFFIX), files)
+            batch.results.append(vocode_file(options.for_one(source, name), chosen, in_batch=True))
         except VoicecloneError as error:
             batch.failures.append(Failure(source, str(error)))
-    if progress:
-        progress(len(files), len(files))
+    options.events.report(Progress("Vocoding (files)", len(files), len(files)))
     return batch
 
 
@@ -87,7 +93,7 @@ def _files_in(path: Path) -> list[Path]:
             " files, or the folder that they are in."
         )
     if others := sorted(entry.name for entry in {*entries} - {*taken}):
-        logger.info("Left out of %s: %s.", path, some_of(others))
+        notify("info", f"Left out of {path}: {some_of(others)}.")
     return taken
 
 
@@ -96,7 +102,7 @@ def _is_among(path: Path, suffixes: Iterable[str]) -> bool:
 
 
 def _names(files: list[Path]) -> Iterator[str]:
-    """Each file's stem. One that is taken, even in another case, gets a number."""
+    """Each file's stem, with a number added if an earlier file has it, in upper or lower case."""
     taken = set()
     for file in files:
         for name in chain([file.stem], (f"{file.stem}.{number}" for number in count(2))):

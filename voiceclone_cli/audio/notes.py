@@ -32,12 +32,12 @@ _NOTE = re.compile(r"([a-g])([#♯b♭]?)([0-9]) *([-+][0-9]{1,3}(?:\.[0-9]+)?)?
 
 
 def to_semitones(hertz: Array, tuning: float = CONCERT_PITCH_HZ) -> Array:
-    """NaN where unvoiced."""
+    """Hz as MIDI numbers, and NaN where unvoiced."""
     return 69 + 12 * np.log2(np.where(hertz > 0, hertz, np.nan) / tuning)
 
 
 def to_hertz(semitones: Array) -> Array:
-    """0 where unvoiced, which 0, NaN and negative numbers stand for."""
+    """MIDI numbers as Hz. 0, NaN and negative numbers mean unvoiced, and give 0."""
     return np.where(semitones > 0, CONCERT_PITCH_HZ * 2 ** ((semitones - 69) / 12), 0)
 
 
@@ -46,7 +46,7 @@ def note_name(number: int) -> str:
 
 
 def note_hertz(name: str) -> float | None:
-    """Of a name such as A3, Bb4, or F#2-15 for 15 cents flat. None if it is no note."""
+    """The pitch of a name such as A3, Bb4, or F#2-15 (15 cents flat). None for any other text."""
     if not (match := _NOTE.fullmatch(name.lower())):
         return None
     letter, accidental, octave, cents = match.groups()

@@ -9,7 +9,10 @@ _SEARCH_SECONDS = 0.008  # either way, which spans a period of the lowest voices
 
 
 def change_tempo(samples: Array, rate: int, factor: float) -> Array:
-    """Each frame comes from near its place in time, where it best continues the one before."""
+    """`samples` played `factor` times as fast.
+
+    Each frame is taken from near its place in time, where it best continues the one before.
+    """
     if factor == 1:
         return samples
     hop, search = round(_HOP_SECONDS * rate), round(_SEARCH_SECONDS * rate)

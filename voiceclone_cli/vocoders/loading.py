@@ -8,16 +8,18 @@ from numpy.typing import DTypeLike
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.config.settings import ConfigLike, Source, load_config
 from voiceclone_cli.store.catalog import Located, locate
 from voiceclone_cli.store.identify import identify
+from voiceclone_cli.store.manifests import manifests
 from voiceclone_cli.vocoders.interface import Vocoder
 from voiceclone_cli.vocoders.nsf.assembly import assemble
 from voiceclone_cli.vocoders.nsf.files import read_nsf
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
 from voiceclone_cli.vocoders.source_filter.model import SourceFilter
 from voiceclone_cli.vocoders.supertonic.model import SupertonicVocoder
-from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_vocoder
+from voiceclone_cli.vocoders.supertonic.onnx_weights import VOCODER_FILE, load_supertonic_vocoder
 
 
 def load_vocoder(
@@ -36,7 +38,7 @@ def load_vocoder(
             return SourceFilter(threads)
         path = found
     kind, place = identify(Path(path))
-    if kind in ("supertonic", "supertonic-vocoder"):
+    if kind == "supertonic-vocoder" or _ships_a_vocoder(kind):
         return replace(load_supertonic_vocoder(place, dtype, threads, optimize), refuses_nan=True)
     return assemble(read_nsf(Path(path)), dtype, threads, optimize)
 
@@ -48,5 +50,10 @@ def open_vocoder(model: Located, threads: int | None) -> Vocoder:
 
 
 def _check_kind(name: str, source: Source) -> None:
-    if source.kind not in (None, "vocoder", "supertonic"):
-        raise InputError(f"{name} has no separate vocoder. Try source-filter.")
+    if source.kind not in (None, "vocoder") and not _ships_a_vocoder(source.kind):
+        raise InputError(f"{name} has no separate vocoder.", give("model", "source-filter"))
+
+
+def _ships_a_vocoder(kind: str | None) -> bool:
+    """Whether a speech model of that kind has its vocoder in a file of its own."""
+    return kind in manifests() and VOCODER_FILE in manifests()[kind].files

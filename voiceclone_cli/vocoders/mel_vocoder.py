@@ -1,9 +1,9 @@
 """What the vocoders that take a mel and an f0 have in common."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +15,15 @@ from voiceclone_cli.audio.features.mel import FLOOR, MelFormat
 from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.mel_files import Segment, read_mel
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.remedies import give, omit, run_command
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.vocoders.checks import check_finite
-from voiceclone_cli.vocoders.interface import Request
+from voiceclone_cli.vocoders.edits import edited
+from voiceclone_cli.vocoders.options import VocodeOptions
 from voiceclone_cli.vocoders.streaming import Renderer, stream
 
-logger = logging.getLogger(__name__)
 TRAINED_SHIFT = 12
 
 
@@ -41,52 +43,56 @@ class MelVocoder(ABC):
     def sample_rate(self) -> int:
         return self.mel_format.sample_rate
 
-    def read(self, request: Request) -> list[Segment]:
-        source, form = request.source, self.mel_format
+    def read(self, options: VocodeOptions) -> list[Segment]:
+        source, form = Path(options.source), self.mel_format
         if holds_arrays(source):
-            segments = read_mel(source, form, request.mel_base, request.time_axis)
+            segments = read_mel(source, form, options.mel_base, options.time_axis)
         else:
-            _, mel, f0, recording = analyze_recording(source, form, self.threads, not request.f0)
+            _, mel, f0, recording = analyze_recording(source, form, self.threads, not options.f0)
             segments = [Segment(mel, f0, original_f0=f0, recording=recording)]
-        if request.f0 and len(segments) > 1:
-            raise InputError(f"{source} has several segments, each with its f0. Leave out --f0.")
-        if request.f0:
+        if options.f0 and len(segments) > 1:
+            raise InputError(f"{source} has several segments, each with its f0.", omit("f0"))
+        if options.f0:
             [part] = segments
-            segments = [replace(part, f0=read_f0(request.f0, len(part.features), form, part.f0))]
-        if request.edits.moves_pitch and not self.follows_f0:
-            logger.warning(
-                "%s was not trained to change a mel's pitch, so the result may sound rough."
-                " pc-nsf-hifigan and source-filter are made for it.",
-                request.model,
+            segments = [
+                replace(part, f0=read_f0(Path(options.f0), len(part.features), form, part.f0))
+            ]
+        if options.moves_pitch and not self.follows_f0:
+            notify(
+                "poor input",
+                "This vocoder was not trained to change a mel's pitch, so the result may sound"
+                " rough. pc-nsf-hifigan and source-filter are made for it.",
             )
-        elif abs(request.edits.shift) > TRAINED_SHIFT:
-            logger.warning("Shifts beyond +-%d semitones may sound rough.", TRAINED_SHIFT)
-        return [self._edited(segment, request) for segment in segments]
+        elif abs(options.shift) > TRAINED_SHIFT:
+            notify("poor input", f"Shifts beyond +-{TRAINED_SHIFT} semitones may sound rough.")
+        return [self._edited(segment, options) for segment in segments]
 
     def render(self, segment: Segment, chunk_frames: int, seed: int) -> Iterator[Array]:
         return self.stream(segment.features, np.asarray(segment.f0), chunk_frames, seed)
 
-    def _edited(self, segment: Segment, request: Request) -> Segment:
-        origin, shift = request.f0 or request.source, request.edits.shift
+    def _edited(self, segment: Segment, options: VocodeOptions) -> Segment:
+        origin, shift = options.f0 or options.source, options.shift
         if segment.f0 is None:
             raise InputError(
-                f"{origin} holds a mel but no pitch. Add --f0 FILE; `voiceclone analyze` makes both"
-                " from a recording."
+                f"{origin} holds a mel but no pitch.",
+                give("f0"),
+                run_command("analyze RECORDING", to="make both from a recording"),
             )
         if (highest := float(segment.f0.max()) * 2 ** (shift / 12)) > self.max_f0:
             raise InputError(
                 f"{'Once shifted, the' if shift else 'The'} f0 of {origin} reaches {highest:.6g}"
                 f" Hz in frame {segment.f0.argmax()}, above the model's ceiling of {self.max_f0:g}"
-                f" Hz. {'Use a smaller --shift' if shift > 0 else 'Correct that frame'}."
+                f" Hz. {'Shift it less' if shift > 0 else 'Correct that frame'}."
             )
         if not segment.f0.any():
-            tracked = f" {TRACKED_RANGE}" if segment.recording and not request.f0 else ""
-            logger.warning(
-                "%s has no voiced frame, so there is no pitch to follow.%s", origin, tracked
+            tracked = f" {TRACKED_RANGE}" if segment.recording and not options.f0 else ""
+            notify(
+                "poor input",
+                f"{origin} has no voiced frame, so there is no pitch to follow.{tracked}",
             )
-        segment = request.edits.apply(segment, self.mel_format, str(request.source))
+        segment = edited(segment, self.mel_format, options)
         f0 = np.minimum(np.asarray(segment.f0), self.max_f0)  # snapping may have crossed it
-        is_bridged = self.wants_filled_f0 and not request.keep_unvoiced
+        is_bridged = self.wants_filled_f0 and not options.keep_unvoiced
         return replace(segment, f0=fill_unvoiced(f0) if is_bridged else f0)
 
     @abstractmethod

@@ -66,7 +66,7 @@ def test_diffsinger_segments_come_in_order_of_time(read):
 
 def test_a_square_mel_needs_its_time_axis(read):
     square, _ = toy_input(128)
-    with pytest.raises(InputError, match=r"128 x 128.*--time-axis"):
+    with pytest.raises(InputError, match=r"128 x 128.*time_axis"):
         read(square[None])
     np.testing.assert_array_equal(read(square, time_axis="first")[0].features, square)
     np.testing.assert_array_equal(read(square, time_axis="last")[0].features, square.T)
@@ -108,7 +108,7 @@ def test_a_mel_of_power_is_refused(read, spectra, cause):
 
 def test_a_base_in_doubt_must_be_given(read):
     natural = np.maximum(MEL, -11)
-    with pytest.raises(InputError, match="--mel-base 10"):
+    with pytest.raises(InputError, match="mel_base='10'"):
         read(log10 := natural / np.log(10))
     np.testing.assert_allclose(read(log10, base="10")[0].features, natural, 1e-6)
     np.testing.assert_allclose(read(log10, base="e")[0].features, log10, 1e-6)

@@ -1,7 +1,5 @@
 """The f0 to resynthesise a recording from. SwiftF0 finds it, and the harmonics make it exact."""
 
-import logging
-
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
@@ -11,9 +9,9 @@ from voiceclone_cli.audio.features.f0 import f0_at, runs
 from voiceclone_cli.audio.features.instantaneous import refine_pitch, sharpened
 from voiceclone_cli.audio.notes import note_name, to_semitones
 from voiceclone_cli.audio.sound import Sound
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array
-
-logger = logging.getLogger(__name__)
 
 TRACKED_RANGE = f"Pitch is tracked from {LOWEST_HZ:.0f} to {int(HIGHEST_HZ)} Hz, G1 to C7."
 HIGHEST_USUAL_HZ = 1100  # where the tracker that NSF models are trained with stops
@@ -39,7 +37,7 @@ def track_melody(sound: Sound, times: Array, threads: int | None = None) -> Arra
 def warn_of_notes_out_of_range(
     sound: Sound, times: Array, f0: Array, label: str, threads: int | None
 ) -> None:
-    """Of the first, among the frames that `f0` leaves unvoiced."""
+    """Warn of the first note that is too low or too high to track, where `f0` is unvoiced."""
     sound = sound.at(RATE)
     for gap in _loud_gaps(sound.samples, times, f0):
         start, stop = times[gap][[0, -1]]
@@ -52,18 +50,21 @@ def warn_of_notes_out_of_range(
                 if speed * np.ptp(track.times[run]) < 0.6 * SHORTEST_MISSED_NOTE:
                     continue
                 pitch = np.median(hertz[run], keepdims=True)
-                logger.warning(
-                    "%s has a note at %.1f s, near %.0f Hz (%s), that will come out as noise. %s"
-                    " Give its pitch with --f0.",
-                    *(label, start + speed * track.times[run.start], pitch[0]),
-                    *(note_name(round(to_semitones(pitch)[0])), TRACKED_RANGE),
+                notify(
+                    "poor input",
+                    f"{label} has a note at {start + speed * track.times[run.start]:.1f} s, near"
+                    f" {pitch[0]:.0f} Hz ({note_name(round(to_semitones(pitch)[0]))}), that will"
+                    f" come out as noise. {TRACKED_RANGE}",
+                    give("f0", to="supply its pitch"),
                 )
                 return
 
 
 def _whistles(f0: Array, overtones: Array, times: Array) -> Array:
-    """A tracker finds pitch in a whistled "s", far above both usual voices and this one. A sung
-    note may be as high, but it lasts and has overtones."""
+    """The frames whose pitch is that of a whistled "s".
+
+    It lies far above the voice. A sung note may be as high, but it lasts and has overtones.
+    """
     usual = np.median(f0[f0 > 0]) if f0.any() else 0
     whistled = f0 > max(HIGHEST_USUAL_HZ, 3 * usual)
     # A note's vibrato may cross the line many times, so all that is near the line counts as one.
@@ -74,7 +75,7 @@ def _whistles(f0: Array, overtones: Array, times: Array) -> Array:
 
 
 def _extended(f0: Array, samples: Array, times: Array) -> Array:
-    """SwiftF0 drops the weak ends of a vowel. As noise, they would keep their pitch in a shift."""
+    """`f0` continued into the weak ends of vowels, which SwiftF0 marks as unvoiced."""
     f0, untried = f0.copy(), f0 == 0
     for _ in range(MOST_FRAMES_ADDED):
         padded = np.pad(f0, 1)

@@ -1,4 +1,4 @@
-"""Ducking around peaks, where clipping would distort. Audio far from a peak is left as it is."""
+"""A peak limiter: it lowers the gain around samples that would clip, and nowhere else."""
 
 from collections.abc import Iterable, Iterator
 
@@ -20,7 +20,7 @@ def limited(samples: Array, rate: int, ceiling: float = 1) -> Array:
 
 
 def limiting(chunks: Iterable[Array], rate: int) -> Iterator[Array]:
-    """`limited` of a stream, wherever it is cut."""
+    """`limited` for a stream. The result does not depend on how the stream is cut into chunks."""
     held, done = np.zeros(0, np.float32), 0  # the first `done` of them are only context
     for chunk in chunks:
         held = np.concatenate([held, chunk])

@@ -10,8 +10,10 @@ QUIETEST = 1e-8
 
 
 class HarmonicBands:
-    """For each frame, a band around every harmonic. A band's level is its RMS magnitude, which
-    does not depend on where in the band the harmonic lies."""
+    """A frequency band around every harmonic of each frame.
+
+    A band's level is its RMS magnitude, which does not depend on where in it the harmonic lies.
+    """
 
     def __init__(self, pitch: Array, form: MelFormat) -> None:
         edges = band_edges(form)
@@ -30,12 +32,12 @@ class HarmonicBands:
 
 
 def harmonic_count(pitch: Array, form: MelFormat) -> int:
-    """Enough that the last two lie above the mel in every frame."""
+    """How many harmonics to keep, so that the last two lie above the mel in every frame."""
     return int(form.high_hz / pitch.min()) + 3
 
 
 def envelope_at(hertz: Array, levels: Array, pitch: Array) -> Array:
-    """Straight in decibels between harmonics, and flat below the first."""
+    """The envelope at `hertz`: linear in decibels between harmonics, and flat below the first."""
     return np.exp(read_rows(np.log(levels), hertz / pitch[:, None] - 1))
 
 

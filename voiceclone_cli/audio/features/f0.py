@@ -17,13 +17,13 @@ def fill_unvoiced(f0: Array) -> Array:
 
 
 def runs(mask: Array) -> list[slice]:
-    """The stretches in which `mask` holds."""
+    """The runs of consecutive True values in `mask`."""
     borders = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return [slice(start, stop) for start, stop in borders.reshape(-1, 2).tolist()]
 
 
 def f0_at(times: Array, known_times: Array, hertz: Array) -> Array:
-    """A track read off at other times. Each is voiced if the nearest known time is."""
+    """The track `hertz` interpolated at `times`. Each is voiced if the nearest known time is."""
     voiced = hertz > 0
     if not voiced.any():
         return np.zeros(len(times))

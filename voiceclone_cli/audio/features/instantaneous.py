@@ -1,4 +1,4 @@
-"""A rough pitch made exact by the instantaneous frequencies of its harmonics."""
+"""Refining a pitch estimate from the instantaneous frequencies of its harmonics."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ class Refined(NamedTuple):
 
 
 def refine_pitch(samples: Array, times: Array, hertz: Array) -> Refined:
-    """Of 16 kHz audio, at `times`, where the pitch is within about a semitone of `hertz`."""
+    """The pitch of 16 kHz `samples` at `times`, given an estimate `hertz` within a semitone."""
     found = np.empty((3, len(times)))
     for start in range(0, len(times), _BLOCK_FRAMES):
         block = slice(start, start + _BLOCK_FRAMES)
@@ -35,7 +35,7 @@ def refine_pitch(samples: Array, times: Array, hertz: Array) -> Refined:
 
 
 def sharpened(f0: Array, times: Array) -> Array:
-    """A window averages the pitch, which flattens vibrato. This undoes that, to second order."""
+    """`f0` with the vibrato restored that the analysis window flattened, to second order."""
     inner = 1 + np.flatnonzero((f0[:-2] > 0) & (f0[1:-1] > 0) & (f0[2:] > 0))
     hertz, step = f0[inner], RATE * (times[inner] - times[inner - 1])
     bend = np.clip(f0[inner - 1] - 2 * hertz + f0[inner + 1], -hertz / 100, hertz / 100)

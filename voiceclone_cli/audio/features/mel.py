@@ -36,7 +36,7 @@ OPENVPI = MelFormat()
 
 
 def band_edges(form: MelFormat) -> Array:
-    """Hz. Band b rises from edge b, peaks at edge b + 1 and ends at edge b + 2."""
+    """[bins + 2] in Hz. Band b rises from edge b, peaks at edge b + 1 and ends at edge b + 2."""
     ends = np.array([form.low_hz, form.high_hz]) / _KNEE_HZ
     low, high = _KNEE_MEL * np.minimum(ends, 1) + _MEL_PER_NEPER * np.log(np.maximum(ends, 1))
     mels = np.linspace(low, high, form.bins + 2)

@@ -1,6 +1,5 @@
 """f0 files as people save them, fitted to the frames of a mel."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +9,12 @@ from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.audio.io.f0_table import parse_f0_table
 from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_name, to_hertz, to_semitones
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.file_kinds import HEAD_BYTES, refuse_other_than_text
 from voiceclone_cli.base.input import read_text, reading, seekable
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import UNNAMED, holds_arrays, read_records
 from voiceclone_cli.formats.bounded import check_size
-
-logger = logging.getLogger(__name__)
 
 MAX_TABLE_BYTES = 32 * 2**20  # an hour of CREPE's output is 9 MB
 MAX_VALUES = 2**22
@@ -26,9 +24,9 @@ _LOWEST_USUAL_HZ = 80  # few voices have a median under it, and few tunes a MIDI
 
 
 def read_f0(path: Path, frames: int, form: MelFormat, own: Array | None = None) -> Array:
-    """Hz for each of a mel's frames, 0 where unvoiced.
+    """The f0 [frames] in the file, in Hz, and 0 where unvoiced.
 
-    `own` is the input's own f0, if it has one. It stands before and after a table's times.
+    `own` is the input's own f0, if it has one. It is used before and after a table's times.
     """
     label = str(path)
     if holds_arrays(path):
@@ -52,9 +50,10 @@ def read_f0(path: Path, frames: int, form: MelFormat, own: Array | None = None) 
             f" {duration:.2f} s. Give times in seconds, counted from the mel's start."
         )
     if seconds[-1] > duration + _SLACK_SECONDS:
-        logger.warning(
-            "%s ends at %.2f s and the mel at %.2f s. Check that they belong together.",
-            *(path, seconds[-1], duration),
+        notify(
+            "poor input",
+            f"{path} ends at {seconds[-1]:.2f} s and the mel at {duration:.2f} s. Check that they"
+            " belong together.",
         )
     times = form.times(frames)
     f0 = f0_at(times, seconds, _in_hertz(hertz, label))
@@ -70,7 +69,7 @@ def read_f0(path: Path, frames: int, form: MelFormat, own: Array | None = None) 
 
 
 def _span(seconds: Array) -> tuple[float, float]:
-    """The times that a table speaks for. A lone row holds its pitch to the end."""
+    """The first and last time that a table covers. A single row lasts to the end."""
     if len(seconds) == 1:
         return seconds[0], np.inf
     margin = min(np.median(np.diff(seconds)) / 2, _LONGEST_ROW_SECONDS)
@@ -78,7 +77,10 @@ def _span(seconds: Array) -> tuple[float, float]:
 
 
 def _are_midi_numbers(values: Array, own: Array | None, label: str) -> bool:
-    """Of a column with no unit. Low numbers may be a bass's Hz, so the input's own f0 decides."""
+    """Whether a column with no unit holds MIDI numbers.
+
+    Low numbers could also be a bass's Hz, so they are compared with the input's own f0.
+    """
     if not 0 < values.max() <= HIGHEST_MIDI:
         return False
     usual = np.median(values[values > 0], keepdims=True)
@@ -105,7 +107,7 @@ def f0_csv(seconds: Array, f0: Array) -> str:
 
 
 def fit_f0(track: Array, frames: int, label: str) -> Array:
-    """An array of one value a frame. Trackers disagree about the last frame, so one may differ."""
+    """`track` as [frames] of Hz. It may be one frame long or short, as trackers differ there."""
     check_size(8 * track.size, label, 8 * MAX_VALUES)
     track = np.atleast_1d(track.squeeze())
     if track.ndim == 2 and len(track) == 2 and np.isin(track[1], (0, 1)).all():
@@ -124,7 +126,7 @@ def fit_f0(track: Array, frames: int, label: str) -> Array:
 
 
 def _in_hertz(track: Array, label: str) -> Array:
-    """Trackers mark unvoiced frames with 0, NaN or a negative number."""
+    """`track` with 0 in its unvoiced frames, which trackers may mark as NaN or negative."""
     if np.isinf(track).any():
         raise InputError(
             f"{label} has an infinite f0 at position {np.isinf(track).argmax()}. Use 0 or NaN where"

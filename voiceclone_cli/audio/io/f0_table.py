@@ -1,7 +1,6 @@
 """f0 as text: a column of frequencies or notes, or a table of them with times."""
 
 import csv
-import logging
 import math
 import re
 import unicodedata
@@ -12,9 +11,8 @@ import numpy as np
 
 from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_hertz, to_hertz
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.types import Array
-
-logger = logging.getLogger(__name__)
 
 MAX_ROWS = 1_000_000  # an hour at a step of 5 ms has 720,000
 
@@ -64,7 +62,7 @@ def parse_f0_table(text: str, label: str) -> F0Table:
 
 
 def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | None, int]:
-    """Where the time and the frequency are: as the header says, or else in that order."""
+    """The indices of the time and frequency columns. Without a header, time comes first."""
     names = header if len(header) == len(rows[0].cells) else []
     time, frequency = _named(_TIME, names), _named(_HERTZ, names)
     if frequency is None:
@@ -72,7 +70,7 @@ def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | Non
     if time is not None and frequency is not None and frequency != time:
         return time, frequency
 
-    numeric = sorted({i for row in rows for i, cell in enumerate(row.cells) if _is_figure(cell)})
+    numeric = sorted({i for row in rows for i, cell in enumerate(row.cells) if _is_number(cell)})
     note = _named(_NOTE, names)
     if frequency is None and note is not None:
         may_be_hertz = [index for index in numeric if index != time and any(names[index:][:1])]
@@ -82,10 +80,10 @@ def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | Non
         del numeric[0]  # an index, as pandas and R write
     if time is None and len(numeric) > 1 and frequency != numeric[0]:
         time = numeric[0]
-    figures = [index for index in numeric if index != time]
-    if not figures:
+    numbers = [index for index in numeric if index != time]
+    if not numbers:
         raise InputError(f"{label} has times but no frequencies. Add a column of Hz.")
-    return time, frequency if frequency is not None and frequency in figures else figures[0]
+    return time, frequency if frequency is not None and frequency in numbers else numbers[0]
 
 
 def _named(pattern: re.Pattern[str], names: list[str]) -> int | None:
@@ -93,18 +91,18 @@ def _named(pattern: re.Pattern[str], names: list[str]) -> int | None:
 
 
 def _pitches(header: list[str], rows: list[_Row], column: int, label: str) -> tuple[Array, bool]:
-    """The Hz of that column, and whether its unit is known. Notes count where there are no Hz."""
+    """That column in Hz, and whether its unit is known. A cell may hold a note's name."""
     names = header if len(header) == len(rows[0].cells) else []
     name = names[column] if column < len(names) else ""
     typed = np.array([note_hertz(_text(row, column)) or 0 for row in rows])
-    figures = np.array(
+    numbers = np.array(
         [0 if hertz else _cell(row, column, label) for row, hertz in zip(rows, typed, strict=True)]
     )
     is_hertz = bool(_HERTZ.search(name))
     are_notes = not is_hertz and bool(_MIDI.search(name))
-    if are_notes and not (figures > HIGHEST_MIDI).any():
-        figures = to_hertz(figures)
-    hertz = np.where(typed > 0, typed, figures)
+    if are_notes and not (numbers > HIGHEST_MIDI).any():
+        numbers = to_hertz(numbers)
+    hertz = np.where(typed > 0, typed, numbers)
     if are_notes and (cents := _named(_CENTS, names)) is not None:
         hertz *= 2 ** (np.nan_to_num(_column(rows, cents, label)).clip(-2400, 2400) / 1200)
     if is_hertz and (note := _named(_NOTE, names)) is not None:
@@ -116,10 +114,10 @@ def _warn_of_other_notes(rows: list[_Row], hertz: Array, column: int, label: str
     named = [note_hertz(_text(row, column)) for row in rows]
     for row, written, meant in zip(rows, hertz.tolist(), named, strict=True):
         if meant and written > 0 and abs(math.log2(written) - math.log2(meant)) > 0.6 / 12:
-            logger.warning(
-                "%s, line %d: the f0 is not the note beside it, and the f0 is followed. To go by"
-                " the notes, delete the f0 column.",
-                *(label, row.line),
+            notify(
+                "left out",
+                f"{label}, line {row.line}: the f0 is not the note beside it, and the f0 is"
+                " followed. To go by the notes, delete the f0 column.",
             )
             break
 
@@ -152,7 +150,7 @@ def _check_count(count: int, label: str) -> None:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """What most lines of numbers are divided by. A comma may be a decimal mark, so it is last."""
+    """The delimiter of most numeric lines. A comma may be a decimal mark, so it is tried last."""
     numeric = [line.strip(" ") for line in lines if re.match(r"[\s\"',;|]*[-+.]?\d", line)]
     patterns = {";": ";", "\t": "\t", "|": r"\|", " ": r"\d +[-\d]", ",": ","}
     votes = Counter(
@@ -173,7 +171,7 @@ def _is_column_with_decimal_commas(lines: list[str]) -> bool:
 
 
 def _header_and_body(rows: list[_Row], label: str) -> tuple[list[str], list[_Row]]:
-    """Above the figures may be titles, a header, and a row of units."""
+    """The column names and the rows of data. Titles and a row of units are skipped."""
     if rows and rows[0].cells == ["", "0"]:  # pandas's header for a column with no name
         rows = rows[1:]
     start = next((i for i, row in enumerate(rows) if _is_data(row, len(rows[-1].cells))), None)
@@ -194,16 +192,16 @@ def _header_and_body(rows: list[_Row], label: str) -> tuple[list[str], list[_Row
 
 def _is_data(row: _Row, width: int) -> bool:
     words = [cell for cell in row.cells if _number(cell) is None]
-    has_figures = any(map(_is_figure, row.cells)) or any(map(_SHEET_ERROR.fullmatch, words))
+    has_numbers = any(map(_is_number, row.cells)) or any(map(_SHEET_ERROR.fullmatch, words))
     is_header = any(map(_names_a_column, words))
-    return has_figures and (not words or (len(row.cells) == width and not is_header))
+    return has_numbers and (not words or (len(row.cells) == width and not is_header))
 
 
 def _names_a_column(cell: str) -> bool:
     return bool(_TIME.search(cell) or _FREQUENCY.search(cell) or cell == "note")
 
 
-def _is_figure(cell: str) -> bool:
+def _is_number(cell: str) -> bool:
     return cell not in _UNVOICED and _number(cell) is not None
 
 

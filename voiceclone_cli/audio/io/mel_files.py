@@ -12,6 +12,7 @@ from voiceclone_cli.audio.io.mel_scale import MelBase, to_natural_log
 from voiceclone_cli.audio.io.reading import MAX_SECONDS
 from voiceclone_cli.audio.sound import Format
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.remedies import Remedy, give, run_command
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import UNNAMED, Record, read_records
 
@@ -23,8 +24,8 @@ class Segment:
     features: Array  # [frames, channels]: a natural-log mel, or a latent
     f0: Array | None  # Hz for each frame, 0 where unvoiced
     start: int = 0  # in samples
-    original_f0: Array | None = None  # before any edit: what the mel itself should show
-    recording: Format | None = None  # what the mel was made from here, and `original_f0` tracked in
+    original_f0: Array | None = None  # before any edit: the pitch that is in the mel
+    recording: Format | None = None  # set if the input was a recording
 
 
 def read_mel(
@@ -45,14 +46,14 @@ def read_mel(
 def read_latent(
     path: Path, channels: int, frame_seconds: float, time_axis: TimeAxis | None = None
 ) -> Array:
-    """[channels, frames], which is also how a square one is taken to be."""
+    """The latent [channels, frames]. A square array is assumed to be in that order."""
     record = read_records(path, ("latent",))[0]
     latent = record.get("latent", record.get(UNNAMED))
     if latent is None:
         raise InputError(f"{path} holds no array named 'latent'. Save the latent as .npy.")
     if latent.shape[-2:] == (channels, channels):
         time_axis = time_axis or "last"
-    remedy = "For a mel, choose a mel vocoder with --model."
+    remedy = give("model", to="choose a vocoder for mels")
     latent = _time_major(latent, channels, time_axis, str(path), "latent channels", remedy)
     _check_length(len(latent) * frame_seconds, str(path))
     return _finite(latent, str(path)).T
@@ -62,10 +63,13 @@ def _segment(record: Record, label: str, form: MelFormat, time_axis: TimeAxis | 
     name = next((name for name in (UNNAMED, "mel", "mel_origin") if name in record), None)
     if name is None:
         raise InputError(f"{label} holds no array named 'mel'. Save the mel as .npy.")
-    if "offset" in record:  # DiffSinger's layout is known, so a square mel is no riddle
+    if "offset" in record:  # DiffSinger's layout is known, even for a square mel
         time_axis = time_axis or "first"
-    remedy = "Make the mel with `voiceclone analyze`; for a Supertonic latent, add --model FOLDER."
-    mel = _time_major(record[name], form.bins, time_axis, label, "mel bins", remedy)
+    remedies = (
+        run_command("analyze RECORDING", to="make a mel"),
+        give("model", "FOLDER", to="vocode a Supertonic latent"),
+    )
+    mel = _time_major(record[name], form.bins, time_axis, label, "mel bins", *remedies)
     is_fine = name == "mel_origin" and len(mel) >= 4
     _check_length(len(mel) / (4 if is_fine else 1) * form.hop / form.sample_rate, label)
     mel = _finite(mel, label)
@@ -84,9 +88,9 @@ def _segment(record: Record, label: str, form: MelFormat, time_axis: TimeAxis | 
 
 
 def _time_major(
-    array: Array, width: int, time_axis: TimeAxis | None, label: str, unit: str, remedy: str
+    array: Array, width: int, time_axis: TimeAxis | None, label: str, unit: str, *remedies: Remedy
 ) -> Array:
-    """[frames, width], from either order of axes and under any batch axes of one."""
+    """`array` as [frames, width], transposed if need be, and without batch axes of size 1."""
     shape = list(array.shape)
     while array.ndim > 2 and 1 in array.shape:
         array = array.squeeze(array.shape.index(1))
@@ -94,20 +98,23 @@ def _time_major(
         raise InputError(f"{label} has shape {shape}, which is a batch. Save one item to a file.")
     if array.ndim == 2 and array.shape == (width, width) and time_axis is None:
         raise InputError(
-            f"{label} is {width} x {width}, so either axis could be time. Add --time-axis first or"
-            " --time-axis last."
+            f"{label} is {width} x {width}, so either axis could be time.",
+            give("time_axis", "first", to="take each row as a frame"),
+            give("time_axis", "last", to="take each column"),
         )
     if time_axis == "last" or (time_axis is None and array.shape[-1:] != (width,)):
         array = array.T
     if array.ndim < 2 or array.shape[1] != width:
-        raise InputError(f"{label} has shape {shape}, but the model takes {width} {unit}. {remedy}")
+        raise InputError(
+            f"{label} has shape {shape}, but the model takes {width} {unit}.", *remedies
+        )
     if not len(array):
         raise InputError(f"{label} has no frames. Save it again.")
     return array
 
 
 def _finite(array: Array, label: str) -> Array:
-    """In float32, which may take four times the memory, so the length is checked first."""
+    """`array` in float32, refused if not finite. Check its length first, as this may copy it."""
     with np.errstate(over="ignore", invalid="ignore"):
         array = array.astype(np.float32, copy=False)
     if not np.isfinite([array.min(), array.max()]).all():

@@ -1,11 +1,10 @@
-"""Telling the scale of a mel that another tool made: its logarithm, and magnitude from power.
+"""Detecting the scale of another tool's mel: the base of its logarithm, and magnitude or power.
 
 Levels alone cannot tell, since they also depend on the recording. But noise, such as breath or
 the room, flutters from frame to frame by the same number of nepers at any level. So a log mel
 flutters twice as far if it is of power, and 0.43 times as far if its base is 10.
 """
 
-import logging
 import math
 from collections.abc import Callable
 from functools import cache
@@ -15,9 +14,9 @@ import numpy as np
 
 from voiceclone_cli.audio.features.mel import FLOOR, MelFormat, log_mel
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.remedies import give, run_command
 from voiceclone_cli.base.types import Array
-
-logger = logging.getLogger(__name__)
 
 MelBase = Literal["e", "10"]
 
@@ -31,17 +30,19 @@ _LOG10_FLUTTER, _LOG10_POWER_FLUTTER = 0.65, 0.87  # at most
 _POWER_FLUTTER = 1.55  # at least
 _TILE = 16  # frames, and bands
 _MOST_FRAMES = 8192  # of a longer mel, only these are measured
-_REMEDY = "Save the natural log of mel magnitudes, as `voiceclone analyze` does."
+_WANTED = "Save the natural log of mel magnitudes."
+_ANALYZE = run_command("analyze RECORDING", to="make such a mel")
 
 
 def to_natural_log(
     mel: Array, form: MelFormat, base: MelBase | None, label: str
 ) -> Callable[[Array], Array]:
-    """What turns `mel` [frames, bins], or a part of it, into the natural log of magnitudes."""
+    """The function that converts `mel` [frames, bins] to the natural log of magnitudes."""
     convert: Callable[[Array], Array] = np.asarray
     if mel.min() < _QUIETEST and base != "10":
         raise InputError(
-            f"{label} goes down to {mel.min():.0f}, so it seems to be in decibels. {_REMEDY}"
+            f"{label} goes down to {mel.min():.0f}, so it seems to be in decibels. {_WANTED}",
+            _ANALYZE,
         )
     if base is None and mel.min() >= 0:
         convert = _log
@@ -49,9 +50,10 @@ def to_natural_log(
         if not _LOG10_FLUTTER < (flutter or 0) < _POWER_FLUTTER:
             raise InputError(
                 f"{label} has no negative value, so it lacks its logarithm, and it may be of power"
-                f" or normalised. {_REMEDY}"
+                f" or normalised. {_WANTED}",
+                _ANALYZE,
             )
-        logger.info("%s lacks its logarithm, so that was taken.", label)
+        notify("info", f"{label} lacks its logarithm, so that was taken.")
     elif base == "10" or (base is None and _is_log10(mel, form, label)):
         convert = _from_log10
 
@@ -59,12 +61,13 @@ def to_natural_log(
     if natural.max() > _LOUDEST:
         raise InputError(
             f"{label} reaches {mel.max():.3g}, far too loud for a log mel. It may be in decibels,"
-            f" or of power. {_REMEDY}"
+            f" or of power. {_WANTED}",
+            _ANALYZE,
         )
     if base != "e" and _is_of_power(natural, form):
         raise InputError(
-            f"{label} seems to be a mel of power, not of magnitude. {_REMEDY} If it is that"
-            " already, add --mel-base e."
+            f"{label} seems to be a mel of power, not of magnitude. {_WANTED}",
+            give("mel_base", "e", to="say that it is that already"),
         )
     return convert
 
@@ -74,7 +77,7 @@ def _log(mel: Array) -> Array:
 
 
 def _from_log10(mel: Array) -> Array:
-    """With the floor that the vocoders were trained on."""
+    """A log10 mel as a natural-log one, with the floor that the vocoders were trained on."""
     return np.maximum(mel * _LN10, math.log(FLOOR))
 
 
@@ -90,11 +93,13 @@ def _is_log10(mel: Array, form: MelFormat, label: str) -> bool:
     else:  # log10 of power flutters nearly as the natural log of magnitude does
         is_sure, is_suspect = False, is_floored or flutter < _LOG10_POWER_FLUTTER
     if is_sure:
-        logger.info("%s is a log10 mel, so it was converted.", label)
+        notify("info", f"{label} is a log10 mel, so it was converted.")
     elif is_suspect:
         raise InputError(
             f"{label} goes no lower than {lowest:.2f}, so it may be log10, of magnitude or of"
-            f" power. {_REMEDY} Or, if it is of magnitude, add --mel-base 10 or --mel-base e."
+            f" power. {_WANTED}",
+            give("mel_base", "10", to="take it as log10 of magnitudes"),
+            give("mel_base", "e", to="take it as their natural log"),
         )
     return bool(is_sure)
 
@@ -105,7 +110,10 @@ def _is_of_power(mel: Array, form: MelFormat) -> bool:
 
 
 def _flutter(mel: Array, form: MelFormat) -> float | None:
-    """As a multiple of true noise's. None if it has too little noise, as a model's mel may."""
+    """How much the noise in `mel` varies between frames, relative to white noise in a true log mel.
+
+    None if it has too little noise to tell, as a model's mel may.
+    """
     if len(mel) < 2 * _TILE or form.bins <= _TILE + 2:
         return None
     near, far = _changes(mel[:_MOST_FRAMES], form)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import counting, print_json, stdout
+from voiceclone_cli.cli.console import call, print_json, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads, input_path
 
 
@@ -39,17 +39,7 @@ def analyze(
     """
     from voiceclone_cli.api.analyze import analyze as run
 
-    with counting("Refining" if refine else "Analysing") as progress:
-        result = run(
-            input_path(audio),
-            output,
-            model=model,
-            refine=refine,
-            csv=csv,
-            config=config,
-            threads=threads,
-            progress=progress,
-        )
+    result = call(run, locals(), audio=input_path(audio))
     if json:
         print_json(result)
         return

@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.cli.console import counting, print_result
+from voiceclone_cli.cli.console import call, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads, input_path
 
 if TYPE_CHECKING:
@@ -94,40 +94,14 @@ def vocode(
     from voiceclone_cli.api.vocode import vocode as run
     from voiceclone_cli.api.vocode_each import vocode_each
 
-    options: dict[str, Any] = {
-        "model": model,
-        "shift": shift,
-        "snap": snap,
-        "snap_strength": snap_strength,
-        "tuning": tuning,
-        "formant": formant,
-        "stretch": stretch,
-        "keep_format": keep_format,
-        "plot": plot,
-        "keep_unvoiced": keep_unvoiced,
-        "mel_base": mel_base,
-        "time_axis": time_axis,
-        "chunk_frames": chunk_frames,
-        "seed": seed,
-        "config": config,
-        "threads": threads,
-    }
     if len(sources) == 1 and not os.path.isdir(sources[0]):
-        with counting("Vocoding (samples)") as progress:
-            result = run(
-                input_path(sources[0]),
-                output,
-                f0=f0 and input_path(f0),
-                progress=progress,
-                **options,
-            )
+        result = call(run, locals(), source=input_path(sources[0]), f0=f0 and input_path(f0))
         print_result(result, json, _summary(result))
         return
 
     if f0:
         raise InputError("--f0 is the pitch of one input. Give one file, or leave --f0 out.")
-    with counting("Vocoding (files)") as progress:
-        batch = vocode_each(sources, output, progress=progress, **options)
+    batch = call(vocode_each, locals())
     lines = [*map(_summary, batch.results), *(f"Failed: {each.error}" for each in batch.failures)]
     lines.append(f"{len(batch.results)} written, {len(batch.failures)} failed.")
     print_result(batch, json, "\n".join(lines))

@@ -1,7 +1,6 @@
 """From a file's named tensors to an NSF-HiFiGAN, sized by the weights and then by the config."""
 
 import itertools
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +11,8 @@ from numpy.typing import DTypeLike
 
 from voiceclone_cli.audio.features.mel import OPENVPI, MelFormat
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.linear import Linear
@@ -20,8 +21,6 @@ from voiceclone_cli.vocoders.nsf.generator import MRF, Generator, ResBlock, Stag
 from voiceclone_cli.vocoders.nsf.model import NsfHifigan
 from voiceclone_cli.vocoders.nsf.optimize import optimized_generator
 from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
-
-logger = logging.getLogger(__name__)
 
 Weights = tuple[Array, Array]  # a layer's weight, in PyTorch's layout, and its bias
 
@@ -140,14 +139,15 @@ def _has_sine(layers: _Layers) -> bool:
     has_sine, file = layers.has("source_conv"), layers.file
     if not has_sine and not layers.has("noise_convs.0"):
         raise InputError(
-            f"{file.label} is a plain HiFi-GAN, which has no pitch source. Give an NSF-HiFiGAN, or"
-            " use --model source-filter."
+            f"{file.label} is a plain HiFi-GAN, which has no pitch source. Give an NSF-HiFiGAN.",
+            give("model", "source-filter", to="use the built-in vocoder"),
         )
     if file.settings.mini_nsf not in (None, has_sine):
-        logger.warning(
-            "%s describes another kind of model than %s, which is %s. Going by the weights.",
-            *(file.settings_label, file.label),
-            "a PC-NSF-HiFiGAN" if has_sine else "an older NSF-HiFiGAN",
+        kind = "a PC-NSF-HiFiGAN" if has_sine else "an older NSF-HiFiGAN"
+        notify(
+            "left out",
+            f"{file.settings_label} describes another kind of model than {file.label}, which is"
+            f" {kind}. Going by the weights.",
         )
     return has_sine
 

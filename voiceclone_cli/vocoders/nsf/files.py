@@ -8,6 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.remedies import run_command
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats import burnpack
 from voiceclone_cli.formats.bounded import Archive, first_bytes, open_binary, read_all
@@ -82,7 +83,8 @@ def _pick_model(place: _Place) -> str:
     if not models:
         raise InputError(
             f"{place.label} holds no vocoder: no model.ckpt, .onnx, .oudep or .bpk file. Give the"
-            " model's own file, or run `voiceclone models download pc-nsf-hifigan`."
+            " model's own file.",
+            run_command("models download pc-nsf-hifigan", to="install one"),
         )
 
     least_depth = min(len(path.parts) for path in models)

@@ -1,12 +1,12 @@
 """Adjusting a mel, through the vocoder's backward pass, until its audio is like a recording."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
 from voiceclone_cli.audio.features.mel import hann
+from voiceclone_cli.base.events import Progress, current_events
 from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.ops.conv.blocks import with_context
@@ -28,13 +28,7 @@ class Refined:
 
 
 def refine_mel(
-    vocoder: NsfHifigan,
-    mel: Array,
-    f0: Array,
-    recording: Array,
-    steps: int,
-    seed: int = 0,
-    on_step: Callable[[int], None] = lambda _: None,
+    vocoder: NsfHifigan, mel: Array, f0: Array, recording: Array, steps: int, seed: int = 0
 ) -> Refined:
     """The best mel of `steps` steps of Adam, so never one that is worse than the first."""
     adam, distances, best = Adam.start(mel), [], mel
@@ -45,7 +39,7 @@ def refine_mel(
             best = mel
         direction, adam = adam.step(gradient)
         mel = mel - STEP_NEPERS * direction
-        on_step(step)
+        current_events().report(Progress("Refining", step, steps))
     return Refined(best, distances[0], min(distances))
 
 

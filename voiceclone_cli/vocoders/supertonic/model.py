@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voiceclone_cli.audio.io.mel_files import Segment, read_latent
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.remedies import omit
 from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.formats.arrays import holds_arrays
 from voiceclone_cli.ops.activations import leaky_relu
@@ -20,7 +22,7 @@ from voiceclone_cli.ops.norms import affine
 from voiceclone_cli.ops.shapes import reshape
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.vocoders.checks import as_gradient_of, check_finite
-from voiceclone_cli.vocoders.interface import Request
+from voiceclone_cli.vocoders.options import VocodeOptions
 from voiceclone_cli.vocoders.streaming import stream
 
 
@@ -90,15 +92,16 @@ class SupertonicVocoder:
 
         return wav, pullback
 
-    def read(self, request: Request) -> list[Segment]:
-        if request.f0 is not None or request.edits or not holds_arrays(request.source):
+    def read(self, options: VocodeOptions) -> list[Segment]:
+        source = Path(options.source)
+        edits = options.f0, options.moves_pitch, options.formant, options.stretch != 1
+        if any(edits) or options.keep_format or not holds_arrays(source):
             raise InputError(
-                f"{request.model} takes a Supertonic latent, with no --f0 or --shift, nor any"
-                " other edit. For a mel or a recording, leave out --model or name an"
-                " NSF-HiFiGAN."
+                "Supertonic's vocoder takes a latent, with no pitch and no edit.",
+                omit("model", to="vocode a mel or a recording"),
             )
         seconds = self.hop / self.sample_rate
-        latent = read_latent(request.source, self.latent_channels, seconds, request.time_axis)
+        latent = read_latent(source, self.latent_channels, seconds, options.time_axis)
         return [Segment(latent.T, None)]
 
     def render(self, segment: Segment, chunk_frames: int, seed: int) -> Iterator[Array]:

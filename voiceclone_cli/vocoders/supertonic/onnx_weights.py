@@ -19,11 +19,12 @@ from voiceclone_cli.graph.program import Step, compile_program
 from voiceclone_cli.ops.optimize import optimized
 from voiceclone_cli.vocoders.supertonic.model import Denormalize, SupertonicVocoder
 
+VOCODER_FILE = "onnx/vocoder.onnx"  # in a release's folder
 _REARRANGEMENTS = ("Identity", "Reshape", "Transpose")
 
 
 def vocoder_file(path: Path) -> Path:
-    return path / "onnx" / "vocoder.onnx" if path.is_dir() else path
+    return path / VOCODER_FILE if path.is_dir() else path
 
 
 def load_supertonic_vocoder(

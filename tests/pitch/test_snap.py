@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.singing import hertz_of, melody
-from voiceclone_cli.audio.editing.snap import snap
 from voiceclone_cli.audio.notes import parse_key, to_semitones
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.pitch.snap import snap
 
 RATE = 44_100 / 512
 C_MAJOR = [57, 59, 60, 62, 64, 65, 67, 69, 71, 72]

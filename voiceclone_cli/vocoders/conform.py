@@ -1,15 +1,13 @@
 """Giving audio the rate, the length and the level of the recording that it replaces."""
 
-import logging
 from collections.abc import Iterable
 
 import numpy as np
 
 from voiceclone_cli.audio.editing.limiter import limited
 from voiceclone_cli.audio.sound import Format, Sound
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.types import Array
-
-logger = logging.getLogger(__name__)
 
 CEILING = 0.999
 LIMITER_ROUNDS = 3  # each makes up for what the one before took
@@ -25,8 +23,9 @@ def conform(pieces: Iterable[Array], rate: int, wanted: Format, label: str) -> A
     for _ in range(LIMITER_ROUNDS):
         samples = limited(samples * shortfall(), wanted.rate, CEILING)
     if (missing := shortfall()) > 10 ** (0.5 / 20):
-        logger.warning(
-            "%s is %.1f dB quieter than the recording, since it would clip at the same level.",
-            *(label, 20 * np.log10(missing)),
+        notify(
+            "poor input",
+            f"{label} is {20 * np.log10(missing):.1f} dB quieter than the recording, since it would"
+            " clip at the same level.",
         )
     return samples

@@ -1,0 +1,1 @@
+"""The pitch of a sung take: its notes, and their correction."""
