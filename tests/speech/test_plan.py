@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.models import speaker_for
+from voiceclone_cli import InputError
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.speech.plan import plan
+from voiceclone_cli.speech.render import Timeline
 from voiceclone_cli.text.lexicon import Lexicon
 from voiceclone_cli.text.markdown import read_markdown
 
@@ -67,3 +71,33 @@ def test_cutting_changes_no_word_and_loses_none(planned, phrases):
     assert " ".join(u.written for u in utterances) == text
     whole = utterances[0].speaker.model.spoken(text, "en")
     assert " ".join(u.chunk.text for u in utterances) == whole
+
+
+def test_a_marked_pause_replaces_the_usual_one(planned):
+    utterances = planned("[pause:1s] In. [pause:2s]\n\n***\n\n<break/> Out.\n\nOn. [pause:3s]")
+    assert [(u.pause_before, u.chunk.text, u.pause_after) for u in utterances] == [
+        (1, "In.", 0),
+        (2.5, "Out.", 0),
+        (0.25, "On.", 3),
+    ]
+
+
+@pytest.mark.parametrize("seconds", [0.2, 25])
+def test_a_marked_pause_is_all_the_silence_between_the_words(planned, rng, seconds):
+    word = Sound(np.pad(rng.uniform(0.5, 1, 4000) * (-1) ** np.arange(4000), 3200), 8000)
+    rendered = ((utterance, word) for utterance in planned(f"In. [pause:{seconds}s] Out."))
+    samples = np.concatenate(list(Timeline(8000).follow(rendered)))
+    assert 0 <= np.diff(np.flatnonzero(samples)).max() / 8000 - seconds < 0.1
+
+
+def test_a_voice_lasts_until_the_next_mark(planned, tiny_model):
+    utterances = planned(
+        "One. [voice:M2] Two.\n\nThree. [voice:default] Four.",
+        find_voice=lambda name: speaker_for(name, tiny_model),
+    )
+    assert [u.speaker.name for u in utterances] == ["F1", "M2", "M2", "F1"]
+
+
+def test_too_much_silence_is_refused(planned):
+    with pytest.raises(InputError, match="add up to 30 s, and the limit is 20 s"):
+        planned("Go. [pause:10s]" * 3, most_silence=20)

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -74,8 +75,9 @@ def say(options: SayOptions) -> Spoken:
         _check_outputs(options)
 
     voices = Voices(settings, options.model, options.presets)
-    speaker = voices.find(options.voice, options.lang, options.adapter)
-    utterances = plan(document, speaker, settings.say.pause_seconds, options.speed, lexicon)
+    find = partial(voices.find, lang=options.lang, adapter=options.adapter)
+    speaker, pause = find(options.voice), settings.say.pause_seconds
+    utterances = plan(document, speaker, pause, options.speed, lexicon, find_voice=find)
     model, rate = speaker.model.name, speaker.model.sample_rate
     if options.dry_run:
         chunks = [{"words": u.chunk.text, "phonemes": u.chunk.phonemes} for u in utterances]

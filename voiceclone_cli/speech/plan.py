@@ -1,22 +1,28 @@
 """From a document to utterances: what is said, by whom, and after what pause. No audio is made."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.config.settings import FASTEST, SLOWEST
-from voiceclone_cli.speech.voices import Speaker
-from voiceclone_cli.text.document import Document
+from voiceclone_cli.speech.voices import Speaker, UnknownVoiceError
+from voiceclone_cli.text.document import Block, Document
 from voiceclone_cli.text.lexicon import Lexicon
+from voiceclone_cli.text.marks import Pause, VoiceChange, split_at_marks
 from voiceclone_cli.text.pronunciations import words_only
 from voiceclone_cli.text.sentences import split_opening, split_text
 from voiceclone_cli.text.unspeakable import NothingToSpeakError
 from voiceclone_cli.tts.model import Chunk
 
+MOST_SILENCE = 7200  # seconds, in all of a document's marked pauses
+
 _PAUSES_AT_A_BREAK = 4
 _CONTEXT = 40  # characters on each side of a cut that can change how a word is read
+
+FindVoice = Callable[[str], Speaker]
 
 
 class Utterance(NamedTuple):
@@ -25,6 +31,19 @@ class Utterance(NamedTuple):
     written: str  # the chunk's words as the document has them: "$5", not "five dollars"
     speed: float | None  # None is the model's usual pace
     pause_before: float  # seconds
+    block: Block = Block("")  # the one that it is part of
+    pause_after: float = 0  # only the last has one, from a mark that ends the document
+    # Beside a pause of a stated length, the silence that the model makes is cut off.
+    trim_start: bool = False
+    trim_end: bool = False
+
+
+class _Passage(NamedTuple):
+    """Words of one block with no mark between them."""
+
+    text: str
+    block: Block
+    speaker: Speaker
 
 
 def plan(
@@ -33,29 +52,67 @@ def plan(
     pause_seconds: float,
     speed: float | None = None,
     lexicon: Lexicon | None = None,
+    *,
+    find_voice: FindVoice | None = None,
+    most_silence: float = MOST_SILENCE,
+    quick_start: bool = True,
 ) -> list[Utterance]:
     """Each block is cut on its own, so an edit changes only its own paragraph's utterances.
 
-    The first paragraph opens with short ones, so that each is made while the last is heard.
+    `find_voice` gives the speaker that a voice mark names. A marked pause replaces the usual one.
+    With `quick_start`, the first paragraph opens with short utterances, so that each is made while
+    the last is heard.
     """
     if speed is not None and not SLOWEST <= speed <= FASTEST:
         raise InputError(f"The speed is {speed:g}. Give one from {SLOWEST} to {FASTEST}.")
-    reader = _Reader(speaker, lexicon)
-    whole = reader.respelt("\n\n".join(block.text for block in document))
-    speaker.model.check_text(whole, speaker.lang)
-    opening = next((block for block in document if block.kind == "paragraph"), None)
+    parts = list(_follow_marks(document, speaker, cache(find_voice or _no_other_voice)))
+    if (silence := sum(part.seconds for part in parts if isinstance(part, Pause))) > most_silence:
+        raise InputError(
+            f"The text's pauses add up to {silence:,.0f} s, and the limit is {most_silence:,.0f} s."
+            " Shorten them, or speak it in parts."
+        )
+    passages = [part for part in parts if isinstance(part, _Passage)]
+    for each in dict.fromkeys(passage.speaker for passage in passages):
+        whole = "\n\n".join(passage.text for passage in passages if passage.speaker is each)
+        each.model.check_text(_Reader(each, lexicon).respelt(whole), each.lang)
+    opening = next((p for p in passages if quick_start and p.block.kind == "paragraph"), None)
 
     utterances: list[Utterance] = []
-    pause = 0.0
-    for block in document:
-        if block.after_break and utterances:
-            pause = _PAUSES_AT_A_BREAK * pause_seconds
-        for written, chunk in reader.chunks_of(block.text, quick_start=block is opening):
-            utterances.append(Utterance(chunk, speaker, words_only(written), speed, pause))
-            pause = 0 if chunk.runs_on else pause_seconds
+    usual = 0.0  # the pause before the next utterance,
+    marked: list[float] = []  # unless marks ask for these
+    for part in parts:
+        if isinstance(part, Pause):
+            marked.append(part.seconds)
+            if utterances:
+                utterances[-1] = utterances[-1]._replace(trim_end=True)
+            continue
+        if part.block.after_break and utterances and utterances[-1].block is not part.block:
+            usual = _PAUSES_AT_A_BREAK * pause_seconds
+        for written, chunk in _Reader(part.speaker, lexicon).chunks_of(part.text, part is opening):
+            words, pause = words_only(written), sum(marked) if marked else usual
+            utterance = Utterance(chunk, part.speaker, words, speed, pause, part.block)
+            utterances.append(utterance._replace(trim_start=bool(marked)))
+            usual, marked = 0 if chunk.runs_on else pause_seconds, []
     if not utterances:
         raise NothingToSpeakError
-    return utterances
+    return [*utterances[:-1], utterances[-1]._replace(pause_after=sum(marked))]
+
+
+def _follow_marks(
+    document: Document, first: Speaker, find_voice: FindVoice
+) -> Iterator[_Passage | Pause]:
+    """A voice lasts until the next voice mark, in whichever block that is."""
+    speaker = first
+    for block in document:
+        for part in split_at_marks(block.text):
+            if isinstance(part, VoiceChange):
+                speaker = find_voice(part.name) if part.name else first
+            else:
+                yield part if isinstance(part, Pause) else _Passage(part, block, speaker)
+
+
+def _no_other_voice(name: str) -> Speaker:
+    raise UnknownVoiceError(f"The text asks for the voice {name!r}, but only one can speak here.")
 
 
 class _Reader(NamedTuple):

@@ -5,11 +5,15 @@ from functools import partial
 
 import numpy as np
 
+from voiceclone_cli.audio.editing.trim import trimmed
+from voiceclone_cli.audio.loudness import at_loudness
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.events import Events, Progress
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.speech.plan import Utterance
 from voiceclone_cli.speech.subtitles import Cue, time_cues
+
+_SILENCE_BLOCK = 10  # seconds that are held at once
 
 
 def render(utterances: Sequence[Utterance], events: Events) -> Iterator[tuple[Utterance, Sound]]:
@@ -21,10 +25,10 @@ def render(utterances: Sequence[Utterance], events: Events) -> Iterator[tuple[Ut
 
 
 class Timeline:
-    """Lays sounds and their pauses end to end, at one sample rate."""
+    """Lays sounds and their pauses end to end, at one sample rate, and at `lufs` if it is given."""
 
-    def __init__(self, rate: int, with_cues: bool = False) -> None:
-        self.rate, self._with_cues = rate, with_cues
+    def __init__(self, rate: int, with_cues: bool = False, lufs: float | None = None) -> None:
+        self.rate, self._with_cues, self._lufs = rate, with_cues, lufs
         self.cues: list[Cue] = []
         self._length = 0  # samples
 
@@ -35,10 +39,10 @@ class Timeline:
     def follow(self, rendered: Iterable[tuple[Utterance, Sound]]) -> Iterator[Array]:
         """Mono float32, a pause or an utterance at a time."""
         for utterance, sound in rendered:
-            if silence := round(utterance.pause_before * self.rate):
-                self._length += silence
-                yield np.zeros(silence, np.float32)
-            sound = sound.at(self.rate)
+            yield from self._silence(utterance.pause_before)
+            sound = trimmed(sound, utterance.trim_start, utterance.trim_end).at(self.rate)
+            if self._lufs is not None:
+                sound = at_loudness(sound, self._lufs)
             yield sound.samples
             if self._with_cues and utterance.written:
                 spoken = partial(utterance.speaker.model.spoken, lang=utterance.speaker.lang)
@@ -46,3 +50,10 @@ class Timeline:
             self._length += len(sound.samples)
             if self.cues and not utterance.written:  # the rest of a very long number
                 self.cues[-1] = self.cues[-1]._replace(end=self.seconds)
+            yield from self._silence(utterance.pause_after)
+
+    def _silence(self, seconds: float) -> Iterator[Array]:
+        length, most = round(seconds * self.rate), _SILENCE_BLOCK * self.rate
+        self._length += length
+        for start in range(0, length, most):
+            yield np.zeros(min(most, length - start), np.float32)

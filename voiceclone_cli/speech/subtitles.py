@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceclone_cli.audio.editing.trim import FRAME_SECONDS, sounding_times
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.text.sentences import split_sentences, split_text
 
 _LINE = 42  # characters; a cue has two lines
-_FRAME = 0.01  # seconds
-_QUIET = 0.02  # of a chunk's loud frames, in amplitude
 _DRIFT = 0.25  # seconds by which a pause typically misses the place that the letters predict
 _SHORTEST_PAUSE = 0.03  # seconds
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -39,21 +38,20 @@ def time_cues(written: str, sound: Sound, start: float, spoken: Callable[[str], 
 
     The spoken letters share out the time that is not silent, and each cut moves to a pause near it.
     """
-    samples, rate, words = sound.samples, sound.rate, " ".join(written.split())
+    words = " ".join(written.split())
     lines = [line for s in split_sentences(words) for line in split_text(s, 2 * _LINE)]
-    hop = round(_FRAME * rate)
-    level = np.pad(samples, (0, -len(samples) % hop)).reshape(-1, hop).std(axis=1)
-    sounding = np.flatnonzero(~(level < _QUIET * np.percentile(level, 95))) * hop / rate
-    silences = np.diff(sounding) - _FRAME
+    sounding = sounding_times(sound)
+    silences = np.diff(sounding) - FRAME_SECONDS
     letters = np.cumsum([sum(map(str.isalnum, spoken(line))) + 1 for line in lines])
 
     cuts = [0]  # places in `sounding`
     for share in letters[:-1] / letters[-1]:
         places = np.arange(1, len(sounding))
-        nearness = np.exp(-0.5 * ((places - share * len(sounding)) * _FRAME / _DRIFT) ** 2)
+        misses = (places - share * len(sounding)) * FRAME_SECONDS
+        nearness = np.exp(-0.5 * (misses / _DRIFT) ** 2)
         scores = nearness * np.maximum(silences, _SHORTEST_PAUSE) ** 2
         cuts.append(max(int(scores.argmax()) + 1, cuts[-1]) if len(scores) else 0)
-    ends = np.minimum(sounding + _FRAME, len(samples) / rate)
+    ends = np.minimum(sounding + FRAME_SECONDS, sound.seconds)
     return [
         Cue(start + sounding[first], start + ends[max(last - 1, first)], line)
         for line, (first, last) in zip(lines, pairwise([*cuts, len(sounding)]), strict=True)

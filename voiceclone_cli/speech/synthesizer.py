@@ -1,6 +1,7 @@
 """Text to a stream of audio, from a model that is loaded once."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from voiceclone_cli.base.events import Events
@@ -57,8 +58,9 @@ class Synthesizer:
         `progress` hears how many pieces are done, and their total.
         """
         document = read_markdown(text)
-        speaker = self._voices.find(voice, lang=lang)
+        find = partial(self._voices.find, lang=lang)
         entries = Lexicon.read(Path(lexicon)) if lexicon else None
-        utterances = plan(document, speaker, self._config.say.pause_seconds, speed, entries)
+        pause = self._config.say.pause_seconds
+        utterances = plan(document, find(voice), pause, speed, entries, find_voice=find)
         events = Events(lambda now: progress and progress(now.done, len(utterances)))
         return Timeline(self.sample_rate).follow(render(utterances, events))

@@ -14,6 +14,7 @@ from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.text.citations import without_citations
 from voiceclone_cli.text.document import Block, Document
 from voiceclone_cli.text.fences import without_code
+from voiceclone_cli.text.marks import MARK
 from voiceclone_cli.text.pronunciations import MARKUP
 
 MOST_NESTING = 40  # a list counts twice, with its item
@@ -26,7 +27,7 @@ _COMMENT = re.compile(
     r"(?<!`)(?:<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1>)", re.DOTALL
 )
 _TAG = re.compile(
-    r"</?(?:a|b|i|u|s|em|strong|span|code|kbd|sub|sup|small|mark|img|del|ins|abbr|cite|font"
+    r"</?(?:a|b|i|u|s|em|strong|span|code|kbd|sub|sup|small|mark|img|del|ins|abbr|cite|font|speak"
     r"|(br|p|div|h[1-6]|hr|ul|ol|li|table|thead|tbody|tr|td|th|details|summary|center|blockquote"
     r"|pre|figure|figcaption|picture|source|section))(?:\s+[\w-]+=[^<>]*)?\s*/?>"
 )
@@ -34,6 +35,7 @@ _TAG = re.compile(
 _DEFINITION = re.compile(r"\[([^\[\]\n]+)\]:(?=[ \t]*\n?[ \t]*(<?\w+://|#\s)?)")
 _REFERENCE = re.compile(r"\[(?!\^)([^\[\]\n]+)\](?!:)")
 _ADDRESS = re.compile(r"^$|[/#]|\w\.[a-z]|^(?:mailto|tel):")  # "[sighs](softly)" is no link
+_LINK = re.compile(r"\(\w+://")
 _ORNAMENT = re.compile(r"[~=+*#_•·§⁂❦◆◇ -]+")
 _BULLET = re.compile(r"^([ \t]*)[•◦▪‣●][ \t]*", re.MULTILINE)  # as a pasted list has
 # Chatbots write a heading as a bold line, with its text straight below.
@@ -131,8 +133,11 @@ def _closed(words: str) -> str:
 
 
 def _literal(state: StateInline, silent: bool) -> bool:
-    """A pronunciation is no link, and the star of 2*3 is no emphasis."""
-    match = MARKUP.match(state.src, state.pos) or _PRODUCT.match(state.src, state.pos)
+    """A pronunciation or a mark is no link, and the star of 2*3 is no emphasis."""
+    here = state.src, state.pos
+    match = MARKUP.match(*here) or _PRODUCT.match(*here)
+    if not match and (mark := MARK.match(*here)) and not _LINK.match(state.src, mark.end()):
+        match = mark
     if match:
         state.pending += "" if silent else match[0]
         state.pos = match.end()
