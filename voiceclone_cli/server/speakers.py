@@ -12,7 +12,7 @@ from voiceclone_cli.base.types import Array
 from voiceclone_cli.config.settings import FASTEST, SLOWEST, Config
 from voiceclone_cli.server.protocol import OPENAI_VOICES, SpeechRequest
 from voiceclone_cli.speech.library import Library, Listed
-from voiceclone_cli.speech.plan import plan
+from voiceclone_cli.speech.plan import MOST_REQUEST_SILENCE, plan
 from voiceclone_cli.speech.render import Timeline, render
 from voiceclone_cli.speech.voices import Speaker, UnknownVoiceError
 from voiceclone_cli.text.markdown import read_markdown
@@ -57,8 +57,19 @@ class Speakers:
         speed = wanted.speed and min(max(wanted.speed, SLOWEST), FASTEST)
         rest = wanted.speed / speed if wanted.speed and speed else 1
         speaker = replace(speaker, lang=wanted.lang or speaker.lang)
+
+        def marked(name: str) -> Speaker:
+            try:
+                found = self.find(name)
+            except UnknownVoiceError:
+                raise
+            except VoicecloneError as error:  # its paths are not the client's to see
+                raise VoicecloneError(f"The voice {name[:80]!r} cannot be loaded.") from error
+            return replace(found, lang=wanted.lang or found.lang)
+
+        document, pause = read_markdown(wanted.input), self.config.say.pause_seconds
         utterances = plan(
-            read_markdown(wanted.input), speaker, self.config.say.pause_seconds, speed
+            document, speaker, pause, speed, find_voice=marked, most_silence=MOST_REQUEST_SILENCE
         )
         rate = speaker.model.sample_rate
         speech = Timeline(rate).follow(render(utterances, Events()))

@@ -18,6 +18,7 @@ from voiceclone_cli.text.unspeakable import NothingToSpeakError
 from voiceclone_cli.tts.model import Chunk
 
 MOST_SILENCE = 7200  # seconds, in all of a document's marked pauses
+MOST_REQUEST_SILENCE = 600  # the same, for a server's client
 
 _PAUSES_AT_A_BREAK = 4
 _CONTEXT = 40  # characters on each side of a cut that can change how a word is read
