@@ -1,5 +1,6 @@
 """Audio for the tests."""
 
+import av
 import numpy as np
 import soundfile
 
@@ -14,6 +15,24 @@ def vowel(rate=48000, seconds=2.0):
 
 def saved(path, samples, rate=48000, subtype="FLOAT", container="WAV"):
     soundfile.write(path, samples, rate, subtype, format=container)
+    return path
+
+
+def saved_by_av(path, samples, rate=48000, codec="aac", video_seconds=0, **options):
+    """As a phone or a browser would. `samples` is [samples] or [samples, channels]."""
+    samples = np.asarray(samples, np.float32).reshape(len(samples), -1)
+    layout = f"{samples.shape[1]}c"
+    with av.open(str(path), "w", container_options=options) as file:
+        video = file.add_stream("mpeg4", 5, width=16, height=16) if video_seconds else None
+        sound = file.add_stream(codec, rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", layout)
+        frame.rate, frame.pts = rate, 0
+        file.mux(sound.encode(frame) + sound.encode())
+        if video:
+            picture = np.zeros((16, 16, 3), np.uint8)
+            for _ in range(5 * video_seconds):
+                file.mux(video.encode(av.VideoFrame.from_ndarray(picture)))
+            file.mux(video.encode())
     return path
 
 

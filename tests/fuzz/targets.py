@@ -12,7 +12,6 @@ import tempfile
 import zipfile
 from pathlib import Path
 from random import Random
-from unittest.mock import patch
 
 import cbor2
 import numpy as np
@@ -73,8 +72,7 @@ def f0(path):
 
 
 def recording(path):
-    with patch("shutil.which", return_value=None):  # ffmpeg is slow to start, and not ours to fuzz
-        samples = read_audio(path).samples
+    samples = read_audio(path).samples
     assert len(samples) and np.isfinite(samples).all()
 
 

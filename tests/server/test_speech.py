@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 import socket
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +15,8 @@ import soundfile
 import soxr
 
 from voiceclone_cli import Synthesizer
+from voiceclone_cli.audio.io.encoding import SYNTHETIC_TAG
 from voiceclone_cli.audio.io.reading import read_audio
-from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.server import run, speech
 from voiceclone_cli.tts.kokoro.model import Kokoro
@@ -86,8 +87,6 @@ def test_pcm_is_at_24_khz(client, expected):
     ("form", "mark"), [(openai.omit, b"LAME"), ("opus", b"OpusHead"), ("aac", b"\xff\xf1")]
 )
 def test_lossy_formats_are_whole_and_tagged(client, expected, tmp_path, form, mark):
-    if form == "aac" and not shutil.which("ffmpeg"):
-        pytest.skip("needs ffmpeg")
     (tmp_path / "reply").write_bytes(content := speak(client, form=form))
     sound, samples = read_audio(tmp_path / "reply"), expected()
     assert mark in content
@@ -137,14 +136,14 @@ def test_a_path_is_no_voice(client, folder, tiny_model, monkeypatch):
 
 
 def test_what_cannot_be_done_is_a_400_in_openais_form(client, monkeypatch):
-    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "av", None)
     for given, message in [
         ({"text": " "}, "empty"),
         ({"text": "a" * 4097}, "limit is 4,096"),
         ({"text": 7}, "$.input"),
         ({"speed": 4.5}, "speed"),
         ({"form": "wma"}, "Choose from: mp3"),
-        ({"form": "aac"}, "ffmpeg"),
+        ({"form": "aac"}, "[media]"),
     ]:
         with pytest.raises(openai.BadRequestError) as refusal:
             speak(client, **given)

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 from voiceclone_cli.base.errors import CancelledError
 from voiceclone_cli.base.remedies import Remedy, with_remedies
 
-Listener = Callable[["Progress"], object]
 NoticeKind = Literal[
     "info",  # nothing is amiss
     "consent",  # the reminder to copy only a voice whose owner agrees

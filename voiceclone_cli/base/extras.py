@@ -5,9 +5,12 @@ from importlib.util import find_spec
 from voiceclone_cli.base.errors import VoicecloneError
 
 
-def require_extra(extra: str, package: str, purpose: str) -> None:
+def require_extra(
+    extra: str, package: str, purpose: str, error: type[VoicecloneError] = VoicecloneError
+) -> None:
+    """Raise `error`, with the command that installs `extra`, if `package` is missing."""
     if find_spec(package) is None:
-        raise VoicecloneError(
+        raise error(
             f'{purpose} needs the package {package}. In a clone, run: pip install ".[{extra}]"\n'
             f"Elsewhere: pip install {' '.join(_requirements(extra)) or package}"
         )

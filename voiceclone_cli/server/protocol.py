@@ -9,6 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
+from voiceclone_cli.audio.io.encoding import FORMATS, RAW, Format
+from voiceclone_cli.base.errors import InputError
+
 MOST_CHARACTERS = 4096  # as at OpenAI
 MOST_BODY_BYTES = 128 << 10  # room for that text and as much of instructions, all escaped
 BODY_SECONDS = 30  # for it to arrive
@@ -19,6 +22,15 @@ OPENAI_VOICES = (
     "marin", "nova", "onyx", "sage", "shimmer", "verse",
 )  # fmt: skip
 
+_RESPONSE_FORMATS = {
+    "mp3": ("audio/mpeg", FORMATS[".mp3"]),
+    # The encoder takes under half the time at 48 kHz that it does at 24.
+    "opus": ("audio/ogg", FORMATS[".opus"]._replace(rates=(48_000,))),
+    "aac": ("audio/aac", FORMATS[".aac"]),
+    "flac": ("audio/flac", FORMATS[".flac"]),
+    "wav": ("audio/wav", FORMATS[".wav"]),
+    "pcm": ("audio/pcm", RAW._replace(rates=(24_000,))),  # no header could state another rate
+}
 _CODES = {
     400: "invalid_request",
     401: "invalid_api_key",
@@ -71,6 +83,16 @@ async def read_speech_request(request: Request) -> SpeechRequest:
             f" {MOST_CHARACTERS:,}. Send it in parts.",
         )
     return wanted
+
+
+def find_format(name: str) -> tuple[str, Format]:
+    """The media type and the format that a `response_format` stands for."""
+    if name not in _RESPONSE_FORMATS:
+        known = ", ".join(_RESPONSE_FORMATS)
+        raise InputError(f"There is no response_format {name!r}. Choose from: {known}.")
+    media_type, form = _RESPONSE_FORMATS[name]
+    form.check_installed()
+    return media_type, form
 
 
 def error_response(error: HTTPException) -> Json:

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
@@ -13,13 +13,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
+from voiceclone_cli.audio.io.encoding import encode_stream, resampled
 from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.server.access import Access
-from voiceclone_cli.server.encoding import Encoded, find_format
-from voiceclone_cli.server.protocol import SpeechRequest, read_speech_request
+from voiceclone_cli.server.protocol import SpeechRequest, find_format, read_speech_request
 from voiceclone_cli.server.speakers import Speakers
 
 logger = logging.getLogger(__name__)
+
+Encoded = Generator[bytes, None, None]
 
 MOST_REQUESTS = 32  # speaking or waiting to
 STALL_SECONDS = 120  # a client that reads nothing for so long loses its place
@@ -60,15 +62,17 @@ class Speech:
 
     def _prepare(self, wanted: SpeechRequest) -> tuple[str, Encoded]:
         try:
-            form = find_format(wanted.response_format or "mp3")
-            parts = form.encode(*self._speakers.stream(wanted))
+            media_type, form = find_format(wanted.response_format or "mp3")
+            speech, rate = self._speakers.stream(wanted)
         except VoicecloneError as error:
             raise HTTPException(
                 400 if isinstance(error, InputError) else 500, str(error)
             ) from error
+        its_rate = form.rate_for(rate)
+        parts = encode_stream(resampled(speech, rate, its_rate), form, its_rate)
         if wanted.stream_format == "sse":
             return "text/event-stream", _as_events(parts)
-        return form.media_type, parts
+        return media_type, parts
 
     async def _respond(self, request: Request, send: Send, media_type: str, parts: Encoded) -> None:
         """The status waits for the first piece, so that a failure there is still a JSON error."""

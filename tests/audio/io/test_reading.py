@@ -1,11 +1,11 @@
-import shutil
-import subprocess
+import socket
+import sys
 
 import numpy as np
 import pytest
 import soundfile
 
-from tests.sounds import saved, vowel
+from tests.sounds import saved, saved_by_av, vowel
 from tests.support import distance
 from voiceclone_cli.audio.io import reading as files
 from voiceclone_cli.audio.io.reading import read_audio
@@ -107,7 +107,6 @@ def test_the_data_decides_the_length_not_the_header(tmp_path, monkeypatch, claim
 
 @pytest.mark.parametrize("fault", ["joined", "no stated length"])
 def test_an_mp3_is_never_read_only_in_part(tmp_path, monkeypatch, rng, fault):
-    monkeypatch.setenv("PATH", str(tmp_path))
     dense_then_sparse = np.concatenate([0.2 * rng.standard_normal(9600), vowel(seconds=6)])
     path = saved(tmp_path / "a.mp3", dense_then_sparse, 48000, "MPEG_LAYER_III", "MP3")
     content = path.read_bytes()
@@ -116,25 +115,76 @@ def test_an_mp3_is_never_read_only_in_part(tmp_path, monkeypatch, rng, fault):
 
     second_frame = content.index(b"\xff\xfb", content.index(b"Xing") + 160)
     path.write_bytes(content * 2 if fault == "joined" else content[second_frame:])
-    with pytest.raises(InputError, match="ffmpeg -i"):
+    assert read_audio(path).seconds == pytest.approx(12.4 if fault == "joined" else 6.2, abs=0.15)
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(InputError, match=r"a\.mp3 is not intact .* pip install \"\.\[media\]\""):
         read_audio(path)
 
 
-def test_without_ffmpeg_an_m4a_gets_the_command_that_converts_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    path = tmp_path / "voice memo.m4a"
-    path.write_bytes(b"\0\0\0\x20ftypM4A " + bytes(100))
-    with pytest.raises(InputError, match=r"ffmpeg -i ['\"].*voice memo\.m4a['\"] .*\.wav"):
-        read_audio(path)
+@pytest.mark.parametrize(
+    ("name", "codec", "how"),
+    [
+        ("-моя: memo.m4a", "aac", {}),
+        ("lossless.m4a", "alac", {}),
+        ("film.mov", "aac", {"video_seconds": 3}),
+        ("film.mkv", "flac", {"video_seconds": 3}),
+        ("browser.webm", "libopus", {"live": "1"}),  # which states no length
+    ],
+)
+def test_media_is_read_with_no_program_installed(tmp_path, monkeypatch, caplog, name, codec, how):
+    monkeypatch.setenv("PATH", "")
+    path = saved_by_av(tmp_path / name, np.outer(vowel(), (0, 1)), codec=codec, **how)
+    sound = read_audio(path)
+    assert (sound.rate, sound.seconds) == (48000, pytest.approx(2, abs=0.03))
+    assert distance(sound.samples[:96000], vowel()) < 5e-2
+    assert not caplog.messages
 
 
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-def test_ffmpeg_reads_an_m4a_and_refuses_a_text(tmp_path):
-    source = saved(tmp_path / "a.wav", np.outer(vowel(), (0, 1)))
-    memo = tmp_path / "-моя memo.m4a"
-    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-i", source, memo], check=True)
-    assert distance(read_audio(memo).samples[:96000], vowel()) < 5e-2
+def test_a_stream_may_change_its_rate_and_channels(tmp_path):
+    first = saved_by_av(tmp_path / "a.aac", vowel(24000, 6), 24000)
+    second = saved_by_av(tmp_path / "b.aac", np.outer(vowel(), (1, 1)))
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    sound = read_audio(first)
+    assert (sound.rate, sound.seconds) == (24000, pytest.approx(8, abs=0.15))
 
-    source.write_text("not audio")
-    with pytest.raises(InputError, match=r"a\.wav is not audio"):
-        read_audio(source)
+
+def test_media_has_the_same_limits(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match=r"a\.mka is damaged: it holds NaN"):
+        read_audio(saved_by_av(tmp_path / "a.mka", [0, np.nan], codec="pcm_f32le"))
+    monkeypatch.setattr(files, "MAX_SECONDS", 1)
+    with pytest.raises(InputError, match=r"a\.m4a is longer than"):
+        read_audio(saved_by_av(tmp_path / "a.m4a", vowel()))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is not audio"),
+        (b"not audio", "is not audio"),
+        (b"\0\0\0\x20ftypM4A " + bytes(100), "is not audio"),
+        (b"1\n00:00:01,000 --> 00:00:02,000\nHello.\n", "has no sound"),
+    ],
+)
+def test_what_holds_no_sound_is_refused(tmp_path, content, cause):
+    (tmp_path / "a.wav").write_bytes(content)
+    with pytest.raises(InputError, match=rf"a\.wav {cause}"):
+        read_audio(tmp_path / "a.wav")
+
+
+@pytest.mark.parametrize(
+    ("name", "playlist"),
+    [
+        ("a.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{}\n#EXT-X-ENDLIST\n"),
+        ("a.m4a", "ffconcat version 1.0\nfile {}\n"),
+    ],
+)
+def test_a_playlist_leads_to_no_other_file_and_no_url(tmp_path, name, playlist):
+    saved_by_av(tmp_path / "other.aac", vowel())
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        for target in ("other.aac", f"http://127.0.0.1:{server.getsockname()[1]}/other.aac"):
+            (tmp_path / name).write_text(playlist.format(target))
+            with pytest.raises(InputError, match="is not audio"):
+                read_audio(tmp_path / name)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()

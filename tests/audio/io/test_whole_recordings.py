@@ -2,14 +2,13 @@
 
 import io
 import re
-import shutil
-import subprocess
+import sys
 
 import numpy as np
 import pytest
 import soundfile
 
-from tests.sounds import saved, vowel
+from tests.sounds import saved, saved_by_av, vowel
 from tests.support import SAMPLES, distance, piped
 from voiceclone_cli.audio.io import containers, reading
 from voiceclone_cli.audio.io.reading import read_audio
@@ -24,12 +23,10 @@ def encoded(samples, container, subtype=None, rate=RATE):
     return saved(io.BytesIO(), samples, rate, subtype, container).getvalue()
 
 
-@pytest.fixture(params=["without ffmpeg", "with ffmpeg"])
+@pytest.fixture(params=["without av", "with av"])
 def read(request, tmp_path, monkeypatch):
-    if request.param == "without ffmpeg":
-        monkeypatch.setenv("PATH", str(tmp_path))
-    elif not shutil.which("ffmpeg"):
-        pytest.skip("needs ffmpeg")
+    if request.param == "without av":
+        monkeypatch.setitem(sys.modules, "av", None)
 
     def read(content):
         (path := tmp_path / "take").write_bytes(content)
@@ -130,15 +127,23 @@ def test_a_wav_from_a_pipe_need_not_know_its_length(tmp_path, caplog, unknown):
     assert not caplog.messages
 
 
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-@pytest.mark.parametrize("name", ["a.m4a", "a.webm"])
-def test_ffmpeg_tells_of_a_cut_off_file_too(tmp_path, caplog, name):
-    source = ["-i", SAMPLES / "ref.wav", "-movflags", "faststart"]
-    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *source, tmp_path / name], check=True)
-    content = (tmp_path / name).read_bytes()
-    assert read_audio(piped(tmp_path / "pipe", content)).seconds > 8
+@pytest.mark.parametrize("resumes", [False, True], ids=["cut off", "hole"])
+@pytest.mark.parametrize(
+    ("name", "codec", "how"),
+    [
+        ("a.m4a", "aac", {"movflags": "faststart"}),
+        ("a.aac", "aac", {}),
+        ("a.webm", "libopus", {}),
+        ("a.webm", "libopus", {"live": "1", "cluster_time_limit": "500"}),
+    ],
+)
+def test_damaged_media_is_told_of_too(tmp_path, caplog, name, codec, how, resumes):
+    content = saved_by_av(tmp_path / name, SPEECH, RATE, codec, **how).read_bytes()
+    assert read_audio(piped(tmp_path / "pipe", content)).seconds == pytest.approx(6, abs=0.1)
     assert not caplog.messages
-    seconds = read_audio(piped(tmp_path / "take", content[: len(content) // 2])).seconds
+    rest = content[len(content) * 2 // 3 :] if resumes else b""
+    seconds = read_audio(piped(tmp_path / "take", content[: len(content) // 2] + rest)).seconds
+    assert 2 < seconds < 5.5
     assert seconds_told(caplog) == round(seconds, 1)
 
 

@@ -1,3 +1,6 @@
+import sys
+
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -5,6 +8,7 @@ import soundfile
 from tests.sounds import saved, vowel
 from tests.support import distance, full_disk
 from voiceclone_cli.audio.editing.limiter import limited
+from voiceclone_cli.audio.io.encoding import FORMATS, SYNTHETIC_TAG, encode_stream
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import (
     check_audio_output,
@@ -27,6 +31,40 @@ def test_written_audio_is_tagged_as_synthetic(tmp_path, extension):
         assert "Synthetic" in file.comment
     assert distance(read_audio(path).samples, vowel(44100)) < 5e-2
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("extension", [".m4a", ".m4b", ".aac"])
+def test_aac_is_tagged_as_synthetic_too(tmp_path, extension):
+    write_audio(path := tmp_path / f"声: 1{extension}", Sound(vowel(24000), 24000), 16)
+    with av.open(str(path)) as file:
+        assert file.metadata["comment"] == SYNTHETIC_TAG
+    delay = 1024 if extension == ".aac" else 0  # only MP4 can tell a player to skip it
+    assert distance(read_audio(path).samples[delay : delay + 48000], vowel(24000)) < 5e-2
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("extension", [".opus", ".mp3", ".m4a"])
+def test_a_rate_that_the_format_lacks_becomes_48_khz(tmp_path, extension):
+    path = tmp_path / f"a{extension}"
+    assert stream_audio(path, [vowel(40000)], 40000, 16) == 80000
+    sound = read_audio(path)
+    assert (sound.rate, sound.seconds) == (48000, pytest.approx(2, abs=0.03))
+    assert np.corrcoef(sound.samples[:96000], vowel())[0, 1] > 0.99
+
+
+def test_aac_without_av_is_refused_in_advance(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(InputError, match=r"\[media\]"):
+        check_audio_output(tmp_path / "a.m4a", [], 16)
+
+
+@pytest.mark.parametrize("extension", [".wav", ".mp3", ".opus", ".aac"])
+def test_a_stream_keeps_up_with_its_chunks(tmp_path, extension):
+    parts = list(encode_stream([vowel(24000)] * 3, FORMATS[extension], 24000))
+    (tmp_path / "a").write_bytes(parts[0])
+    assert read_audio(tmp_path / "a").seconds > 0.9
+    (tmp_path / "a").write_bytes(b"".join(parts))
+    assert read_audio(tmp_path / "a").seconds == pytest.approx(6, abs=0.1)
 
 
 @pytest.mark.parametrize(("bits", "error"), [(16, 2**-16), (24, 2**-24), (32, 0)])
@@ -53,7 +91,7 @@ def test_a_loud_stream_is_ducked_at_its_peaks_wherever_it_is_cut(tmp_path, caplo
     assert not caplog.records
 
 
-@pytest.mark.parametrize("extension", [".opus", ".ogg", ".mp3", ".flac"])
+@pytest.mark.parametrize("extension", [".opus", ".ogg", ".mp3", ".flac", ".m4a"])
 def test_a_compressed_file_needs_only_its_own_room(tmp_path, extension):
     path, chunks = tmp_path / f"a{extension}", [vowel(24000)] * 5
     with full_disk(300_000):  # of 960,000 for the samples
@@ -70,7 +108,7 @@ def test_a_failed_stream_leaves_the_earlier_file(tmp_path):
     assert path.read_bytes() == b"earlier"
 
 
-@pytest.mark.parametrize("extension", WRITTEN)
+@pytest.mark.parametrize("extension", [*WRITTEN, ".m4a", ".aac"])
 @pytest.mark.parametrize("lacking", [200, 3000])  # bytes; an MP3's last 128 only repeat its tag
 def test_a_full_disk_leaves_the_earlier_file(tmp_path, extension, lacking):
     path, sound = tmp_path / f"a{extension}", Sound(vowel(), 48000)
@@ -84,7 +122,7 @@ def test_a_full_disk_leaves_the_earlier_file(tmp_path, extension, lacking):
 
 @pytest.mark.parametrize(
     ("name", "bits", "cause"),
-    [("a.m4a", 16, r"End it in \.wav"), ("a.flac", 32, "32-bit"), ("in.wav", 16, "also an input")],
+    [("a.wma", 16, r"End it in \.wav"), ("a.flac", 32, "32-bit"), ("in.wav", 16, "also an input")],
 )
 def test_a_bad_output_is_refused_in_advance(tmp_path, name, bits, cause):
     source = saved(tmp_path / "in.wav", vowel())

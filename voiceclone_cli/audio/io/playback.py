@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from voiceclone_cli.audio.io.writing import within_range
+from voiceclone_cli.audio.io.encoding import within_range
 from voiceclone_cli.base.errors import VoicecloneError
 from voiceclone_cli.base.extras import require_extra
 from voiceclone_cli.base.types import Array

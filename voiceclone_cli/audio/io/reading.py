@@ -1,34 +1,33 @@
 """Reading recordings as people have them."""
 
-import logging
 import os
 import re
-import shlex
-import shutil
-import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import soundfile
 
 from voiceclone_cli.audio.io.containers import CUT_OFF, Part, find_parts
+from voiceclone_cli.audio.io.encoding import libsndfile_name
 from voiceclone_cli.audio.io.mixdown import LEVEL_SECONDS, Mixdown, plan_mixdown
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.extras import require_extra
 from voiceclone_cli.base.input import reading, rereading_pipes, seekable
 from voiceclone_cli.base.types import Array
-
-logger = logging.getLogger(__name__)
 
 # For picking recordings out by name. Reading goes by the content.
 AUDIO_SUFFIXES = {
     *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf"),
     *(".w64", ".rf64", ".sph"),
-    # Through ffmpeg:
+    # With the `media` extra:
     *(".m4a", ".m4b", ".aac", ".ac3", ".amr", ".wma", ".wv", ".ape", ".mka", ".weba", ".spx"),
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".wmv", ".mpg", ".mts", ".flv"),
 }
@@ -53,7 +52,20 @@ _SHORTFALL = re.compile(r"(?i)(?:riff|data)(?: size)? *: (\d{1,9}) \(should be (
 class _Decoded(NamedTuple):
     sound: Sound
     fault: str | None  # why this may not be the whole recording
-    is_all: bool = True  # as far as any decoder could tell
+    is_all: bool  # False if another decoder might read more
+
+
+class _Source(Protocol):
+    """A recording that one of the two decoders, libsndfile and FFmpeg, has opened."""
+
+    samplerate: int
+    channels: int
+
+    def all_blocks(self) -> Iterator[Array]:
+        """Each [samples, channels], of about `LEVEL_SECONDS`."""
+
+    def fault(self, length: int) -> tuple[str | None, bool]:
+        """`fault` and `is_all` of `_Decoded`, once all blocks have come to `length` samples."""
 
 
 @rereading_pipes()
@@ -67,16 +79,19 @@ def read_audio(path: Path) -> Sound:
         try:
             decoded = _decode_parts(source, name=path)
         except (soundfile.LibsndfileError, _PartlyReadError):
-            decoded = _decode_with_ffmpeg(source, name=path)
-    if not decoded.is_all and shutil.which("ffmpeg"):
+            decoded = _decode_media(source, name=path)
+    if not decoded.is_all and find_spec("av"):
         with suppress(InputError):
-            more = _decode_with_ffmpeg(source, path).sound
+            more = _decode_media(source, path).sound
             if more.seconds > decoded.sound.seconds:
                 decoded = decoded._replace(sound=more)
+    if not len(decoded.sound.samples):
+        raise InputError(f"{path} holds no audio. Record or export it again.")
     if decoded.fault:
-        logger.warning(
-            "%s: %.1f s were read; %s. If that is not all of it, copy or export it again.",
-            *(path, decoded.sound.seconds, decoded.fault),
+        notify(
+            "poor input",
+            f"{path}: {decoded.sound.seconds:.1f} s were read; {decoded.fault}."
+            " If that is not all of it, copy or export it again.",
         )
     return decoded.sound
 
@@ -87,17 +102,12 @@ def read_depth(path: Path) -> int:
         with reading(path), _open(seekable(path)) as recording:
             return _DEPTHS.get(recording.subtype, 16)
     except soundfile.LibsndfileError:
-        return 24  # the most that comes through ffmpeg
+        return 24  # enough for what FFmpeg decodes, which is seldom lossless
 
 
 def count_samples(path: Path) -> int:
     with _open(path) as recording:
         return sum(map(len, recording.all_blocks()))
-
-
-def libsndfile_name(path: Path) -> str | bytes:
-    """soundfile cannot encode a POSIX name that is not UTF-8, and on Windows it needs text."""
-    return str(path) if os.name == "nt" else os.fsencode(path)
 
 
 class _PartlyReadError(Exception):
@@ -107,6 +117,7 @@ class _PartlyReadError(Exception):
 class _Recording(soundfile.SoundFile):  # type: ignore[misc]
     """Reads straight on until the data ends, wherever the header says that is."""
 
+    path: Path
     broke_off = False
 
     def seekable(self) -> bool:
@@ -122,6 +133,9 @@ class _Recording(soundfile.SoundFile):  # type: ignore[misc]
         except soundfile.LibsndfileError:
             self.broke_off = True
 
+    def fault(self, length: int) -> tuple[str | None, bool]:
+        return _fault(self, length)
+
 
 def _open(path: Path) -> _Recording:
     with path.open("rb") as file:  # Python says why a file will not open; libsndfile does not
@@ -129,7 +143,9 @@ def _open(path: Path) -> _Recording:
             raise InputError(f"{path} is a terminal. Give a file, or a pipe.")
         # soundfile takes the name *.raw at its word, so that one is opened without its name.
         is_raw = path.suffix.lower() == ".raw"
-        return _Recording(os.dup(file.fileno()) if is_raw else libsndfile_name(path))
+        recording = _Recording(os.dup(file.fileno()) if is_raw else libsndfile_name(path))
+    recording.path = path
+    return recording
 
 
 def _decode_parts(path: Path, name: Path) -> _Decoded:
@@ -139,7 +155,7 @@ def _decode_parts(path: Path, name: Path) -> _Decoded:
     for part in find_parts(path, name):
         with _as_file(path, part) as file:
             try:
-                decoded = _decode(file, name)
+                decoded = _decode(partial(_open, file), name)
             except soundfile.LibsndfileError:
                 if not pieces:
                     raise
@@ -149,8 +165,6 @@ def _decode_parts(path: Path, name: Path) -> _Decoded:
         _check_length(sum(map(len, pieces)) + decoded.sound.seconds * rate, rate, name)
         pieces.append(decoded.sound.at(rate).samples)
         fault, is_all = fault or part.fault or decoded.fault, is_all and decoded.is_all
-    if not any(map(len, pieces)):
-        raise InputError(f"{name} holds no audio. Record or export it again.")
     return _Decoded(Sound(np.concatenate(pieces) if pieces[1:] else pieces[0], rate), fault, is_all)
 
 
@@ -171,15 +185,13 @@ def _as_file(path: Path, part: Part) -> Iterator[Path]:
         yield copy
 
 
-def _decode(path: Path, name: Path) -> _Decoded:
+def _decode(open_source: Callable[[], AbstractContextManager[_Source]], name: Path) -> _Decoded:
     # Two passes, so that nothing is allocated on a header's word, and only ever one channel.
-    with _open(path) as recording:
+    with open_source() as recording:
         length, mixdown = _survey(recording, name)
-        if recording.broke_off and not length:
-            raise _PartlyReadError
-        fault, is_all = _fault(path, recording, length)
+        fault, is_all = recording.fault(length)
     samples, filled = np.zeros(length, np.float32), 0
-    with _open(path) as recording:
+    with open_source() as recording:
         for block in recording.all_blocks():
             part = samples[filled : filled + len(block)]
             part[:] = mixdown(block[: len(part)])
@@ -187,7 +199,8 @@ def _decode(path: Path, name: Path) -> _Decoded:
         return _Decoded(Sound(samples, recording.samplerate), fault, is_all)
 
 
-def _survey(recording: _Recording, name: Path) -> tuple[int, Mixdown]:
+def _survey(recording: _Source, name: Path) -> tuple[int, Mixdown]:
+    """Count and check the samples, and choose how to mix the channels."""
     rate, channels = recording.samplerate, recording.channels
     if not MIN_RATE <= rate <= MAX_RATE:
         raise InputError(
@@ -211,9 +224,9 @@ def _survey(recording: _Recording, name: Path) -> tuple[int, Mixdown]:
     mean = sums / length
     mixdown = plan_mixdown(mean, products / length - np.outer(mean, mean), np.array(powers))
     for channel in mixdown.humming:
-        logger.warning("%s: left out channel %d, which holds a hum or a hiss.", name, channel + 1)
+        notify("left out", f"{name}: left out channel {channel + 1}, which holds a hum or a hiss.")
     if dead := channels - np.count_nonzero(mixdown.weights) - len(mixdown.humming):
-        logger.info("%s: left out %d nearly silent channel(s) of %d.", name, dead, channels)
+        notify("info", f"{name}: left out {dead} nearly silent channel(s) of {channels}.")
     return length, mixdown
 
 
@@ -225,9 +238,10 @@ def _check_length(samples: float, rate: int, name: Path) -> None:
         )
 
 
-def _fault(path: Path, recording: _Recording, length: int) -> tuple[str | None, bool]:
-    """Why `length` samples may not be the whole recording, and whether they are all there is."""
-    form, stated = recording.format, recording.frames
+def _fault(recording: _Recording, length: int) -> tuple[str | None, bool]:
+    path, form, stated = recording.path, recording.format, recording.frames
+    if recording.broke_off and not length:
+        raise _PartlyReadError
     if recording.broke_off:
         return "the file is cut off or damaged", False
     # libsndfile stops at a guessed length in joined MP3s, and in VBR ones that state none.
@@ -255,30 +269,9 @@ def _unread(path: Path) -> bytes:
     return b""
 
 
-def _decode_with_ffmpeg(path: Path, name: Path) -> _Decoded:
-    ffmpeg = shutil.which("ffmpeg")
-    if ffmpeg is None:
-        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        command = join(["ffmpeg", "-i", str(name), f"{name.with_suffix('')}.converted.wav"])
-        raise InputError(
-            f"{name} is not audio, or not intact WAV, FLAC, Ogg, Opus or MP3. For another format,"
-            f" such as M4A, put ffmpeg on the PATH or convert the file with: {command}"
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        converted = Path(folder) / "converted.flac"
-        # The protocol is fixed so that neither a name nor a playlist can point at a network.
-        source = ["-protocol_whitelist", "file", "-i", f"file:{os.path.realpath(path)}"]
-        target = ["-vn", "-t", str(MAX_SECONDS + 1), "-compression_level", "0", str(converted)]
-        command_line = [ffmpeg, "-nostdin", "-v", "error", *source, *target]
-        run = subprocess.run(command_line, capture_output=True, text=True, errors="replace")
-        complaint = re.split(r": |\] |\n", run.stderr.strip())[-1]
-        try:
-            run.check_returncode()
-            sound = _decode_parts(converted, name).sound
-        except (subprocess.CalledProcessError, soundfile.LibsndfileError) as error:
-            raise InputError(
-                f"{name} is not audio, or is damaged: ffmpeg cannot convert it either"
-                f" ({complaint or 'no audio came out'}). Give a recording, such as a WAV file."
-            ) from error
-    # It skips what it cannot decode, and still succeeds.
-    return _Decoded(sound, f"ffmpeg found it damaged ({complaint})" if complaint else None)
+def _decode_media(path: Path, name: Path) -> _Decoded:
+    purpose = f"{name} is not intact WAV, FLAC, Ogg, Opus or MP3. Any other audio, such as M4A,"
+    require_extra("media", "av", purpose, InputError)
+    from voiceclone_cli.audio.io.media import open_track
+
+    return _decode(partial(open_track, path, name), name)
