@@ -7,20 +7,13 @@ import numpy as np
 import pytest
 
 from tests.support import distance
+from tests.tiny_speakers import OFFLINE, RECORDED
 from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.speaker.embedding import speech_of
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.voice_files import read_voice
 
-OFFLINE = """
-threads = 1
-[enroll]
-speaker_encoders = ["spectral"]
-transcriber = ""
-feature_model = ""
-"""
-RECORDED = "The quick brown fox jumps over the lazy dog, and then it runs far away."
 UNHEARD = "We took the early train to the coast."
 
 
@@ -72,3 +65,17 @@ def test_other_words_do_not_align_and_so_fit_no_adapter(run):
     result = enrolled(run, "--transcript", wrong, "--steps", 1)
     assert (result["words_from"], result["adapter"]) == ({}, None)
     assert "could not be found" in result["warnings"][0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("learning_rate", "passes"), [(0.15, True), (0, False)])
+def test_models_test_passes_a_fit_only_if_it_gains(
+    cli, tmp_path, tiny_kokoro, learning_rate, passes
+):
+    (tmp_path / "own.toml").write_text(f"{OFFLINE}[recipes.kokoro]\n{learning_rate = }")
+    run = cli("models", "test", tiny_kokoro, "--config", "own.toml", "--json")
+    checks = json.loads(run.out)["checks"]
+    assert checks["fit"]["figures"]["steps"] == 12  # so it ran, and did not break down
+    verdicts = {name: check["passed"] for name, check in checks.items()}
+    assert verdicts == {"parity": True, "gradient": True, "speech": True, "fit": passes}
+    assert run.code == (0 if passes else 1)
