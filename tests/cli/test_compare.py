@@ -10,11 +10,14 @@ from voiceclone_cli.audio.io.reading import read_audio
 def test_compare_tells_a_speaker_from_a_stranger(cli, shared, campplus):
     first, again = sorted((shared / "speech/1998").iterdir())[:2]
     stranger = next((shared / "speech/3005").iterdir())
-    for encoder, gap in ((campplus, 0.5), ("spectral", 0.2)):
+    for encoder, score, unused, gap in [
+        (campplus, "similarity", "spectral_match", 0.5),
+        ("spectral", "spectral_match", "similarity", 0.2),
+    ]:
         run = cli("compare", first, again, stranger, "--speaker-encoder", encoder, "--json")
         itself, same, other = json.loads(run.out)["recordings"]
-        assert itself["similarity"] == pytest.approx(1)
-        assert same["similarity"] > other["similarity"] + gap
+        assert (itself[score], itself[unused]) == (pytest.approx(1), None)
+        assert same[score] > other[score] + gap
         assert abs(same["semitones"]) < 1.5
         assert other["semitones"] < -10
 

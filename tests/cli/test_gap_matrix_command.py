@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import onnx
 import pytest
@@ -8,6 +9,7 @@ from onnx import helper
 
 from voiceclone_cli.checks.gradcheck.components import supertonic
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS
+from voiceclone_cli.checks.miniatures.graph_builder import GraphBuilder
 from voiceclone_cli.cli.console import stdout
 
 SUPERTONIC = [
@@ -45,7 +47,7 @@ def test_the_plain_table_fits_80_columns_with_whole_words(cli, monkeypatch):
     paths = json.loads(cli("gap-matrix", "--path", "all", "--json").out)["paths"]
     assert [path["path"] for path in paths] == ["supertonic-vocoder", "nsf-hifigan"]
     for row in (row for path in paths for row in path["rows"]):
-        del row["components"]
+        del row["components"], row["measured"]
         assert set(" ".join(row.values()).split()) <= set(plain.split())
 
 
@@ -82,6 +84,16 @@ sys.exit(str({"numpy", "scipy", "onnx", "onnxruntime", "huggingface_hub"} & sys.
     assert run.stderr.strip() == "set()"
 
 
+def test_a_graph_that_pads_gets_the_recipes_for_padding(cli):
+    node = GraphBuilder()
+    node("Pad", node.input("x", [5]), [2, 0], mode="edge")
+    node.save(Path("g.onnx"), "y", [7])
+    out = cli("gap-matrix", "--onnx", "g.onnx").out
+    assert "ggml lacks: Pad." in out and "reflect or zero pad (exact)" in out
+    assert "edge pad (exact): GET_ROWS(x, max(t - padding, 0))." in out
+    assert "depthwise" not in out
+
+
 def test_a_graphs_own_names_stay_text(cli):
     port = lambda name: [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1])]  # noqa: E731
     node = helper.make_node("<b>|[red]", ["x"], ["y"])
@@ -98,8 +110,8 @@ def test_a_graphs_own_names_stay_text(cli):
     ("arguments", "message"),
     [
         (["--path", "nsf-hifgan"], "Did you mean 'nsf-hifigan'?"),
-        (["--wrt", "style"], "Add --onnx"),
-        (["--path", "all", "--onnx", "notes.onnx"], "Give one of them"),
+        (["--wrt", "style"], "Give --onnx"),
+        (["--path", "all", "--onnx", "notes.onnx"], "Leave out --path"),
         (["--onnx", "absent.onnx"], "absent.onnx"),
         (["--onnx", "notes.onnx"], "not a whole ONNX model"),
     ],

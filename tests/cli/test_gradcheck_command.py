@@ -3,6 +3,8 @@ import json
 import pytest
 
 from voiceclone_cli.api import gradcheck as api
+from voiceclone_cli.base.errors import CancelledError
+from voiceclone_cli.base.events import Events, Progress
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS
 from voiceclone_cli.ops.conv.depthwise import DepthwiseKernel
 
@@ -21,6 +23,14 @@ def test_with_no_component_it_runs_all(cli, monkeypatch):
     monkeypatch.setattr(api, "COMPONENTS", {name: COMPONENTS[name] for name in ("gelu", "pad")})
     report = json.loads(cli("gradcheck", "--json").out)
     assert [each["component"] for each in report["components"]] == ["gelu", "pad"]
+
+
+def test_it_reports_each_component_and_can_be_cancelled():
+    heard = []
+    events = Events(heard.append, is_cancelled=lambda: len(heard) == 2)
+    with pytest.raises(CancelledError):
+        api.gradcheck(["gelu", "pad", "lstm"], events=events)
+    assert heard == [Progress("Checking gelu", 0, 3), Progress("Checking pad", 1, 3)]
 
 
 def test_the_list_describes_each_within_80_columns(cli):

@@ -67,7 +67,7 @@ def test_a_loud_take_shows_on_the_meter_and_gets_enrolls_warning(cli, device, mo
     assert "me.flac: It is clipped" in json.loads(run.out)["warnings"][0]
 
 
-def test_it_can_be_stopped_and_spares_what_is_there(tmp_path, monkeypatch):
+def test_it_can_be_stopped_and_keeps_what_is_there(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("recording.wav").write_text("an earlier take")
     Path("recording-2.txt").write_text("notes")

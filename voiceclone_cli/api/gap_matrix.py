@@ -1,44 +1,50 @@
 """Which ops of a backward pass ggml has, and which we have."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.base.remedies import give, omit
 from voiceclone_cli.checks.gap_matrix.ggml import (
-    Ggml,
+    GapRecipe,
     Measurement,
-    Outcome,
-    StatedRecipe,
+    ProbeResult,
+    StatedGgml,
     StatedRow,
     Support,
     load_ggml,
 )
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, RULE_COMPONENTS
-from voiceclone_cli.config.settings import ConfigLike, load_config
+from voiceclone_cli.config.options import Options, command
 
 if TYPE_CHECKING:
-    from voiceclone_cli.checks.gap_matrix.measure import Bench
-    from voiceclone_cli.checks.gradcheck.differences import Verdict
+    from voiceclone_cli.checks.gap_matrix.onnx_survey import Survey
+    from voiceclone_cli.checks.gradcheck.differences import ComponentResult
 
 EVERY_PATH = "all"
 
 # OK: we have it. PASS and FAIL: we have it, and it has just been checked.
 Ours = Literal["OK", "MISSING", "PASS", "FAIL"]
-OnCheck = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class GapMatrixOptions(Options):
+    path: str | None = None  # a table's name in ggml.toml, or "all"; by default the first
+    _: KW_ONLY
+    onnx: PathLike | None = None  # make the table of this graph instead
+    wrt: Sequence[str] = ()  # tensors of the graph; by default each floating-point input
+    verify: bool = False  # run the gradient checks behind the NumPy column
+    ggml: PathLike | None = None  # a folder of ggml's libraries, to measure
 
 
 @dataclass(frozen=True)
 class PathRow(StatedRow):
     numpy: Ours
-
-
-@dataclass(frozen=True)
-class MeasuredPathRow(PathRow):
-    measured: Measurement
+    measured: Measurement | None = None
 
 
 @dataclass(frozen=True)
@@ -72,17 +78,12 @@ class GraphTable:
 
 
 @dataclass(frozen=True)
-class Recipe(StatedRecipe):
-    measured: Measurement | None = None
-
-
-@dataclass(frozen=True)
 class GgmlBuild:
     folder: Path
     version: str
     commit: str
     backends: dict[str, str]  # ready, not built, no device or does not load
-    limits: dict[str, Outcome]  # forms of working ops that do not work
+    limits: dict[str, ProbeResult]  # forms of working ops that do not work
     faults: list[str]  # the ops that are WRONG, and the recipes that do not hold
 
 
@@ -93,62 +94,54 @@ class GapMatrix:
     paths: list[PathTable]
     graph: GraphTable | None
     failed: list[str]  # the components that `verify` found wrong
-    recipes: list[Recipe]  # for the gaps in these tables
+    recipes: list[GapRecipe]  # for the gaps in these tables
     build: GgmlBuild | None = None  # the one that was measured
 
 
-def gap_matrix(
-    path: str | None = None,
-    *,
-    onnx: PathLike | None = None,
-    wrt: Sequence[str] = (),
-    verify: bool = False,
-    ggml: PathLike | None = None,
-    config: ConfigLike = None,
-    threads: int | None = None,
-    progress: OnCheck | None = None,
-) -> GapMatrix:
-    """The table of a named path, of "all" of them, or of the graph in the file `onnx`.
+@command(GapMatrixOptions)
+def gap_matrix(options: GapMatrixOptions) -> GapMatrix:
+    """Tabulate the ops of a backward pass, with ggml's support for each and ours."""
+    if options.onnx is not None and options.path is not None:
+        raise InputError("A table is of a path or of an ONNX graph, not both.", omit("path"))
+    if options.onnx is None and options.wrt:
+        raise InputError("Only an ONNX graph has tensors to name.", give("onnx"))
+    settings, stated, graph, paths = options.settings, load_ggml(), None, []
 
-    With `verify`, the checks behind our column are run. With `ggml`, a folder of its libraries,
-    its columns are measured too. `progress` is as in `gradcheck`, with a total of 0 if unknown.
-    """
-    settings, stated = load_config(config), load_ggml()
-    if onnx is not None and path is not None:
-        raise InputError("--path and --onnx each choose the table. Give one of them.")
-    if onnx is None and wrt:
-        raise InputError("--wrt names an input of a graph. Add --onnx FILE.")
-    verdicts: dict[str, Verdict] = {}
+    def verified(components: Iterable[str]) -> list["ComponentResult"]:
+        if not options.verify:
+            return []
+        from voiceclone_cli.api.gradcheck import gradcheck
 
-    def checked(names: Iterable[str]) -> list["Verdict"]:
-        """Verdicts on the named components, if they are wanted. Each is checked only once."""
-        names = [name for name in names if verify and name in COMPONENTS]
-        if new := [name for name in names if name not in verdicts]:
-            from voiceclone_cli.api.gradcheck import gradcheck
+        return gradcheck(filter(COMPONENTS.__contains__, components), config=settings).components
 
-            report = gradcheck(new, config=settings, threads=threads, progress=progress)
-            verdicts.update((verdict.component, verdict) for verdict in report.components)
-        return [verdicts[name] for name in names]
+    if options.onnx is None:
+        names = _path_names(options.path, stated)
+        rows = [row for name in names for row in stated.paths[name].rows]
+        results = verified(component for row in rows for component in row.components)
+        paths = [_path_table(name, stated, results) for name in names]
+        ops = {op for row in rows for op in stated.ops_of(row)}
+    else:
+        from voiceclone_cli.checks.gap_matrix.onnx_survey import survey
+        from voiceclone_cli.formats.onnx import read_onnx
 
-    graph = None if onnx is None else _graph_table(Path(onnx), wrt, stated, checked)
-    names = [] if graph else _path_names(path, stated)
-    paths = [_path_table(name, stated, checked) for name in names]
-    failed = [name for name, verdict in verdicts.items() if not verdict.passed]
-    ops = {op for table in paths for row in table.rows for op in stated.ops_of(row)}
-    ops.update(op for row in (graph.rows if graph else ()) for op in row.ggml_ops)
-    recipes = [Recipe(**vars(recipe)) for recipe in stated.recipes if recipe.closes in ops]
+        found = survey(read_onnx(file := Path(options.onnx)), options.wrt)
+        results = verified(RULE_COMPONENTS)
+        graph = _graph_table(file, found, stated, results)
+        ops = {op for row in graph.rows for op in row.ggml_ops}
+
+    failed = [result.component for result in results if not result.passed]
+    recipes = [recipe for recipe in stated.recipes if ops.intersection(recipe.closes)]
     matrix = GapMatrix(stated.source, stated.revision, paths, graph, failed, recipes)
-    if ggml is None:
-        return matrix
+    return matrix if options.ggml is None else _measured(matrix, stated, Path(options.ggml), ops)
+
+
+def _measured(matrix: GapMatrix, stated: StatedGgml, folder: Path, ops: set[str]) -> GapMatrix:
     from voiceclone_cli.checks.gap_matrix.measure import Bench
 
-    bench = Bench(Path(ggml), lambda name: progress(name, 0, 0) if progress else None)
-    return _measured(matrix, stated, bench, ops)
+    bench = Bench(folder)
 
-
-def _measured(matrix: GapMatrix, stated: Ggml, bench: "Bench", ops: set[str]) -> GapMatrix:
     def path_row(row: PathRow) -> PathRow:
-        return MeasuredPathRow(**vars(row), measured=bench.ops(stated.ops_of(row)))
+        return replace(row, measured=bench.ops(stated.ops_of(row)))
 
     def graph_row(row: GraphRow) -> GraphRow:
         return replace(row, measured=bench.ops(row.ggml_ops)) if row.ggml_ops else row
@@ -160,14 +153,11 @@ def _measured(matrix: GapMatrix, stated: Ggml, bench: "Bench", ops: set[str]) ->
     faults = [op for op in sorted(ops) if bench.ops([op]).status == "WRONG"]
     faults += [f"the recipe for {name}" for name, proof in proofs.items() if proof.status != "OK"]
     version, commit = bench.library.version, bench.library.commit
-    build = GgmlBuild(bench.folder, version, commit, bench.backends, bench.limits(), faults)
+    build = GgmlBuild(folder, version, commit, bench.backends, bench.limits(), faults)
     return replace(matrix, paths=paths, graph=graph, recipes=recipes, build=build)
 
 
-_Checker = Callable[[Iterable[str]], list["Verdict"]]
-
-
-def _path_names(path: str | None, ggml: Ggml) -> list[str]:
+def _path_names(path: str | None, ggml: StatedGgml) -> list[str]:
     names = list(ggml.paths)
     if path is None or path == EVERY_PATH:
         return names if path else names[:1]
@@ -176,26 +166,23 @@ def _path_names(path: str | None, ggml: Ggml) -> list[str]:
     return [path]
 
 
-def _path_table(name: str, ggml: Ggml, checked: _Checker) -> PathTable:
+def _path_table(name: str, ggml: StatedGgml, results: list["ComponentResult"]) -> PathTable:
     stated, rows = ggml.paths[name], []
     for row in stated.rows:
         have = all(component in COMPONENTS for component in row.components)
-        results = [verdict.passed for verdict in checked(row.components)]
-        rows.append(PathRow(**vars(row), numpy=_ours(have, results)))
+        passes = [result.passed for result in results if result.component in row.components]
+        rows.append(PathRow(**vars(row), numpy=_ours(have, passes)))
     return PathTable(name, stated.title, stated.source, rows, stated.notes)
 
 
-def _graph_table(file: Path, wrt: Sequence[str], ggml: Ggml, checked: _Checker) -> GraphTable:
-    from voiceclone_cli.checks.gap_matrix.onnx_survey import survey
-    from voiceclone_cli.formats.onnx import read_onnx
-
-    found = survey(read_onnx(file), wrt)
-    findings = [finding for verdict in checked(RULE_COMPONENTS) for finding in verdict.findings]
-    rows = []
+def _graph_table(
+    file: Path, found: "Survey", ggml: StatedGgml, results: list["ComponentResult"]
+) -> GraphTable:
+    findings, rows = [finding for result in results for finding in result.findings], []
     for op, count in found.counts.items():
-        results = [finding.passed for finding in findings if finding.case.partition("-")[0] == op]
+        passes = [finding.passed for finding in findings if finding.case.partition("-")[0] == op]
         lacking = found.lacking.get(op, [])
-        ours = _ours(not lacking, results)
+        ours = _ours(not lacking, passes)
         rows.append(GraphRow(op, count, ggml.onnx.get(op, []), ggml.support(op), ours, lacking))
     is_whole = not found.lacking_elsewhere and all(row.numpy in ("OK", "PASS") for row in rows)
     differentiable = is_whole and found.unreached != found.wrt
@@ -204,9 +191,9 @@ def _graph_table(file: Path, wrt: Sequence[str], ggml: Ggml, checked: _Checker) 
     )
 
 
-def _ours(have: bool, results: list[bool]) -> Ours:
+def _ours(have: bool, passes: list[bool]) -> Ours:
     if not have:
         return "MISSING"
-    if not results:
+    if not passes:
         return "OK"
-    return "PASS" if all(results) else "FAIL"
+    return "PASS" if all(passes) else "FAIL"

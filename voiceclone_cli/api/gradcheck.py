@@ -1,32 +1,44 @@
 """Analytic gradients against numeric ones."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Progress
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.output import check_output
+from voiceclone_cli.base.remedies import give, omit
 from voiceclone_cli.checks.gradcheck.case import Component
-from voiceclone_cli.checks.gradcheck.differences import (
-    Contract,
-    Evaluation,
-    Verdict,
-    check_component,
-)
+from voiceclone_cli.checks.gradcheck.differences import ComponentResult, Contract, check_component
 from voiceclone_cli.checks.gradcheck.export import ExportFormat, export_path, write_export
 from voiceclone_cli.checks.gradcheck.parity import Fault, Parity, judge
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, select
+from voiceclone_cli.config.options import Options, command
 from voiceclone_cli.config.settings import Config, ConfigLike, load_config
 from voiceclone_cli.parallel.threads import using_threads
 
 if TYPE_CHECKING:
     from voiceclone_cli.checks.gradcheck.real_weights import Subject
 
-SEED = 0
-WHOLE_VOCODERS = ("vocoder", "nsf-hifigan")  # the components that have layers
+
+@dataclass(frozen=True)
+class GradcheckOptions(Options):
+    components: str | Iterable[str] = ()  # by default all
+    _: KW_ONLY
+    model: PathLike | None = None  # check the components of this model, on its real weights
+    onnx: PathLike | None = None  # check this graph instead
+    wrt: str | Iterable[str] = ()  # tensors of the graph; by default each input with a gradient
+    inputs: PathLike | None = None  # an .npz of inputs for the graph; the rest are random
+    seed: int | None = None
+    step: float | None = None
+    atol: float | None = None
+    rtol: float | None = None
+    export: PathLike | None = None  # a folder, for each component's arrays
+    export_format: ExportFormat = "npz"
+    layers: bool = False  # also export each vocoder layer's output and gradient
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,7 @@ class GradcheckReport:
     rtol: float
     model: str | None
     parity: list[Parity]
-    components: list[Verdict]
+    components: list[ComponentResult]
     exported: list[Path]
     # With `onnx`: the shapes of the inputs that it ran on, and the nodes behind a failure.
     inputs: dict[str, list[int]] = field(default_factory=dict)
@@ -45,102 +57,45 @@ class GradcheckReport:
     reference: str = "onnxruntime"  # what `parity` is against
 
 
-def list_components(model: PathLike | None = None, *, config: ConfigLike = None) -> dict[str, str]:
-    """The name and description of each built-in component, or of each of a model's."""
-    settings = load_config(config)
-    subject = _subject(model, settings, settings.threads)
-    components = subject.components if subject else COMPONENTS
-    return {name: component.description for name, component in components.items()}
+@command(GradcheckOptions)
+def gradcheck(options: GradcheckOptions) -> GradcheckReport:
+    """Check gradients against central differences. A failure is reported, not raised."""
+    names, wrt = _listed(options.components), _listed(options.wrt)
+    _check_options(options, names, wrt)
+    contract, seed, threads = _contract(options), options.seed or 0, options.settings.threads
+    onnx, inputs = (None if file is None else Path(file) for file in (options.onnx, options.inputs))
 
-
-def gradcheck(
-    components: str | Iterable[str] = (),
-    *,
-    model: PathLike | None = None,
-    onnx: PathLike | None = None,
-    wrt: str | Iterable[str] = (),
-    inputs: PathLike | None = None,
-    seed: int | None = None,
-    step: float | None = None,
-    atol: float | None = None,
-    rtol: float | None = None,
-    export: PathLike | None = None,
-    export_format: ExportFormat = "npz",
-    layers: bool = False,
-    config: ConfigLike = None,
-    threads: int | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
-) -> GradcheckReport:
-    """Check the named components, or all. With `model`, the components are that model's.
-
-    With `onnx`, that graph is checked instead, with respect to `wrt` (by default each input that
-    has a gradient), on the arrays in the .npz file `inputs` and on random ones for the rest.
-
-    A failure is reported, not raised. `progress` hears each component's name as it starts, how
-    many are done, and their total.
-    """
-    settings = load_config(config)
-    threads, seed = threads or settings.threads, SEED if seed is None else seed
-    if seed < 0:
-        raise InputError(f"The seed is {seed}. Give 0 or more.")
-    contract = _contract(step=step, atol=atol, rtol=rtol)
-    names, wrt = _listed(components), _listed(wrt)
-    if onnx is not None and (names or model is not None or layers):
-        raise InputError(
-            "--onnx checks one whole graph. Leave out --component, --model and --layers."
-        )
-    if onnx is None and (wrt or inputs is not None):
-        raise InputError("--wrt and --inputs belong to a graph. Add --onnx FILE.")
-    if export_format not in get_args(ExportFormat):
-        raise InputError(f"There is no export format '{export_format}'. Give npz or gguf.")
-    if export is None and (layers or export_format != "npz"):
-        raise InputError("--layers and --export-format describe an export. Add --export DIR.")
-
-    subject = _subject(model, settings, threads)
-    if onnx is not None:
+    subject = _subject(options.model, options.settings)
+    if onnx:
         from voiceclone_cli.checks.gradcheck.any_graph.check import GRAPH, check_graph
 
         chosen = [GRAPH]
     else:
-        chosen = select(names, subject.components if subject else COMPONENTS)
-    if layers and not any(component.name in WHOLE_VOCODERS for component in chosen):
-        raise InputError(
-            "--layers needs a whole vocoder. Give --component vocoder or nsf-hifigan, or a --model"
-            " that is a vocoder, such as Supertonic's vocoder.onnx."
-        )
-    if export is not None:
-        sources = [Path(source) for source in (onnx, inputs) if source is not None]
-        for component in chosen:
-            check_output(export_path(Path(export), component, export_format), sources)
+        chosen = select(names, _components(subject))
+    _check_export(options, chosen, sources=[file for file in (onnx, inputs) if file])
 
-    verdicts, exported, graph = [], [], None
-
-    def record(component: Component, verdict: Verdict, points: list[Evaluation]) -> None:
-        verdicts.append(verdict)
-        if export is not None:
-            options = (seed, verdict.passed, export_format, layers)
-            exported.append(write_export(Path(export), component, points, *options))
-
+    results, exported, graph = [], [], None
     with using_threads(threads):
         parity = judge(subject.errors_against_runtime()) if subject else []
         for done, component in enumerate(chosen):
-            if progress:
-                progress(component.name, done, len(chosen))
-            if onnx is None:
-                record(component, *check_component(component, contract, seed))
-                continue
-            given = None if inputs is None else Path(inputs)
-            graph = check_graph(Path(onnx), wrt, given, contract, seed, threads)
-            parity = graph.parity
-            record(component, graph.verdict, graph.points)
+            options.events.report(Progress(f"Checking {component.name}", done, len(chosen)))
+            if onnx:
+                graph = check_graph(onnx, wrt, inputs, contract, seed, threads)
+                parity, result, points = graph.parity, graph.verdict, graph.points
+            else:
+                result, points = check_component(component, contract, seed)
+            results.append(result)
+            if options.export is not None:
+                how = (seed, result.passed, options.export_format, options.layers)
+                exported.append(write_export(Path(options.export), component, points, *how))
     return GradcheckReport(
-        passed=all(each.passed for each in parity) and all(each.passed for each in verdicts),
+        passed=all(each.passed for each in parity) and all(each.passed for each in results),
         seed=seed,
         atol=contract.atol,
         rtol=contract.rtol,
-        model=subject.name if subject else (None if onnx is None else str(onnx)),
+        model=subject.name if subject else (str(options.onnx) if onnx else None),
         parity=parity,
-        components=verdicts,
+        components=results,
         exported=exported,
         inputs=graph.shapes if graph else {},
         faults=graph.faults if graph else [],
@@ -148,21 +103,60 @@ def gradcheck(
     )
 
 
-def _listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def list_components(model: PathLike | None = None, *, config: ConfigLike = None) -> dict[str, str]:
+    """The name and description of each built-in component, or of each of a model's."""
+    components = _components(_subject(model, load_config(config)))
+    return {name: component.description for name, component in components.items()}
 
 
-def _subject(model: PathLike | None, settings: Config, threads: int) -> "Subject | None":
-    if model is None:
-        return None
-    from voiceclone_cli.checks.gradcheck.real_weights import examine
+def _check_options(options: GradcheckOptions, names: list[str], wrt: list[str]) -> None:
+    if (options.seed or 0) < 0:
+        raise InputError(f"The seed is {options.seed}. Give 0 or more.")
+    if options.onnx is not None and (names or options.model is not None or options.layers):
+        raise InputError(
+            "An ONNX graph is checked whole, with no choice of components, model or layers.",
+            omit("onnx", to="choose those"),
+        )
+    if options.onnx is None and (wrt or options.inputs is not None):
+        raise InputError("Only an ONNX graph has tensors to name or supply.", give("onnx"))
+    if (form := options.export_format) not in get_args(ExportFormat):
+        raise InputError(f"There is no export format '{form}'. Give npz or gguf.")
+    if options.export is None and (options.layers or form != "npz"):
+        raise InputError("There is no folder to export to.", give("export"))
 
-    return examine(model, settings, threads)
+
+def _check_export(options: GradcheckOptions, chosen: list[Component], sources: list[Path]) -> None:
+    if options.layers and not any(component.has_layers for component in chosen):
+        raise InputError(
+            "Exporting layers needs a whole vocoder.",
+            give("components", "vocoder", to="use random weights"),
+            give("model", to="use a vocoder's own file"),
+        )
+    if options.export is not None:
+        for each in chosen:
+            check_output(export_path(Path(options.export), each, options.export_format), sources)
 
 
-def _contract(**flags: float | None) -> Contract:
-    given = {name: value for name, value in flags.items() if value is not None}
+def _contract(options: GradcheckOptions) -> Contract:
+    values = {"step": options.step, "atol": options.atol, "rtol": options.rtol}
+    given = {name: value for name, value in values.items() if value is not None}
     for name, value in given.items():
         if not 0 <= value < math.inf or (name == "step" and not value):
             raise InputError(f"The {name} is {value:g}. Give a small positive number, like 1e-5.")
     return Contract(**given)
+
+
+def _subject(model: PathLike | None, settings: Config) -> "Subject | None":
+    if model is None:
+        return None
+    from voiceclone_cli.checks.gradcheck.real_weights import examine
+
+    return examine(model, settings, settings.threads)
+
+
+def _components(subject: "Subject | None") -> Mapping[str, Component]:
+    return subject.components if subject else COMPONENTS
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

@@ -28,6 +28,8 @@ from voiceclone_cli.base.names import shell_line
 
 Result = TypeVar("Result")
 
+_IRREGULAR_FLAGS = {"output": "-o", "components": "--component"}
+
 # Without markup, a file called "[red].wav" is printed as it is named.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
@@ -52,7 +54,7 @@ def print_next(*arguments: object) -> None:
 
 def as_flag(option: str, value: object) -> str:
     """An option of the Python API, as it is typed on the command line."""
-    flag = "-o" if option == "output" else f"--{'no-' * (value is False)}{option.replace('_', '-')}"
+    flag = _IRREGULAR_FLAGS.get(option) or f"--{'no-' * (value is False)}{option.replace('_', '-')}"
     return flag if value is None or isinstance(value, bool) else f"{flag} {shell_line(value)}"
 
 
@@ -92,9 +94,14 @@ def showing_progress() -> Iterator[Events]:
 
 
 def call(function: Callable[..., Result], flags: Mapping[str, Any], **changes: Any) -> Result:
-    """Run a command of the API under a progress bar, with those `flags` that it has options for."""
+    """Run a command of the API with those `flags` that it has options for, and with `changes`.
+
+    It runs under a progress bar, unless `changes` has `events` of its own.
+    """
     options = inspect.signature(function).parameters
     given = {name: value for name, value in flags.items() if name in options}
+    if "events" in changes:
+        return function(**given | changes)
     with showing_progress() as events:
         return function(**given | changes, events=events)
 
@@ -106,20 +113,6 @@ class _Amount(MofNCompleteColumn):
         return (
             DownloadColumn().render(task) if task.fields.get("in_bytes") else super().render(task)
         )
-
-
-def stage_line(bar: Bar) -> Callable[[Progress], None]:
-    stages = {"Starting": bar.add_task("Starting", total=None)}
-
-    def show(progress: Progress) -> None:
-        stage, done, total, similarity, _ = progress
-        if stage not in stages:  # a new task, so that the time left is of this stage alone
-            bar.remove_task(stages.popitem()[1])
-            stages[stage] = bar.add_task(stage, total=total, completed=done)
-        label = stage if similarity is None else f"{stage}: similarity {similarity:.2f}"
-        bar.update(stages[stage], completed=done, description=label)
-
-    return show
 
 
 @contextmanager

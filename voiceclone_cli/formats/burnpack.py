@@ -23,14 +23,14 @@ _TYPES: dict[str, DTypeLike] = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16"
 _Size = Annotated[int, msgspec.Meta(ge=0)]
 
 
-class _Entry(msgspec.Struct):
+class _TensorInfo(msgspec.Struct):
     dtype: str
     shape: Annotated[list[_Size], msgspec.Meta(max_length=8)]
     data_offsets: tuple[_Size, _Size]
 
 
 class _Index(msgspec.Struct):
-    tensors: dict[str, _Entry]
+    tensors: dict[str, _TensorInfo]
 
 
 def parse_burnpack(content: bytes, label: str) -> dict[str, Array]:

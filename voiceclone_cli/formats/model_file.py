@@ -5,23 +5,24 @@ from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import reading
+from voiceclone_cli.base.remedies import run_command
 
 _LFS_POINTER = b"version https://git-lfs"
-_FETCH_AGAIN = "Get the whole model again, by hand or with `voiceclone models download NAME`."
+_FETCH_AGAIN = run_command("models download NAME", to="get the whole model again")
 
 
 def require_model_file(path: Path) -> Path:
     """`path`, unless it is missing, unreadable, empty or a Git LFS pointer."""
     if not os.path.exists(path):
         raise InputError(
-            f"{path} is missing. Check the path; if it is right, the folder is incomplete."
-            f" {_FETCH_AGAIN}"
+            f"{path} is missing. Check the path; if it is right, the folder is incomplete.",
+            _FETCH_AGAIN,
         )
     with reading(path), path.open("rb") as file:
         start = file.read(len(_LFS_POINTER))
     refuse_lfs_pointer(path, start)
     if not start:
-        raise InputError(f"{path} is empty, as after a broken download. {_FETCH_AGAIN}")
+        raise InputError(f"{path} is empty, as after a broken download.", _FETCH_AGAIN)
     return path
 
 

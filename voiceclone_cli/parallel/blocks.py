@@ -9,8 +9,6 @@ import numpy as np
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.parallel.threads import spans, spread
 
-Shape = tuple[int, ...]
-
 # 256 kB of float32. Smaller blocks fit the cache better, but threads then queue for the GIL.
 BLOCK = 65536
 SMALL = 3 * BLOCK  # up to here, cutting costs more than it saves
@@ -68,7 +66,7 @@ def sum_in_place(parts: Iterable[Array]) -> Array:
     return total
 
 
-def sum_to(shape: Shape, x: Array, factor: Array | None = None) -> Array:
+def sum_to(shape: tuple[int, ...], x: Array, factor: Array | None = None) -> Array:
     """Sum `x`, or `x * factor`, down to `shape`: the adjoint of broadcasting up from it."""
     if x.shape == shape:
         return x if factor is None else elementwise(np.multiply, x, factor)

@@ -59,7 +59,8 @@ def test_every_op_in_a_table_has_a_probe_and_every_gap_a_recipe():
     on_paths = {op for row in rows for op in STATED.ops_of(row)}
     mapped = {op for ops in STATED.onnx.values() for op in ops}
     assert on_paths | mapped <= dict(probes.op_probes(Draw(0))).keys()
-    assert on_paths & STATED.missing == {recipe.closes for recipe in STATED.recipes}
+    assert on_paths & STATED.missing <= {op for r in STATED.recipes for op in r.closes}
+    assert all(STATED.missing.issuperset(recipe.closes) for recipe in STATED.recipes)
     assert {r.name for r in STATED.recipes} == dict(probes.recipe_probes(Draw(0))).keys()
 
 
@@ -103,8 +104,14 @@ def test_both_vocoders_tables_and_their_recipes(cli, ggml):
         assert row["measured"]["graph_backward"] == row["measured"]["status"] == status
         assert row["measured"]["backends"]["metal"] == "not built"
     errors = {recipe["name"]: recipe["measured"]["error"] for recipe in matrix["recipes"]}
-    assert len(errors) == len(STATED.recipes) and 0 < errors["ConvNeXt block"] < 2e-6
+    assert errors.keys() == {r.name for r in STATED.recipes} - {"reflect or zero pad"}
+    assert 0 < errors["ConvNeXt block"] < 2e-6
     assert "MEAN of a tensor that is also used later" in matrix["build"]["limits"]
+
+
+def test_the_recipes_for_each_mode_of_padding_hold(patched):
+    bench = Bench(patched())
+    assert {bench.recipe(name, 0).status for name in ("edge pad", "reflect or zero pad")} == {"OK"}
 
 
 def test_what_the_docs_offer_for_the_forms_that_abort(ggml):

@@ -68,7 +68,7 @@ def test_inputs_come_from_the_graphs_own_shapes(cli, graph):
     run = cli("gradcheck", "--onnx", graph(CHAIN), "--json")
     report = json.loads(run.out)
     assert (run.code, report["inputs"]) == (0, {"x": [2, 5, 3], "gain": [3]})
-    assert [(each["network"], each["passed"]) for each in report["parity"]] == [("y", True)]
+    assert [(each["name"], each["passed"]) for each in report["parity"]] == [("y", True)]
     assert [(f["input"], f["count"]) for f in report["components"][0]["findings"]] == [
         ("x", 30),
         ("gain", 3),
@@ -182,7 +182,7 @@ RESHAPE = (
 def test_the_user_gives_the_inputs_that_cannot_be_made(cli, graph, tmp_path):
     run = cli("gradcheck", "--onnx", graph(RESHAPE))
     assert run.code == 2 and "Could not make 'shape' (int64 [2])" in run.err
-    assert "--inputs FILE.npz" in run.err
+    assert "give --inputs" in run.err
     np.savez(tmp_path / "in.npz", shape=np.array([21, 2], np.int32))
     run = cli("gradcheck", "--onnx", "g.onnx", "--inputs", "in.npz", "--export", "oracle")
     assert run.code == 0
@@ -208,7 +208,7 @@ def test_given_inputs_are_used_and_set_the_sizes_of_the_rest(graph, tmp_path):
     ("text", "arguments", "arrays", "message"),
     [
         (CHAIN, ["--wrt", "gane"], None, "Did you mean 'gain'?"),
-        (CHAIN, ["--component", "gelu"], None, "Leave out --component"),
+        (CHAIN, ["--component", "gelu"], None, "leave out --onnx"),
         (CHAIN, [], {"gane": [1.0]}, "Did you mean 'gain'?"),
         (CHAIN, [], {"gain": [1.0]}, "has the shape [1], but"),
         (CHAIN, [], {"gain": [1, np.nan, 3]}, "NaN or do not fit float32"),

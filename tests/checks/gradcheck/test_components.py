@@ -11,6 +11,7 @@ import voiceclone_cli
 from voiceclone_cli.checks.gradcheck.case import Draw
 from voiceclone_cli.checks.gradcheck.differences import Contract, check_component
 from voiceclone_cli.checks.gradcheck.registry import COMPONENTS, RULE_COMPONENTS
+from voiceclone_cli.enrollment.losses.treble import Treble
 from voiceclone_cli.graph import program
 from voiceclone_cli.ops.activations import snake
 from voiceclone_cli.ops.conv import fast as conv
@@ -20,6 +21,7 @@ from voiceclone_cli.ops.gelu import gelu_in_place
 from voiceclone_cli.ops.linear import FeedForward
 from voiceclone_cli.ops.norms import standardize
 from voiceclone_cli.ops.shapes import regroup
+from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 
 PACKAGE = Path(voiceclone_cli.__file__).parent
 # An output with its pullbacks, or a loss with its gradient.
@@ -28,11 +30,11 @@ CHECKED_ELSEWHERE = {
     PACKAGE / "ops/fused/snake_conv.py",  # see ops/fused/test_snake_conv.py
     PACKAGE / "tts/kokoro/generator.py",  # held to the graph in kokoro/test_differentiable.py
     PACKAGE / "tts/kokoro/decoder.py",  # needs real weights: see kokoro/test_differentiable.py
-    PACKAGE / "enrollment/stages/decoding.py",  # likewise: see stages/test_adapter.py
     PACKAGE / "tts/kokoro/differentiable.py",  # needs real weights: see test_real_weights.py
-    PACKAGE / "enrollment/stages/style.py",  # needs a recording: see stages/test_style.py
+    PACKAGE / "enrollment/fit.py",  # only chains the pullbacks of enroll-step and objective
     PACKAGE / "enrollment/verification.py",  # is itself a check against differences
 }
+SURROGATES = {"_smooth_relu"}  # their pullbacks differ from the derivative on purpose
 
 
 @pytest.mark.parametrize("name", COMPONENTS)
@@ -43,6 +45,24 @@ def test_the_component_passes(name):
     for point in points:
         arrays = (point.output, *point.case.inputs.values(), *point.gradients.values())
         assert {array.dtype.name for array in arrays} == {"float64"}
+
+
+def test_the_crop_loss_fails_without_the_gradient_of_the_inner_layers(monkeypatch):
+    def layers_vjp(encoder, features, real=OnnxEncoder.layers_vjp):
+        layers, pullback = real(encoder, features)
+        return layers, lambda grads: pullback([0 * grads[0], *grads[1:]])
+
+    monkeypatch.setattr(OnnxEncoder, "layers_vjp", layers_vjp)
+    assert not check_component(COMPONENTS["crop-loss"], Contract(), seed=0)[0].passed
+
+
+def test_the_treble_loss_fails_with_a_gradient_that_is_one_percent_off(monkeypatch):
+    def call(treble, wav, real=Treble.__call__):
+        value, gradient = real(treble, wav)
+        return value, 1.01 * gradient
+
+    monkeypatch.setattr(Treble, "__call__", call)
+    assert not check_component(COMPONENTS["treble-loss"], Contract(), seed=0)[0].passed
 
 
 def test_the_names_that_ports_rely_on_are_there():
@@ -75,7 +95,9 @@ def executed_by(names):
 
 def differentiable_functions(path):
     """Those that return a pullback or a gradient, and the pullbacks themselves."""
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    module = ast.parse(path.read_text(encoding="utf-8"))
+    module.body = [node for node in module.body if getattr(node, "name", "") not in SURROGATES]
+    for node in ast.walk(module):
         if isinstance(node, ast.Lambda):
             if [argument.arg for argument in node.args.args] == ["grad"]:
                 yield node.lineno, "a lambda"

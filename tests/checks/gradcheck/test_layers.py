@@ -68,9 +68,9 @@ def test_a_models_own_weights(shared, tmp_path, place, layer):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--layers"], "Add --export DIR"),
-        (["--export-format", "gguf"], "Add --export DIR"),
-        (["--layers", "--export", "out", "--component", "gelu"], "needs a whole vocoder"),
+        (["--layers"], "Give --export"),
+        (["--export-format", "gguf"], "Give --export"),
+        (["--layers", "--export", "out", "--component", "gelu"], "give --component vocoder"),
     ],
 )
 def test_flags_that_would_do_nothing_exit_2(cli, arguments, message):

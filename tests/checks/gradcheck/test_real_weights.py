@@ -13,7 +13,7 @@ SUPERTONIC = ["duration_predictor", "text_encoder", "vector_estimator", "vocoder
 def assert_passes(model, networks, components):
     report = gradcheck(model=model)
     assert report.passed, (report.parity, [verdict.worst for verdict in report.components])
-    assert [each.network for each in report.parity] == networks
+    assert [each.name for each in report.parity] == networks
     assert [verdict.component for verdict in report.components] == components
     for finding in (each for verdict in report.components for each in verdict.findings):
         assert abs(finding.numeric) > 100 * report.atol  # or any gradient would pass
@@ -63,7 +63,7 @@ def test_a_wrong_forward_pass_fails_although_its_gradient_is_its_own(tiny_model,
     monkeypatch.setattr(supertonic, "leaky_relu", lambda x, slope: real(x, 2 * slope))
     report = gradcheck(model=tiny_model)
     assert not report.passed
-    assert [each.network for each in report.parity if not each.passed] == ["vocoder"]
+    assert [each.name for each in report.parity if not each.passed] == ["vocoder"]
     assert all(verdict.passed for verdict in report.components)
 
 

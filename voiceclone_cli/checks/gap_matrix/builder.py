@@ -18,7 +18,7 @@ FLOAT_BYTES = 4
 
 
 @dataclass(frozen=True)
-class Tensor:
+class GgmlTensor:
     index: int  # of the call that makes it
 
 
@@ -28,17 +28,17 @@ class Builder:
     def __init__(self) -> None:
         self.calls: list[tuple[Any, ...]] = []
 
-    def constant(self, value: ArrayLike) -> Tensor:
+    def constant(self, value: ArrayLike) -> GgmlTensor:
         return self._record("constant", *encode(value))
 
-    def __getattr__(self, op: str) -> Callable[..., Tensor]:
+    def __getattr__(self, op: str) -> Callable[..., GgmlTensor]:
         return lambda *arguments: self._record(
             op, *(self.constant(a) if isinstance(a, np.ndarray) else a for a in arguments)
         )
 
-    def _record(self, *call: Any) -> Tensor:
+    def _record(self, *call: Any) -> GgmlTensor:
         self.calls.append(call)
-        return Tensor(len(self.calls) - 1)
+        return GgmlTensor(len(self.calls) - 1)
 
 
 def encode(value: ArrayLike) -> tuple[int, list[int], str]:
@@ -54,5 +54,5 @@ class Probe:
     """One function of `x`, written in ggml's ops and in ours."""
 
     x: Array
-    theirs: Callable[[Builder, Tensor], Tensor]
+    theirs: Callable[[Builder, GgmlTensor], GgmlTensor]
     ours: Op

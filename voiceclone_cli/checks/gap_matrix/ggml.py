@@ -13,7 +13,7 @@ GPU_BACKENDS = ("cuda", "metal", "vulkan", "opencl")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProbeResult:
     status: Status  # of the gradient that the CPU backend computed
     graph_backward: Status  # whether ggml could build the backward graph at all
     error: float | None  # the largest difference from ours, over our largest value
@@ -21,16 +21,17 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Measurement(Outcome):
+class Measurement(ProbeResult):
     backends: dict[str, str]  # what each other backend says that it supports
 
 
 @dataclass(frozen=True)
-class StatedRecipe:
+class GapRecipe:
     name: str
-    closes: str  # a ggml op
+    closes: list[str]  # the ggml ops that it replaces
     formula: str
     error: float  # 0 if it is exact
+    measured: Measurement | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class StatedPath:
 
 
 @dataclass(frozen=True)
-class Ggml:
+class StatedGgml:
     version: Literal[1]
     source: str
     revision: str
@@ -61,7 +62,7 @@ class Ggml:
     onnx: dict[str, list[str]]
     paths: dict[str, StatedPath]
     row_ops: dict[str, list[str]]
-    recipes: list[StatedRecipe]
+    recipes: list[GapRecipe]
 
     def ops_of(self, row: StatedRow) -> list[str]:
         return self.row_ops.get(row.op) or row.op.split(", ")
@@ -73,5 +74,5 @@ class Ggml:
         return "OK" if ops and self.differentiable.issuperset(ops) else "unknown"
 
 
-def load_ggml() -> Ggml:
-    return msgspec.toml.decode(Path(__file__).with_name("ggml.toml").read_bytes(), type=Ggml)
+def load_ggml() -> StatedGgml:
+    return msgspec.toml.decode(Path(__file__).with_name("ggml.toml").read_bytes(), type=StatedGgml)

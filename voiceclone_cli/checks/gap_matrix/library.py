@@ -35,7 +35,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Library:
+class GgmlLibrary:
     base: str
     cpus: list[str]
     backends: dict[str, str]  # each other backend's file, by its name in lower case
@@ -60,7 +60,7 @@ class Library:
         return Answer({k: v for line in whole_lines for k, v in json.loads(line).items()}, failure)
 
 
-def open_library(folder: Path) -> Library:
+def open_library(folder: Path) -> GgmlLibrary:
     with reading(folder):
         # Backwards, so that libggml-base.so wins over the numbered files that it may point to.
         paths = sorted(folder.resolve().iterdir(), reverse=True)
@@ -72,7 +72,7 @@ def open_library(folder: Path) -> Library:
         remedy = f"Give {folder / nearby[0]}." if nearby else _HOW_TO_GET
         raise InputError(f"{folder} holds no {absent}. {remedy}")
 
-    library = Library(files.pop("base"), cpus, dict(sorted(files.items())))
+    library = GgmlLibrary(files.pop("base"), cpus, dict(sorted(files.items())))
     answer = library.run("identify")
     if answer.failure:
         raise InputError(

@@ -1,7 +1,7 @@
 """What a real ggml makes of each probe."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Progress, current_events
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gap_matrix import probes
 from voiceclone_cli.checks.gap_matrix.builder import Builder, Probe, encode
-from voiceclone_cli.checks.gap_matrix.ggml import GPU_BACKENDS, Measurement, Outcome, Status
-from voiceclone_cli.checks.gap_matrix.library import Library, open_library
+from voiceclone_cli.checks.gap_matrix.ggml import GPU_BACKENDS, Measurement, ProbeResult, Status
+from voiceclone_cli.checks.gap_matrix.library import GgmlLibrary, open_library
 from voiceclone_cli.checks.gradcheck.case import Draw
 
 TOLERANCE = 1e-5  # of the largest value; ggml computes in float32, and we in float64
@@ -23,10 +24,10 @@ _CLAIMS = ("no", "forward only", "OK")
 
 
 class Bench:
-    """Runs each probe at most once. `progress` hears each name as its probes start."""
+    """Measures the build of ggml in a folder. Each op's probes run at most once."""
 
-    def __init__(self, folder: Path, progress: Callable[[str], None] = lambda name: None) -> None:
-        self.folder, self.library, self._progress = folder, open_library(folder), progress
+    def __init__(self, folder: Path) -> None:
+        self.library = open_library(folder)
         baseline = run_probe(self.library, probes.baseline(Draw(0)))
         if baseline.status == "MISSING":
             raise InputError(
@@ -46,13 +47,13 @@ class Bench:
     def recipe(self, name: str, stated_error: float) -> Measurement:
         return self._measure(name, self._recipes[name], TOLERANCE + stated_error)
 
-    def limits(self) -> dict[str, Outcome]:
+    def limits(self) -> dict[str, ProbeResult]:
         """The awkward forms that this build gets wrong or refuses."""
         found = {name: run_probe(self.library, p) for name, p in probes.limit_probes(Draw(0))}
         return {name: outcome for name, outcome in found.items() if outcome.status != "OK"}
 
     def _measure(self, name: str, group: list[Probe], tolerance: float = TOLERANCE) -> Measurement:
-        self._progress(name)
+        current_events().report(Progress(f"Measuring {name}"))
         results = []
         for probe in group:
             outcome = run_probe(self.library, probe, tolerance)
@@ -82,18 +83,20 @@ class Bench:
         return backend, self.library.backends[backend]
 
 
-def run_probe(library: Library, probe: Probe, tolerance: float = TOLERANCE) -> Outcome:
+def run_probe(library: GgmlLibrary, probe: Probe, tolerance: float = TOLERANCE) -> ProbeResult:
     output, pullback = probe.ours(probe.x)
     cotangent = Draw(1).nonzero(*output.shape)
     answer = library.run("differentiate", **_request(probe, cotangent))
     if answer.failure:
         built: Status = "OK" if answer.facts.get("built") else "MISSING"
-        return Outcome("MISSING", built, None, answer.failure)
+        return ProbeResult("MISSING", built, None, answer.failure)
 
     expected = {"output": output, "gradient": pullback(cotangent)}
     errors = {name: _error(answer.facts[name], ours) for name, ours in expected.items()}
     misses = [f"the {name} is off by {e:.1e}" for name, e in errors.items() if e > tolerance]
-    return Outcome("WRONG" if misses else "OK", "OK", max(errors.values()), " and ".join(misses))
+    return ProbeResult(
+        "WRONG" if misses else "OK", "OK", max(errors.values()), " and ".join(misses)
+    )
 
 
 def _request(probe: Probe, cotangent: Array) -> dict[str, Any]:

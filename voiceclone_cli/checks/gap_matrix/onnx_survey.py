@@ -7,8 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.checks.gradcheck.any_graph.wrt import chosen_tensors
 from voiceclone_cli.formats.onnx import Node, OnnxFile
 from voiceclone_cli.graph.plan import gradient_path
 from voiceclone_cli.graph.program import OLDEST_OPSET, Program, Step, compile_program
@@ -66,22 +65,6 @@ def survey(file: OnnxFile, wrt: Sequence[str] = ()) -> Survey:
         lacking={op: sorted(reasons) for op, reasons in lacking.items() if reasons},
         lacking_elsewhere=sorted(elsewhere.difference(*lacking.values())),
     )
-
-
-def chosen_tensors(file: OnnxFile, wrt: Sequence[str]) -> list[str]:
-    floats = [name for name, port in file.inputs.items() if port.is_float]
-    inner = {name for node in file.nodes for name in node.outputs}
-    if not wrt and not floats:
-        raise InputError(
-            f"{file.label} has no floating-point input. Name an inner tensor with --wrt."
-        )
-    for name in wrt:
-        if name not in floats and name not in inner:
-            remedy = suggestion(name, floats) if floats else "Name an inner tensor."
-            raise InputError(
-                f"{file.label} has no floating-point input or inner tensor '{name}'. {remedy}"
-            )
-    return list(dict.fromkeys(wrt)) or floats
 
 
 def _steps(nodes: Iterable[Node], program: Program) -> Iterator[tuple[str, Step]]:

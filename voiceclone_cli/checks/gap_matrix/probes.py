@@ -8,7 +8,7 @@ import numpy as np
 
 from voiceclone_cli.base.types import Array, Op, Vjp
 from voiceclone_cli.checks.gap_matrix import recipes
-from voiceclone_cli.checks.gap_matrix.builder import F32, FLOAT_BYTES, Builder, Probe, Tensor
+from voiceclone_cli.checks.gap_matrix.builder import F32, FLOAT_BYTES, Builder, GgmlTensor, Probe
 from voiceclone_cli.checks.gradcheck.case import Draw
 from voiceclone_cli.checks.gradcheck.components.supertonic import convnext_cases
 from voiceclone_cli.ops import activations, arithmetic, elementary, norms, reductions, shapes
@@ -23,7 +23,7 @@ Probes = Iterator[tuple[str, Probe]]  # a name comes once for each of its probes
 FRAMES, CHANNELS = 6, 19
 EPSILON, SLOPE = 1e-6, 0.1
 _AVERAGE = 1  # enum ggml_op_pool
-_TURN = partial(shapes.transpose, order=(1, 0))
+_TRANSPOSE = partial(shapes.transpose, order=(1, 0))
 
 
 def op_probes(draw: Draw) -> Probes:
@@ -42,11 +42,11 @@ def limit_probes(draw: Draw) -> Probes:
         yield f"{op.upper()} by a broadcast operand", _as_right(op, ours, x, column)
     yield (
         "PERMUTE or TRANSPOSE straight after CONT",
-        Probe(x, lambda g, x: g.transpose(g.cont(x)), _TURN),
+        Probe(x, lambda g, x: g.transpose(g.cont(x)), _TRANSPOSE),
     )
     yield (
         "PERMUTE or TRANSPOSE straight after MUL",
-        Probe(x, lambda g, x: g.transpose(g.mul(x, row)), _chain(_times(row), _TURN)),
+        Probe(x, lambda g, x: g.transpose(g.mul(x, row)), _chain(_times(row), _TRANSPOSE)),
     )
 
     def plus_mean(x: Array) -> Vjp:
@@ -61,14 +61,18 @@ def limit_probes(draw: Draw) -> Probes:
     half = weight.astype(np.float16)
     yield (
         "ggml_conv_1d, which works in float16",
-        Probe(x, lambda g, x: g.conv_1d(half, x, 1, 0, 1), _chain(_TURN, Conv(weight), _TURN)),
+        Probe(
+            x,
+            lambda g, x: g.conv_1d(half, x, 1, 0, 1),
+            _chain(_TRANSPOSE, Conv(weight), _TRANSPOSE),
+        ),
     )
 
 
 def recipe_probes(draw: Draw) -> Probes:
     """By the recipe's name in `ggml.toml`."""
 
-    def probe(x: Array, recipe: Callable[..., Tensor], ours: Op, *arguments: Any) -> Probe:
+    def probe(x: Array, recipe: Callable[..., GgmlTensor], ours: Op, *arguments: Any) -> Probe:
         return Probe(x, lambda g, x: recipe(g, x, *arguments), ours)
 
     x = draw.nonzero(FRAMES, CHANNELS)
@@ -90,7 +94,10 @@ def recipe_probes(draw: Draw) -> Probes:
         yield "CONV_TRANSPOSE_1D", probe(x, recipes.conv_transpose, ours, *arguments)
 
     edge = partial(shapes.pad, widths=[(4, 0)], mode="edge")
-    yield "edge pad", probe(x, recipes.edge_pad, edge, FRAMES, 4)
+    yield "edge pad", probe(x, recipes.pad, edge, FRAMES, (4, 0), "edge")
+    for mode in ("reflect", "constant"):
+        padded = partial(shapes.pad, widths=[(3, 2)], mode=mode)
+        yield "reflect or zero pad", probe(x, recipes.pad, padded, FRAMES, (3, 2), mode)
     taps = draw.kernel(CHANNELS, 1, 3)
     depthwise = _chain(edge, Conv(taps, dilation=2, groups=CHANNELS))
     yield "causal depthwise", probe(x, recipes.causal_depthwise, depthwise, FRAMES, taps, 2)
@@ -155,7 +162,7 @@ def _binary(draw: Draw) -> Probes:
     weight = draw(5, CHANNELS)
     product = partial(_left, matmul, weight.T)
     yield "MUL_MAT", Probe(x, lambda g, x: g.mul_mat(weight, x), product)
-    yield _one_call("mul_mat", x, _chain(product, _TURN), weight)
+    yield _one_call("mul_mat", x, _chain(product, _TRANSPOSE), weight)
 
 
 def _rows(draw: Draw) -> Probes:
@@ -176,8 +183,8 @@ def _layouts(draw: Draw) -> Probes:
     row_bytes = CHANNELS * FLOAT_BYTES
     yield "RESHAPE", _one_call("reshape_3d", x, _times(1), CHANNELS, 2, FRAMES // 2)[1]
     yield _one_call("permute", cube, partial(shapes.transpose, order=(1, 2, 0)), 1, 2, 0, 3)
-    yield _one_call("transpose", x, _TURN)
-    yield "CONT", Probe(x, lambda g, x: g.cont(g.transpose(x)), _TURN)
+    yield _one_call("transpose", x, _TRANSPOSE)
+    yield "CONT", Probe(x, lambda g, x: g.cont(g.transpose(x)), _TRANSPOSE)
     window = partial(shapes.crop, window=(slice(1, 4), slice(0, 5)))
     yield "VIEW", _one_call("view_2d", x, window, 5, 3, row_bytes, row_bytes)[1]
     yield _one_call("get_rows", x, partial(shapes.gather, indices=rows, axis=0), rows)
@@ -192,16 +199,16 @@ def _convolutions(draw: Draw) -> Probes:
     unfold = np.eye(FRAMES * taps).reshape(-1, FRAMES, taps)  # a convolution that only copies
 
     def windows(stride: int, padding: int, dilation: int) -> Probe:
-        def theirs(g: Builder, x: Tensor) -> Tensor:
+        def theirs(g: Builder, x: GgmlTensor) -> GgmlTensor:
             return g.im2col(unfold, x, stride, 0, padding, 0, dilation, 0, False, F32)
 
         conv = Conv(unfold, stride=stride, padding=padding, dilation=dilation)
-        return Probe(x, theirs, _chain(_TURN, conv))
+        return Probe(x, theirs, _chain(_TRANSPOSE, conv))
 
     for geometry in [(1, 0, 1), (1, 3, 3), (2, 1, 1)]:
         yield "IM2COL", windows(*geometry)
     weight = draw.kernel(FRAMES, 5, 4)
-    upsample = _chain(_TURN, ConvTranspose(weight, stride=2), _TURN)
+    upsample = _chain(_TRANSPOSE, ConvTranspose(weight, stride=2), _TRANSPOSE)
     yield (
         "CONV_TRANSPOSE_1D",
         Probe(x, lambda g, x: g.conv_transpose_1d(weight, x, 2, 0, 1), upsample),

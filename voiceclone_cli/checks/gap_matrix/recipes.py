@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.checks.gap_matrix.builder import F32, FLOAT_BYTES, Builder, Tensor
+from voiceclone_cli.checks.gap_matrix.builder import F32, FLOAT_BYTES, Builder, GgmlTensor
 
 # The normal CDF is nearly sigmoid(x p(x^2)). These are p's coefficients, lowest power first: a
 # minimax fit to GELU and its slope together. p stays above 1.5, so it is safe to divide by.
@@ -18,7 +18,7 @@ GELU_POLYNOMIAL = (
 )  # fmt: skip
 
 
-def norm(g: Builder, x: Tensor, channels: int, epsilon: float) -> Tensor:
+def norm(g: Builder, x: GgmlTensor, channels: int, epsilon: float) -> GgmlTensor:
     """The RMS of a centred row is its deviation.
 
     MEAN's backward pass aborts if x has another reader, and SUB's does not undo broadcasting.
@@ -26,7 +26,7 @@ def norm(g: Builder, x: Tensor, channels: int, epsilon: float) -> Tensor:
     return g.rms_norm(g.add(x, g.scale(g.sum_rows(x), -1 / channels)), epsilon)
 
 
-def gelu(g: Builder, x: Tensor) -> Tensor:
+def gelu(g: Builder, x: GgmlTensor) -> GgmlTensor:
     """x sigmoid(x p) = silu(x p) / p, and SILU has the backward pass that SIGMOID lacks."""
     *lower, highest = GELU_POLYNOMIAL
     square = g.sqr(x)
@@ -36,29 +36,33 @@ def gelu(g: Builder, x: Tensor) -> Tensor:
     return g.div(g.silu(g.mul(x, p)), p)
 
 
-def prelu(g: Builder, x: Tensor, slopes: Array) -> Tensor:
+def prelu(g: Builder, x: GgmlTensor, slopes: Array) -> GgmlTensor:
     """With one slope it is the leaky ReLU."""
     positive = g.relu(x)
     return g.add(positive, g.mul(g.sub(x, positive), slopes))
 
 
-def tanh(g: Builder, x: Tensor, frames: int, channels: int) -> Tensor:
+def tanh(g: Builder, x: GgmlTensor, frames: int, channels: int) -> GgmlTensor:
     """The difference of softmax(x, -x)'s two values. A quotient of EXPs would overflow."""
     signs = np.array([[1.0], [-1.0]])
     pairs = g.mul_mat(signs, g.reshape_2d(x, 1, frames * channels))  # [values, 2]
     return g.reshape_2d(g.mul_mat(signs.T, g.soft_max(pairs)), channels, frames)
 
 
-def running_sum(g: Builder, x: Tensor, length: int) -> Tensor:
+def running_sum(g: Builder, x: GgmlTensor, length: int) -> GgmlTensor:
     """Along each row."""
     return g.mul_mat(np.tri(length), x)
 
 
-def edge_pad(g: Builder, x: Tensor, frames: int, before: int) -> Tensor:
-    return g.get_rows(x, np.arange(-before, frames).clip(0))
+def pad(g: Builder, x: GgmlTensor, frames: int, widths: tuple[int, int], mode: Any) -> GgmlTensor:
+    """Along time. `mode` is "edge", "reflect", or "constant" for zeros."""
+    copies = g.get_rows(x, np.pad(np.arange(frames), widths, mode))
+    return g.mul(copies, np.pad(np.ones(frames), widths)[:, None]) if mode == "constant" else copies
 
 
-def causal_depthwise(g: Builder, x: Tensor, frames: int, weight: Array, dilation: int) -> Tensor:
+def causal_depthwise(
+    g: Builder, x: GgmlTensor, frames: int, weight: Array, dilation: int
+) -> GgmlTensor:
     """`weight` is [channels, 1, taps]. Each tap scales a delayed copy of the signal."""
     taps = weight[:, 0, ::-1].T  # by delay
     y = g.mul(x, taps[0])
@@ -69,8 +73,8 @@ def causal_depthwise(g: Builder, x: Tensor, frames: int, weight: Array, dilation
 
 
 def conv_transpose(
-    g: Builder, x: Tensor, frames: int, weight: Array, stride: int, padding: int
-) -> Tensor:
+    g: Builder, x: GgmlTensor, frames: int, weight: Array, stride: int, padding: int
+) -> GgmlTensor:
     """`weight` is [inputs, outputs, kernel]. Sample t stride + r needs only taps r, r + stride, ...
 
     So it is an ordinary convolution, whose output channels are the `stride` phases.
@@ -90,10 +94,10 @@ def conv_transpose(
     return g.view_2d(rows, outputs, length, row, padding * row)
 
 
-def convnext(g: Builder, x: Tensor, frames: int, block: Mapping[str, Any]) -> Tensor:
+def convnext(g: Builder, x: GgmlTensor, frames: int, block: Mapping[str, Any]) -> GgmlTensor:
     """`block` holds the weights and settings of a case of the `convnext` component."""
 
-    def dense(x: Tensor, name: str) -> Tensor:
+    def dense(x: GgmlTensor, name: str) -> GgmlTensor:
         return g.add(g.mul_mat(block[f"{name}.weight"].T, x), block[f"{name}.bias"])
 
     y = causal_depthwise(g, x, frames, block["depthwise.weight"], block["depthwise.dilation"])

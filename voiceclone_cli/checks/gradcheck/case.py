@@ -89,6 +89,7 @@ class Component:
     directions: int = 16  # for each input that is too large to check by coordinate
     most_coordinates: int = 512
     most_draws: int = 8
+    has_layers: bool = False  # it is a whole vocoder, whose cases have a `trace`
 
     @property
     def description(self) -> str:

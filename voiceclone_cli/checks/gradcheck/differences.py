@@ -53,7 +53,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ComponentResult:
     """A component's findings, and the worst of them."""
 
     component: str
@@ -77,7 +77,7 @@ class Evaluation:
 
 def check_component(
     component: Component, contract: Contract, seed: int
-) -> tuple[Verdict, list[Evaluation]]:
+) -> tuple[ComponentResult, list[Evaluation]]:
     """Check every case. The evaluations are the points that the verdict is about."""
     step = contract.step or component.step or STEP
     findings, evaluations, redraws = [], [], 0
@@ -98,7 +98,7 @@ def check_component(
         findings += found
         evaluations.append(evaluation)
 
-    verdict = Verdict(
+    verdict = ComponentResult(
         component=component.name,
         step=step,
         count=sum(finding.count for finding in findings),

@@ -12,7 +12,7 @@ HALF_LIMIT = 1e-2  # for a graph in float16
 
 @dataclass(frozen=True)
 class Parity:
-    network: str
+    name: str  # of what was compared: a model's network, or a graph's output
     error: float
     limit: float
     passed: bool
@@ -31,4 +31,4 @@ class Fault:
 
 
 def judge(errors: Mapping[str, float], limit: float = LIMIT) -> list[Parity]:
-    return [Parity(network, error, limit, error <= limit) for network, error in errors.items()]
+    return [Parity(name, error, limit, error <= limit) for name, error in errors.items()]

@@ -1,16 +1,18 @@
 """`gradcheck --model`: the components and the forward parity of a model that the user has."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.input import PathLike
+from voiceclone_cli.base.remedies import omit
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.checks.gradcheck.case import Cases, Component, Draw
 from voiceclone_cli.checks.gradcheck.components.enrollment import cases_of_loss
@@ -32,8 +34,6 @@ from voiceclone_cli.vocoders.nsf.files import NsfFile, read_nsf
 from voiceclone_cli.vocoders.nsf.source import SineSource
 from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_vocoder, vocoder_file
 
-logger = logging.getLogger(__name__)
-
 # A real network has millions of ReLUs, and a step of 1e-4 crosses many of their kinks.
 STEP = 1e-8
 NSF_STEP = 1e-7  # at 1e-8, rounding in its long sums comes near the tolerance
@@ -52,7 +52,7 @@ class Subject:
 def examine(name_or_path: PathLike, config: Config, threads: int | None) -> Subject:
     located = locate(name_or_path, config.encoders | config.models)
     if located.path is None:
-        raise InputError(f"{located.name} is built in and has no weights. Leave out --model.")
+        raise InputError(f"{located.name} is built in and has no weights.", omit("model"))
     kind, path = identify(located.path)
     if (located.source.kind or kind) == "encoder":
         return _speaker_encoder(located, path, threads)
@@ -111,7 +111,7 @@ def _supertonic_vocoder(name: str, path: Path, threads: int | None) -> Subject:
         [expected] = session({"latent": x[None]}).values()
         return {"vocoder": relative_error(optimized(model)(x), expected.ravel())}
 
-    return Subject(name, _components(vocoder), errors)
+    return Subject(name, _components(vocoder, has_layers=True), errors)
 
 
 def _nsf_hifigan(name: str, file: NsfFile, threads: int | None) -> Subject:
@@ -129,19 +129,17 @@ def _nsf_hifigan(name: str, file: NsfFile, threads: int | None) -> Subject:
         label, graph = file.label, file.onnx
         if graph is None or model.noise_sigma or not isinstance(model.source, SineSource):
             reason = "holds no ONNX graph" if graph is None else "draws noise of its own"
-            logger.info("%s %s, so it is not compared with onnxruntime.", label, reason)
+            notify("info", f"{label} {reason}, so it is not compared with onnxruntime.")
             return {}
         session, given = Session(graph, label, model.threads), inputs(Draw(0))
         [expected] = session({key: x[None] for key, x in given.items()}).values()
         return {"vocoder": relative_error(model(given["mel"], given["f0"]), expected.ravel())}
 
-    return Subject(name, _components(vocoder, step=NSF_STEP), errors)
+    return Subject(name, _components(vocoder, step=NSF_STEP, has_layers=True), errors)
 
 
-def _components(*functions: Callable[[Draw], Cases], step: float = STEP) -> dict[str, Component]:
-    return {
-        cases.__name__: Component(
-            cases.__name__, cases, step, DIRECTIONS, most_coordinates=0, most_draws=3
-        )
-        for cases in functions
-    }
+def _components(
+    *functions: Callable[[Draw], Cases], step: float = STEP, has_layers: bool = False
+) -> dict[str, Component]:
+    settings: dict[str, Any] = {"most_coordinates": 0, "most_draws": 3, "has_layers": has_layers}
+    return {f.__name__: Component(f.__name__, f, step, DIRECTIONS, **settings) for f in functions}

@@ -49,13 +49,16 @@ _NAMES = {
     "enrollment": (
         "spectral-loss",
         "encoder-loss",
+        "crop-loss",
         "pitch-loss",
         "loudness-guard",
         "roughness-guard",
         "reconstruction",
+        "treble-loss",
         "prosody-measures",
         "objective",
         "enroll",
+        "enroll-step",
     ),
 }
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -63,7 +66,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "refine-loss": {"step": 1e-6},
     "reconstruction": {"step": 1e-6},
     "objective": {"step": 1e-6},
+    "crop-loss": {"step": 1e-7},  # a larger one crosses the kinks of its ReLUs and L1 distances
     "enroll": {"directions": 8},
+    "enroll-step": {"directions": 4, "most_coordinates": 0},
+    "vocoder": {"has_layers": True},
+    "nsf-hifigan": {"has_layers": True},
 }
 
 

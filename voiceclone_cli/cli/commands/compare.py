@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from voiceclone_cli.cli.console import figure, print_json, print_table, stdout
+from voiceclone_cli.cli.console import call, figure, print_json, print_table, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, SpeakerEncoder, Threads, input_path
 from voiceclone_cli.speaker.naming import score_name
 
@@ -24,10 +24,9 @@ def compare(
     Example:
       voiceclone compare me.wav me.preview.wav speech.wav
     """
-    from voiceclone_cli.api.compare import compare as run
+    from voiceclone_cli.api import compare as api
 
-    paths = [input_path(path) for path in (first, *others)]
-    result = run(paths, speaker_encoder=speaker_encoder, config=config, threads=threads)
+    result = call(api.compare, locals(), recordings=[*map(input_path, (first, *others))])
     if json:
         print_json(result)
         return
@@ -37,7 +36,7 @@ def compare(
         (
             (
                 str(row.file),
-                f"{row.similarity:.2f}",
+                f"{row.spectral_match if row.similarity is None else row.similarity:.2f}",
                 figure(row.pitch, "{:.0f} Hz"),
                 figure(row.semitones, "{:+.1f}"),
             )

@@ -1,22 +1,22 @@
 """`voiceclone gap-matrix`"""
 
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import typer
+from rich import box
+from rich.console import Group
+from rich.table import Table
 
-from voiceclone_cli.cli.console import figure, print_error, print_json, progress_bar, stdout
+from voiceclone_cli.cli.console import call, figure, print_error, print_json, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads
 
 if TYPE_CHECKING:
-    from voiceclone_cli.api.gap_matrix import GapMatrix, GgmlBuild, GraphTable, PathTable, Recipe
-    from voiceclone_cli.checks.gap_matrix.ggml import Measurement
+    from voiceclone_cli.api.gap_matrix import GapMatrix, GgmlBuild, GraphTable, PathTable
+    from voiceclone_cli.checks.gap_matrix.ggml import GapRecipe, Measurement
 
-_GAP = "  "
 _PATH_COLUMNS = (
     "Op",
     "Used for",
@@ -99,25 +99,18 @@ def gap_matrix(
       voiceclone gap-matrix --path all --ggml build/bin
       voiceclone gap-matrix --onnx model.onnx --wrt style --format markdown
     """
-    from voiceclone_cli.api.gap_matrix import gap_matrix as run
+    from voiceclone_cli.api import gap_matrix as api
 
-    with progress_bar() as bar:
-        task = bar.add_task("Reading", total=None, visible=bool(verify or onnx or ggml))
-        matrix = run(
-            path,
-            onnx=onnx,
-            wrt=wrt or (),
-            verify=verify,
-            ggml=ggml,
-            config=config,
-            threads=threads,
-            progress=lambda name, done, total: bar.update(task, description=f"Checking {name}"),
-        )
+    matrix = call(api.gap_matrix, locals(), wrt=wrt or ())
     if json or form == "json":
         print_json(matrix)
+    elif form == "markdown":
+        print("\n\n".join(block for section in _sections(matrix) for block in _markdown(section)))
     else:
-        render = _markdown if form == "markdown" else _plain
-        print("\n\n".join(block for section in _sections(matrix) for block in render(section)))
+        first, *others = (block for section in _sections(matrix) for block in _plain(section))
+        stdout.print(first, soft_wrap=False)
+        for block in others:
+            stdout.print(Group("", block), soft_wrap=False)
     if matrix.failed:
         print_error(f"The checks of {', '.join(matrix.failed)} failed. See `voiceclone gradcheck`.")
     if faults := matrix.build and matrix.build.faults:
@@ -142,8 +135,6 @@ def _sections(matrix: "GapMatrix") -> Iterator[_Section]:
 def _path_sections(
     table: "PathTable", source: str, build: "GgmlBuild | None"
 ) -> Iterator[_Section]:
-    from voiceclone_cli.api.gap_matrix import MeasuredPathRow
-
     legend, sources = f"{_PATH_LEGEND} {_LEGEND}", f"Sources: {table.source}; {source}."
     rows: list[tuple[str, ...]]
     if not build:
@@ -153,7 +144,7 @@ def _path_sections(
         ]
         yield _Section(table.title, _PATH_COLUMNS, rows, [legend, *table.notes, sources])
         return
-    pairs = [(row, row.measured) for row in table.rows if isinstance(row, MeasuredPathRow)]
+    pairs = [(row, row.measured) for row in table.rows if row.measured]
     rows = [
         (row.op, row.graph_backward, found.graph_backward, row.cpu_kernel, found.status, row.numpy)
         for row, found in pairs
@@ -188,12 +179,9 @@ def _findings(build: "GgmlBuild", results: list["Measurement"]) -> Iterator[str]
         f"Measured on ggml {build.version} ({build.commit}), on its CPU backend. WRONG: it runs,"
         " and its result is not ours."
     )
-    yield from dict.fromkeys(f"{found.detail}." for found in results if _is_news(found))
-
-
-def _is_news(found: "Measurement") -> bool:
-    """That ggml simply has no case for an op is already in the table."""
-    return bool(found.detail) and "for backward pass" not in found.detail
+    details = dict.fromkeys(found.detail for found in results if found.detail)
+    # The table already shows which ops have no backward pass.
+    yield from (f"{detail}." for detail in details if "for backward pass" not in detail)
 
 
 def _backend_section(
@@ -206,8 +194,8 @@ def _backend_section(
     return _Section("Other backends", (*labels, *names), rows, [_BACKEND_LEGEND])
 
 
-def _recipe_section(recipes: list["Recipe"], build: "GgmlBuild | None") -> _Section:
-    def accuracy(recipe: "Recipe") -> str:
+def _recipe_section(recipes: list["GapRecipe"], build: "GgmlBuild | None") -> _Section:
+    def accuracy(recipe: "GapRecipe") -> str:
         return f"within {recipe.error:g}" if recipe.error else "exact"
 
     title = "Closing the gaps with ops that have a backward pass"
@@ -236,41 +224,24 @@ def _conclusions(graph: "GraphTable") -> Iterator[str]:
     yield f"Verdict: {'' if graph.differentiable else 'not '}differentiable here."
 
 
-def _plain(section: _Section) -> Iterator[str]:
-    yield "\n".join(_wrap(section.title, stdout.width))
+def _plain(section: _Section) -> Iterator[str | Table]:
+    yield section.title
     if section.columns:
-        yield _plain_table([section.columns, *section.rows])
-    yield from ("\n".join(_wrap(note, stdout.width)) for note in section.notes)
+        yield _table(section.columns, section.rows)
+    yield from section.notes
 
 
-def _plain_table(rows: list[tuple[str, ...]]) -> str:
-    widths = _column_widths(rows, stdout.width)
-    cells = [list(map(_wrap, row, widths)) for row in rows]
-    header, *body = (
-        "\n".join(
-            _GAP.join(map(str.ljust, line, widths)).rstrip()
-            for line in zip_longest(*row, fillvalue="")
-        )
-        for row in cells
-    )
-    rule = _GAP.join("-" * width for width in widths)
-    between_rows = "\n\n" if any("\n" in row for row in body) else "\n"
-    return "\n".join([header, rule, between_rows.join(body)])
-
-
-def _column_widths(rows: list[tuple[str, ...]], room: int) -> list[int]:
-    """The widest columns give way until the table fits, but no word is ever cut."""
-    columns = list(zip(*rows, strict=True))
-    floors = [max(map(len, " ".join(column).split())) for column in columns]
-    widths = [max(map(len, [*heading.split(), *cells])) for heading, *cells in columns]
-    for _ in range(sum(widths) + len(_GAP) * (len(widths) - 1) - room):
-        if roomy := [i for i, floor in enumerate(floors) if widths[i] > floor]:
-            widths[max(roomy, key=widths.__getitem__)] -= 1
-    return widths
-
-
-def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+def _table(titles: Sequence[str], rows: list[tuple[str, ...]]) -> Table:
+    share = stdout.width // len(titles) - len(" | ")
+    wraps = any(len(cell) > share for row in rows for cell in row)
+    table = Table(box=box.ASCII2, show_edge=False, pad_edge=False, show_lines=wraps)
+    for column in zip(titles, *rows, strict=True):
+        # Rich narrows all columns to an equal share, which would break a long op name.
+        word = max(map(len, " ".join(column).split()))
+        table.add_column(column[0], width=word if word > share else None, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table
 
 
 def _markdown(section: _Section) -> Iterator[str]:

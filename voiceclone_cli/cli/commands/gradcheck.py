@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from voiceclone_cli.cli.console import print_error, print_json, progress_bar, stdout
+from voiceclone_cli.cli.console import call, print_error, print_json, print_result, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads
 
 if TYPE_CHECKING:
@@ -71,33 +71,14 @@ def gradcheck(
       voiceclone gradcheck --onnx encoder.onnx --wrt features
       voiceclone gradcheck --export oracle --export-format gguf --layers
     """
-    from voiceclone_cli.api.gradcheck import gradcheck as run
-    from voiceclone_cli.api.gradcheck import list_components
+    from voiceclone_cli.api import gradcheck as api
 
     if list_:
-        _print_list(list_components(model, config=config), json)
+        listed = api.list_components(model, config=config)
+        lines = (f"{name:<16}  {description}" for name, description in listed.items())
+        print_result(listed, json, "\n".join(lines))
         return
-    with progress_bar() as bar:
-        task = bar.add_task("Loading", total=None)
-        report = run(
-            component or (),
-            model=model,
-            onnx=onnx,
-            wrt=wrt or (),
-            inputs=inputs,
-            seed=seed,
-            step=step,
-            atol=atol,
-            rtol=rtol,
-            export=export,
-            export_format=export_format,
-            layers=layers,
-            config=config,
-            threads=threads,
-            progress=lambda name, done, total: bar.update(
-                task, description=f"Checking {name}", completed=done, total=total
-            ),
-        )
+    report = call(api.gradcheck, locals(), components=component or (), wrt=wrt or ())
     if json:
         print_json(report)
     else:
@@ -120,14 +101,6 @@ def gradcheck(
         raise typer.Exit(1)
 
 
-def _print_list(descriptions: dict[str, str], json: bool) -> None:
-    if json:
-        print_json(descriptions)
-        return
-    for name, description in descriptions.items():
-        stdout.print(f"{name:<16}  {description}")
-
-
 def _print_report(report: "GradcheckReport") -> None:
     if report.inputs:
         shapes = ", ".join(f"{name} {shape}" for name, shape in report.inputs.items())
@@ -137,7 +110,7 @@ def _print_report(report: "GradcheckReport") -> None:
         stdout.print(f"{label:<20} {'against ' + report.reference:>22} {'limit':>7}  verdict")
         for each in report.parity:
             figures = f"{each.error:>22.1e} {each.limit:>7.0e}"
-            stdout.print(f"{each.network:<20} {figures}  {_verdict(each.passed)}")
+            stdout.print(f"{each.name:<20} {figures}  {_verdict(each.passed)}")
         stdout.print()
     stdout.print(
         _ROW.format("component", "count", "step", "max abs", "max rel", "worst", "verdict")

@@ -11,7 +11,8 @@ import typer
 from rich.live import Live
 from rich.text import Text
 
-from voiceclone_cli.cli.console import print_json, print_next, stderr, stdout
+from voiceclone_cli.base.events import Events
+from voiceclone_cli.cli.console import call, print_json, print_next, stderr, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Threads
 
 _METER_DB, _METER_WIDTH = 60, 30
@@ -39,9 +40,9 @@ def record(
     Example:
       voiceclone record -o me.wav
     """
-    from voiceclone_cli.api.record import record as run
+    from voiceclone_cli.api import record as api
 
-    stopped, meter = threading.Event(), Live(console=stderr, transient=True)
+    stopped, display = threading.Event(), Live(console=stderr, transient=True)
 
     def show(passage: str) -> None:
         lines = textwrap.indent(textwrap.fill(passage, min(stderr.width - 4, 76)), "  ")
@@ -51,25 +52,20 @@ def record(
             sys.stdin.readline()
             threading.Thread(target=stop_at_enter, daemon=True).start()
         if stderr.is_terminal:
-            meter.start()
+            display.start()
+
+    def meter(decibels: float) -> None:
+        display.update(_level(decibels), refresh=True)
 
     def stop_at_enter() -> None:
         os.read(sys.stdin.fileno(), 1024)  # a thread that waits in sys.stdin would block the exit
         stopped.set()
 
     try:
-        result = run(
-            output,
-            lang=lang,
-            text=text,
-            config=config,
-            threads=threads,
-            show=show,
-            meter=lambda decibels: meter.update(_level(decibels), refresh=True),
-            is_stopped=stopped.is_set,
-        )
+        # Plain events, since a progress bar would draw over the prompt and the meter.
+        result = call(api.record, locals(), is_stopped=stopped.is_set, events=Events())
     finally:
-        meter.stop()
+        display.stop()
     if json:
         print_json(result)
         return

@@ -1,6 +1,5 @@
 """A graph's forward pass against onnxruntime, and its backward pass against differences."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,21 +7,25 @@ from pathlib import Path
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.checks.gap_matrix.onnx_survey import chosen_tensors
 from voiceclone_cli.checks.gradcheck.any_graph import faults
-from voiceclone_cli.checks.gradcheck.any_graph.reference import Reference
-from voiceclone_cli.checks.gradcheck.any_graph.slopes import NAME, Slopes
+from voiceclone_cli.checks.gradcheck.any_graph.reference import ReferenceRuntime
+from voiceclone_cli.checks.gradcheck.any_graph.slopes import NAME, GradientChecker
+from voiceclone_cli.checks.gradcheck.any_graph.wrt import (
+    CHOOSE_ANOTHER,
+    chosen_tensors,
+    with_gradient,
+)
 from voiceclone_cli.checks.gradcheck.case import Cases, Component, Draw
-from voiceclone_cli.checks.gradcheck.differences import Contract, Evaluation, Verdict
+from voiceclone_cli.checks.gradcheck.differences import ComponentResult, Contract, Evaluation
 from voiceclone_cli.checks.gradcheck.parity import HALF_LIMIT, LIMIT, Fault, Parity, judge
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.graph import Graph
-from voiceclone_cli.graph.plan import gradient_path, make_plan
-from voiceclone_cli.graph.program import Steps, compile_program
-from voiceclone_cli.graph.rules.rule import RULES, UnsupportedError
-
-logger = logging.getLogger(__name__)
+from voiceclone_cli.graph.plan import gradient_path
+from voiceclone_cli.graph.program import compile_program
+from voiceclone_cli.graph.rules.rule import RULES
 
 # A graph within both of these is quick enough to check at every coordinate.
 _FEW_NODES, _FEW_WEIGHTS = 50, 10**5
@@ -41,7 +44,7 @@ class GraphCheck:
     reference: str
     shapes: dict[str, list[int]]  # of the inputs that it ran on
     parity: list[Parity]
-    verdict: Verdict
+    verdict: ComponentResult
     points: list[Evaluation]
     faults: list[Fault]
 
@@ -59,7 +62,7 @@ def check_graph(
     weights = _inputs_that_are_weights(file)
     # What we lack is better refused before the user is sent off to find inputs.
     graph = None if weights else Graph(file, np.float64, threads)
-    reference = Reference(path, file, threads)
+    reference = ReferenceRuntime(path, file, threads)
     feed = reference.complete(reference.read_inputs(given) if given else {}, Draw(seed))
     file = replace(
         file,
@@ -70,7 +73,7 @@ def check_graph(
     graph = graph or Graph(file, np.float64, threads)
     steps = {n: s for n, s in compile_program(file, np.float32).steps.items() if n not in wrt}
     candidates = [name for name in candidates if wrt or _can_vary(feed[name])] or candidates
-    wrt = _differentiable(file, steps, candidates, required=bool(wrt))
+    wrt = with_gradient(file, steps, candidates, required=bool(wrt))
 
     expected = reference(feed)
     limit = HALF_LIMIT if any(x.dtype == np.float16 for x in feed.values()) else LIMIT
@@ -86,19 +89,24 @@ def check_graph(
     for name in wrt:
         if not _can_vary(inputs[name]):
             raise InputError(
-                f"'{name}' in {path} is empty, whole-numbered or not finite. Choose another --wrt."
+                f"'{name}' in {path} is empty, whole-numbered or not finite.", CHOOSE_ANOTHER
             )
     crossed = gradient_path(steps, file.outputs, wrt)
     outputs = [name for name in file.outputs if name in crossed and expected[name].size]
     if not outputs:
-        raise InputError(f"The outputs of {path} that have a gradient are empty. Give --inputs.")
-    quick = slopes = Slopes(contract, seed)
+        raise InputError(
+            f"The outputs of {path} that have a gradient are empty.",
+            give("inputs", to="use real values"),
+        )
+    quick = slopes = GradientChecker(contract, seed)
     size = sum(value.size for value in file.initializers.values())
     if len(file.nodes) <= _FEW_NODES and size <= _FEW_WEIGHTS:
-        slopes = Slopes(contract, seed, Component.directions, Component.most_coordinates)
+        slopes = GradientChecker(contract, seed, Component.directions, Component.most_coordinates)
     verdict, points = slopes.check(graph, inputs, wrt, outputs)
     if verdict.passed and any((points[0].case.inputs[name] != inputs[name]).any() for name in wrt):
-        logger.info("The slopes did not agree at the inputs, as on a kink, but do 0.1% away.")
+        notify(
+            "info", "The inputs may lie on a kink: the slopes disagree there, but agree 0.1% away."
+        )
     if not verdict.passed and runs:
         found.append(faults.first_wrong_pullback(file, inputs, wrt, crossed, quick))
     shapes = {name: list(value.shape) for name, value in feed.items()}
@@ -119,28 +127,3 @@ def _inputs_that_are_weights(file: OnnxFile) -> set[str]:
         for index, name in enumerate(node.inputs)
         if name in file.inputs and node.op in RULES and index in (RULES[node.op].weights or ())
     }
-
-
-def _differentiable(
-    file: OnnxFile, steps: Steps, names: Sequence[str], required: bool
-) -> list[str]:
-    """Those of `names` that have a gradient. Checking any other would compare zeros."""
-    obstacles = {name: found for name in names if (found := _obstacle(file, steps, name))}
-    if obstacles and (required or len(obstacles) == len(names)):
-        listed = "; ".join(f"'{name}', since {why}" for name, why in obstacles.items())
-        raise InputError(f"{file.label} gives no gradient for {listed}. Choose another --wrt.")
-    for name, why in obstacles.items():
-        logger.info("'%s' is held fixed, since %s.", name, why)
-    return [name for name in names if name not in obstacles]
-
-
-def _obstacle(file: OnnxFile, steps: Steps, name: str) -> str | None:
-    if name in file.initializers:
-        return "it is a layer's weight"
-    if name not in gradient_path(steps, file.outputs, [name]):
-        return "no output varies smoothly with it"
-    try:
-        make_plan(steps, file.outputs, [name])
-    except UnsupportedError as error:
-        return str(error)
-    return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voiceclone_cli.base.types import Array, Tensors
-from voiceclone_cli.checks.gradcheck.any_graph.slopes import Slopes
+from voiceclone_cli.checks.gradcheck.any_graph.slopes import GradientChecker
 from voiceclone_cli.checks.gradcheck.parity import Fault
 from voiceclone_cli.formats.onnx import Node, OnnxFile, Port
 from voiceclone_cli.graph.graph import Graph
@@ -19,7 +19,7 @@ _LARGEST = 1e3  # beside larger values a step is lost to rounding, and a right n
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Subgraph:
     """The nodes that make `output` from `sources`: one, or all that a kernel replaces."""
 
     nodes: list[Node]
@@ -79,7 +79,11 @@ def first_wrong_value(file: OnnxFile, theirs: Tensors, limit: float) -> Fault | 
 
 
 def first_wrong_pullback(
-    file: OnnxFile, inputs: Tensors, wrt: Collection[str], path: Collection[str], slopes: Slopes
+    file: OnnxFile,
+    inputs: Tensors,
+    wrt: Collection[str],
+    path: Collection[str],
+    slopes: GradientChecker,
 ) -> Fault | None:
     """`path` is the tensors that the gradient crosses."""
     read = sorted({name for node in file.nodes for name in node.inputs} - {""})
@@ -102,13 +106,15 @@ def first_wrong_pullback(
     return None
 
 
-def _nodes(file: OnnxFile) -> Iterator[_Part]:
+def _nodes(file: OnnxFile) -> Iterator[_Subgraph]:
     used = {*file.outputs, *(name for node in file.nodes for name in node.inputs)} - {""}
     for node in file.nodes:
-        yield from (_Part([node], list(node.inputs), name) for name in node.outputs if name in used)
+        yield from (
+            _Subgraph([node], list(node.inputs), name) for name in node.outputs if name in used
+        )
 
 
-def _kernels(file: OnnxFile) -> Iterator[_Part]:
+def _kernels(file: OnnxFile) -> Iterator[_Subgraph]:
     """What the optimising step changes: convolutions, and the patterns that it fuses."""
     program = compile_program(file, np.float32)
     for output, step in fuse(program.steps, program.constants).items():
@@ -120,7 +126,7 @@ def _kernels(file: OnnxFile) -> Iterator[_Part]:
             if not needed.isdisjoint(node.outputs):
                 nodes.insert(0, node)
                 needed.update(x for x in node.inputs if x in program.steps and x not in sources)
-        yield _Part(nodes, sources, output)
+        yield _Subgraph(nodes, sources, output)
 
 
 def _distance(ours: Array, theirs: Array) -> float:

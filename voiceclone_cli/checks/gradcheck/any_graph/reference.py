@@ -1,6 +1,5 @@
 """The graph as an independent runtime computes it, and inputs that it accepts."""
 
-import logging
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,24 +11,24 @@ import numpy as np
 import onnx
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.names import suggestion
+from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.checks.gradcheck.case import Draw
 from voiceclone_cli.formats.arrays import read_npz
 from voiceclone_cli.formats.onnx import OnnxFile, Port
 from voiceclone_cli.graph.runtime import Session
 
-logger = logging.getLogger(__name__)
-
 _RUNTIME = "onnxruntime"
 # Sizes to try for free axes: a leading one, which is usually the batch, and the others. Strided
 # networks need the longer ones, and those that take a waveform the longest.
 _SIZES = ((2, 5), (1, 5), (1, 16), (1, 64), (1, 256), (1, 4096))
 _MOST_VALUES = 2**24  # that we draw for one input
-_REMEDY = "Give real values with --inputs FILE.npz, each array named after its input."
+_REMEDY = give("inputs", to="use an .npz file with an array named after each input")
 
 
-class Reference:
+class ReferenceRuntime:
     def __init__(self, path: Path, file: OnnxFile, threads: int | None) -> None:
         self._path, self._threads = path, threads
         self._declared = file.inputs
@@ -44,7 +43,7 @@ class Reference:
             self.name, self._run = _RUNTIME, Session.open(path, threads)
         except InputError as refusal:
             # It lags behind the newest opsets, and has few kernels in float64.
-            logger.info("onnxruntime does not load %s (%s).", path, _reason(refusal.__cause__))
+            notify("info", f"onnxruntime does not load {path} ({_reason(refusal.__cause__)}).")
             self.name, self._run = "onnx.reference", _evaluator(onnx.load(path, "protobuf"))
 
     def __call__(self, inputs: Tensors) -> Tensors:
@@ -87,7 +86,7 @@ class Reference:
         wanted = {name: each for name, each in self._declared.items() if name not in given}
         for name, declared in wanted.items():
             if declared.axes is None:
-                raise InputError(f"{self._path} states no shape for its input '{name}'. {_REMEDY}")
+                raise InputError(f"{self._path} states no shape for its input '{name}'.", _REMEDY)
         reasons = []
         for drawn in self._draws(wanted, given, draw):
             try:
@@ -105,7 +104,7 @@ class Reference:
         # Whole numbers may be shapes or indices, which only the graph's author knows.
         whole = [name for name, each in wanted.items() if np.dtype(each.dtype).kind in "iu"]
         named = ", ".join(f"'{name}' ({wanted[name]})" for name in whole or wanted)
-        raise InputError(f"Could not make {named} for {self._path} ({reason}). {_REMEDY}")
+        raise InputError(f"Could not make {named} for {self._path} ({reason}).", _REMEDY)
 
     def _draws(self, wanted: Mapping[str, Port], given: Tensors, draw: Draw) -> Iterator[Tensors]:
         """From the most telling to the most likely to run."""

@@ -9,10 +9,10 @@ import numpy as np
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.checks.gradcheck.case import Case, Component, Draw, separately
 from voiceclone_cli.checks.gradcheck.differences import (
+    ComponentResult,
     Contract,
     Evaluation,
     Finding,
-    Verdict,
     check_component,
 )
 from voiceclone_cli.graph.graph import Graph
@@ -21,12 +21,12 @@ NAME = "graph"
 # Each try's step, and how far it moves the point. A fine step clears the kinks of a deep network,
 # and a coarse one the rounding of large values. Real inputs, such as zeros, can sit on a kink.
 # A wrong pullback fails every try.
-_TRIES = ((1e-6, 0), (1e-8, 0), (1e-6, 1e-3), (1e-8, 1e-3), (1e-4, 1e-3))
+_ATTEMPTS = ((1e-6, 0), (1e-8, 0), (1e-6, 1e-3), (1e-8, 1e-3), (1e-4, 1e-3))
 _LEAST_ATOL = 1e-10
 
 
 @dataclass(frozen=True)
-class Slopes:
+class GradientChecker:
     """How to check. With `most_coordinates` at 0, even a small input gets random directions."""
 
     contract: Contract
@@ -36,20 +36,20 @@ class Slopes:
 
     def check(
         self, graph: Graph, inputs: Tensors, wrt: Sequence[str], outputs: Sequence[str]
-    ) -> tuple[Verdict, list[Evaluation]]:
+    ) -> tuple[ComponentResult, list[Evaluation]]:
         """A case for each output. The result is the first try that passes, or else the first."""
         results = []
-        tries = dict.fromkeys((self.contract.step or step, shift) for step, shift in _TRIES)
+        tries = dict.fromkeys((self.contract.step or step, shift) for step, shift in _ATTEMPTS)
         for redraws, (step, shift) in enumerate(tries):
             draw = Draw(self.seed, redraws)
             point = inputs | {name: _moved(inputs[name], shift, draw) for name in wrt}
-            verdict, points = self._try([_case(graph, point, wrt, y) for y in outputs], step)
+            verdict, points = self._attempt([_case(graph, point, wrt, y) for y in outputs], step)
             results.append((replace(verdict, redraws=redraws), points))
             if verdict.passed:
                 return results[-1]
         return results[0]
 
-    def _try(self, cases: list[Case], step: float) -> tuple[Verdict, list[Evaluation]]:
+    def _attempt(self, cases: list[Case], step: float) -> tuple[ComponentResult, list[Evaluation]]:
         component = Component(
             NAME, lambda draw: cases, step, self.directions, self.most_coordinates, 1
         )
@@ -59,7 +59,7 @@ class Slopes:
         except Exception as error:  # a broken rule can raise anything, and that is a finding
             what = f"{type(error).__name__}: {error}"
             worst = Finding(cases[0].name, "", 0, np.inf, np.inf, what, np.nan, np.nan, False)
-            return Verdict(NAME, step, 0, np.inf, np.inf, worst, False, 0, [worst]), []
+            return ComponentResult(NAME, step, 0, np.inf, np.inf, worst, False, 0, [worst]), []
 
     def _scaled_to(self, cases: list[Case]) -> Contract:
         """The default atol would let any pullback pass where the whole gradient is smaller."""

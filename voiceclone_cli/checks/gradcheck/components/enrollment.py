@@ -10,7 +10,7 @@ import numpy as np
 
 from voiceclone_cli.audio.features.fbank import BINS, RATE
 from voiceclone_cli.audio.features.speech import RoomNoise
-from voiceclone_cli.base.types import Array
+from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.checks.gradcheck.case import Case, Cases, Draw, as_op, call
 from voiceclone_cli.checks.gradcheck.components.audio import gliding_vowel, rough_vowel
 from voiceclone_cli.checks.gradcheck.voice_cases import (
@@ -46,9 +46,13 @@ from voiceclone_cli.tts.presets import read_presets
 from voiceclone_cli.tts.supertonic.recipe import FLOW_STEPS
 from voiceclone_cli.tts.supertonic.synthesis import starting_noise
 from voiceclone_cli.tts.supertonic.text import TextRules
-from voiceclone_cli.tts.trainable import Prosody, enrollable
+from voiceclone_cli.tts.trainable import Differentiable, Prosody, VoiceModel, enrollable
+from voiceclone_cli.tts.voice import Voice
 
 SAMPLES = RATE // 5
+PROMPT = Chunk("Hi.", "")
+# `OnnxEncoder` finds the inner layers by their names in CAM++.
+CAMPPLUS_RELUS = ("xvector/tdnn/nonlinear/relu/Relu", "xvector/transit1/nonlinear/relu/Relu")
 
 
 def spectral_loss_cases(draw: Draw) -> Cases:
@@ -60,9 +64,17 @@ def encoder_loss_cases(draw: Draw) -> Cases:
     """Filterbank, a tiny ONNX speaker encoder, and the cosine."""
     loss, weights = _tiny_encoder(draw)
     yield from cases_of_loss(loss, draw, weights)
-    crop = CropLikeness(loss, recording := draw(SAMPLES), None, views=2)
-    constants = weights | {"recording": recording}
-    yield Case("crop", loss_op([crop], RATE), {"wav": draw(SAMPLES)}, constants)
+
+
+def crop_loss_cases(draw: Draw) -> Cases:
+    """The distance to a recording in an encoder's inner layers."""
+    # Not `smoothed`: that pullback is a surrogate, and is not meant to match differences.
+    encoder, weights = _tiny_encoder(draw, CAMPPLUS_RELUS)
+    recording, wav = draw(2, 2 * SAMPLES) * np.repeat([0.2, 2e-4], SAMPLES)  # speech, then a pause
+    noise = RoomNoise(draw.positive(9) / 10)
+    loss = loss_op([CropLikeness(encoder, recording, noise, views=2)], RATE)
+    constants = weights | {"recording": recording, "room": noise.spectrum}
+    yield Case("crop", loss, {"wav": wav}, constants)
 
 
 def pitch_loss_cases(draw: Draw) -> Cases:
@@ -86,14 +98,19 @@ def roughness_guard_cases(draw: Draw) -> Cases:
 
 
 def reconstruction_cases(draw: Draw) -> Cases:
-    """The log-mel distance from a synthesis to its recording, and the level of its treble."""
+    """The log-mel distance from a synthesis to its recording."""
     recording = draw(SAMPLES // 2) * np.linspace(0.01, 1, SAMPLES // 2)
     floors = noise_floors(recording)
     constants = {"recording": recording} | {f"floor.{i}": floor for i, floor in enumerate(floors)}
     loss = as_op(Reconstruction(recording, floors))
     yield Case("reconstruction", loss, {"wav": draw(SAMPLES // 2)}, constants)
-    treble = Treble(np.array([-1, -2, -3, np.nan]), 24_000)
-    yield Case("treble", as_op(treble), {"wav": draw(SAMPLES // 2)}, {"levels": treble.levels[:3]})
+
+
+def treble_loss_cases(draw: Draw) -> Cases:
+    """The error in the levels of the bands above 7.6 kHz."""
+    for label, top in [("full", -4), ("cut-off", np.nan)]:  # NaN: the recording lacks that band
+        treble = Treble(np.array([-1, -2, -3, top]), 24_000)
+        yield Case(label, as_op(treble), {"wav": draw(SAMPLES // 2)}, vars(treble))
 
 
 def prosody_measures_cases(draw: Draw) -> Cases:
@@ -129,21 +146,29 @@ def objective_cases(draw: Draw) -> Cases:
 
 def enroll_cases(draw: Draw) -> Cases:
     """The whole chain from style to loss, on a tiny Supertonic."""
-    config, prompt = load_config(), Chunk("Hi.", "")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = build_tiny_supertonic(Path(scratch), version=3, seed=draw.seed())
-        model = enrollable(open_model(locate(folder, {}), config))
-        network, voice = model.differentiable(np.float64), read_presets(model)["F1"]
-        files = _contents(model.files)
-
+    model, network, voice, files = _tiny_supertonic(draw)
     indexer = json.loads(files.pop("unicode_indexer.json").tobytes())
-    ids = TextRules(indexer, 3).ids(prompt.text, prompt.lang)
-    noise = starting_noise(ids, network.predict_prosody(prompt, voice).seconds, config.say.seed)
+    ids = TextRules(indexer, 3).ids(PROMPT.text, PROMPT.lang)
+    seconds = network.predict_prosody(PROMPT, voice).seconds
+    noise = starting_noise(ids, seconds, load_config().say.seed)
     objective, recipe = spectral_objective(draw), model.recipe
     constants = files | {"text_ids": ids, "speed": recipe.speed}
-    yield prosody_case(model, network, prompt, voice, constants)
+    yield prosody_case(model, network, PROMPT, voice, constants)
     constants = constants | {"noise": noise.astype(float), "flow_steps": FLOW_STEPS}
-    yield loss_case(model, network, prompt, voice, objective, constants | _constants_of(objective))
+    yield loss_case(model, network, PROMPT, voice, objective, constants | _constants_of(objective))
+
+
+def enroll_step_cases(draw: Draw) -> Cases:
+    """From the optimiser's step to the waveform."""
+    _, network, preset, files = _tiny_supertonic(draw)
+    zero = np.zeros(preset["style_ttl"].size)
+    voice = network.stepped(preset, zero)  # normalised again, in float64
+
+    def step(change: Array) -> Vjp:
+        wav, pullback = network.vjp(network.source(PROMPT, voice), network.stepped(voice, change))
+        return wav, lambda grad: pullback(grad).sum(axis=0)  # over spans of time
+
+    yield Case("step", step, {"change": zero}, files)
 
 
 def cases_of_loss(
@@ -166,10 +191,12 @@ def _constants_of(terms: Iterable[Term]) -> dict[str, Any]:
     return constants
 
 
-def _tiny_encoder(draw: Draw) -> tuple[OnnxEncoder, dict[str, Array]]:
+def _tiny_encoder(draw: Draw, relus: Iterable[str] = ()) -> tuple[OnnxEncoder, dict[str, Array]]:
     net = GraphBuilder()
     features = net.input("x", ["batch", "frames", BINS])
     hidden = net("Softplus", net("MatMul", features, 2 * draw.matrix(BINS, 12)))
+    for name in relus:
+        hidden = net(name, net("MatMul", hidden, draw.matrix(12, 12)))
     net("MatMul", net("ReduceMean", hidden, [1], keepdims=0), draw.matrix(12, 6))
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "encoder.onnx"
@@ -177,6 +204,15 @@ def _tiny_encoder(draw: Draw) -> tuple[OnnxEncoder, dict[str, Array]]:
         loss = OnnxEncoder("encoder", path, threads=1, dtype=np.float64)
         loss.embed_with_pullback(draw(SAMPLES))  # loads the graph while its file is there
         return loss, _contents([path])
+
+
+def _tiny_supertonic(draw: Draw) -> tuple[VoiceModel, Differentiable, Voice, dict[str, Array]]:
+    """The model, its float64 network, a preset, and the contents of its files."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = build_tiny_supertonic(Path(scratch), version=3, seed=draw.seed())
+        model = enrollable(open_model(locate(folder, {}), load_config()))
+        network, voice = model.differentiable(np.float64), read_presets(model)["F1"]
+        return model, network, voice, _contents(model.files)
 
 
 def _contents(paths: Iterable[Path]) -> dict[str, Array]:

@@ -17,7 +17,7 @@ def random_weights(draw: Draw) -> Tensors:
 
 
 def frame_features_cases(draw: Draw) -> Cases:
-    """wav2vec 2.0's first layers, and the frame-by-frame loss on their features."""
+    """wav2vec 2.0's first layers, and the loss on their features."""
     weights, wav, recording = random_weights(draw), draw(SAMPLES), draw(SAMPLES)
     convolutions, transformer, *_ = network = stages(TINY, weights)
     loss = as_op(FrameFeatures(network).loss)
