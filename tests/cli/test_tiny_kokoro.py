@@ -60,6 +60,7 @@ def test_a_recording_becomes_one_file_that_speaks_new_text_in_its_voice(run, tmp
     assert distance(spoken("me.bin", "--no-adapter").samples, fitted.samples) > 0.01
 
 
+@pytest.mark.slow
 def test_other_words_do_not_align_and_so_fit_no_adapter(run):
     wrong = "Nobody in my village would believe a single thing which he wrote there."
     result = enrolled(run, "--transcript", wrong, "--steps", 1)

@@ -34,6 +34,7 @@ def test_a_flat_and_clipped_delivery_is_followed_only_to_the_limits(factors_foun
     assert found == pytest.approx({PITCH_RANGE: 0.7, VOWEL_LENGTH: 0.88}, rel=0.04)
 
 
+@pytest.mark.slow
 def test_keeping_the_pace_keeps_the_rhythm_but_not_the_range(factors_found):
     found = factors_found({PITCH_RANGE: 0.8, VOWEL_LENGTH: 1.3, SLOWNESS: 1.1}, keep_pace=True)
     assert found == pytest.approx({PITCH_RANGE: 0.8, VOWEL_LENGTH: 1, SLOWNESS: 1}, rel=0.04)

@@ -29,7 +29,10 @@ class GraphBuilder:
         return name
 
     def __call__(self, path: str, *inputs: ArrayLike, output: str = "", **attributes: Any) -> str:
-        """Add a node and return its output. `path` is the op, after its scope if it has one."""
+        """Add a node and return its output. `path` is the op, after its scope if it has one.
+
+        Without an `output`, that is named after the node, as PyTorch's exporter does.
+        """
         name = self._unique(f"/{path}")
         output = output or f"{name}_output_0"
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
