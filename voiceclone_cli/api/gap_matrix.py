@@ -83,7 +83,7 @@ class GgmlBuild:
     version: str
     commit: str
     backends: dict[str, str]  # ready, not built, no device or does not load
-    limits: dict[str, ProbeResult]  # forms of working ops that do not work
+    limits: dict[str, ProbeResult]  # the ways of using a supported op that fail
     faults: list[str]  # the ops that are WRONG, and the recipes that do not hold
 
 

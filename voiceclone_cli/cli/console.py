@@ -62,13 +62,13 @@ def print_error(message: object) -> None:
     stderr.print(Text.assemble(("error: ", "bold red"), str(message)))
 
 
-def progress_bar(amount: ProgressColumn | None = None) -> Bar:
+def _bar(amount: ProgressColumn) -> Bar:
     """A bar that draws on a terminal only, and leaves nothing behind."""
     return Bar(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
         BarColumn(),
-        amount or MofNCompleteColumn(),
+        amount,
         TimeRemainingColumn(),
         console=stderr,
         transient=True,
@@ -79,7 +79,7 @@ def progress_bar(amount: ProgressColumn | None = None) -> Bar:
 @contextmanager
 def showing_progress() -> Iterator[Events]:
     """Yield events that draw the current stage's bar. Notices go to `NoticeHandler`."""
-    with progress_bar(_Amount()) as bar:
+    with _bar(_Amount()) as bar:
         tasks = {"Starting": bar.add_task("Starting", total=None)}
 
         def show(progress: Progress) -> None:
@@ -116,16 +116,8 @@ class _Amount(MofNCompleteColumn):
 
 
 @contextmanager
-def counting(description: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar for one piece of work. Yields what to tell how much is done, and of how much."""
-    with progress_bar() as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-@contextmanager
 def counting_bytes(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    with progress_bar(DownloadColumn()) as bar:
+    with _bar(DownloadColumn()) as bar:
         task = bar.add_task(description, total=total)
         yield lambda count: bar.advance(task, count)
 

@@ -86,12 +86,12 @@ def npy_bytes(array: Array) -> bytes:
 
 
 def npz_bytes(arrays: Record) -> bytes:
-    """`np.savez` would take an array called `file` for its own argument."""
+    """An .npz file. `np.savez` cannot write an array named `file`."""
     return zip_bytes({f"{name}.npy": npy_bytes(array) for name, array in arrays.items()})
 
 
 def zip_bytes(members: Mapping[str, bytes]) -> bytes:
-    """Stored and undated, so that the same members give the same bytes."""
+    """An uncompressed, undated zip file, so that the same members give the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, member in members.items():
@@ -122,7 +122,7 @@ def _checkpoint_records(checkpoint: TorchFile, names: tuple[str, ...]) -> list[R
 
 
 def _parse_npy(stream: IO[bytes], label: str, kinds: str = _NUMBERS) -> Array:
-    """`np.load`, but the header is not trusted for the size, nor a pickle to run."""
+    """Like `np.load`, but with a limit on the size, and an allow-list for pickles."""
     with parsing(label, "NumPy file"):
         version = npy.read_magic(stream)
         read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0

@@ -16,7 +16,7 @@ from voiceclone_cli.base.input import reading, seekable
 
 MAX_BYTES = 512 * 2**20  # held in memory from one file; the released vocoder is 57 MB
 
-# How decoders, ours and the standard library's, trip over bytes that are not what they claim.
+# What decoders, ours and the standard library's, raise on damaged bytes.
 SYMPTOMS = (
     ArithmeticError,
     AttributeError,
@@ -89,7 +89,7 @@ def read_exactly(stream: IO[bytes], size: int) -> bytes:
 
 
 class Archive:
-    """A zip file. Members are read into memory, never unpacked, so their names reach no folder."""
+    """A zip file. Members are read into memory, so a member's name is never used as a path."""
 
     def __init__(self, stream: IO[bytes], label: str, limit: int = MAX_BYTES) -> None:
         self.label = label

@@ -1,4 +1,4 @@
-"""Telling a model's file from what people find in its place."""
+"""Refusing a model file that is missing, empty or a Git LFS pointer."""
 
 import os
 from pathlib import Path

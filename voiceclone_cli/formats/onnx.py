@@ -33,7 +33,7 @@ class Port:
     """A graph input. An axis is its size or, if that is free, its name, which may be empty."""
 
     axes: tuple[int | str, ...] | None  # None if even the rank is open
-    dtype: np.dtype[Any] | None  # None unless it is a tensor of NumPy's own numbers
+    dtype: np.dtype[Any] | None  # None unless it is a tensor of a type that NumPy has
 
     @property
     def is_float(self) -> bool:

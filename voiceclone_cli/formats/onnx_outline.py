@@ -46,9 +46,9 @@ class Outline:
     def part(
         self, sources: Collection[str], results: Collection[str], settable: Collection[str] = ()
     ) -> bytes:
-        """A model of the nodes between float tensors, for onnxruntime to open in `path`'s folder.
+        """The model from `sources` to `results`, both float tensors, to open in `path`'s folder.
 
-        It keeps the inputs that it needs. The `settable` initializers become optional inputs.
+        It keeps any other inputs that it needs. `settable` initializers become optional inputs.
         """
         whole, nodes, needed = self._model.graph, [], {*results, *settable}
         for node in reversed(whole.node):

@@ -34,7 +34,7 @@ def over_blocks(
 ) -> list[Any]:
     """Call `kernel` on matching blocks of arrays that broadcast to `lead`; return its results.
 
-    The cuts go across the long axis that is outermost in memory.
+    The arrays are split along `outer_axis(lead)`.
     """
     if lead.size <= SMALL:
         return [kernel(lead, *others)]
@@ -53,11 +53,12 @@ def over_blocks(
 
 
 def outer_axis(x: Array) -> int:
+    """The axis with the largest stride, among those longer than 1."""
     return max(range(x.ndim), key=lambda axis: (x.shape[axis] > 1, abs(x.strides[axis])))
 
 
 def sum_in_place(parts: Iterable[Array]) -> Array:
-    """Summed into the first part, which must be the caller's own."""
+    """The sum of `parts`. It overwrites the first."""
     remaining = iter(parts)
     total = next(remaining)
     for part in remaining:

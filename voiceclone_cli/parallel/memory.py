@@ -21,9 +21,9 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 
 
 def workspace(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Aligned memory that this thread's other users of `name` may overwrite.
+    """An aligned scratch array. Calls with one `name` in one thread share its memory.
 
-    A block's temporaries, if freed, can go back to the system and be paged in anew for each block.
+    Reusing it avoids the page faults of allocating new temporaries for each block.
     """
     size = math.prod(shape) * np.dtype(dtype).itemsize
     buffer = getattr(_workspaces, name, None)
@@ -33,10 +33,10 @@ def workspace(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 
 
 def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Aligned, and rounded up to one of a few sizes.
+    """An aligned, empty array, whose allocation is rounded up to one of a few sizes.
 
-    A network's outputs differ by a few rows of padding. At their exact sizes, none would fit the
-    hole that the last one left, and the heap would creep up through a long stream.
+    A network's outputs differ by a few rows of padding. Allocated at their exact sizes, they would
+    fragment the heap, which would grow throughout a long stream.
     """
     size = math.prod(shape)
     grain = 1 << max(size.bit_length() - 4, 0)

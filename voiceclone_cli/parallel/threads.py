@@ -21,10 +21,10 @@ Result = TypeVar("Result")
 
 
 class _Workers:
-    """Counts the threads that are allowed to work and have nothing to do."""
+    """A thread pool, and a count of its idle threads."""
 
     def __init__(self, size: int) -> None:
-        self.pool = _pool(size)  # one more than the helpers, to stand in for a caller that waits
+        self.pool = _pool(size)  # size - 1 helpers, and one to replace a waiting caller
         self._idle, self._lock = size - 1, Lock()
 
     def reserve(self, wanted: int) -> int:
@@ -55,7 +55,7 @@ def current_threads() -> int:
 
 @contextmanager
 def using_threads(requested: int | None) -> Iterator[None]:
-    """Let the ops in this block use that many threads. An enclosing block's count prevails."""
+    """Let the ops in this block use that many threads. If nested, the outer count holds."""
     if _current.get()[0] is not None:
         yield
         return
@@ -71,8 +71,8 @@ def using_threads(requested: int | None) -> Iterator[None]:
 def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     """`work` on every piece, with the results in order.
 
-    Ops inside `work` cut their own work as for one thread, so results never depend on timing.
-    A thread that has run out of pieces still helps with theirs.
+    Ops inside `work` split their work as if there were one thread, so results never depend on
+    timing. Idle threads can still take pieces from those nested calls.
     """
     if len(pieces) == 1:
         return [work(pieces[0])]
@@ -107,7 +107,7 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
 
 
 def spans(length: int, most: int) -> list[slice]:
-    """Even slices of at most `most` items; if several, as many as keep every thread busy."""
+    """Even slices of at most `most` items: one slice, or a multiple of the thread count."""
     count = -(-length // max(most, 1))
     if count > 1:
         count = min(length, count + -count % current_threads())

@@ -8,16 +8,18 @@ from voiceclone_cli.audio.sound import Sound
 
 @dataclass(frozen=True)
 class Take:
+    """One audio sample on the page, with its measures."""
+
     sound: Sound
-    similarity: float | None  # to the recording
+    score: float | None  # the similarity to the recording, or the spectral match
     pitch: float | None  # median, in hertz
     syllable_rate: float | None
 
 
 @dataclass(frozen=True)
 class Curve:
-    fitted: Sequence[float]  # the similarity on each step's prompt
-    checked: Mapping[int, float]  # step -> the similarity on sentences that are not fitted
+    training: Sequence[float]  # the score at each step
+    validation: Mapping[int, float]  # step -> the score on sentences that are not fitted
     kept_step: int
 
 

@@ -35,7 +35,7 @@ def render_page(report: Report) -> bytes:
             note=note,
             score=report.score,
             audio=_data("audio/flac", flac_bytes(take.sound, take is not report.recording)),
-            similarity=_figure(take.similarity, "{:.2f}"),
+            similarity=_figure(take.score, "{:.2f}"),
             pitch=_figure(take.pitch, "{:.0f} Hz"),
             pace=_figure(take.syllable_rate, "{:.1f}"),
             plot=_data("image/png", sound_plot(take.sound, report.recording.pitch)),
@@ -62,7 +62,7 @@ def render_page(report: Report) -> bytes:
         per_row=2 if report.style_alone else 3,
         shown_seconds=SHOWN_SECONDS,
         curve=_data("image/png", similarity_plot(report.curve, report.score)),
-        steps=len(report.curve.fitted),
+        steps=len(report.curve.training),
         kept_step=report.curve.kept_step,
         warnings=_joined(_fill("<li>$text</li>", text=text) for text in report.warnings)
         or _Markup('<li class="none">None.</li>'),

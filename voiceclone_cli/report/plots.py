@@ -1,4 +1,4 @@
-"""The report's pictures, as PNG. Each is as narrow as a phone, so its labels never shrink much."""
+"""The report's pictures, as PNG. They are narrow, so that their labels are legible on a phone."""
 
 import io
 
@@ -26,9 +26,11 @@ def similarity_plot(curve: Curve, score: str) -> bytes:
     figure = Figure((4.8, 3), layout="constrained")
     axes = figure.subplots()
     # A step's similarity is measured before its update, so the first is the start's.
-    axes.plot(curve.fitted, color=_PALE_BLUE, label="fitted sentences")
-    steps = sorted(curve.checked)
-    axes.plot(steps, [curve.checked[s] for s in steps], "o-", color=_BLUE, label="other sentences")
+    axes.plot(curve.training, color=_PALE_BLUE, label="fitted sentences")
+    steps = sorted(curve.validation)
+    axes.plot(
+        steps, [curve.validation[s] for s in steps], "o-", color=_BLUE, label="other sentences"
+    )
     axes.axvline(curve.kept_step, color=_ORANGE, linestyle="--", label="voice kept")
     axes.set(xlabel="Step", ylabel=score)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))

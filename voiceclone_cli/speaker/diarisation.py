@@ -1,7 +1,7 @@
 """Who speaks when: the main speaker of a recording, other people, and music.
 
 The recording is cut at its pauses into pieces of up to three seconds. Their embeddings are
-clustered by average linkage, and the tree is split for as long as its halves are different people.
+clustered by average linkage, and a cluster is split again while its halves are different people.
 """
 
 from collections.abc import Sequence
@@ -25,22 +25,24 @@ Label = Literal["main", "other", "music"]
 _PIECE_SECONDS = 3
 _SHORTEST_PIECE_SECONDS = 0.8
 _MOST_PIECES = 400  # about a quarter of an hour; a longer recording is sampled evenly
-_LEAST_SECONDS = 3  # of a speaker, or of music. One person's odd phrase can be as unlike them.
+_LEAST_SECONDS = 3  # to count as a speaker or as music; less may be just an odd phrase
 _PAUSE_DB = 20  # what is this far under the speech, and is not speech, is a pause
-_FEWEST_GLIDES = 0.18  # many pieces with fewer are music, though each might pass for speech
+_FEWEST_GLIDES = 0.18  # of the frames; a run of pieces with fewer is music
 _VOICELESS_GLIDES = 0.06
-_DOUBTFUL_SECONDS = 8
-_PLENTY_SECONDS = 20  # with this much, the pieces that touch another's turn are not risked
+_UNCERTAIN_SECONDS = 8
+_PLENTY_SECONDS = 20  # with this much speech, drop the pieces next to another speaker's
 
 # In LibriSpeech, two clusters of one person score 0.60 or more, and of two people 0.47 or less.
 _SAME_COSINE = 0.52
-# Without an encoder, the squared distance in cepstrum and octaves of pitch must pass the first of
-# these, plus the second over the seconds of the smaller cluster. Two like voices do not.
+# Without an encoder, clusters are two people if their squared distance, in cepstrum and octaves,
+# exceeds _SAME_DISTANCE + _DISTANCE_NOISE / the smaller one's seconds. Similar voices are missed.
 _SAME_DISTANCE, _DISTANCE_NOISE = 0.8, 1.5
 
 
 @dataclass(frozen=True)
 class Turn:
+    """A speaker turn, or a stretch of music."""
+
     label: Label
     start: float  # seconds
     end: float
@@ -51,7 +53,7 @@ class _Piece:
     span: slice
     seconds: float  # of sound
     power: float
-    glides: float
+    glides: float  # the share of frames in which the pitch glides
     is_music: bool
     embedding: Array | None  # only for what seems to be voiced speech
 
@@ -59,7 +61,7 @@ class _Piece:
 def diarise(sound: Sound, encoder: SpeakerEncoder) -> list[Turn]:
     """The turns, in order. Empty where all is one person, or where no speech can be made out.
 
-    The main speaker is the one who speaks longest. Their turns leave out what may be mixed.
+    The main speaker is the one who speaks longest. Their turns omit edges that may hold two voices.
     """
     sound = sound.at(RATE)
     shortest = _SHORTEST_PIECE_SECONDS * RATE
@@ -92,7 +94,7 @@ def _analysed(samples: Array, span: slice, encoder: SpeakerEncoder) -> _Piece:
 
 
 def _music(pieces: Sequence[_Piece], speech: Sequence[_Piece]) -> list[_Piece]:
-    """Runs of it. Doubtful pieces count beside clear ones, or in a long row."""
+    """The pieces that are music. Uncertain ones count if next to clear ones, or in a long run."""
     audible = np.median([piece.power for piece in speech]) / 10 ** (_PAUSE_DB / 10)
     few = min(_FEWEST_GLIDES, np.percentile([piece.glides for piece in speech], 75) / 2)
     maybe = np.array([(p.is_music or p.glides < few) and p.power > audible for p in pieces])
@@ -101,14 +103,14 @@ def _music(pieces: Sequence[_Piece], speech: Sequence[_Piece]) -> list[_Piece]:
     for is_run, pairs in groupby(zip(maybe, pieces, strict=True), key=lambda pair: pair[0]):
         run = [piece for _, piece in pairs]
         clear = [piece for piece in run if piece.is_music]
-        if is_run and (_is_enough(clear) or _seconds(run) > _DOUBTFUL_SECONDS):
+        if is_run and (_is_enough(clear) or _seconds(run) > _UNCERTAIN_SECONDS):
             music += run
     return music
 
 
 def _speakers(speech: list[_Piece], is_spectral: bool) -> dict[_Piece, Label]:
-    centres = np.array([_centre(cluster) for cluster in _clusters(speech, is_spectral)])
-    nearest = {p: int(np.linalg.norm(centres - p.embedding, axis=1).argmin()) for p in speech}
+    centroids = np.array([_centroid(cluster) for cluster in _clusters(speech, is_spectral)])
+    nearest = {p: int(np.linalg.norm(centroids - p.embedding, axis=1).argmin()) for p in speech}
     clusters = [[p for p in speech if nearest[p] == index] for index in set(nearest.values())]
     people = [c for c in clusters if np.mean([piece.glides for piece in c]) >= _FEWEST_GLIDES]
     main = max(people or clusters, key=lambda c: sum(p.span.stop - p.span.start for p in c))
@@ -120,7 +122,7 @@ def _speakers(speech: list[_Piece], is_spectral: bool) -> dict[_Piece, Label]:
 
 
 def _clusters(pieces: list[_Piece], is_spectral: bool) -> list[list[_Piece]]:
-    """One for each person. Stray pieces belong to none."""
+    """One cluster of pieces for each person. Outliers are left out."""
     from scipy.cluster.hierarchy import linkage, to_tree
 
     if len(pieces) < 2:
@@ -140,7 +142,7 @@ def _clusters(pieces: list[_Piece], is_spectral: bool) -> list[list[_Piece]]:
 
 
 def _are_two_people(first: list[_Piece], second: list[_Piece], is_spectral: bool) -> bool:
-    a, b = _centre(first), _centre(second)
+    a, b = _centroid(first), _centroid(second)
     if is_spectral:
         seconds = min(_seconds(first), _seconds(second))
         return bool((a - b) @ (a - b) > _SAME_DISTANCE + _DISTANCE_NOISE / seconds)
@@ -163,7 +165,7 @@ def _turns(pieces: list[_Piece], labels: dict[_Piece, Label]) -> list[Turn]:
     ]
 
 
-def _centre(pieces: Sequence[_Piece]) -> Array:
+def _centroid(pieces: Sequence[_Piece]) -> Array:
     embeddings = np.array([piece.embedding for piece in pieces])
     return np.average(embeddings, axis=0, weights=[piece.seconds for piece in pieces])
 

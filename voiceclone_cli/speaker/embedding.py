@@ -1,4 +1,4 @@
-"""What an encoder is, and what every one of them listens to."""
+"""The interface of speaker encoders, and the preparation of their input."""
 
 import math
 from abc import ABC, abstractmethod
@@ -18,7 +18,7 @@ SHORTEST_SAMPLES = RATE // 2
 
 
 class Encoder(ABC):
-    """Speech comes as `comparable` makes it. An embedding sums up a speaker, whatever is said.
+    """Maps speech, as `comparable` prepares it, to an embedding of the speaker.
 
     Unless a subclass says otherwise, embeddings are compared by their squared distance.
     """
@@ -27,7 +27,7 @@ class Encoder(ABC):
 
     @abstractmethod
     def embed_with_pullback(self, speech: Array, rng: np.random.Generator | None = None) -> Vjp:
-        """With `rng`, an encoder whose gradient is jagged may jitter its features."""
+        """The embedding and its pullback. With `rng`, an encoder may add noise to its features."""
 
     def embed(self, speech: Array, rng: np.random.Generator | None = None) -> Array:
         return self.embed_with_pullback(speech, rng)[0]
@@ -43,7 +43,7 @@ class Encoder(ABC):
 
 
 class SpeakerEncoder(Encoder):
-    """One that can tell people apart by itself."""
+    """An encoder whose similarity can be shown to users as a score."""
 
     meaning: str  # what its similarity is, for people
     same_speaker: float  # two recordings of one person rarely score below this
@@ -54,7 +54,7 @@ class SpeakerEncoder(Encoder):
         return self
 
     def set_optimize(self, optimize: bool) -> None:
-        """Whether a network's layers are swapped for fast ones, for its gradient."""
+        """Choose whether the gradient uses the network's fused and tuned kernels."""
 
     def errors_against_runtime(self, speech: Array) -> dict[str, float]:
         return {}
@@ -66,6 +66,6 @@ def comparable(x: Array) -> Vjp:
 
 
 def speech_of(sound: Sound) -> Array:
-    """`comparable` for a finished sound, repeated if it is too short for an encoder."""
+    """`comparable` without the pullback. Speech too short for an encoder is repeated."""
     speech, _ = comparable(sound.at(RATE).samples)
     return np.resize(speech, max(len(speech), SHORTEST_SAMPLES))

@@ -12,7 +12,7 @@ from voiceclone_cli.store.catalog import choose
 def choose_encoder(
     given: PathLike | None, config: Config, threads: int | None, warn: bool = True
 ) -> tuple[SpeakerEncoder, list[str]]:
-    """The encoder that was asked for or the first default to be had, and what was passed over."""
+    """The `given` encoder or the first available default, and why earlier ones were skipped."""
     located, passed_over = choose(given, config.enroll.speaker_encoders, config.encoders, warn)
     if located.path is not None:
         name = located.name if located.name in config.encoders else located.path.name

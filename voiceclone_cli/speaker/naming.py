@@ -1,8 +1,8 @@
-"""What people are told that a score is."""
+"""The name under which an encoder's score is shown."""
 
 SPECTRAL = "spectral"
 
 
 def score_name(encoder: str) -> str:
-    """Two strangers can have much the same average spectrum, so that is no speaker similarity."""
+    """The spectral score is not called a similarity, since two strangers can score high on it."""
     return "Spectral match" if encoder == SPECTRAL else "Similarity"

@@ -8,13 +8,13 @@ from voiceclone_cli.audio.sound import Sound
 
 BLOCK_SECONDS = 0.01
 SYLLABLE_BLOCKS = 31
-# Against the level that the voice holds. Clean speech peaks at up to 4 times that.
+# A click's peak and its tail, as multiples of the voice's sustained level. Speech peaks at up to 4.
 CLICK, TAIL = 8, 2
 MOST_SHARE = 0.1  # anything more frequent is the recording itself, such as staccato notes
 
 
 def without_clicks(sound: Sound) -> Sound:
-    """The same object if it has none; otherwise they are muted."""
+    """`sound` with its clicks muted, or the same object if it has none."""
     size = round(BLOCK_SECONDS * sound.rate)
     if len(sound.samples) < SYLLABLE_BLOCKS * size:
         return sound
@@ -22,15 +22,15 @@ def without_clicks(sound: Sound) -> Sound:
     peaks = np.maximum(
         np.maximum.reduceat(sound.samples, starts), -np.minimum.reduceat(sound.samples, starts)
     )
-    # The first is not raised by many short clicks, nor the second by one long thump.
-    held = min(
+    # Two estimates: the first is robust to many short clicks, and the second to one long thump.
+    sustained = min(
         np.median(sliding_window_view(peaks, SYLLABLE_BLOCKS), axis=1).max(),
         np.sort(peaks)[-min(len(peaks) // 15, 100)],
     )
-    loud = peaks > TAIL * held
+    loud = peaks > TAIL * sustained
     run = np.cumsum(~loud)  # constant within each run of loud blocks
-    muted = loud & np.isin(run, run[peaks > CLICK * held])
-    if not held or not 0 < muted.mean() <= MOST_SHARE:
+    muted = loud & np.isin(run, run[peaks > CLICK * sustained])
+    if not sustained or not 0 < muted.mean() <= MOST_SHARE:
         return sound
     gain = ~widened(muted, 1).repeat(size)[: len(sound.samples)]
     return Sound(sound.samples * gain, sound.rate)

@@ -14,14 +14,14 @@ SECTION_SECONDS = 8  # each is judged alone, since hum drifts, and joined clips 
 WINDOW_SECONDS = 0.5  # a voice does not hold its harmonics still for so long
 STEADY_PERCENTILE = 20  # over time, of each frequency's magnitude
 PROMINENCE = 3  # of a line's magnitude over the spectrum around it
-MARGIN = 3  # so many times the steady magnitude is taken away
+MARGIN = 3  # the over-subtraction factor, on the steady magnitude
 _HARMONICS = np.arange(1, 41)
 _BIN_HZ = 0.5
 _LINE_HZ = 14  # the width of a line, with the window's first side lobes
 
 
 def without_hum(sound: Sound) -> Sound:
-    """The same object if it has none. A steady tone with nothing above it is not hum."""
+    """`sound` less its hum, or the same object if it has none. A lone steady tone is not hum."""
     if sound.seconds < 1.5 * WINDOW_SECONDS:
         return sound
     sections = np.array_split(sound.samples, max(round(sound.seconds / SECTION_SECONDS), 1))
@@ -55,7 +55,7 @@ def _cleaned(samples: Array, rate: int) -> Array:
 
 
 def _mains_frequency(steady: Array) -> float | None:
-    """In Hz, if a magnitude spectrum has audible lines at the harmonics of one."""
+    """The mains frequency in Hz, if the spectrum `steady` has audible lines at its harmonics."""
     steady = steady[: round((_HARMONICS[-1] + 1) * MAINS_HZ.max() / _BIN_HZ)]
     around = median_filter(steady, round(50 / _BIN_HZ) | 1) + 1e-3 * steady.max() + 1e-20
     lines = np.outer(MAINS_HZ, _HARMONICS) / _BIN_HZ
@@ -68,7 +68,7 @@ def _mains_frequency(steady: Array) -> float | None:
 
 
 def _rises_and_falls(samples: Array, rate: int) -> bool:
-    """By 2 dB, over tenths of a second, which hold whole periods of either mains."""
+    """Whether the level varies by 2 dB. Frames of 0.1 s hold whole periods of 50 and 60 Hz."""
     power = frame(samples, rate // 10, rate // 10)[0].var(axis=1)
     quiet, loud = np.percentile(power, [STEADY_PERCENTILE, 95])
     return bool(loud > 1.6 * quiet)

@@ -9,25 +9,25 @@ from voiceclone_cli.base.types import Array
 _GLIDE_CENTS = (10, 200)  # from one frame of pitch to the next; more is a new note
 _FEWEST_GLIDES = 0.12  # speech glides in about a third of its frames
 _FLAT_DB, _SHALLOW_DB = 5, 15  # speech dips by about 30 dB between its syllables
-_MOST_HELD = 0.4
+_MOST_STATIONARY = 0.4
 
-_NOTE_FRAME, _NOTE_HOP = 1024, 256  # fine enough to part the harmonics of a low note
+_NOTE_FRAME, _NOTE_HOP = 1024, 256  # fine enough to resolve the harmonics of a low note
 _NOTE_BINS = slice(6, 256)  # 100 Hz to 4 kHz
 _NOTE_LAG = 12  # 190 ms
 _ENVELOPE_BINS = 15
 
 
 def is_music(x: Array, hertz: Array) -> bool:
-    """For a second or more at 16 kHz, and its pitch track. Steady noise counts as music."""
+    """Whether `x` is music or steady noise. It is 1 s or more at 16 kHz; `hertz` is its pitch."""
     depth = _dip_db(x)
     if depth < _FLAT_DB:
         return True
     is_level = bool(gliding(hertz).mean() < _FEWEST_GLIDES)
-    return is_level and (depth < _SHALLOW_DB or _held(x) > _MOST_HELD)
+    return is_level and (depth < _SHALLOW_DB or _stationarity(x) > _MOST_STATIONARY)
 
 
 def gliding(hertz: Array) -> Array:
-    """True for the frames in which the pitch slides, as a voice's does and a note's seldom."""
+    """True for the frames in which the pitch slides, which is typical of speech."""
     cents = 1200 * np.abs(np.diff(np.log2(np.maximum(hertz, 1)), prepend=0))
     return (cents > _GLIDE_CENTS[0]) & (cents < _GLIDE_CENTS[1])
 
@@ -40,7 +40,7 @@ def _dip_db(x: Array) -> float:
     return float(np.ptp(np.percentile(level[loud[0] : loud[-1] + 1], [10, 90])))
 
 
-def _held(x: Array) -> float:
+def _stationarity(x: Array) -> float:
     """The correlation of the spectrum's fine peaks with those of a moment later."""
     magnitude = _spectra(x, _NOTE_FRAME, _NOTE_HOP, _NOTE_FRAME)[:, _NOTE_BINS] ** 0.25
     padded = np.pad(magnitude, ((0, 0), (_ENVELOPE_BINS // 2,) * 2), "symmetric")

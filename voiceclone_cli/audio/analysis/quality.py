@@ -20,7 +20,7 @@ ABOVE_TELEPHONE_HZ = (4300, 7000)
 PIECE_SECONDS = (2, 6)
 MARGIN_BLOCKS = 7  # of a pause, kept on each side of a piece
 CLEAN_DB = 40  # a piece gains nothing by being cleaner than this
-USABLE_SHARE = 0.4  # of the best piece's score; anything worse is not taken to fill the time
+USABLE_SHARE = 0.4  # of the best piece's score; worse pieces are never used
 
 _MOST_BLOCKS = 4000  # a longer recording is judged by this many, evenly spread
 _MOST_TRACKED_SECONDS = 400  # pitch tracking is the one slow step
@@ -75,7 +75,7 @@ def best_speech(sound: Sound, seconds: float) -> Sound:
 
 
 def best_first(sounds: list[Sound], seconds: float) -> list[int]:
-    """Their indices. The order is exact as far as the first `seconds` of them."""
+    """The indices of `sounds`, best first. Only the first `seconds` are ranked exactly."""
     return np.argsort(-_scores(sounds, seconds), kind="stable").tolist()
 
 
@@ -117,11 +117,11 @@ def _is_narrow(spectra: Array) -> bool:
 
 
 def _clipped_share(blocks: Array) -> float:
-    """Samples of speech get rarer toward its peak. Clipping piles them up there, at any level."""
-    return (_pile(blocks) + _pile(-blocks)) / blocks.size
+    """The share of samples that are clipped: piled up at the peak, where speech has fewest."""
+    return (_clipped_count(blocks) + _clipped_count(-blocks)) / blocks.size
 
 
-def _pile(x: Array) -> int:
+def _clipped_count(x: Array) -> int:
     # A click, a resampler or a lossy codec puts some samples above the flat tops.
     ceilings = np.quantile(x, [0.9995, 0.998, 0.99])
     for ceiling in ceilings[ceilings > 0.8 * ceilings[0]]:
@@ -138,7 +138,7 @@ def spans_between_pauses(sound: Sound, seconds: float) -> Iterator[slice]:
         return
     power = np.einsum("ij,ij->i", blocks, blocks)
     # Over 160 ms, so that a pause is quieter than the closure of a stop.
-    lull = np.convolve(np.pad(power, 2, "edge"), np.ones(5), "valid")
+    smoothed = np.convolve(np.pad(power, 2, "edge"), np.ones(5), "valid")
     shortest, longest = (
         max(round(limit * min(seconds / PIECE_SECONDS[1], 1) / BLOCK_SECONDS), least)
         for limit, least in zip(PIECE_SECONDS, (1, 2), strict=True)
@@ -146,7 +146,7 @@ def spans_between_pauses(sound: Sound, seconds: float) -> Iterator[slice]:
     cuts = [0]
     while len(power) - cuts[-1] > longest:
         earliest = cuts[-1] + shortest
-        cuts.append(earliest + int(lull[earliest : cuts[-1] + longest].argmin()))
+        cuts.append(earliest + int(smoothed[earliest : cuts[-1] + longest].argmin()))
     for start, stop in pairwise([*cuts, len(power)]):
         loud = start + np.flatnonzero(_audible(power[start:stop]))
         if len(loud):
@@ -160,38 +160,38 @@ def _audible(power: Array) -> Array:
 
 
 def _scores(pieces: list[Sound], seconds: float) -> Array:
-    """From 0 to 1. Voicing can only lower a score, so it is tracked for the promising ones."""
-    promise = np.array([_promise(piece) for piece in pieces])
+    """Each piece's quality, from 0 to 1. Pitch is tracked only for pieces that could be chosen."""
+    bounds = np.array([_upper_bound(piece) for piece in pieces])
     lengths = np.array([piece.seconds for piece in pieces])
     scores, tracked = np.zeros(len(pieces)), 0.0
-    for index in np.argsort(-promise, kind="stable"):
-        unbeatable = lengths[scores >= promise[index]].sum()
+    for index in np.argsort(-bounds, kind="stable"):
+        unbeatable = lengths[scores >= bounds[index]].sum()
         if unbeatable > seconds + PIECE_SECONDS[1] or tracked > seconds + _MOST_TRACKED_SECONDS:
             break
         voiced = np.mean(track_pitch(pieces[index]).hertz > 0)
-        scores[index] = promise[index] * np.interp(voiced, [0.05, 0.3], [0.01, 1])
+        scores[index] = bounds[index] * np.interp(voiced, [0.05, 0.3], [0.01, 1])
         tracked += lengths[index]
     return scores
 
 
-def _promise(piece: Sound) -> float:
-    """From 0 to 1: how clean, unclipped, full and changeable it is."""
+def _upper_bound(piece: Sound) -> float:
+    """The score before voicing, from 0 to 1. Noise, clipping, silence and music lower it."""
     blocks = _blocks(piece)
     spectra = _spectra(blocks)
     audible = _audible(spectra.sum(axis=1))
     # A note keeps its spectrum for 100 ms, and speech seldom does.
     shapes = np.sqrt(spectra / (spectra.sum(axis=1, keepdims=True) + _SILENCE))
-    held = (shapes[3:] * shapes[:-3]).sum(axis=1) > 0.95
+    sustained = (shapes[3:] * shapes[:-3]).sum(axis=1) > 0.95
     return float(
         np.interp(_speech_to_noise_db(spectra), [5, CLEAN_DB], [0.01, 1])
         * np.interp(_clipped_share(blocks), [0, 5 * CLIPPED_SHARE], [1, 0.2])
         * np.interp(audible.sum() * BLOCK_SECONDS, [0, 1], [0.01, 1])
         * np.interp(audible.mean(), [0, 0.6], [0.01, 1])
-        * np.interp(held[audible[3:]].sum() / max(audible.sum(), 1), [0.1, 0.3], [1, 0.05])
+        * np.interp(sustained[audible[3:]].sum() / max(audible.sum(), 1), [0.1, 0.3], [1, 0.05])
     )
 
 
 def faded(piece: Sound) -> Array:
-    """So that a join does not click."""
+    """The samples, faded in and out so that a join does not click."""
     steps = np.arange(len(piece.samples), dtype=np.float32) / (_FADE_SECONDS * piece.rate)
     return piece.samples * np.minimum(np.minimum(steps, steps[::-1]), 1)

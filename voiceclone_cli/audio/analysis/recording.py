@@ -22,7 +22,7 @@ class Analysis(NamedTuple):
 def analyze_recording(
     path: Path, form: MelFormat, threads: int | None = None, warn: bool = True
 ) -> Analysis:
-    """`warn` of notes that cannot be tracked, which matter unless the f0 is to be replaced."""
+    """Read a recording's mel and f0. With `warn`, give notice of notes that cannot be tracked."""
     sound = read_audio(path)
     samples = sound.at(form.sample_rate).samples
     if len(samples) < form.hop:

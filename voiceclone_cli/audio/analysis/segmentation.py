@@ -1,7 +1,7 @@
 """The notes in a sung line.
 
-The line is cut into the pieces that fit it best by least squares, at a cost for each: optimal
-partitioning. A piece is level, level with a sine on it, or a ramp. So neither vibrato nor a glide
+Optimal partitioning cuts the pitch curve into pieces, minimising the squared error plus a cost for
+each piece. A piece is a constant, a constant plus a sine, or a ramp. So neither vibrato nor a glide
 is cut into notes.
 """
 
@@ -14,7 +14,7 @@ from voiceclone_cli.base.types import Array
 PIECE_COST, SHAPE_COST = 0.004, 0.005  # semitones squared, times seconds; a sine or ramp pays both
 VIBRATO_HZ = np.arange(4.5, 8, 0.5)
 SHORTEST_NOTE, SHORTEST_VIBRATO, LONGEST_PIECE = 0.06, 0.22, 1.5  # seconds
-GLIDE_SEMITONES, GLIDE_SPEED = 0.7, 1  # a glide goes further than this, and faster a second
+GLIDE_SEMITONES, GLIDE_SPEED = 0.7, 1  # a glide's least range, and least semitones a second
 SAME_NOTE_SEMITONES = 0.2
 
 
@@ -24,7 +24,7 @@ class Note(NamedTuple):
 
 
 def find_notes(pitch: Array, step: float) -> list[Note]:
-    """In an unbroken line of semitones, `step` seconds apart. If none is held, all of it is one."""
+    """The notes in a voiced run of `pitch`, in semitones `step` seconds apart. At least one."""
     notes: list[Note] = []
     for frames, vibrato_hz in _pieces(pitch, step):
         line = _without_vibrato(pitch[frames], vibrato_hz * step)
@@ -38,7 +38,7 @@ def find_notes(pitch: Array, step: float) -> list[Note]:
 
 
 def _pieces(pitch: Array, step: float) -> list[tuple[slice, float]]:
-    """Each with the rate of its vibrato, or 0."""
+    """The best partition: each piece's frames, and its vibrato in hertz or 0."""
     # Column n - 1 is for a piece of n frames, which count back from its end.
     lengths = np.arange(1, min(round(LONGEST_PIECE / step), len(pitch)) + 1)
     waves = np.exp(2j * np.pi * step * VIBRATO_HZ[:, None] * lengths)

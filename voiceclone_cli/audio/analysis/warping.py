@@ -11,9 +11,9 @@ HOP = 200  # 12.5 ms
 
 _FORMAT = speech_format(window=400, hop=HOP, bins=48)
 _COEFFICIENTS = 14
-_RANGE = 1e-3  # of power under each band's mean: below it, one room's noise is as another's
+_FLOOR = 1e-3  # the floor, as a share of each band's mean power; it hides the room's noise
 _QUIET = 0.02  # of the mean power
-# A frame of the recording moves on by 0 to 4 frames of the reading, at these costs.
+# The costs of advancing 0 to 4 frames in the reading, for each frame of the recording.
 _MOVES = np.array([0.25, 0, 0.25, 0.6, 1.0], np.float32)
 _PAUSE_COST = 0.5  # at most, since people pause where the reading does not
 
@@ -24,7 +24,7 @@ class Warp(NamedTuple):
 
 
 def warp(reading: Array, recording: Array) -> Warp | None:
-    """Both are at 16 kHz. None if the reading is far too long to be of the same words."""
+    """Align a synthetic `reading` to a `recording`, at 16 kHz. None if it is far too long."""
     theirs, ours = (_relative_power(x) for x in (recording, reading))
     noise = np.percentile(theirs, 5, axis=0)
     pauses = theirs.mean(axis=1) < _QUIET + 2 * noise.mean()
@@ -60,7 +60,7 @@ def _relative_power(x: Array) -> Array:
 
 def _cepstra(power: Array) -> Array:
     """MFCCs and their deltas, standardised so that the speaker and the room count for little."""
-    bands = np.log(power + _RANGE)
+    bands = np.log(power + _FLOOR)
     angles = np.pi / _FORMAT.bins * np.outer(np.arange(_FORMAT.bins) + 0.5, range(_COEFFICIENTS))
     cepstra = bands @ np.cos(angles)
     cepstra = (cepstra - cepstra.mean(axis=0)) / (cepstra.std(axis=0) + 1e-9)

@@ -1,4 +1,4 @@
-"""Writing a ggml graph down, for a child process to build.
+"""Recording a ggml graph as a list of calls, for a child process to replay.
 
 ggml lists axes fastest first. So NumPy's [time, channels] is the same memory as its ne = (channels,
 time). Shapes in comments are NumPy's; arguments to ggml's functions are in ggml's order.

@@ -1,4 +1,4 @@
-"""The process that loads ggml, which answers a missing op by aborting.
+"""The child process that loads ggml. It is separate because ggml aborts on a missing op.
 
 It reads one request as JSON, and writes each fact as a line of JSON as soon as it is known, so the
 parent can tell how far it got. It imports only the standard library, and so starts quickly.
@@ -13,7 +13,7 @@ from typing import Any
 
 Facts = Iterator[dict[str, Any]]
 
-# Each function's result, then its parameters. We read no struct, so no layout can mislead us.
+# Each function's result type, then its parameters'. No struct is read, so layouts do not matter.
 CORE = {
     "ggml_version": "text",
     "ggml_commit": "text",

@@ -1,4 +1,4 @@
-"""What `ggml.toml` says of ggml, and what a measurement of it can say."""
+"""ggml's support for each op: as `ggml.toml` states it, and as measured."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ class ProbeResult:
     status: Status  # of the gradient that the CPU backend computed
     graph_backward: Status  # whether ggml could build the backward graph at all
     error: float | None  # the largest difference from ours, over our largest value
-    detail: str  # ggml's last words, or what was off
+    detail: str  # ggml's error message, or which result was wrong
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A build of ggml in a folder: finding it, checking its interface, and putting questions to it."""
+"""A build of ggml in a folder: finding it, checking its interface, and running it."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import read_text, reading
 from voiceclone_cli.checks.gap_matrix import child
 
-# The releases whose headers agree with `child.SIGNATURES`. Any other has to show its own.
+# The releases whose headers agree with `child.SIGNATURES`. Any other needs its headers read.
 OLDEST, NEWEST = (0, 9), (0, 12)
 TIME_LIMIT = 20  # seconds for one child; a probe takes a few hundredths
 
@@ -85,7 +85,7 @@ def open_library(folder: Path) -> GgmlLibrary:
 
 
 def _require_known_interface(folder: Path, version: str) -> None:
-    """A call with the wrong arguments would look like a missing op."""
+    """Refuse a build whose signatures may differ. A wrong call would look like a missing op."""
     known = "ggml {}.{} to {}.{}".format(*OLDEST, *NEWEST)
     places = [(folder.resolve() / place).resolve() for place in _INCLUDE_FOLDERS]
     include = next((place for place in places if os.path.isfile(place / _HEADERS[0])), places[0])
@@ -104,7 +104,7 @@ def _require_known_interface(folder: Path, version: str) -> None:
 
 
 def differences(headers: str) -> list[str]:
-    """What the headers declare otherwise than we call it. A build may lack an op altogether."""
+    """The names whose declarations differ from `child.SIGNATURES`. An op may be left out."""
     code = " ".join(re.sub(r"//[^\n]*|/\*.*?\*/", "", headers, flags=re.DOTALL).split())
     declared = {
         name: " ".join(map(_kind, [result, *filter(None, parameters.split(","))]))
@@ -129,10 +129,10 @@ def _kind(declaration: str) -> str:
 
 
 def _reason(done: "subprocess.CompletedProcess[bytes]") -> str:
-    """The child's last words, without the source file and line that ggml puts before them."""
+    """The child's last error message, without ggml's source file and line number."""
     lines = done.stderr.decode(errors="replace").splitlines()
-    said = [re.sub(r"^\S+:\d+: ", "", line).strip() for line in lines]
-    telling = [line for line in said if line and line != "fatal error"]
-    if telling:
-        return telling[-1]
-    return "it aborted" if any(said) else f"it ended with code {done.returncode}"
+    messages = [re.sub(r"^\S+:\d+: ", "", line).strip() for line in lines]
+    specific = [line for line in messages if line and line != "fatal error"]
+    if specific:
+        return specific[-1]
+    return "it aborted" if any(messages) else f"it ended with code {done.returncode}"

@@ -1,4 +1,4 @@
-"""What a real ggml makes of each probe."""
+"""Running the probes on a real ggml, and comparing its results with ours."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -48,7 +48,7 @@ class Bench:
         return self._measure(name, self._recipes[name], TOLERANCE + stated_error)
 
     def limits(self) -> dict[str, ProbeResult]:
-        """The awkward forms that this build gets wrong or refuses."""
+        """The `limit_probes` that this build gets wrong or refuses."""
         found = {name: run_probe(self.library, p) for name, p in probes.limit_probes(Draw(0))}
         return {name: outcome for name, outcome in found.items() if outcome.status != "OK"}
 

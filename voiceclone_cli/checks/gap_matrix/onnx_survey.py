@@ -68,7 +68,7 @@ def survey(file: OnnxFile, wrt: Sequence[str] = ()) -> Survey:
 
 
 def _steps(nodes: Iterable[Node], program: Program) -> Iterator[tuple[str, Step]]:
-    """The program's steps, with a stand-in for each refused node so that paths lead through it."""
+    """The program's steps, with a placeholder for each unsupported node, to keep paths whole."""
     for node in nodes:
         for name in node.outputs:
             if name in program.steps:
@@ -82,7 +82,7 @@ def _is_flat(node: Node) -> bool:
 
 
 def _read_by_subgraphs(attributes: Iterable[Any]) -> Iterator[str]:
-    """The bodies of If, Loop and Scan read outer tensors without listing them as inputs."""
+    """The tensors that the bodies of If, Loop and Scan read, which their nodes do not list."""
     for body in attributes:
         for node in getattr(body, "node", ()):
             yield from node.input

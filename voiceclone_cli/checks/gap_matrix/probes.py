@@ -27,7 +27,7 @@ _TRANSPOSE = partial(shapes.transpose, order=(1, 0))
 
 
 def op_probes(draw: Draw) -> Probes:
-    """By the name of the ggml op."""
+    """The probes of single ops, named after the ggml op."""
     yield from _elementwise(draw)
     yield from _binary(draw)
     yield from _rows(draw)
@@ -70,7 +70,7 @@ def limit_probes(draw: Draw) -> Probes:
 
 
 def recipe_probes(draw: Draw) -> Probes:
-    """By the recipe's name in `ggml.toml`."""
+    """The probes of the recipes, named as in `ggml.toml`."""
 
     def probe(x: Array, recipe: Callable[..., GgmlTensor], ours: Op, *arguments: Any) -> Probe:
         return Probe(x, lambda g, x: recipe(g, x, *arguments), ours)
@@ -107,7 +107,7 @@ def recipe_probes(draw: Draw) -> Probes:
 
 
 def baseline(draw: Draw) -> Probe:
-    """Nothing but the loss that every probe ends in."""
+    """The identity, which tests only the loss that every probe ends in."""
     return Probe(draw(FRAMES, CHANNELS), lambda g, x: x, lambda x: (x, identity))
 
 

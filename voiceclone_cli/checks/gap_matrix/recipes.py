@@ -19,9 +19,10 @@ GELU_POLYNOMIAL = (
 
 
 def norm(g: Builder, x: GgmlTensor, channels: int, epsilon: float) -> GgmlTensor:
-    """The RMS of a centred row is its deviation.
+    """Layer norm, as the RMS norm of a centred row.
 
-    MEAN's backward pass aborts if x has another reader, and SUB's does not undo broadcasting.
+    It avoids MEAN, whose backward pass aborts if x is used again, and SUB, whose backward pass
+    does not undo broadcasting.
     """
     return g.rms_norm(g.add(x, g.scale(g.sum_rows(x), -1 / channels)), epsilon)
 
@@ -50,7 +51,7 @@ def tanh(g: Builder, x: GgmlTensor, frames: int, channels: int) -> GgmlTensor:
 
 
 def running_sum(g: Builder, x: GgmlTensor, length: int) -> GgmlTensor:
-    """Along each row."""
+    """The cumulative sum along each row."""
     return g.mul_mat(np.tri(length), x)
 
 

@@ -1,4 +1,4 @@
-"""What gets checked: a component draws cases, and a case is one of our ops at one point."""
+"""A case is one op at one point. A component is a named set of cases, drawn at random."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -15,9 +15,9 @@ class Case:
     name: str
     op: Callable[..., tuple[Any, ...]]  # the inputs, in order -> the output and a pullback for each
     inputs: Mapping[str, Array]
-    # All else that the output depends on. Only the export reads these: `op` already holds them.
+    # The weights and settings that `op` was built with. Only the export reads these.
     constants: Mapping[str, Any] = field(default_factory=dict)
-    # For a whole vocoder: from the output's gradient, each layer's output and the gradient there.
+    # A whole vocoder has this. Given the cotangent, it returns each layer's output and gradient.
     trace: Callable[[Array], Mapping[str, Tensors]] | None = None
 
 
@@ -34,12 +34,12 @@ def layer(label: str, build: Callable[..., Op], x: Array, /, **constants: Any) -
 
 
 def separately(output: Array, pullback: Callable[[Array], Any], keys: Iterable[Any]) -> Any:
-    """One pullback for each input, from one that returns all the gradients together."""
+    """Split a pullback that returns every gradient into one pullback for each of `keys`."""
     return output, *(lambda grad, key=key: pullback(grad)[key] for key in keys)
 
 
 def as_op(loss: Callable[..., tuple[float, Array]]) -> Callable[..., Vjp]:
-    """A function that returns a number and its gradient, in the shape of an op."""
+    """Make an op of a function that returns a loss and its gradient."""
 
     def op(*arguments: Any, **constants: Any) -> Vjp:
         value, gradient = loss(*arguments, **constants)
@@ -85,10 +85,10 @@ Cases = Iterable[Case]
 class Component:
     name: str
     cases: Callable[[Draw], Cases]  # its docstring describes the component
-    step: float | None = None  # where the contract's is too coarse
+    step: float | None = None  # of the differences, if the default is too coarse
     directions: int = 16  # for each input that is too large to check by coordinate
-    most_coordinates: int = 512
-    most_draws: int = 8
+    most_coordinates: int = 512  # the largest input that is checked by coordinate
+    most_draws: int = 8  # of a case that lands on a kink
     has_layers: bool = False  # it is a whole vocoder, whose cases have a `trace`
 
     @property

@@ -33,7 +33,7 @@ class Contract:
 
 @dataclass(frozen=True)
 class Finding:
-    """The probes of one input of one case."""
+    """The result of the probes of one input of one case."""
 
     case: str
     input: str
@@ -44,7 +44,7 @@ class Finding:
     analytic: float  # at the worst probe
     numeric: float
     passed: bool
-    # The worst miss may be the numeric slope's fault, since a finer step moves that about as far.
+    # A finer step changes the numeric slope by about the error, so that slope may be the wrong one.
     depends_on_step: bool = False
 
     def __str__(self) -> str:
@@ -78,12 +78,12 @@ class Evaluation:
 def check_component(
     component: Component, contract: Contract, seed: int
 ) -> tuple[ComponentResult, list[Evaluation]]:
-    """Check every case. The evaluations are the points that the verdict is about."""
+    """Check every case. Also returns each case's output and gradients, for an export."""
     step = contract.step or component.step or STEP
     findings, evaluations, redraws = [], [], 0
     for index, case in enumerate(component.cases(Draw(seed, 0))):
-        # A network's kinks lie wherever an inner unit is 0, which its inputs do not show. So a
-        # point that proves to be within a step of one is given up for another.
+        # A network has a kink wherever an inner unit is 0, and its inputs do not show where. If
+        # the point turns out to be within a step of one, draw another.
         for attempt in count(1):
             draw = Draw(seed, attempt, index + 1)
             evaluation = _evaluate(case, draw)
@@ -136,7 +136,7 @@ def _check_input(
 
     labels, directions = zip(*_probes(gradient, component, draw), strict=True)
     with np.errstate(all="ignore"):  # a NaN is a failure to report, not a cause for warnings
-        # Without the zeros, so that a NaN is laid at its own coordinate's door.
+        # Skip the zeros, or one NaN in the gradient would fail every coordinate.
         analytic = np.array([gradient[unit != 0] @ unit[unit != 0] for unit in directions])
         numeric = np.array([numeric_slope(unit, step) for unit in directions])
         absolute = np.abs(analytic - numeric)
@@ -172,13 +172,13 @@ def _probes(gradient: Array, component: Component, draw: Draw) -> Iterator[tuple
     length = np.linalg.norm(gradient)
     uphill = gradient / length if 0 < length < np.inf else np.zeros(shape)
     for number in range(component.directions):
-        # A direction that happened to be level would compare only rounding errors. So its one
-        # coordinate along the gradient is fixed, at twice the usual size; the rest are random.
+        # A direction orthogonal to the gradient would compare only rounding errors. So set its
+        # component along the gradient to 2, and leave the rest random.
         direction = draw(*shape)
         direction += (2 - np.vdot(direction, uphill)) * uphill
         yield f"~{number}", direction / np.linalg.norm(direction)
 
 
 def _worst(passed: list[bool], errors: list[float]) -> int:
-    """Failures outrank passes, then larger errors smaller ones. NaN sorts as the largest."""
+    """The index of the largest error, among the failures if there are any. NaN is the largest."""
     return int(np.lexsort((np.array(errors), np.logical_not(passed)))[-1])

@@ -107,7 +107,7 @@ def _write_gguf(path: Path, arrays: Tensors, manifest: dict[str, Any]) -> None:
 
 
 def _short(key: str) -> str:
-    """A name that is too long keeps its end, behind a checksum of the whole."""
+    """`key` as a ggml tensor name. One that is too long becomes its checksum and its end."""
     whole = key.encode()
     if len(whole) <= _MOST_NAME_BYTES:
         return key
@@ -116,7 +116,7 @@ def _short(key: str) -> str:
 
 
 def _for_ggml(array: Array) -> Array:
-    """In a type that ggml computes in, with one to four axes. Surplus leading axes are merged."""
+    """`array` in a type that ggml has, with one to four axes. Extra leading axes are merged."""
     if array.ndim > _MOST_AXES:
         array = array.reshape(-1, *array.shape[1 - _MOST_AXES :])
     if array.dtype.kind == "f":

@@ -20,7 +20,7 @@ Layers = dict[str, Tensors]  # each layer's "output" and "gradient", in the orde
 
 
 def trace_supertonic(plain: SupertonicVocoder, latent: Array, cotangent: Array) -> Layers:
-    """`plain` is not optimised: a fused block has no layers inside."""
+    """`plain` must not be optimised, since a fused block has no layers to tap."""
     taps = _Taps()
 
     def tapped(name: str, block: ConvNext) -> Any:
@@ -50,12 +50,12 @@ def trace_nsf(vocoder: NsfHifigan, arguments: Mapping[str, Any], cotangent: Arra
     taps, whole = _Taps(), vocoder.generator
     source_conv = "source_conv" if isinstance(vocoder.source, SineSource) else "noise_convs.{}"
 
-    def resblock(name: str, block: ResBlock, share: float) -> Any:
+    def resblock(name: str, block: ResBlock, scale: float) -> Any:
         convs1, convs2 = (
-            tuple(taps.around(c, f"{name}.{key}.{i}", share=share) for i, c in enumerate(convs))
+            tuple(taps.around(c, f"{name}.{key}.{i}", scale=scale) for i, c in enumerate(convs))
             for key, convs in {"convs1": block.convs1, "convs2": block.convs2}.items()
         )
-        return taps.around(ResBlock(convs1, convs2), name, share=share)
+        return taps.around(ResBlock(convs1, convs2), name, scale=scale)
 
     def stage(index: int, stage: Stage) -> Stage:
         count = len(stage.mrf.resblocks)
@@ -84,7 +84,7 @@ def trace_nsf(vocoder: NsfHifigan, arguments: Mapping[str, Any], cotangent: Arra
 
         return wav, pullback
 
-    tapped: Any = _StandIn(whole, from_source)
+    tapped: Any = _Proxy(whole, from_source)
     replace(vocoder, generator=tapped).vjp(**arguments)[1](cotangent)
     return taps.layers
 
@@ -93,24 +93,24 @@ class _Taps:
     def __init__(self) -> None:
         self.layers: Layers = {}
 
-    def around(self, layer: Op, name: str, before: str = "", share: float = 1) -> Any:
+    def around(self, layer: Op, name: str, before: str = "", scale: float = 1) -> Any:
         """`layer`, with its output recorded as `name`, and its input as `before`."""
-        first = [partial(self.record, before, share)] if before else []
-        ops: list[Op] = [*first, layer, partial(self.record, name, share)]
-        return _StandIn(layer, partial(sequential, ops=ops))
+        first = [partial(self.record, before, scale)] if before else []
+        ops: list[Op] = [*first, layer, partial(self.record, name, scale)]
+        return _Proxy(layer, partial(sequential, ops=ops))
 
-    def record(self, name: str, share: float, x: Array) -> Vjp:
+    def record(self, name: str, scale: float, x: Array) -> Vjp:
         self.layers[name] = {"output": x.copy()}  # a later sum may be made in place
 
         def pullback(grad: Array) -> Array:
-            self.layers[name]["gradient"] = share * grad
+            self.layers[name]["gradient"] = scale * grad
             return grad
 
         return x, pullback
 
 
 @dataclass(frozen=True)
-class _StandIn:
+class _Proxy:
     """Runs as `function`, and has the attributes of `layer`, which its model may read."""
 
     layer: Any

@@ -1,6 +1,6 @@
 """Our forward passes against onnxruntime's.
 
-Differences prove only that a backward pass belongs to its forward pass, not that this is right.
+Central differences show that a backward pass matches its forward pass. This checks the latter.
 """
 
 from collections.abc import Mapping

@@ -44,12 +44,15 @@ MEL_FRAMES, LATENT_FRAMES = 8, 3
 
 @dataclass(frozen=True)
 class Subject:
+    """A model under test."""
+
     name: str
     components: dict[str, Component]
     errors_against_runtime: Callable[[], dict[str, float]]
 
 
 def examine(name_or_path: PathLike, config: Config, threads: int | None) -> Subject:
+    """Open a voice model, a vocoder or a speaker encoder, with the checks that suit it."""
     located = locate(name_or_path, config.encoders | config.models)
     if located.path is None:
         raise InputError(f"{located.name} is built in and has no weights.", omit("model"))

@@ -1,4 +1,4 @@
-"""Every component. Knowing their names costs no import, not even NumPy's."""
+"""Every component, by name. Each is imported when it is used, so that listing names is quick."""
 
 import importlib
 from collections.abc import Iterable, Iterator, Mapping

@@ -28,7 +28,7 @@ def spectral_objective(draw: Draw) -> list[Term]:
 
 
 def loss_op(terms: Sequence[Term], rate: int) -> Op:
-    """From a waveform. Every call draws the same room noise."""
+    """The op from a waveform to the sum of `terms`. Every call draws the same room noise."""
 
     def total(wav: Array) -> tuple[float, Array]:
         signals, pullback = signals_of(wav, rate)

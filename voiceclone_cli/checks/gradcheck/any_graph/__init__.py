@@ -1,1 +1,1 @@
-"""`gradcheck --onnx`: the check of a graph that we know nothing about."""
+"""`gradcheck --onnx`: checking an arbitrary ONNX graph."""

@@ -60,7 +60,7 @@ def check_graph(
     file = read_onnx(path)
     candidates = chosen_tensors(file, wrt)
     weights = _inputs_that_are_weights(file)
-    # What we lack is better refused before the user is sent off to find inputs.
+    # Load it first, so that an unsupported operator is reported before any missing input.
     graph = None if weights else Graph(file, np.float64, threads)
     reference = ReferenceRuntime(path, file, threads)
     feed = reference.complete(reference.read_inputs(given) if given else {}, Draw(seed))
@@ -83,9 +83,9 @@ def check_graph(
         theirs = reference.every_tensor(feed)
         found.append(faults.first_wrong_value(file, inputs | theirs, limit))
 
-    runs = np.isfinite(list(errors.values())).all()
+    is_finite = np.isfinite(list(errors.values())).all()
     if inner := [name for name in wrt if name not in inputs]:
-        inputs |= graph(inputs, inner) if runs else {name: theirs[name] for name in inner}
+        inputs |= graph(inputs, inner) if is_finite else {name: theirs[name] for name in inner}
     for name in wrt:
         if not _can_vary(inputs[name]):
             raise InputError(
@@ -98,16 +98,16 @@ def check_graph(
             f"The outputs of {path} that have a gradient are empty.",
             give("inputs", to="use real values"),
         )
-    quick = slopes = GradientChecker(contract, seed)
+    quick = checker = GradientChecker(contract, seed)
     size = sum(value.size for value in file.initializers.values())
     if len(file.nodes) <= _FEW_NODES and size <= _FEW_WEIGHTS:
-        slopes = GradientChecker(contract, seed, Component.directions, Component.most_coordinates)
-    verdict, points = slopes.check(graph, inputs, wrt, outputs)
+        checker = GradientChecker(contract, seed, Component.directions, Component.most_coordinates)
+    verdict, points = checker.check(graph, inputs, wrt, outputs)
     if verdict.passed and any((points[0].case.inputs[name] != inputs[name]).any() for name in wrt):
         notify(
             "info", "The inputs may lie on a kink: the slopes disagree there, but agree 0.1% away."
         )
-    if not verdict.passed and runs:
+    if not verdict.passed and is_finite:
         found.append(faults.first_wrong_pullback(file, inputs, wrt, crossed, quick))
     shapes = {name: list(value.shape) for name, value in feed.items()}
     return GraphCheck(
@@ -120,7 +120,7 @@ def _can_vary(x: Array) -> bool:
 
 
 def _inputs_that_are_weights(file: OnnxFile) -> set[str]:
-    """A layer's weights are frozen here, even where the file takes them as inputs."""
+    """The graph's inputs that a layer reads as weights. These are held fixed."""
     return {
         name
         for node in file.nodes

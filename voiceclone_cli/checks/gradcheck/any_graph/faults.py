@@ -1,4 +1,4 @@
-"""Finding the node behind a failure. Each is tried alone, so that it inherits no other's error."""
+"""Finding the node behind a failure. Each runs alone, so that earlier errors cannot reach it."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ class _Subgraph:
     def graph(
         self, file: OnnxFile, values: Tensors, inputs: Tensors, optimize: bool = False
     ) -> Graph:
-        """All that it reads besides `inputs` is a constant, from `values`."""
+        """These nodes as a graph of `inputs`. Their other sources are constants from `values`."""
         read = {name for node in self.nodes for name in node.inputs} - {"", *inputs}
         made = {name for node in self.nodes for name in node.outputs}
         part = replace(
@@ -58,7 +58,7 @@ def forward_errors(graph: Graph, inputs: Tensors, expected: Tensors) -> dict[str
 
 
 def first_wrong_value(file: OnnxFile, theirs: Tensors, limit: float) -> Fault | None:
-    """`theirs` is every input and every tensor, as the reference computes it."""
+    """The first node whose output differs from `theirs`, the reference's value of each tensor."""
     values = file.initializers | theirs
     for part in _nodes(file):
         try:
@@ -83,9 +83,9 @@ def first_wrong_pullback(
     inputs: Tensors,
     wrt: Collection[str],
     path: Collection[str],
-    slopes: GradientChecker,
+    checker: GradientChecker,
 ) -> Fault | None:
-    """`path` is the tensors that the gradient crosses."""
+    """The first node whose pullback is wrong. `path` is the tensors that the gradient crosses."""
     read = sorted({name for node in file.nodes for name in node.inputs} - {""})
     with np.errstate(all="ignore"):
         values = Graph(replace(file, outputs=read), np.float64, optimize=False)(inputs)
@@ -99,7 +99,7 @@ def first_wrong_pullback(
             if not varying or part.output not in path or part.output in wrt:
                 continue
             alone = part.graph(file, values, varying, optimize)
-            verdict, _ = slopes.check(alone, varying, list(varying), [part.output])
+            verdict, _ = checker.check(alone, varying, list(varying), [part.output])
             if not verdict.passed:
                 detail = _TUNED if optimize else f"Alone, it fails at {verdict.worst}."
                 return part.fault(file, "backward", detail)
@@ -130,7 +130,7 @@ def _kernels(file: OnnxFile) -> Iterator[_Subgraph]:
 
 
 def _distance(ours: Array, theirs: Array) -> float:
-    """An attention mask holds infinities. Where both have the same one, they agree."""
+    """The relative L2 error. Equal infinities, as in an attention mask, count as agreeing."""
     if ours.shape != theirs.shape:
         return np.inf
     compared = np.isfinite(theirs) | ~np.isclose(ours, theirs, equal_nan=True)

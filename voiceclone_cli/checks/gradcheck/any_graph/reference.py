@@ -107,13 +107,13 @@ class ReferenceRuntime:
         raise InputError(f"Could not make {named} for {self._path} ({reason}).", _REMEDY)
 
     def _draws(self, wanted: Mapping[str, Port], given: Tensors, draw: Draw) -> Iterator[Tensors]:
-        """From the most telling to the most likely to run."""
+        """Random values for `wanted`. Early draws reveal more faults; later ones run more often."""
         known = {
             axis: size
             for name, value in given.items()
             for axis, size in zip(_axes(name, self._declared[name]), value.shape, strict=False)
         }
-        tried = []
+        seen = []
         for (batch, length), spacing in product(_SIZES, (1, 0)):
             # Unequal sizes show up swapped axes, but axes of different names may have to agree.
             sizes, lengths, shapes = dict(known), count(length, spacing), {}
@@ -125,9 +125,9 @@ class ReferenceRuntime:
                     elif axis not in sizes:
                         sizes[axis] = batch if index == 0 and len(axes) > 1 else next(lengths)
                 shapes[name] = [sizes[axis] for axis in axes]
-            if shapes in tried or any(math.prod(s) > _MOST_VALUES for s in shapes.values()):
+            if shapes in seen or any(math.prod(s) > _MOST_VALUES for s in shapes.values()):
                 continue
-            tried.append(shapes)
+            seen.append(shapes)
             for caution in range(4 if wanted else 1):
                 yield {
                     name: _values(np.dtype(wanted[name].dtype), shape, caution, draw)
@@ -136,12 +136,12 @@ class ReferenceRuntime:
 
 
 def _axes(name: str, port: Port) -> list[int | str]:
-    """With a name of its own for each free axis that has none."""
+    """The port's axes, with a unique name for each unnamed free axis."""
     return [f"{name}:{i}" if axis == "" else axis for i, axis in enumerate(port.axes or ())]
 
 
 def _values(dtype: np.dtype[Any], shape: list[int], caution: int, draw: Draw) -> Array:
-    """With caution, floats are positive for a log, masks all true, and indices ever smaller."""
+    """Random values. `caution` of 1 to 3 makes floats positive, masks true and indices smaller."""
     if dtype.kind == "f":
         values = draw.positive(*shape) if caution else draw(*shape)
     elif dtype.kind == "b":
@@ -166,6 +166,6 @@ def _evaluator(model: onnx.ModelProto) -> Callable[[Tensors], Tensors]:
 
 
 def _reason(error: BaseException | None) -> str:
-    """Without the codes, source lines and C++ signatures that onnxruntime puts first."""
+    """The error's first line, without onnxruntime's codes, source lines and C++ signatures."""
     line = str(error).strip().partition("\n")[0]
     return re.sub(r"^.*(Status Message: | : |was false\. |&\) )", "", line)[:200].strip(" .")

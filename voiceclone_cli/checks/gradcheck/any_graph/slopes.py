@@ -18,16 +18,16 @@ from voiceclone_cli.checks.gradcheck.differences import (
 from voiceclone_cli.graph.graph import Graph
 
 NAME = "graph"
-# Each try's step, and how far it moves the point. A fine step clears the kinks of a deep network,
-# and a coarse one the rounding of large values. Real inputs, such as zeros, can sit on a kink.
-# A wrong pullback fails every try.
+# Each attempt's step, and how far it moves the point. A fine step avoids a deep network's kinks,
+# and a coarse one the rounding of large values. Moving helps where real inputs, such as zeros, sit
+# on a kink. A wrong pullback fails every attempt.
 _ATTEMPTS = ((1e-6, 0), (1e-8, 0), (1e-6, 1e-3), (1e-8, 1e-3), (1e-4, 1e-3))
 _LEAST_ATOL = 1e-10
 
 
 @dataclass(frozen=True)
 class GradientChecker:
-    """How to check. With `most_coordinates` at 0, even a small input gets random directions."""
+    """Checks a graph's gradients. With `most_coordinates` at 0, it uses only random directions."""
 
     contract: Contract
     seed: int
@@ -37,10 +37,10 @@ class GradientChecker:
     def check(
         self, graph: Graph, inputs: Tensors, wrt: Sequence[str], outputs: Sequence[str]
     ) -> tuple[ComponentResult, list[Evaluation]]:
-        """A case for each output. The result is the first try that passes, or else the first."""
+        """Check each output. Returns the first attempt that passes, or else the first of all."""
         results = []
-        tries = dict.fromkeys((self.contract.step or step, shift) for step, shift in _ATTEMPTS)
-        for redraws, (step, shift) in enumerate(tries):
+        attempts = dict.fromkeys((self.contract.step or step, shift) for step, shift in _ATTEMPTS)
+        for redraws, (step, shift) in enumerate(attempts):
             draw = Draw(self.seed, redraws)
             point = inputs | {name: _moved(inputs[name], shift, draw) for name in wrt}
             verdict, points = self._attempt([_case(graph, point, wrt, y) for y in outputs], step)
@@ -62,7 +62,7 @@ class GradientChecker:
             return ComponentResult(NAME, step, 0, np.inf, np.inf, worst, False, 0, [worst]), []
 
     def _scaled_to(self, cases: list[Case]) -> Contract:
-        """The default atol would let any pullback pass where the whole gradient is smaller."""
+        """The contract, with atol lowered if the gradient is so small that any would pass."""
         if self.contract.atol != Contract.atol:
             return self.contract
         sizes = []
@@ -85,7 +85,7 @@ def _case(graph: Graph, point: Tensors, wrt: Sequence[str], output: str) -> Case
 
 
 def _moved(x: Array, shift: float, draw: Draw) -> Array:
-    """Away from zero, so that a root or a log stays defined."""
+    """`x` moved by about `shift` of its RMS, away from zero so that a log stays defined."""
     away = np.where(x < 0, -shift, shift) * draw.positive(*x.shape) * (_rms(x) or 1)
     return np.asarray(x + away, np.float64)
 

@@ -46,13 +46,13 @@ def periodicity_cases(draw: Draw) -> Cases:
 
 
 def rough_vowel(draw: Draw) -> Array:
-    """250 Hz. It swells, so that no two frames tie in loudness."""
+    """A noisy tone at 250 Hz. It swells, so that no two frames tie in loudness."""
     time = np.arange(1500) / fbank.RATE
     return (np.sin(2 * np.pi * 250 * time) + draw(len(time)) / 3) * np.exp(20 * time) / 10
 
 
 def gliding_vowel(draw: Draw) -> Array:
-    """It swells and rises from 200 Hz, so that no two frames tie in loudness or in pitch."""
+    """A tone that swells and rises from 200 Hz, so that no frames tie in loudness or pitch."""
     time = np.arange(1500) / fbank.RATE
     cycles = 200 * time + 400 * time**2
     return (np.sin(2 * np.pi * cycles) + draw(len(time)) / 30) * np.exp(20 * time) / 10

@@ -1,4 +1,4 @@
-"""Convolutions, at sizes that lead `FastConv` to each of its kernels."""
+"""Convolutions, at sizes that make `FastConv` choose each of its kernels."""
 
 from typing import Any
 

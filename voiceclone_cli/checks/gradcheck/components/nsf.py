@@ -20,7 +20,7 @@ from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
 
 FRAMES, BINS, WIDTH, HARMONICS = 5, 6, 16, 9
 RATES, KERNELS, DILATIONS = [4, 2, 2], (3, 5), [1, 3]
-# The toy's frames last 4 ms, so that its f0 has as much hold on the phase as a real model's.
+# The toy's frames last 4 ms, so that f0 moves the phase as much as in a real model.
 SAMPLE_RATE = 4000
 UNVOICED = -1.0  # voicing switches at 0 Hz itself
 
