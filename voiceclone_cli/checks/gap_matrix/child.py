@@ -85,7 +85,7 @@ _TYPES: dict[str, Any] = {
 }
 
 
-class Bindings:
+class GgmlFunctions:
     """`ggml.add` is the C function `ggml_add`."""
 
     def __init__(self, base: str, cpus: list[str]) -> None:
@@ -102,17 +102,17 @@ class Bindings:
         return function
 
 
-def identify(ggml: Bindings) -> Facts:
+def identify(ggml: GgmlFunctions) -> Facts:
     for name in CORE:
         getattr(ggml, name.removeprefix("ggml_"))
     yield {"version": ggml.version().decode(), "commit": ggml.commit().decode()}
 
 
-def count_devices(ggml: Bindings, backend: list[str]) -> Facts:
+def count_devices(ggml: GgmlFunctions, backend: list[str]) -> Facts:
     yield {"devices": len(_devices(ggml, *backend))}
 
 
-def differentiate(ggml: Bindings, calls: list[Any], cotangent: Any) -> Facts:
+def differentiate(ggml: GgmlFunctions, calls: list[Any], cotangent: Any) -> Facts:
     """The gradient of sum(y x cotangent), where the first call makes x and the last y."""
     context, graph, x, y = _forward(ggml, calls)
     output = _add_loss(ggml, context, graph, y, cotangent)
@@ -128,7 +128,7 @@ def differentiate(ggml: Bindings, calls: list[Any], cotangent: Any) -> Facts:
         yield {name: ctypes.string_at(ggml.get_data(tensor), ggml.nbytes(tensor)).hex()}
 
 
-def ask(ggml: Bindings, calls: list[Any], cotangent: Any, backend: list[str]) -> Facts:
+def ask(ggml: GgmlFunctions, calls: list[Any], cotangent: Any, backend: list[str]) -> Facts:
     """Whether a device claims every node of the forward graph, and then of the backward one."""
     device = _devices(ggml, *backend)[0]
     context, graph, x, y = _forward(ggml, calls)
@@ -146,7 +146,7 @@ def ask(ggml: Bindings, calls: list[Any], cotangent: Any, backend: list[str]) ->
     yield {"backward": supports(nodes()[after_loss:])}
 
 
-def _forward(ggml: Bindings, calls: list[Any]) -> tuple[int, int, int, int]:
+def _forward(ggml: GgmlFunctions, calls: list[Any]) -> tuple[int, int, int, int]:
     context, tensors = ggml.init(_InitParams(_ARENA_BYTES)), list[int]()
     for op, *arguments in calls:
         if op == "constant":
@@ -160,7 +160,7 @@ def _forward(ggml: Bindings, calls: list[Any]) -> tuple[int, int, int, int]:
     return context, graph, tensors[0], tensors[-1]
 
 
-def _add_loss(ggml: Bindings, context: int, graph: int, y: int, cotangent: Any) -> int:
+def _add_loss(ggml: GgmlFunctions, context: int, graph: int, y: int, cotangent: Any) -> int:
     flat = ggml.reshape_2d(context, ggml.cont(context, y), ggml.nelements(y), 1)
     loss = ggml.sum(context, ggml.mul(context, flat, _constant(ggml, context, *cotangent)))
     ggml.set_loss(loss)
@@ -168,13 +168,13 @@ def _add_loss(ggml: Bindings, context: int, graph: int, y: int, cotangent: Any) 
     return flat
 
 
-def _constant(ggml: Bindings, context: int, kind: int, sizes: list[int], digits: str) -> int:
+def _constant(ggml: GgmlFunctions, context: int, kind: int, sizes: list[int], digits: str) -> int:
     tensor, content = ggml.new_tensor_4d(context, kind, *sizes), bytes.fromhex(digits)
     ctypes.memmove(ggml.get_data(tensor), content, len(content))
     return tensor
 
 
-def _devices(ggml: Bindings, name: str, path: str) -> list[int]:
+def _devices(ggml: GgmlFunctions, name: str, path: str) -> list[int]:
     library = ctypes.CDLL(path)
     linked = f"ggml_backend_{_REGISTERED_AS.get(name, name)}_reg"
     register = library[linked if hasattr(library, linked) else "ggml_backend_init"]
@@ -194,7 +194,7 @@ def main() -> None:
     request = json.load(sys.stdin)
     tasks: dict[str, Any] = {f.__name__: f for f in (identify, count_devices, differentiate, ask)}
     try:
-        ggml = Bindings(request.pop("base"), request.pop("cpus"))
+        ggml = GgmlFunctions(request.pop("base"), request.pop("cpus"))
         for fact in tasks[request.pop("task")](ggml, **request):
             print(json.dumps(fact), file=answers, flush=True)
     except (OSError, AttributeError) as error:  # a library or a function is not there

@@ -233,8 +233,8 @@ def _plain(section: _Section) -> Iterator[str | Table]:
 
 def _table(titles: Sequence[str], rows: list[tuple[str, ...]]) -> Table:
     share = stdout.width // len(titles) - len(" | ")
-    wraps = any(len(cell) > share for row in rows for cell in row)
-    table = Table(box=box.ASCII2, show_edge=False, pad_edge=False, show_lines=wraps)
+    has_tall_rows = any(len(cell) > 3 * share for row in rows for cell in row)
+    table = Table(box=box.ASCII2, show_edge=False, pad_edge=False, show_lines=has_tall_rows)
     for column in zip(titles, *rows, strict=True):
         # Rich narrows all columns to an equal share, which would break a long op name.
         word = max(map(len, " ".join(column).split()))
