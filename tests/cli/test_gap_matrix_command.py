@@ -94,6 +94,15 @@ def test_a_graph_that_pads_gets_the_recipes_for_padding(cli):
     assert "depthwise" not in out
 
 
+def test_a_very_long_op_name_leaves_room_for_the_other_columns(cli, monkeypatch):
+    monkeypatch.setattr(stdout, "_width", 80)
+    node = GraphBuilder()
+    node("Long" * 25, node.input("x", [5]))
+    node.save(Path("g.onnx"), "y", [5])
+    out = cli("gap-matrix", "--onnx", "g.onnx").out
+    assert "| unknown | MISSING" in " ".join(out.split())
+
+
 def test_a_graphs_own_names_stay_text(cli):
     port = lambda name: [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1])]  # noqa: E731
     node = helper.make_node("<b>|[red]", ["x"], ["y"])

@@ -237,7 +237,7 @@ def _table(titles: Sequence[str], rows: list[tuple[str, ...]]) -> Table:
     table = Table(box=box.ASCII2, show_edge=False, pad_edge=False, show_lines=has_tall_rows)
     for column in zip(titles, *rows, strict=True):
         # Rich narrows all columns to an equal share, which would break a long op name.
-        word = max(map(len, " ".join(column).split()))
+        word = min(max(map(len, " ".join(column).split())), stdout.width // 3)
         table.add_column(column[0], width=word if word > share else None, overflow="fold")
     for row in rows:
         table.add_row(*row)
