@@ -20,7 +20,7 @@ from voiceclone_cli.asr.word_errors import word_errors, words_in
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.config.settings import load_config
-from voiceclone_cli.text.english.normalise import normalise
+from voiceclone_cli.text.normalise import normalise
 
 MOST_ERRORS = 0.15
 NO_TARGET = ("hi",)  # whisper-base writes Hindi in Urdu's script or in English
@@ -56,7 +56,7 @@ def main() -> None:
         text, expected, preset, lang = cases[name]
         words = heard(speaker, text, options.voice or preset, lang, options.threads)
         # Whisper writes numbers as digits.
-        errors = word_errors(expected, normalise(words) if lang.startswith("en") else words)
+        errors = word_errors(expected, normalise(words, lang))
         share = errors / (count := len(words_in(expected)))
         line = f"{name}: {errors} of {count} words, {share:.1%}\n       {words}"
         met.append(report(line, share <= MOST_ERRORS or name in NO_TARGET))

@@ -1,7 +1,7 @@
 import pytest
 
 from voiceclone_cli.text.syllables import syllables_in
-from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.kokoro.text import phonemize
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,6 @@ def test_words(phonemes, count):
     assert syllables_in(phonemes) == count
 
 
-def test_the_stored_prompts():
-    counts = {prompt.text: syllables_in(prompt.phonemes) for prompt in load_prompts().preview}
-    assert counts["The morning train was late, so we shared a pot of coffee."] == 14
+def test_a_sentence():
+    sentence = "The morning train was late, so we shared a pot of coffee."
+    assert syllables_in(phonemize(sentence, "en")) == 14

@@ -43,3 +43,36 @@ def test_a_models_reasoning_is_left_out_with_a_notice(reply, words, caplog):
 def test_a_tag_that_is_talked_about_takes_no_words_with_it(text, caplog):
     assert without_thinking(text) == text
     assert not caplog.records
+
+
+IS_WORD = {
+    "citizens",
+    "temperature",
+    "into",
+    "pre",
+    "was",
+    "well",
+    "long",
+    "term",
+    "man",
+    "or",
+    "manor",
+}.__contains__
+
+
+@pytest.mark.parametrize("is_word", [IS_WORD, None])
+def test_a_word_is_mended_where_the_lines_end_became_a_space(is_word):
+    assert plain("citi- zens, tem- perature", is_word) == "citizens, temperature"
+
+
+@pytest.mark.parametrize("is_word", [IS_WORD, None])
+@pytest.mark.parametrize(
+    "text",
+    ["pre- and post-war", "two- to three-year", "man- or woman-made", "It was- well, I- I know"],
+)
+def test_a_hyphen_that_waits_or_is_a_dash_stays(text, is_word):
+    assert plain(text, is_word) == text
+
+
+def test_the_hyphens_around_an_aside_stay():
+    assert plain("Hola -dijo ella- mientras leía") == "Hola -dijo ella- mientras leía"

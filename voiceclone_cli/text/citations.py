@@ -2,6 +2,8 @@
 
 import re
 
+from voiceclone_cli.text.rule import Match, after, before, rewrites
+
 _MARK = re.compile(r"( ?)\[(?:(\^[\w-]+)\]:?|([0-9]{1,3}(?:[,–-] ?[0-9]{1,3})*)\](?!\(/))")
 # A citation follows a word, perhaps with its punctuation. One letter is a variable, as in a[1].
 _CITED = re.compile(r"""(?:([^\W\d_]{2,})|[^\x00-\u2e7f]|[\d%)])([.,;!?。，"”’')]*)$""")
@@ -12,6 +14,17 @@ _LEADS_ON = re.compile(
     "|number|option|item|step|page|room|list|array|index|value|answer"
     "|est|sont|es|son|é|è|de|di|en|em|et|ou|le|la|el|il|un|une|una|um|uma",
     re.IGNORECASE,
+)
+_RAISED = "[⁰¹²³⁴-⁹]"
+_SHORT_WORDS = (
+    "[Aa][mnst]|[BbHhMmWw]e|[BbMm]y|[DdGgNnSsTt]o|[Ii][fst]|[Oo][fnr]|[Uu][ps]|US|UK|EU|UN|AI|TV"
+    "|[dlst][eao]|e[lnt]|il|ou|tu|yo|eu"
+)
+# What can be raised to a power: a number that is no year, a variable, a unit or a bracketed sum.
+_BASE = re.compile(
+    rf"(?:(?<![0-9])(?!1[0-9]{{3}}$|20[0-9]{{2}}$)[0-9]+|(?<![^\W\d_])(?<!['’])(?!(?:{_SHORT_WORDS})$)"
+    r"(?:[^\W\d_]{1,2}|sin|cos|tan|log|sec|mol|[a-z]*met(?:er|re)s?|miles?|feet|inch(?:es)?)"
+    r"|\((?:(?![^\W\d_]{4}|[0-9]{4})[^()])*\))$"
 )
 
 
@@ -37,3 +50,15 @@ def _cites(mark: re.Match[str], before: str) -> bool:
     if not mark[1]:
         return True
     return len(numbers) == 1 and bool(cited[2] or not _LEADS_ON.fullmatch(cited[1] or ""))
+
+
+@rewrites(rf"⁽{_RAISED}+⁾|(?<![⁺⁻])(?:{_RAISED}+(?:[,˒–⁻]{_RAISED}+)*|[†‡]+)", needs="[¹²³⁰-⁾†‡]")
+def footnote_mark(match: Match) -> str:
+    """Remove the mark of "they disagree²", but not the figures of x², m², ¹⁴C or Ca²⁺."""
+    is_isotope = not before(match)[-1:].strip() and re.match(
+        r"(?:[B-HJ-Z]|Cs|Sr|Pu)\b", after(match)
+    )
+    is_in_formula = re.match("[⁺⁻⁄]", after(match)) or _BASE.search(before(match))
+    if re.fullmatch(f"{_RAISED}+", match[0]) and (is_isotope or is_in_formula):
+        return match[0]
+    return " " * (before(match)[-1:].isalnum() and after(match)[:1].isalnum())

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiceclone_cli.text.english.normalise import normalise
+from voiceclone_cli.text.normalise import normalise
 
 READINGS = """
 They raised $4M last spring. | They raised four million dollars last spring.
@@ -89,13 +89,50 @@ Meet at Oak St. Tomorrow is fine. | Meet at Oak Street. Tomorrow is fine.
 On Monday St. Kilda won. | On Monday Saint Kilda won.
 King Jr. Day, a Sr. Engineer, DR. LEE | King Junior Day, a Senior Engineer, DOCTOR LEE
 Mon-Fri, on Sat. and in Jan. at 00:00 | Monday to Friday, on Saturday and in January at midnight
+It takes 3~5 days. | It takes three to five days.
+$3~$5, 9am~5pm, 2 ～ 4 kg | three to five dollars, nine AM to five PM, two to four kilograms
+In 2020 ~5 came. | In twenty twenty about five came.
+It moves 40 litres/day. | It moves forty litres per day.
+5 mg/kg/day, 3 times/week | five milligrams per kilogram per day, three times per week
+10%/year in km/h | ten percent per year in kilometers per hour
+$2/1M tokens, 4 g/24 h | two dollars per one million tokens, four grams per twenty-four hours
+It is shut Jan-Mar. | It is shut January to March.
+Oct.–Dec. 2024, Monday–Friday | October to December twenty twenty-four, Monday to Friday
+Jan 5-Mar 3, between May-June | January fifth to March third, between May and June
+two colours, viz. red and blue | two colours, namely red and blue
+a firm no. 5 people left | a firm no. five people left
+He told me no. 3 days passed. | He told me no. three days passed.
+Wait a sec. 2 more. | Wait a sec. two more.
+the no. 1 hits, Symphony No. 5 opens | the number one hits, Symphony Number five opens
+my 5mg tablet, two 10 ml doses | my five milligram tablet, two ten milliliter doses
+Give her 5mg daily. | Give her five milligrams daily.
+The 5 km took 200 g flour. | The five kilometers took two hundred grams flour.
+W-what? | Wuh—what?
+B-b-but I c-can't. Th-that's it. | Buh—buh—but I kuh—can't. The—that's it.
+Nooo! It's sooo goood, yesss. | No! It's so good, yes.
+im tired, ill call, Dont go pls | I'm tired, I'll call, Don't go please
+Ring 111. | Ring one one one.
+Call us on 116 123. | Call us on one one six, one two three.
+Text HOME to 85258. | Text HOME to eight five two five eight.
+dial 999 or 112 | dial nine nine nine or one one two
+She called 150 times. | She called one hundred fifty times.
+Call 125 people. | Call one hundred twenty-five people.
+Room 101, 221B Baker St. | Room one oh one, two twenty-one B Baker Street.
+a 9" pan, 2" deep | a nine inch pan, two inches deep
+"I am 9" she said. | "I am nine" she said.
+2 x 400g tins, 1 c. sugar | two four hundred gram tins, one cup sugar
+Heat to 80C for 1h 30m. | Heat to eighty degrees Celsius for one hour thirty minutes.
+It costs 50p. See 2c. | It costs fifty pence. See two c.
+2x + 3 = 9, x - y = 2 | two x plus three equals nine, x minus y equals two
+3 × 10⁸, 2x faster | three times ten to the power of eight, two times faster
+$AAPL fell, x >= 1 | AAPL fell, x at least one
 """
 
 
 @pytest.mark.parametrize("line", READINGS.strip().split("\n"))
 def test_written_forms_are_read_as_people_say_them(line):
     written, spoken = line.split(" | ")
-    assert normalise(written) == spoken
+    assert normalise(written, "en") == spoken
 
 
 @pytest.mark.parametrize(
@@ -108,19 +145,24 @@ def test_written_forms_are_read_as_people_say_them(line):
         "Jan said no. May we march in? It’s a well-known co-op — isn't it?",
         "Because of John I was late. Ask Jan. Sat in the Sun. We use vi.",
         "I. Newton wrote it.\n\nV. Woolf did not.",
+        "I like data viz. The data viz tools work day/night and/or week/month on the page/s.",
+        "A T-test, an S-shaped D-Day, R-rated B-ball, a re-read e-mail, so-so.",
+        "Hmmm, AAA and IEEE. Jony Ive is ill in Freiburg im Breisgau; the id is wont to cant.",
         "J. K. Rowling sat in the sun. “Go,” I said...\n\nI did.",
     ],
 )
 def test_plain_prose_passes_unchanged(prose):
-    assert normalise(prose) == prose
+    assert normalise(prose, "en") == prose
 
 
 def test_an_outlines_numerals_are_all_numbers():
-    assert normalise("I. Aims\n\nII. Means\n\nV. End") == "one. Aims\n\ntwo. Means\n\nfive. End"
+    assert (
+        normalise("I. Aims\n\nII. Means\n\nV. End", "en") == "one. Aims\n\ntwo. Means\n\nfive. End"
+    )
 
 
 def test_a_british_date_has_its_day_first():
-    assert normalise("3/4/2025", day_first=True) == "the third of April, twenty twenty-five"
+    assert normalise("3/4/2025", "en-GB") == "the third of April, twenty twenty-five"
 
 
 PIECES = "0 1 12 007 1990 2,500 . , : / - – $ € % ° ' s th am km in I IV May St. No. x M + ( ) ½"
@@ -129,6 +171,6 @@ PIECES = "0 1 12 007 1990 2,500 . , : / - – $ € % ° ' s th am km in I IV Ma
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from([" ", " ", "9" * 30, *PIECES.split()]), max_size=12).map("".join))
 def test_no_digit_is_left_and_no_number_is_lost(text):
-    spoken = normalise(text)
+    spoken = normalise(text, "en")
     assert not re.search("[0-9]", spoken)
     assert re.search("[a-z]", spoken) or not re.search("[0-9]", text)

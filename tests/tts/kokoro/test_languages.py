@@ -26,7 +26,7 @@ def test_a_preset_is_named_for_its_language():
 @pytest.mark.parametrize(
     ("lang", "text", "phonemes"),
     [
-        ("es", "¿Cómo estás? 3,5", "kˈomo estˈas? tɾˈes koma θˈinko"),
+        ("es", "¿Cómo estás? 3,5", "kˈomo estˈas? tɾˈes kˈoma θˈinko"),
         ("fr", "« Bonjour », dit-il.", "“bɔ̃ʒˈuʁ”, dˈitˈil."),
         ("it", "La pizza.", "la pˈiʦːa."),
         ("pt", "Não sei.", "nˌɐ̃ʊ̃ sˈA."),

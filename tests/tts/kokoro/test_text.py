@@ -104,3 +104,22 @@ def test_threads_get_their_own_words():
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda text: phonemize(text, "en"), texts))
     assert together == [phonemize(text, "en") for text in texts]
+
+
+@pytest.mark.parametrize("initials", ["ALS", "EMS", "ERS"])
+def test_initials_that_spell_a_rare_word_are_spelt(initials):
+    assert phonemize(f"It is {initials}.", "en") == phonemize(f"It is {'.'.join(initials)}.", "en")
+
+
+@pytest.mark.parametrize(("word", "phonemes"), [("NOT", "nˈɑt"), ("BIG", "bˈɪɡ"), ("GOD", "ɡˈɑd")])
+def test_a_common_word_in_capitals_is_stressed(word, phonemes):
+    assert phonemize(f"It is {word} here", "en").split()[2] == phonemes
+
+
+def test_the_dictionary_settles_a_stretched_word():
+    assert phonemize("my teeeth, the grasss", "en") == phonemize("my teeth, the grass", "en")
+
+
+def test_what_normalising_says_is_not_warned_of(caplog):
+    check_text("A β-blocker.\n\nIt is 5 ≥ 3.", "en")
+    assert not caplog.records

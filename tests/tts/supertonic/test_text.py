@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from supertonic.core import UnicodeProcessor
 
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.tts.supertonic.text import MOST_IDS, TextRules
+from voiceclone_cli.tts.supertonic.text import MOST_IDS, TextRules, spoken
 
 RELEASES = {1: "v1-text-only", 2: "v2-small", 3: "v3-small"}
 ASCII = [point - 32 if 32 <= point < 127 else -1 for point in range(128)]
@@ -121,3 +121,9 @@ def test_every_chunk_of_any_text_has_ids(text, repeats):
     rules = TextRules(ASCII, 3)
     for chunk in rules.chunks("a" + text * repeats, "en"):
         assert rules.ids(chunk, "en").min() >= 0
+
+
+def test_numbers_are_spelt_out_in_each_language_that_has_rules():
+    assert spoken("R$ 2,00", "pt-BR") == ("dois reais", "pt")
+    assert spoken("3~5 days", "en") == ("three to five days", "en")
+    assert spoken("3~5 Tage", "de") == ("3~5 Tage", "de")

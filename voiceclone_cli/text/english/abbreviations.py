@@ -2,12 +2,14 @@
 
 import re
 
-from voiceclone_cli.text.english.rule import (
+from voiceclone_cli.text.english.quantities import is_counting
+from voiceclone_cli.text.rule import (
     CAPITAL,
     Match,
     after,
     before,
     full_stop,
+    one_of,
     rewrites,
     word_after,
     word_before,
@@ -47,8 +49,26 @@ _SIGNS = {
     "±": "plus or minus", "≈": "about", "≤": "at most", "≥": "at least", "≠": "is not",
     "<": "less than", ">": "greater than", "→": "to", "->": "to", "§": "section", "°": "degrees",
     "©": "copyright", "№": "number", "#": "number", "~": "about", "$": "dollars", "£": "pounds",
-    "€": "euros", "π": "pi",
+    "€": "euros", "<=": "at most", ">=": "at least", "!=": "is not", "=>": "to", "-->": "to",
+    "⇒": "to", "−": "minus", "÷": "divided by", "∕": "over", "^": "to the power of", "²": "squared",
+    "³": "cubed", "√": "the square root of", "∛": "the cube root of", "∞": "infinity",
+    "∑": "the sum of", "∏": "the product of", "∫": "the integral of", "∂": "partial", "∈": "in",
+    "′": "prime", "‼": "factorial", "∝": "is proportional to", "≡": "is equivalent to",
+    "∪": "union", "∩": "intersection", "∠": "angle",
 }  # fmt: skip
+_ALWAYS_SAID = "".join(sign for sign in _SIGNS if len(sign) == 1 and sign not in "<>#~^")
+_BEFORE_NO = re.compile(
+    r"\b(?:said|says?|saying|or|voted?|answer(?:ed| is| was|'s)|(?:told|tell) \w+|[Oo]h,?|but"
+    r"|an?(?: (?:very|big|simple))?(?: (?!size|new)[a-z]+)) $"
+)
+_NUMBERED = re.compile(
+    r"(?:\b(?i:the|see|in|at|and|room|item|order|flight|bus|track|issue|ranked|world)|\w [A-Z]\w+"
+    r"|[0-9],?|Symphony|Concerto|Sonata) $|\($"
+)
+_VERB = re.compile(
+    " (?:shows|gives|says|states|lists|reads|goes|does|takes|comes|makes|opens|begins|ends|wins"
+    "|remains|stands|covers|applies|contains|describes|illustrates|provides|requires)"
+)
 _OPENERS = re.compile(
     "(?:The|A|An|It|He|She|We|They|I|You|This|That|There|Then|But|And|In|On|At|If|When|His|Her|My"
     "|Our|Their|Its|What|So|Now|Turn|Please|Call|However|After|These|Those|Why|How)(?:['’][a-z]+)?"
@@ -66,15 +86,13 @@ _REST_OF_A_NAME = re.compile(
 )
 
 
-def _one_of(names: dict[str, str]) -> str:
-    return "|".join(map(re.escape, names))
-
-
 def _stop_after_a_name(match: Match) -> str:
     return "" if _REST_OF_A_NAME.fullmatch(word_after(match)) else full_stop(match)
 
 
-@rewrites(rf"\b({_one_of(_TITLES)})(\.\s?|\s)(?={CAPITAL}|and Mrs|& Mrs|(?:de|van|von) )")
+@rewrites(
+    rf"\b({one_of(_TITLES)})(\.\s?|\s)(?={CAPITAL}|and Mrs|& Mrs|(?:de|van|von) )", needs="[A-Z]"
+)
 def title(match: Match) -> str:
     if match[1].isupper() and not word_after(match).isupper():  # "He went to the DR. Then"
         return match[0]
@@ -101,30 +119,53 @@ def saint_or_street(match: Match) -> str:
     return leading + (" " * after(match)[:1].isalpha() if has_name_after else full_stop(match))
 
 
-@rewrites(rf"(?<![\w.'’°])((?i:{_one_of(_LABELS)}))\.\s?(?=[0-9]|[IVX]{{2,}}\b|(?<=Vol\. )[IVX]\b)")
+@rewrites(
+    rf"(?<![\w.'’°])((?i:{one_of(_LABELS)}))\.\s?(?=[0-9]|[IVX]{{2,}}\b|(?<=Vol\. )[IVX]\b)",
+    needs=r"\.\s?[0-9IVX]",
+)
 def label(match: Match) -> str:
     written = match[1]
-    leads = (
-        "said|says?|or|answer is|answer was" if written == "no" else "was|is|or|of|the|a|[Vv]itamin"
-    )
-    is_a_word = written in ("no", "art", "fig", "figs", "chap", "C", "P") and re.search(
-        rf"\b(?:{leads}) $", before(match)
-    )
     is_a_unit = written in ("sec", "figs", "c", "C", "EST") and word_before(match).isdecimal()
-    words = _LABELS[written.lower()]
-    if is_a_word or is_a_unit:
+    if is_a_unit or _ends_a_sentence(match):
         return match[0]
+    words = _LABELS[written.lower()]
+    if words == "established" and not re.match(r"[12][0-9]{3}\b", after(match)):
+        words = "estimated"
     return f"{words.capitalize() if written[0].isupper() else words} "
 
 
-@rewrites(rf"(?<![\w.])((?i:{_one_of(_LINKS)}))\b\.?|(?<=[a-z] )v\.(?= [A-Z])|\bw/o?(?= )")
+def _ends_a_sentence(label: Match) -> bool:
+    """Whether a label is really a word, as in "a firm no. 5 people left"."""
+    written, lead = label[1], before(label)
+    if written not in ("no", "No", "art", "fig", "figs", "chap", "sec", "C", "P"):
+        return False
+    if written.lower() == "no":
+        is_word = written == "no" and _BEFORE_NO.search(lead)
+    else:
+        is_word = re.search(r"\b(?:was|is|or|of|the|a|[Vv]itamin) $", lead)
+    rest = after(label).lstrip("0123456789,")
+    is_numbered = _NUMBERED.search(lead) or rest.startswith(" of the ")
+    return bool(is_word or (is_counting(rest) and not is_numbered and not _VERB.match(rest)))
+
+
+@rewrites(rf"(?<![\w.])((?i:{one_of(_LINKS)}))\b\.?|(?<=[a-z] )v\.(?= [A-Z])|\bw/o?(?= )")
 def link(match: Match) -> str:
     if not match[1]:
         return {"v.": "versus", "w/": "with", "w/o": "without"}[match[0]]
-    return match[0] if match[0].rstrip(".") in ("VS", "CF", "ESP") else _LINKS[match[1].lower()]
+    # "Namely" follows a pause, which the viz of "data viz" does not.
+    is_noun = (
+        match[1].lower() == "viz"
+        and word_before(match)
+        and not (match[0].endswith(".") and re.match(r"[,:]| [a-z0-9]", after(match)))
+    )
+    if is_noun or match[0].rstrip(".") in ("VS", "CF", "ESP", "Viz", "VIZ"):
+        return match[0]
+    return _LINKS[match[1].lower()]
 
 
-@rewrites(rf"\b({_one_of(_ENDINGS)})(?:\.|\b(?<!Co)(?<!Ave)(?<!Ln)(?![/-]))")
+@rewrites(
+    rf"\b({one_of(_ENDINGS)})(?:\.|\b(?<!Co)(?<!Ave)(?<!Ln)(?![/-])|(?<=[a-z] Ave)\b(?! Maria))"
+)
 def ending(match: Match) -> str:
     is_rank = match[1] in ("Jr", "Sr") and word_before(match).lower() in ("a", "the", "as", "our")
     return _ENDINGS[match[1]] + ("" if is_rank else _stop_after_a_name(match))
@@ -137,21 +178,23 @@ def initialism(match: Match) -> str:
     return match[0][:-1] + (full_stop(match) if ends else "")
 
 
-@rewrites(r"(?<![\w$])\$\$?([A-Za-z\\][^$\n]{0,80})(?<! )\$\$?(?![0-9])")
-def formula(match: Match) -> str:
-    """The dollar signs around TeX are not money."""
-    return match[1]
-
-
 @rewrites(r"\b([Tt])h['’](?!\w)")
 def elided_article(match: Match) -> str:
     return f"{match[1]}he"
 
 
-@rewrites(r"[&%+@×±≈≤≥≠→§°©№$£€π]|=+|->|(?<=\s)[<>](?=\s)|(?<=\b[A-G])#")
+@rewrites(
+    rf"[<>!]=|[-=]+>|=+|[{_ALWAYS_SAID}]"
+    r"|(?<=\s)[<>^](?=\s)|(?<=[\w)])\^(?=[\w(−-])|(?<=\b[A-G])#",
+    needs=r"[^A-Za-z .,'’“”]",
+)
 def sign(match: Match) -> str:
     lead = " " * bool(re.search(r"""[^\s("“]$""", before(match)))
     trail = " " * bool(re.match(r"[\w$£€(]", after(match)))
+    if match[0] == "$" and re.match("[A-Z]{2}", after(match)):  # a share's ticker, or a variable
+        return lead
+    if match[0] == "‼" and not before(match).endswith(" "):  # the emoji
+        return "!"
     return lead + ("sharp" if match[0] == "#" else _SIGNS.get(match[0], "equals")) + trail
 
 

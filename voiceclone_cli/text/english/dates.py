@@ -3,7 +3,7 @@
 import re
 
 from voiceclone_cli.text.english import spelling
-from voiceclone_cli.text.english.rule import (
+from voiceclone_cli.text.rule import (
     Match,
     after,
     full_stop,
@@ -18,18 +18,11 @@ _MONTHS = (
 )  # fmt: skip
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _WEEKDAY = "Mon|Tues?|Wed|Thu|Thurs?|Fri|Sat|Sun"
+_ANY_WEEKDAY = f"{'|'.join(_WEEKDAYS)}|{_WEEKDAY}"
 _MONTH = rf"(?:{'|'.join(_MONTHS)}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b\.?)"
 _DAY = r"(?:3[01]|[12][0-9]|0?[1-9])"
 _TH = r"(?:st|nd|rd|th)?"
 _HALF_DAY = r"(?:[aApP]\.[mM]\b\.?|[ap]m\b|[AP]M\b)"
-_NUMERIC_DATE = re.compile(
-    r"(?<![\w/.-])([0-9]{1,2})([/.-])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b(?![/.-]\d)"
-)
-_SHORT_DATE = re.compile(
-    r"\b((?i:on|due|until|since|dated|[a-z]+day,?) )([0-9]{1,2})/([0-9]{1,2})"
-    r"(?=[.,;:!?)](?![0-9])|$| (?:at|and|or|in|for|to)\b)"
-)
-
 _BEFORE_A_YEAR = re.compile(
     "(?i)in|since|until|till|by|from|during|before|after|circa|year|the|early|late|mid|spring"
     "|summer|autumn|fall|winter|his|her|its|their"
@@ -37,48 +30,66 @@ _BEFORE_A_YEAR = re.compile(
 _COUNTED = re.compile(r"people|men|women|children|feet|[a-z]{2,}[^\Waisu']s")
 
 
-@rewrites(rf"(?<![\w-])([12][0-9]{{3}})([-/])(0[1-9]|1[0-2])\2({_DAY})(?![0-9-])(T(?=[0-9]))?")
+@rewrites(
+    rf"(?<![\w-])([12][0-9]{{3}})([-/])(0[1-9]|1[0-2])\2({_DAY})(?![0-9-])(T(?=[0-9]))?",
+    needs="[0-9]",
+)
 def iso_date(match: Match) -> str:
     return f"{_MONTHS[int(match[3]) - 1]} {match[4]}, {match[1]}" + " at " * bool(match[5])
 
 
-def numeric_dates(text: str, day_first: bool) -> str:
-    """Name the month in dates such as 3/4/2025. `day_first` decides only ambiguous ones."""
-
-    def named(match: Match) -> str:
-        first, second, year = int(match[1]), int(match[3]), match[4]
-        day_leads = first > 12 or (second <= 12 and (day_first or match[2] == "."))
-        day, month = (first, second) if day_leads else (second, first)
-        if not (1 <= month <= 12 and 1 <= day <= 31) or (len(year) == 2 and match[2] != "/"):
-            return match[0]
-        name = _MONTHS[month - 1]
-        date = f"{day} {name}" if day_leads else f"{name} {day}"
-        return f"{date}, {spelling.year(int(year)) if len(year) == 4 else spelling.pair(year)}"
-
-    return _NUMERIC_DATE.sub(named, text)
-
-
-def short_dates(text: str, day_first: bool) -> str:
-    """Name the month in dates such as "due 12/25", which would otherwise be fractions."""
-
-    def named(match: Match) -> str:
-        first, second = int(match[2]), int(match[3])
-        day, month = (
-            (first, second) if first > 12 or (day_first and second <= 12) else (second, first)
-        )
-        if not (1 <= month <= 12 and 1 <= day <= 31) or (first, second) in ((24, 7), (9, 11)):
-            return match[0]
-        return f"{match[1]}{_MONTHS[month - 1]} {day}"
-
-    return _SHORT_DATE.sub(named, text)
+@rewrites(
+    r"(?<![\w/.-])([0-9]{1,2})([/.-])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b(?![/.-]\d)", needs="[0-9]"
+)
+def numeric_date(match: Match, day_first: bool) -> str:
+    """Name the month in a date such as 3/4/2025. `day_first` decides only an ambiguous one."""
+    first, second, year = int(match[1]), int(match[3]), match[4]
+    day_leads = first > 12 or (second <= 12 and (day_first or match[2] == "."))
+    day, month = (first, second) if day_leads else (second, first)
+    if not (1 <= month <= 12 and 1 <= day <= 31) or (len(year) == 2 and match[2] != "/"):
+        return match[0]
+    name = _MONTHS[month - 1]
+    date = f"{day} {name}" if day_leads else f"{name} {day}"
+    return f"{date}, {spelling.year(int(year)) if len(year) == 4 else spelling.pair(year)}"
 
 
-@rewrites(rf"\b({_WEEKDAY})\.? ?(?:[-–]|to) ?({_WEEKDAY})\b\.?")
+@rewrites(
+    r"\b((?i:on|due|until|since|dated|[a-z]+day,?) )([0-9]{1,2})/([0-9]{1,2})"
+    r"(?=[.,;:!?)](?![0-9])|$| (?:at|and|or|in|for|to)\b)",
+    needs="/",
+)
+def short_date(match: Match, day_first: bool) -> str:
+    """Name the month in a date such as "due 12/25", which would otherwise be a fraction."""
+    first, second = int(match[2]), int(match[3])
+    day, month = (first, second) if first > 12 or (day_first and second <= 12) else (second, first)
+    if not (1 <= month <= 12 and 1 <= day <= 31) or (first, second) in ((24, 7), (9, 11)):
+        return match[0]
+    return f"{match[1]}{_MONTHS[month - 1]} {day}"
+
+
+@rewrites(
+    rf"\b({_ANY_WEEKDAY})\.? ?([-–—~/]|to|through|thru) ?({_ANY_WEEKDAY})\b(?:(?<!day)\.)?",
+    needs=_WEEKDAY,
+)
 def weekday_range(match: Match) -> str:
-    return " to ".join(_in_full(day, _WEEKDAYS) for day in match.groups()) + full_stop(match)
+    first, last = (_in_full(day, _WEEKDAYS) for day in match.group(1, 3))
+    return f"{first} {_joint(match, match[2])} {last}{full_stop(match)}"
 
 
-@rewrites(rf"\b({_WEEKDAY})\b\.?")
+@rewrites(
+    rf"\b({_MONTH})( {_DAY}{_TH}| [12][0-9]{{3}})? ?([-–—~/]|to|through|thru) ?"
+    rf"({_DAY}{_TH} )?({_MONTH})(?!\w)",
+    needs="Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec",
+)
+def month_range(match: Match) -> str:
+    first, number, dash, day, last = match.groups("")
+    if dash == "—" and " " in match[0]:  # an aside
+        return match[0]
+    first, last = _in_full(first, _MONTHS), _in_full(last, _MONTHS)
+    return f"{first}{number} {_joint(match, dash)} {day}{last}{full_stop(match)}"
+
+
+@rewrites(rf"\b({_WEEKDAY})\b\.?", needs=_WEEKDAY)
 def weekday(match: Match) -> str:
     """A short weekday. Sat, Sun and the like are also words, so they need a date or "on"."""
     if re.match(rf",? (?:{_MONTH}|{_DAY}{_TH} {_MONTH})", after(match)):
@@ -112,7 +123,10 @@ def month_and_day(match: Match) -> str:
     return _in_full(match[1], _MONTHS) + days + year
 
 
-@rewrites(r"\b(?:Feb|Apr|Aug|Sept|Oct|Nov|Dec|(?<=\b[Ii]n )(?:Jan|Mar|Jun|Jul|Sep))\.")
+@rewrites(
+    r"\b(?:Feb|Apr|Aug|Sept|Oct|Nov|Dec|(?<=\b[Ii]n )(?:Jan|Mar|Jun|Jul|Sep))\.",
+    needs=r"[bcglnprtv]\.",
+)
 def lone_month(match: Match) -> str:
     return _in_full(match[0], _MONTHS) + full_stop(match)
 
@@ -157,8 +171,7 @@ def year_range(match: Match) -> str:
     if match[1].endswith("00") and _is_a_count(match):
         return match[0]
     end = spelling.pair(match[2]) if len(match[2]) == 2 else spelling.year(int(match[2]))
-    joint = "and" if word_before(match).lower() == "between" else "to"
-    return f"{spelling.year(int(match[1]))} {joint} {end}"
+    return f"{spelling.year(int(match[1]))} {_joint(match, '-')} {end}"
 
 
 @rewrites(r"(?<![\w.,])(1[0-9]{3}|20[0-9]{2})(?!\w|[.,][0-9])")
@@ -171,6 +184,13 @@ def _is_a_count(match: Match) -> bool:
     counted = re.match(r"(?: to [0-9,]+)? (\w+)", after(match))
     is_dated = _BEFORE_A_YEAR.fullmatch(word_before(match))
     return bool(counted and _COUNTED.fullmatch(counted[1])) and not is_dated
+
+
+def _joint(match: Match, written: str) -> str:
+    """The word for what is `written` between the two ends of a range."""
+    if written.isalpha():
+        return written
+    return "and" if written == "/" or word_before(match).lower() == "between" else "to"
 
 
 def _in_full(short: str, names: tuple[str, ...]) -> str:

@@ -4,16 +4,17 @@ import re
 import unicodedata
 
 from voiceclone_cli.text.english import spelling
-from voiceclone_cli.text.english.rule import (
+from voiceclone_cli.text.english.spelling import INTEGER, NUMBER
+from voiceclone_cli.text.rule import (
     Match,
     after,
     before,
+    one_of,
     rewrites,
     spaced,
     word_after,
     word_before,
 )
-from voiceclone_cli.text.english.spelling import INTEGER, NUMBER
 
 # An irregular plural follows its singular, after a bar.
 _CURRENCIES = {
@@ -52,6 +53,8 @@ _UNITS = {
     "mpg": "mile per gallon|miles per gallon", "fps": "frame per second|frames per second",
     "rpm": "revolution per minute|revolutions per minute",
     "bpm": "beat per minute|beats per minute", "psi": "PSI|PSI", "qt": "quart",
+    "mmHg": "millimeter of mercury|millimeters of mercury", "IU": "international unit",
+    "mmol": "millimole", "MP": "megapixel", "cc": "CC|CC", "pts": "point",
     "Hz": "hertz|hertz", "kHz": "kilohertz|kilohertz", "MHz": "megahertz|megahertz",
     "GHz": "gigahertz|gigahertz", "dB": "decibel",
     "kB": "kilobyte", "KB": "kilobyte", "MB": "megabyte", "GB": "gigabyte", "TB": "terabyte",
@@ -73,7 +76,7 @@ _POWERS = {"²": "square ", "2": "square ", "sq": "square ", "³": "cubic ", "3"
 _MEASURES = ("cup", "teaspoon", "tablespoon", "inch", "mile", "pound", "ounce", "hour")
 _PARTS = {2: "half|halves", 4: "quarter"}
 
-_UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
+_UNIT = one_of(_UNITS)
 _SIGN = f"[{''.join(_CURRENCIES)}]"
 _SCALE = (
     r"(?:\s(?:(?i:thousand|[mb]illion|trillion)|[mb]n|[KMB](?![.&'’-]\w))|[kKmMbBT]|[mb]n|MM|tn)\b"
@@ -85,23 +88,87 @@ _PRICED = re.compile(
     "bill|note|coin|fee|fine|deal|grant|loan|budget|prize|bonus|ticket|project|contract|investment"
     "|fund|package|plan|house|home|salary|reward|settlement|donation"
 )
+_SIZED = re.compile(
+    "(?:tablet|pill|capsule|dose|vial|injection|bottle|can|tin|jar|bag|box|pack|packet|carton|tub"
+    "|tank|pan|dish|bar|dumbbell|race|battery|bulb|charger|cable|drive|card|lens|screw|bolt"
+    "|engine|motor|limit|zone|discount)s?"
+)
+_DETERMINER = re.compile("(?i)the|my|your|his|her|its|our|their|this|that|each|every|another|one")
 _FUNCTION_WORD = re.compile(
     "of|the|an?|to|and|or|in|on|at|by|for|with|is|was|are|were|as|that|more|less|full|[A-Z].*|"
 )
+# After "the 5 km", these show that the amount is itself the noun.
+_NO_NOUN = re.compile(
+    "[a-z]{2,}(?:ed|ly)|he|she|it|we|you|they|which|but|if|so|from|into|per|each|every|once|twice"
+    "|back|away|ago|left|home|up|down|over|off|out|between|before|after|when|while|than|will|would"
+    "|can|could|should|may|must|has|have|had|did|does|took|takes|went|felt|came|gave|made|now|too"
+    "|today|yesterday|tomorrow|last|next|this|again|instead|apart|ahead|behind|across|through"
+)
+_COUNTED = re.compile(
+    r" (?:(?:more|other|new) )?(?:people|men|women|children|percent|of|[a-z]{2,}[^\Waisu']s"
+    rf"|{_UNIT.replace('|in|', '|')})\b"
+)
+_PER_WHAT = (
+    "second|sec|minute|min|hour|hr|h|day|night|week|wk|month|mo|year|yr|annum|person|head|capita"
+    "|user|seat|serving|portion|dose|unit|item|piece|page|share|mile|km|gallon|lit(?:er|re)|kg|lb"
+    "|acre|hectare|game|session|visit|ml|mL|dL|L|s"
+)
 
 
-@rewrites(r"(?<=[0-9]) ?([℃℉]|[°º˚] ?(?:[CF]\b)?)(?<! )|(?<=degrees )[CF]\b")
+def is_counting(rest: str) -> bool:
+    """Whether `rest`, the text after a number, begins with what the number counts."""
+    return bool(_COUNTED.match(rest))
+
+
+@rewrites(
+    rf"(?<![\w/])([A-Za-zµμ]+|[0-9%]+)((?: ?/ ?(?:{_PER_WHAT})){{1,3}})(?![\w/'’-])", needs="/"
+)
+def rate(match: Match) -> str:
+    """The slash of "40 litres/day" is "per". That of "day/night" or "page/s" is not."""
+    head, units = match[1], [unit.strip() for unit in match[2].split("/")[1:]]
+    has_number = re.search(r"[0-9](?: [a-z]+)?[ -]?$", before(match)) or not head.isalpha()
+    if head in _UNITS and len(units) == 1 and re.search(r"[0-9][ -]?$", before(match)):
+        return match[0]  # left to `measure`
+    is_amount = re.fullmatch("[a-z]{2,}[^s]s|cost|price", head) or head in _UNITS
+    if not (has_number or is_amount) or (units == ["s"] and not has_number and head not in _UNITS):
+        return match[0]
+    if re.search(rf"{_SIGN}[0-9.,]*$", before(match)) and len(units) == 1 and head.isdecimal():
+        return match[0]  # left to `money`
+    if not has_number and head in _UNITS:
+        head = _counted(_UNITS[head], False)
+    return head + "".join(map(_per, units))
+
+
+@rewrites(
+    r"(?<=[0-9]) ?([℃℉]|[°º˚] ?(?:[CF]\b)?)(?<! )|(?<=degrees )[CF]\b", needs="[℃℉°º˚]|degrees"
+)
 def degree_sign(match: Match) -> str:
     if not match[1]:
         return "Celsius" if match[0] == "C" else "Fahrenheit"
     return "°" + re.sub("[^CF]", "", unicodedata.normalize("NFKC", match[1]))
 
 
-@rewrites(r"(?<![\w.])([0-9](?:\.[0-9]+)?)e([-+]?)0?([0-9]{1,2})\b|(?<=[a-z)])\^([23])\b")
+@rewrites(r"(?<![\w.])([0-9](?:\.[0-9]+)?)e([-+]?)0?([0-9]{1,2})\b|(?<=[a-zA-Z)])\^([23])\b")
 def exponent(match: Match) -> str:
     if match[4]:
         return " squared" if match[4] == "2" else " cubed"
     return f"{match[1]} times ten to the power of {'minus ' * (match[2] == '-')}{match[3]}"
+
+
+@rewrites(
+    r"(?i:\b(?:oven|bake|heat|preheat|temp|highs?|lows?|fever)\w*\b[^.0-9]{0,30}"
+    r"[0-9]{2,3})(?= ?[CF]\b)"
+)
+def missing_degree_sign(match: Match) -> str:
+    return f"{match[0]}°"
+
+
+@rewrites(
+    rf"({_SIGN}{NUMBER}|[0-9] ?(?:{_UNIT})) ?/ ?(?={NUMBER}[kKM]? ?(?:[a-z]{{3,}}s|h|g|ml|km)\b)"
+)
+def rate_of_several(match: Match) -> str:
+    """As in "$2/1M tokens" and "4 g/24 h"."""
+    return f"{match[1]} per "
 
 
 @rewrites("[¼-¾⅐-⅞]")
@@ -124,7 +191,9 @@ def currency_code(match: Match) -> str:
 
 
 @rewrites(
-    rf"(?<![\w)%°/.,-])[-−–](?={_SIGN}?\.?[0-9])(?<![0-9] .)|(?<=[0-9] )[-−](?= [0-9.]+ ?=)|−"
+    rf"(?<![\w)%°/.,-])[-−–](?={_SIGN}?\.?[0-9])(?<![0-9] .)|−"
+    r""
+    r"|(?:(?<=[0-9²³] )|(?<=[0-9 (][a-z] ))-(?= [0-9.a-z]{1,4}(?:[ ^²³0-9+)-]|\b[a-z]\b){0,12}=)"
 )
 def minus(match: Match) -> str:
     return " " * before(match)[-1:].isalnum() + "minus" + " " * (after(match)[:1] != " ")
@@ -161,7 +230,11 @@ def multitude(match: Match) -> str:
 
 @rewrites(rf"(?<![0-9.,])({NUMBER}(?: ?(?:{_UNIT}))?) ?[x×] ?(?=[0-9])(?![0-9.]+ ?=)")
 def dimensions(match: Match) -> str:
-    return f"{match[1]} by "
+    """4x4 is "four by four". But 3 × 10⁸ is a product, and "2 x 400 g tins" a count."""
+    if re.match(r"10 ?[\^²³]", after(match)):
+        return f"{match[1]} times "
+    packs = re.match(r"[0-9.]+ ?(?:k?g|m?[lL]|mg|oz|lb) (\w+)", after(match))
+    return f"{match[1]} " if packs and _SIZED.fullmatch(packs[1]) else f"{match[1]} by "
 
 
 @rewrites(r"(?<![\w/.,])([0-9]{1,3}(?:\.[0-9])?)/(5|10|20|100)(?![\w/]|[.,][0-9])")
@@ -172,7 +245,8 @@ def score(match: Match) -> str:
 
 
 @rewrites(
-    rf"(?<![\w.-])({NUMBER}(?:{_UNIT}|st|nd|rd|th)?)(?:[-–]| – | - )(?=\.?[0-9])(?![0-9]+-[0-9])"
+    rf"(?<![\w.-])({NUMBER}(?: ?(?:{_UNIT})(?=[-–])|{_UNIT}|st|nd|rd|th)?)(?:[-–]| – | - )"
+    r"(?=\.?[0-9])(?![0-9]+-[0-9])"
 )
 def number_range(match: Match) -> str:
     """The dash of 3-5 is "to". That of 3-1/2 or 50-50 is silent."""
@@ -183,6 +257,41 @@ def number_range(match: Match) -> str:
 @rewrites(r"""\b([0-9])(?:['′’]| ?ft\.?) ?([0-9]{1,2})(?:["″”]|''| in\b(?! (?:the|an?)\b))""")
 def height(match: Match) -> str:
     return f"{match[1]} ft {match[2]}in"
+
+
+@rewrites(r"""(?<![\w.,'"“])([0-9]+(?:\.[0-9]+)?(?: [0-9][/⁄][0-9]+)?)(?:″|["”](?= ?[a-z0-9×]))""")
+def inch_mark(match: Match) -> str:
+    """The mark of a 9" pan is told from the end of a quotation by counting those before it."""
+    lead = match.string[max(match.start() - 400, 0) : match.start()]
+    is_quoted = re.search(r"""(?:“|(?<![^\s(])")[^"”]*$""", lead) and not match[0].endswith("″")
+    if is_quoted:
+        return match[0]
+    is_one = match[1] == "1" or not _FUNCTION_WORD.fullmatch(word_after(match))
+    is_one = is_one and word_after(match) not in ("long", "wide", "tall", "high", "deep", "thick")
+    return f"{match[1]} {_counted(_UNITS['in'], is_one)}"
+
+
+@rewrites(r"(?<![\w.,])([0-9]{1,3}) ?h(?:rs?)? ?([0-5]?[0-9])(?: ?m(?:ins?)?\b|(?<=h..)\b)")
+def duration(match: Match) -> str:
+    """The m of "1h 30m" is not metres."""
+    return f"{match[1]} h {int(match[2])} min"
+
+
+@rewrites(r"(?<![\w.,])([1-9][0-9]?)([pc])\b(?!\.?[\w-])|(?<=[0-9] )[cC]\.(?= [a-z])")
+def small_change_or_cup(match: Match) -> str:
+    """50p and 99c after a word for cost, and the c. of a recipe."""
+    if not match[1]:
+        return (
+            "cup"
+            if re.search(r"(?<![0-9] )\b1 $|(?<![0-9] )[0-9][/⁄][0-9] $", before(match))
+            else "cups"
+        )
+    if not re.search(
+        r"(?i)\b(?:costs?|for|only|just|pa(?:y|id)|price|by|at|is|was) $", before(match)
+    ):
+        return match[0]
+    hundredth = _CURRENCIES["£" if match[2] == "p" else "$"][1]
+    return f"{match[1]} {_counted(hundredth, match[1] == '1')}"
 
 
 @rewrites(r"\b([4-7])['′’](1[01]|[0-9])\b")
@@ -242,19 +351,13 @@ def ordinal(match: Match) -> str:
 
 
 @rewrites(
-    r"(?<=[0-9]) ?(?:[x×*](?= ?[0-9])|[x×](?!\w)|[:^/÷](?=[0-9])|\^(?=minus)|÷)"
-    r" ?(?<![ ](?=[a-z]))|(?<=\w)[²³]"
+    r"(?<=[0-9]) ?(?:[x×*](?= ?[0-9])|[x×](?![\w^]| ?[-+=<>]| minus| squared| cubed)"
+    r"|[:^/÷](?=[0-9])|\^(?=minus)|÷)"
+    r" ?(?<![ ](?=[a-z]))"
 )
 def operator(match: Match) -> str:
     sign, is_joined = match[0].strip(), after(match)[:1].isalnum()
-    words = {
-        ":": "to",
-        "^": "to the power of",
-        "/": "over",
-        "÷": "divided by",
-        "²": "squared",
-        "³": "cubed",
-    }
+    words = {":": "to", "^": "to the power of", "/": "over", "÷": "divided by"}
     return f" {words.get(sign, 'times')}" + " " * (is_joined or match[0].endswith(" "))
 
 
@@ -284,5 +387,10 @@ def _per(unit: str) -> str:
 
 def _is_adjective(match: Match) -> bool:
     """Whether an amount describes the next noun, as in "a 5 km run", and so is singular."""
-    has_article = word_before(match).lower() in ("a", "an")
-    return has_article and not _FUNCTION_WORD.fullmatch(word_after(match))
+    lead, noun = word_before(match), word_after(match)
+    if _FUNCTION_WORD.fullmatch(noun):
+        return False
+    if lead.lower() in ("a", "an"):
+        return True
+    is_determined = _DETERMINER.fullmatch(lead) and not _NO_NOUN.fullmatch(noun)
+    return bool(is_determined or (_SIZED.fullmatch(noun) and noun != "can"))

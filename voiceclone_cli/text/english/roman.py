@@ -3,12 +3,9 @@
 import re
 
 from voiceclone_cli.text.english import spelling
-from voiceclone_cli.text.english.rule import Match, after, before, rewrites, word_before
+from voiceclone_cli.text.numerals import ROMAN, roman_value
+from voiceclone_cli.text.rule import Match, after, before, rewrites, word_before
 
-_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
-_NUMERAL = (
-    r"(?=[IVXLCDM])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})(?<=[IVXLCDM])"
-)
 _COUNTED = (
     "Chapter|Part|Book|Volume|Act|Scene|Section|Article|Title|Canto|Psalm|Episode|Appendix|Table"
     "|Figure|Plate|Phase|Stage|Type|Class|Grade|Level|Tier|Division|Mark|World War|Super Bowl"
@@ -24,6 +21,7 @@ _RULERS = (
 )
 _FORENAMES = f"{_RULERS}|Andrew|Arthur|Daniel|Donald|Frank|Martin|Michael|Samuel|Thomas|Walter"
 _TITLE = "King|Queen|Pope|Emperor|Empress|Tsar|Czar|Kaiser|Prince|Duke|Sultan|Pharaoh"
+_OUTLINE = 20_000  # characters within which an outline's headings are looked for
 _DETERMINER = "(?i:the|an?|this|that|which|what|each|every|my|his|her|our|your|their)"
 
 _AFTER_A_COUNTED = re.compile(rf"\b(?i:{_COUNTED})s? (?:[IVXLC]+(?:,| and| to| or) )*$")
@@ -31,6 +29,7 @@ _BEFORE_ONE = re.compile(
     rf"(?<!\w)(?:World War|(?:(?P<article>{_DETERMINER}) )?(?:{_COUNTED})s?"
     r"|CHAPTER|PART|BOOK|ACT) $"
 )
+_NAME_OR_START = re.compile(r"(?:[A-Z]\w* |^|\n)$")  # elsewhere, I is the pronoun
 _TITLED = re.compile(rf"\b(?:{_TITLE}) (?:[A-Z]\w+ ){{1,2}}$")
 _RULER = re.compile(rf"\b(?:{_RULERS}) $")
 _RULER_AS_SUBJECT = re.compile(
@@ -47,11 +46,13 @@ _FULL_NAME = re.compile(
 _NO_VERB = re.compile(r"['’]s\b|[.;:)]|\s*$|, (?:who|King|Queen)| (?:of|and|in|is|has|we|the)\b")
 
 
-@rewrites(rf"(?<![\w'’.&/-]){_NUMERAL}(?![\w&/]|['’](?!s\b)|\.\w|(?<!II)-[a-z])")
+@rewrites(
+    rf"(?<![\w'’.&/-]){ROMAN}(?![\w&/]|['’](?!s\b)|\.\w|(?<!II)-[a-z])", needs=r"[IVXLCDM](?![a-z])"
+)
 def numeral(match: Match) -> str:
     written, lead = match[0], before(match)
-    value = _value(written)
-    if written in ("L", "C", "D", "M"):
+    value = roman_value(written)
+    if written in ("L", "C", "D", "M") or (written == "I" and not _NAME_OR_START.search(lead)):
         return written
     if _is_regnal(match):
         return f"the {spelling.ordinal(value).title()}"
@@ -71,21 +72,20 @@ def disguised_numeral(match: Match) -> str:
     return f"World War {match[3]}" if match[3] else match[1] + match[2].upper()
 
 
-@rewrites(r"(?<![\w'’./-])(?:x{0,2}(?:i[vx]|v?iii?|vii)|x{1,2}vi?|xxi)(?![\w'’/-]|\.\w)")
+@rewrites(
+    r"(?<![\w'’./-])(?:x{0,2}(?:i[vx]|v?iii?|vii)|x{1,2}vi?|xxi)(?![\w'’/-]|\.\w)",
+    needs=r"[ivx][ivx]\b",
+)
 def lower_case_numeral(match: Match) -> str:
     """The number of a clause or a page. vi, xi, xx and "an iv" are more often something else."""
-    return match[0] if word_before(match) == "an" else spelling.cardinal(_value(match[0].upper()))
-
-
-def _value(numeral: str) -> int:
-    values = [_VALUES[letter] for letter in numeral]
-    return sum(-v if v < later else v for v, later in zip(values, [*values[1:], 0], strict=True))
+    return match[0] if word_before(match) == "an" else spelling.cardinal(roman_value(match[0]))
 
 
 def _numbers_a_heading(match: Match) -> bool:
     """The I of "I. Aims" is told from an initial by a "II." that begins another paragraph."""
+    at = match.start()
     opens = re.search(r"(?:^|\n)$", before(match)) and after(match).startswith(". ")
-    return bool(opens) and "\nII. " in match.string
+    return bool(opens) and match.string.find("\nII. ", max(at - _OUTLINE, 0), at + _OUTLINE) >= 0
 
 
 def _is_one(match: Match) -> bool:

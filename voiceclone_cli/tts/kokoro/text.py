@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,10 +14,9 @@ import numpy as np
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import read_text
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.text.english.normalise import normalise
+from voiceclone_cli.text.normalise import normalise
 from voiceclone_cli.text.pronunciations import STAND_IN, Pronounced, set_aside
 from voiceclone_cli.text.sentences import split_text
-from voiceclone_cli.text.typography import plain
 from voiceclone_cli.text.unspeakable import NothingToSpeakError, has_words, warn_of_unknown
 from voiceclone_cli.tts.kokoro.g2p import english, espeak
 from voiceclone_cli.tts.kokoro.g2p.dictionary import dictionary
@@ -75,7 +75,10 @@ def phonemize(text: str, lang: str) -> str:
 def check_text(text: str, lang: str) -> None:
     lang = canonical(lang)
     refuse_unread_script(text)
-    words, given = _normalised(text, lang)
+    # Normalising a novel takes seconds, and only a paragraph with an odd character can lose one.
+    odd = _unknown_in(text.translate(_PLAIN_MARKS), lang, {})
+    doubtful = (p for p in text.split("\n\n") if "](/" in p or not odd.isdisjoint(p))
+    words, given = _normalised("\n\n".join(doubtful), lang)
     warn_of_unknown(_unknown_in(words, lang, given))
 
 
@@ -119,10 +122,7 @@ def _readable(text: str, lang: str) -> tuple[str, dict[str, Pronounced]]:
 def _normalised(text: str, lang: str) -> tuple[str, dict[str, Pronounced]]:
     """The text spelt out, and the user's pronunciations, for which single characters stand in."""
     text, given = set_aside(text)
-    if lang.startswith("en"):
-        text = normalise(plain(text, dictionary(lang).__contains__), day_first=lang == "en-GB")
-    else:
-        text = plain(text)
+    text = normalise(text, lang, dictionary(lang).__contains__ if lang.startswith("en") else None)
     return text.translate(_PLAIN_MARKS).replace("...", "…"), given
 
 
@@ -130,6 +130,7 @@ def _unknown_in(text: str, lang: str, given: Mapping[str, Pronounced]) -> set[st
     return {c for c in set(text) - given.keys() if not _is_readable(c, lang)}
 
 
+@lru_cache(4096)
 def _is_readable(character: str, lang: str) -> bool:
     if character.isspace() or character in "—…“”€₹":
         return True

@@ -9,11 +9,10 @@ import numpy as np
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.text.english.normalise import normalise
 from voiceclone_cli.text.language import language_tag
+from voiceclone_cli.text.normalise import normalise
 from voiceclone_cli.text.pronunciations import MARKUP, words_only
 from voiceclone_cli.text.sentences import split_text
-from voiceclone_cli.text.typography import plain
 from voiceclone_cli.text.unspeakable import NothingToSpeakError, has_words, warn_of_unknown
 
 MOST_IDS = 1000  # the length of the vector estimator's table of positions
@@ -45,9 +44,7 @@ _CLOSING_MARKS = tuple(".!?;:,'\")]}…。」』】〉》›»")
 
 def spoken(text: str, lang: str) -> tuple[str, str]:
     """The words to say, and the model's name for their language, which has no region."""
-    base, _, region = language_tag(lang).partition("-")
-    text = plain(words_only(text))
-    return normalise(text, day_first=region == "gb") if base == "en" else text, base
+    return normalise(words_only(text), lang), language_tag(lang).partition("-")[0]
 
 
 def chunk_size(lang: str) -> int:

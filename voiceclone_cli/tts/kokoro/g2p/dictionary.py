@@ -13,6 +13,7 @@ from voiceclone_cli.tts.kokoro.g2p import stress
 # A homograph has a pronunciation for each part of speech. None there means: spell it out.
 Entry = str | dict[str, str | None]
 
+_REMEMBERED = 2**15  # words; a long novel has about this many different ones
 _FLAPS_AFTER = "[AIOWYiuæɑəɛɪɹʊʌ]"
 
 
@@ -29,7 +30,10 @@ class Dictionary:
         self._grades: tuple[dict[str, Entry], ...] = (gold, silver)
         gold["miz"] = "mˈɪz"
         gold["lead"] = {"DEFAULT": gold["lead"], "METAL": gold["led"]}
+        gold |= {word: silver[word] for word in ("god", "ads", "hah", "mrs") if word in silver}
         self._british = british
+        self.find = functools.lru_cache(_REMEMBERED)(self._find)
+        self.is_homograph = functools.lru_cache(_REMEMBERED)(self._is_homograph)
 
     def __iter__(self) -> Iterator[str]:
         return (word for grade in self._grades for word in grade)
@@ -37,7 +41,15 @@ class Dictionary:
     def __contains__(self, word: str) -> bool:
         return self.find(word.lower()) is not None
 
-    def find(self, word: str, roles: tuple[str, ...] = ()) -> str | None:
+    def is_common(self, word: str) -> bool:
+        return word in self._grades[0]
+
+    def _is_homograph(self, word: str) -> bool:
+        """Whether the word's phonemes depend on its part of speech."""
+        forms = (word, *(stem for stem, _ in _stems(word)))
+        return any(isinstance(self._entry(form), dict) for form in forms)
+
+    def _find(self, word: str, roles: tuple[str, ...] = ()) -> str | None:
         """The word's phonemes, or None. `roles` are its parts of speech, the most exact first."""
         if listed := self._listed(word, roles):
             return listed

@@ -94,12 +94,14 @@ def _weak_form(word: str, context: Context, following: str) -> str | None:
 
 def _word(word: str, lang: str, context: Context, following: str) -> str:
     words = dictionary(lang)
-    roles = ("None",) * (not following) + homographs.roles(context)
+    roles: tuple[str, ...] = ()
+    if word.isupper() or word.endswith("'") or words.is_homograph(word):  # guessing them is slow
+        roles = ("None",) * (not following) + homographs.roles(context)
     if "." in word:
         return words.spelled(word.replace(".", ""))
     if word.isupper() and "-" not in word:
         return _capitals(word, lang, context, roles)
-    forms = [word, word.rstrip("'"), re.sub("in'$", "ing", word)]
+    forms = [word, word[:-1], f"{word[:-1]}g"] if word.endswith("in'") else [word]
     if phonemes := next(filter(None, (words.find(form, roles) for form in forms)), None):
         return stress.at_least_secondary(phonemes) if word != word.lower() else phonemes
     for spelling, sound in _INTERJECTIONS.items():
@@ -128,7 +130,9 @@ def _capitals(word: str, lang: str, context: Context, roles: tuple[str, ...]) ->
             _capitals(stem[1], lang, context, roles), "s"
         )
     phonemes = words.find(word, () if context.is_shouted else ("NOUN",))
-    if not phonemes and (len(word) > 2 or context.is_shouted or word in _EMPHATIC):
+    # Three letters often spell some rare word by chance, as ALS does.
+    is_word = len(word) > 3 or (len(word) == 3 and words.is_common(word.lower()))
+    if not phonemes and (is_word or context.is_shouted or word in _EMPHATIC):
         phonemes = words.find(word.lower(), roles)
     if phonemes:
         return stress.promoted(phonemes)

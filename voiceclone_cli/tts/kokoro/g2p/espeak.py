@@ -57,6 +57,7 @@ def _clause(words: str, lang: str) -> str:
     return before + re.sub(f"[{_SYLLABIC}^\N{COMBINING BRIDGE BELOW}]", "", ipa) + after
 
 
+@functools.lru_cache(4096)  # a novel's names come again and again
 def _ipa(words: str, lang: str) -> str:
     with _lock:
         ipa = " ".join(_backend(lang).phonemize([words], strip=True))

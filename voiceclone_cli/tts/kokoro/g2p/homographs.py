@@ -42,6 +42,7 @@ _ADVERBS = _words(
 _CONJUNCTIONS = _words("and or but if when while because so than as then")
 _FINITE = (_BE | _HAVE | _MODALS) - {"to", "please"}
 _AFTER_A_NOUN = _PREPOSITIONS | _CONJUNCTIONS | _FINITE | {""}
+_AFTER_A_LETTER = _AFTER_A_NOUN | _words("to plus minus times equals squared cubed x b")
 _PLURALS = re.compile(r"people|children|men|women|[a-z]{2,}[^\Wsiu']s")
 
 _PAST = _words("yesterday ago last once earlier already was were had did said then when")
@@ -164,7 +165,7 @@ def is_particle(context: Context) -> bool:
 
 def is_letter(context: Context) -> bool:
     """Whether a capital A is the letter, as in "plan A", and not the article."""
-    return context[1] in _FINITE | _PREPOSITIONS | _CONJUNCTIONS | {"", "to"} or (
+    return context[1] in _AFTER_A_LETTER or (
         bool(context[-1])
         and not context.is_shouted
         and not context.tokens[context.index + 1].istitle()

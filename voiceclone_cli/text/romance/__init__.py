@@ -1,0 +1,1 @@
+"""Text normalisation for Spanish, French, Italian and Portuguese, by one set of rules."""
