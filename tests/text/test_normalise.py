@@ -2,6 +2,7 @@
 
 import pytest
 
+from voiceclone_cli.text.markdown import read_markdown
 from voiceclone_cli.text.normalise import normalise
 
 READINGS = r"""
@@ -56,6 +57,18 @@ def test_a_formula_is_said_in_the_texts_language(lang, spoken):
 )
 def test_broken_tex_is_no_error(broken):
     assert normalise(f"Then {broken} follows.", "en").endswith("follows.")
+
+
+@pytest.mark.parametrize(
+    ("markdown", "spoken"),
+    [
+        (r"So \(x - y\) is $u*v*w$.", "So x minus y is u times v times w."),
+        ("\\[\nx_{1}\n- y\n=\n2\\,000\n\\]", "x one minus y equals two thousand"),
+        (r"Pay $5 *now* \(see below\).", "Pay five dollars now (see below)."),
+    ],
+)
+def test_tex_survives_markdown(markdown, spoken):
+    assert [normalise(block.text, "en") for block in read_markdown(markdown)] == [spoken]
 
 
 def test_a_language_without_rules_loses_only_marks():

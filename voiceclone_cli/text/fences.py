@@ -6,6 +6,7 @@ By Markdown's own rule, one stray fence would turn the rest of a book into code.
 import re
 
 from voiceclone_cli.base.events import notify
+from voiceclone_cli.text.formulas import escaped_for_markdown
 
 # It may be inside a quotation or a list item. Backticks that close on their line are inline code.
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(~{3,}+|`{3,}+(?!.*`))(.*)")
@@ -14,7 +15,10 @@ _CODE = re.compile(r"[={}]|\w\(|\w_\w|^\s*\$ | --?[a-z]")
 
 
 def without_code(text: str) -> str:
-    """Remove blocks of code. Any other fence becomes a scene break, or the words on its line."""
+    """Remove blocks of code, and escape TeX, so that the rest can be parsed as Markdown.
+
+    Any other fence becomes a scene break, or the words on its line.
+    """
     lines = text.split("\n")
     fences = [(at, found) for at, line in enumerate(lines) if (found := _FENCE.match(line))]
     listings = resume = 0
@@ -31,7 +35,7 @@ def without_code(text: str) -> str:
             lines[start] = f"\n{info.strip('~ ') or '***'}\n"
     if listings:
         notify("left out", f"Left out {listings} block{'s' * (listings > 1)} of code.")
-    return "\n".join(lines)
+    return escaped_for_markdown("\n".join(lines))
 
 
 def _is_code(mark: str, info: str, body: list[str]) -> bool:

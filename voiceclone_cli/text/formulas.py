@@ -17,7 +17,7 @@ _COMMANDS = (
     "[dt]?frac|sqrt|times|cdot|div|pm|leq?|geq?|neq|approx|infty|sum|int|boxed|text|mathbf|mathrm"
     "|left|right|rightarrow|sin|cos|tan|log|ln|alpha|beta|gamma|[dD]elta|theta|lambda|mu|pi|sigma"
 )
-FORMULA = re.compile(
+_FORMULA = (
     r"\$\$(?P<display>[^$]{1,1000})\$\$"
     r"|\\\((?P<round>(?:(?!\\\().){1,400}?)\\\)"
     r"|\\\[(?P<square>(?=[^\]]{0,200}[\\=^][^\]])(?:(?!\\\[)[\s\S]){1,1000}?)\\\]"
@@ -26,7 +26,8 @@ FORMULA = re.compile(
     r"|(?<![\w$])(?<![0-9] )\$ (?P<padded>[A-Za-z]|(?=[^$]{0,200}[\\=^])[^$\n]{1,400}) \$(?! ?\d)"
     rf"|(?<![:\\])(?<![A-Za-z]{{2}})(?P<bare>\\(?:{_COMMANDS})(?![A-Za-z\\])(?:[_^]?{_BRACED}){{0,3}})"
 )
-_PROSE = re.compile(r"[0-9][^\\=^]*\b[a-z]{2,}\b[^\\=^]*|[\W_]*")  # "$5, or in Quebec 5$"
+# What lies between the signs of "$5, or in Quebec 5$", of "\(see below\)" and of "$$$$$".
+_PROSE = re.compile(r"[0-9][^\\=^]*\b[a-z]{2,}\b[^\\=^]*|\w\w+(?:,? \w\w+)+\.?|[\W_]*")
 _WORDS = {
     "sin": "sine", "cos": "cosine", "tan": "tangent", "log": "log", "ln": "log", "lim": "limit",
     "exp": "exp", "max": "max", "min": "min", "det": "det", "mod": "mod",
@@ -43,7 +44,15 @@ _FULL_WIDTH = ord("ａ") - ord("a")
 _GREEK = "Α-Ωα-ωϑϕϵµ∆"
 
 
-@rewrites(FORMULA.pattern, needs=r"[$\\]")
+@rewrites(rf"`[^`\n]{{1,400}}`|{_FORMULA}", needs=r"[$\\]")
+def escaped_for_markdown(match: Match) -> str:
+    """A formula on one line, and escaped so that Markdown's parser gives it back as it was."""
+    if not match.lastgroup or _PROSE.fullmatch(match[match.lastgroup]) or "\n\n" in match[0]:
+        return match[0]
+    return re.sub(r"[\\*_]", r"\\\g<0>", " ".join(match[0].split()))
+
+
+@rewrites(_FORMULA, needs=r"[$\\]")
 def tex(match: Match, is_english: bool) -> str:
     source = match[match.lastgroup or 0]
     if _PROSE.fullmatch(source) or source.count("{") > 60:  # deeper nesting overflows the parser

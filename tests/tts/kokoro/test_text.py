@@ -117,7 +117,7 @@ def test_a_common_word_in_capitals_is_stressed(word, phonemes):
 
 
 def test_the_dictionary_settles_a_stretched_word():
-    assert phonemize("my teeeth, the grasss", "en") == phonemize("my teeth, the grass", "en")
+    assert phonemize("my teeeth, the beeeach", "en") == phonemize("my teeth, the beach", "en")
 
 
 def test_what_normalising_says_is_not_warned_of(caplog):

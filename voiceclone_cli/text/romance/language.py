@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 from babel import Locale
+from babel.localedata import LocaleDataDict
 from babel.numbers import get_currency_name
 from babel.units import format_unit
 
@@ -154,7 +155,7 @@ class Language:
         return f"{amount} d'{noun}" if is_elided else f"{amount} {self.words.of} {noun}"
 
     @staticmethod
-    def _in_full(names: dict[str, dict[str, dict[int, str]]]) -> dict[str, str]:
+    def _in_full(names: LocaleDataDict) -> dict[str, str]:
         """The full names of months or weekdays, by their short and their full names."""
         full, short = names["format"]["wide"], names["format"]["abbreviated"]
         return {form[key].rstrip("."): full[key] for form in (short, full) for key in full}

@@ -149,9 +149,8 @@ def money(match: Match, language: Language) -> str:
     if len(cents) > 2:
         return spaced(match, f"{language.number(amount)} {name(2)}")
     unit, hundredths = name(_value(whole)), int(cents.ljust(2, "0"))
-    parts = [language.counted(language.number(whole, unit), unit)] * bool(
-        whole.strip("0") or not hundredths
-    )
+    has_units = whole.strip("0") or not hundredths
+    parts = [language.counted(language.number(whole, unit), unit)] if has_units else []
     if hundredths:
         names = language.words.hundredths
         singular, _, plural = names.get(code, names["other"]).partition("|")
@@ -163,7 +162,8 @@ def money(match: Match, language: Language) -> str:
 
 @rewrites(
     lambda language: (
-        rf"(?<=[\w%²€$])(?<!\bkm(?=/h\b)) ?/ ?(?:({_PERIODS})|({one_of(language.units)}))(?![\w/'’])"
+        rf"(?<=[\w%²€$])(?<!\bkm(?=/h\b)) ?/ ?(?:({_PERIODS})|({one_of(language.units)}))"
+        r"(?![\w/'’])"
     ),
     needs="/",
 )
