@@ -214,7 +214,7 @@ def test_a_failure_in_mid_speech_resets_an_http_1_0_connection(client, monkeypat
 
 
 def test_a_full_queue_is_refused_at_once_and_then_clears(client, gate, monkeypatch):
-    monkeypatch.setattr(speech, "MOST_REQUESTS", 1)
+    monkeypatch.setattr(speech, "MAX_REQUESTS", 1)
     gate.release()
     with opened(client, TEXT) as reply:
         with pytest.raises(openai.RateLimitError):

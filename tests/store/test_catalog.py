@@ -2,10 +2,9 @@ import errno
 import hashlib
 import json
 import os
+import re
 import shutil
 import time
-from contextlib import nullcontext
-from contextvars import copy_context
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -14,7 +13,8 @@ from msgspec.structs import replace
 
 from tests.hub_server import local_hub
 from voiceclone_cli.base.cache import cache_folder
-from voiceclone_cli.base.errors import InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.base.errors import CancelledError, InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.base.events import Events, Progress
 from voiceclone_cli.config.settings import Source, load_config
 from voiceclone_cli.store.catalog import (
     Located,
@@ -26,7 +26,6 @@ from voiceclone_cli.store.catalog import (
     missing_presets,
 )
 from voiceclone_cli.store.manifests import known_hashes, manifest_of
-from voiceclone_cli.store.progress import download_bar
 
 DEFAULTS = ["supertonic-3", "kokoro"]
 
@@ -76,17 +75,17 @@ def test_a_download_says_its_size_first_and_nothing_else(hub, sources, caplog, c
     source, layout = sources["kokoro"], manifest_of(sources["kokoro"])
     for file in layout.files:
         hub.put(source, file, file.encode().ljust(1_400_000))
-    arrived = []
+    reports = []
 
-    def bar(label, size):
-        assert caplog.messages == [f"Downloading kokoro (2.8 MB) from {source.repo}."]
-        assert len(hub.requests) == len(hub.files)  # only asked about, so far
-        return nullcontext(arrived.append)
+    def on_progress(progress):
+        if not reports:
+            assert caplog.messages == [f"Downloading kokoro (2.8 MB) from {source.repo}."]
+            assert len(hub.requests) == len(hub.files)  # only asked about, so far
+        reports.append(progress)
 
-    context = copy_context()
-    context.run(download_bar.set, bar)
-    context.run(locate, "kokoro", sources)
-    assert sum(arrived) == pytest.approx(2_800_000, abs=1000)  # with the cache's own small files
+    with Events(on_progress).listening():
+        locate("kokoro", sources)
+    assert reports[-1] == Progress("Downloading kokoro", 2_800_000, 2_800_000, in_bytes=True)
     assert len(caplog.messages) == 1
     assert capfd.readouterr() == ("", "")
 
@@ -340,7 +339,7 @@ def test_an_archive_is_fetched_only_on_request(hub, sources, caplog):
     assert len(hub.requests) == 3
 
 
-@pytest.mark.parametrize(("file", "cause"), [("v.zip", "SHA256"), ("gone.zip", "404")])
+@pytest.mark.parametrize(("file", "cause"), [("v.zip", "SHA-256"), ("gone.zip", "HTTP 404")])
 def test_a_bad_archive_is_not_installed(hub, sources, file, cause):
     hub.files["/v.zip"] = b"something else"
     source = replace(sources["pc-nsf-hifigan"], url=f"{hub.url}/{file}")
@@ -348,3 +347,32 @@ def test_a_bad_archive_is_not_installed(hub, sources, file, cause):
         download("v", source)
     with pytest.raises(UnavailableError):
         locate("v", {"v": source})
+
+
+def test_an_archive_reports_its_bytes_and_can_be_cancelled(hub):
+    hub.files["/v.zip"] = bytes(600_000)
+    source, reports = Source(url=f"{hub.url}/v.zip"), []
+    with Events(is_cancelled=lambda: True).listening(), pytest.raises(CancelledError):
+        download("v", source)
+    assert find("v", source) is None
+    with Events(reports.append).listening():
+        download("v", source)
+    assert 0 < reports[0].done < 600_000
+    assert reports[-1] == Progress("Downloading v", 600_000, 600_000, in_bytes=True)
+
+
+def test_a_cancelled_download_from_the_hub_stops(hub, sources):
+    hub.publish(source := sources["kokoro"])
+    with Events(is_cancelled=lambda: True).listening(), pytest.raises(CancelledError):
+        download("kokoro", source)
+    assert find("kokoro", source) is None
+
+
+def test_a_lost_connection_is_told_in_plain_words(hub, sources):
+    hub.stop()
+    for source in (sources["kokoro"], Source(url=f"{hub.url}/v.zip")):
+        with pytest.raises(VoicecloneError) as raised:
+            download("v", source)
+        cause, remedy = str(raised.value).split(". ")
+        assert re.fullmatch("v could not be downloaded: the connection( to the hub)? failed", cause)
+        assert "`path` in the config" in remedy

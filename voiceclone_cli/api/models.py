@@ -1,19 +1,19 @@
 """Listing, downloading and verifying models and speaker encoders."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.names import suggestion
-from voiceclone_cli.config.settings import Config, ConfigLike, Source, load_config
+from voiceclone_cli.base.remedies import run_command, with_remedies
+from voiceclone_cli.config.options import Options, command
+from voiceclone_cli.config.settings import Config, Source
 from voiceclone_cli.store.catalog import download, find, locate, missing_presets
 from voiceclone_cli.store.verify import FileCheck, verify
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,34 +29,47 @@ class ModelEntry:
 @dataclass(frozen=True)
 class ModelCheck:
     name: str
-    passed: bool  # nothing is wrong; a file with no known hash is not held against it
+    passed: bool  # also if a file has no known hash
     files: list[FileCheck]
     problems: list[str]
 
 
-def list_models(*, config: ConfigLike = None) -> list[ModelEntry]:
+@dataclass(frozen=True)
+class DownloadOptions(Options):
+    names: Iterable[str]
+    force: bool = field(default=False, kw_only=True)  # replaces what is installed
+
+
+@dataclass(frozen=True)
+class CheckOptions(Options):
+    models: Iterable[PathLike] = ()  # names or paths; by default, all that is installed
+
+
+@command(Options)
+def list_models(options: Options) -> list[ModelEntry]:
     """Every model and encoder that the config names. Never uses the network."""
-    return [_entry(name, source) for name, source in _sources(load_config(config))]
+    return [_entry(name, source) for name, source in _sources(options.settings)]
 
 
-def download_models(
-    names: Iterable[str], *, force: bool = False, config: ConfigLike = None
-) -> list[ModelEntry]:
-    """Fetch what each model lacks, or with `force` all of it, after logging its licence."""
-    sources, names = dict(_sources(load_config(config))), list(names)
+@command(DownloadOptions)
+def download_models(options: DownloadOptions) -> list[ModelEntry]:
+    """State each model's licence, then fetch the files that it lacks."""
+    sources, names = dict(_sources(options.settings)), list(options.names)
     for name in names:
         if name not in sources:
             raise InputError(f"No model or encoder is called '{name}'. {suggestion(name, sources)}")
     for name in names:
-        logger.info("Licence of %s: %s.", name, sources[name].licence or "not stated in the config")
-        download(name, sources[name], force)
+        licence = sources[name].licence or "not stated in the config"
+        notify("info", f"Licence of {name}: {licence}.")
+        download(name, sources[name], options.force)
     return [_entry(name, sources[name]) for name in names]
 
 
-def check_models(models: Iterable[PathLike] = (), *, config: ConfigLike = None) -> list[ModelCheck]:
-    """Verify these names or paths, or without any, all that is installed. Downloads nothing."""
-    sources = dict(_sources(load_config(config)))
-    wanted = list(models) or [
+@command(CheckOptions)
+def check_models(options: CheckOptions) -> list[ModelCheck]:
+    """Compare each model's files with their published SHA-256. Downloads nothing."""
+    sources = dict(_sources(options.settings))
+    wanted = list(options.models) or [
         name for name, source in sources.items() if source.path or _entry(name, source).path
     ]
     return [_check(model, sources) for model in wanted]
@@ -78,12 +91,12 @@ def _entry(name: str, source: Source) -> ModelEntry:
 def _check(model: PathLike, sources: dict[str, Source]) -> ModelCheck:
     name = str(model)
     if name in sources and not find(name, sources[name]):
-        remedy = (
-            f"Correct its path in the config, {sources[name].path}."
-            if sources[name].path
-            else f"Run `voiceclone models download {name}`."
-        )
-        return ModelCheck(name, False, [], [f"{name} is not installed, or not all of it. {remedy}"])
+        problem = f"{name} is not installed, or not all of it."
+        if path := sources[name].path:
+            problem += f" Correct its path in the config, {path}."
+        else:
+            problem = with_remedies(problem, [run_command(f"models download {name}")])
+        return ModelCheck(name, False, [], [problem])
     found = locate(model, sources)
     if found.path is None:
         return ModelCheck(name, True, [], [])

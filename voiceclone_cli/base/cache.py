@@ -23,7 +23,7 @@ def cache_folder() -> Path:
 
 
 class Entry:
-    """The place of one cached value. `key` is all that the value depends on."""
+    """One value in the cache. `key` must hold everything that the value depends on."""
 
     def __init__(self, kind: str, *key: object) -> None:
         name = hashlib.sha256(os.fsencode(" ".join(map(str, key)))).hexdigest()
@@ -61,7 +61,7 @@ def content_digest(paths: Iterable[Path]) -> str:
 
 
 def _file_digest(path: Path) -> bytes:
-    """A large file is read again only once it has been touched, moved or replaced."""
+    """A file's SHA-256. A large file's is cached until it is touched, moved or replaced."""
     with suppress(OSError):
         stat = path.stat()
         age = time.time() - max(stat.st_mtime, stat.st_ctime)

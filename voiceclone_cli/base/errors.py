@@ -22,7 +22,7 @@ class InputError(VoicecloneError):
 
 
 class UnavailableError(VoicecloneError):
-    """A model is not installed and cannot be had, so the next default may stand in for it."""
+    """A model is not installed and may not be downloaded, so the next default can replace it."""
 
 
 class NonFiniteError(VoicecloneError):

@@ -1,4 +1,4 @@
-"""How work tells of its progress and of what it noticed, and how it is told to stop."""
+"""Progress, notices and cancellation: how long work talks to its caller."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ from voiceclone_cli.base.errors import CancelledError
 from voiceclone_cli.base.remedies import Remedy, with_remedies
 
 NoticeKind = Literal[
-    "info",  # nothing is amiss
+    "info",  # nothing is wrong
     "consent",  # the reminder to copy only a voice whose owner agrees
     "left out",  # part of the input is not used
     "stand-in",  # something weaker takes the place of what could not be had
@@ -57,14 +57,14 @@ class Events:
     is_cancelled: Callable[[], bool] = lambda: False
 
     def report(self, progress: Progress) -> None:
-        """Work reports only where it is safe to stop, so this also raises `CancelledError`."""
+        """Pass on `progress`, then raise `CancelledError` if the caller wants to stop."""
         self.on_progress(progress)
         if self.is_cancelled():
             raise CancelledError
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        """In this block, `notify` and `current_events` lead here."""
+        """Make these the events that `notify` and `current_events` use in this block."""
         token = _current.set(self)
         try:
             yield
@@ -76,7 +76,7 @@ _current: ContextVar[Events] = ContextVar("events", default=Events())  # noqa: B
 
 
 def current_events() -> Events:
-    """Those of the command that is running, for code that lies far below it."""
+    """The running command's events, for code that is not handed them."""
     return _current.get()
 
 

@@ -1,4 +1,4 @@
-"""What a file is, when it was given in place of text."""
+"""Recognising a binary file that was given where text is expected."""
 
 import re
 
@@ -43,7 +43,7 @@ _OTHER = ("a binary file ({})", "Give a plain text file.")
 
 
 def refuse_other_than_text(content: bytes, origin: object, allow_zip: bool = False) -> None:
-    """Name the kind of file that begins with `content`, if it is a known one, and what takes it."""
+    """Raise if `content` begins a known binary format, naming it and what to do instead."""
     head = content[:HEAD_BYTES]
     kind = filetype.guess(head) if _CONTROL.search(head) or _ALL_ASCII.match(head) else None
     if kind and not (allow_zip and kind.extension == "zip"):

@@ -50,7 +50,7 @@ def seekable(path: Path) -> Path:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Report the system's refusal in this block as a fault of `path`."""
+    """Turn an `OSError` in this block into an `InputError` that names `path`."""
     try:
         yield
     except OSError as error:

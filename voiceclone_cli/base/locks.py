@@ -1,4 +1,4 @@
-"""Files that one process holds at a time. The system lets go of them however the process ends."""
+"""Lock files. The system releases them however the process ends."""
 
 import os
 import sys
@@ -9,12 +9,12 @@ from typing import IO
 
 
 class HeldError(Exception):
-    """A living process holds this file."""
+    """Another running process has locked this file."""
 
 
 @contextmanager
 def holding(path: Path) -> Iterator[IO[bytes]]:
-    """Create `path`, or take over one that a killed process left. It is removed afterwards."""
+    """Create and lock `path`, or take over one that a killed process left. Then remove it."""
     with _take(path) as file:
         try:
             yield file

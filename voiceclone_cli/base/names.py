@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 
 def folded(name: str) -> str:
-    """Equal for names that some file systems take for one."""
+    """`name` without case or Unicode variants, which some file systems ignore."""
     return unicodedata.normalize("NFC", name).casefold()
 
 

@@ -1,4 +1,4 @@
-"""Output that appears whole or not at all, and that destroys nothing of the user's."""
+"""Atomic output: a file appears whole or not at all, and no file of the user's is lost."""
 
 import errno
 import filecmp
@@ -30,7 +30,7 @@ _originals: ContextVar[tuple[os.stat_result, ...]] = ContextVar("originals", def
 
 @contextmanager
 def no_wider_than(sources: Iterable[Path]) -> Iterator[None]:
-    """Files written in this block are closed to whoever one of the `sources` is closed to."""
+    """Files written in this block get no wider permissions than any of the `sources` has."""
     statuses = [source.stat() for source in sources if os.path.isfile(source)]
     token = _originals.set((*_originals.get(), *statuses))
     try:
@@ -40,7 +40,7 @@ def no_wider_than(sources: Iterable[Path]) -> Iterator[None]:
 
 
 def refuse_an_input(output: Path, inputs: Iterable[Path]) -> None:
-    """Also under another name, as through a link."""
+    """Raise if `output` is one of the `inputs`, even under another name or through a link."""
     if os.path.exists(output) and any(os.path.exists(p) and output.samefile(p) for p in inputs):
         raise InputError(f"{output} is also an input. Choose another output name.")
 
@@ -52,7 +52,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         _replaceable(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         # Not `tempfile`, which on Windows retries for hours in a folder that is not writable.
-        with _scratch_for(_behind_links(path)):
+        with _scratch_for(_real_path(path)):
             pass
     except OSError as error:
         raise _unwritable(path, error) from error
@@ -68,7 +68,7 @@ def replacing(path: Path, is_default_name: bool = False) -> Iterator[Path]:
     try:
         earlier = _replaceable(path)
         is_users_link = is_default_name and path.is_symlink() and not is_our_output(path)
-        target = path if is_users_link else _behind_links(path)
+        target = path if is_users_link else _real_path(path)
         with _scratch_for(target) as (scratch, file):
             # From the start, so that what is private is never readable.
             _set_permissions(scratch, earlier, stat.S_IRUSR | stat.S_IWUSR)
@@ -120,8 +120,8 @@ def keep_copies(*paths: Path) -> None:
 
 @contextmanager
 def claiming(path: Path) -> Iterator[None]:
-    """Keep other runs from `path`, under any suffix. They are refused, not made to wait."""
-    target = _behind_links(path)
+    """Lock `path`, whatever its suffix. Another run that claims it gets an error at once."""
+    target = _real_path(path)
     with ExitStack() as held:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -136,12 +136,12 @@ def claiming(path: Path) -> Iterator[None]:
         yield
 
 
-def _behind_links(path: Path) -> Path:
+def _real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
 def _hidden_stem(name: str) -> str:
-    """Short, since the name itself may be as long as the system allows."""
+    """A short stem for lock and scratch files, since `name` may be as long as a name can be."""
     return f".voiceclone-{zlib.crc32(os.fsencode(name)):08x}"
 
 
@@ -152,7 +152,7 @@ def _unwritable(path: Path, error: OSError) -> InputError:
 
 
 def _replaceable(path: Path) -> os.stat_result | None:
-    """The status of the file that is there, if any. A rename would replace even what is refused."""
+    """The status of the file at `path`, if any. Raises for what a rename must not replace."""
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -167,7 +167,7 @@ def _replaceable(path: Path) -> os.stat_result | None:
 
 @contextmanager
 def _scratch_for(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
-    """It is held while it is written, which tells it from one that a killed run left."""
+    """A locked scratch file beside `target`. Unlocked ones, left by killed runs, are removed."""
     stem = _hidden_stem(target.name)
     for other in target.parent.glob(f"{stem}.*.part"):
         with suppress(HeldError, OSError), holding(other):
@@ -182,7 +182,7 @@ def _scratch_for(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
 
 
 def _set_permissions(scratch: Path, earlier: os.stat_result | None, extra_mode: int = 0) -> None:
-    """Those of the `earlier` file, if there is one, narrowed as `no_wider_than` asks."""
+    """Copy the `earlier` file's owner and mode, if any, narrowed as `no_wider_than` asks."""
     if earlier and hasattr(os, "chown"):
         for owner in (-1, earlier.st_uid):
             with suppress(OSError):  # only root may give a file away
@@ -191,7 +191,7 @@ def _set_permissions(scratch: Path, earlier: os.stat_result | None, extra_mode: 
     mode = (earlier or own).st_mode & 0o777 | extra_mode
     for original in _originals.get():
         others = original.st_mode & stat.S_IRWXO
-        # Members of another group are strangers to the original.
+        # If the groups differ, the new file's group counts as the original's others.
         group = original.st_mode & stat.S_IRWXG if original.st_gid == own.st_gid else others << 3
         mode &= stat.S_IRWXU | group | others
     with suppress(OSError):  # some disks have no permissions
@@ -199,7 +199,7 @@ def _set_permissions(scratch: Path, earlier: os.stat_result | None, extra_mode: 
 
 
 def rename(source: Path, target: Path) -> None:
-    """On Windows, a virus scanner holds a new file for a moment, and no one can replace it."""
+    """Rename, with retries: on Windows, a virus scanner locks a new file for a moment."""
     for seconds in _WAITS_FOR_A_SCANNER:
         with suppress(PermissionError):
             source.replace(target)

@@ -1,4 +1,4 @@
-"""What a user can do about an error or a notice, apart from how a front end words it."""
+"""What a user can do about an error or a notice. Each front end words it in its own way."""
 
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple

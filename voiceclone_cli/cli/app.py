@@ -25,8 +25,7 @@ from voiceclone_cli.cli.commands.say import say
 from voiceclone_cli.cli.commands.serve import serve
 from voiceclone_cli.cli.commands.vocode import vocode
 from voiceclone_cli.cli.commands.voices import voices
-from voiceclone_cli.cli.console import NoticeHandler, as_flag, counting_bytes, print_error
-from voiceclone_cli.store.progress import download_bar
+from voiceclone_cli.cli.console import NoticeHandler, as_flag, print_error
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -81,7 +80,6 @@ def main(arguments: list[str] | None = None) -> None:
     logger, handler = logging.getLogger("voiceclone_cli"), NoticeHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
-    download_bar.set(counting_bytes)
     remedies.spell_option = as_flag
     try:
         with _stopping_as_on_ctrl_c():

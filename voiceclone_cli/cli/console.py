@@ -115,13 +115,6 @@ class _Amount(MofNCompleteColumn):
         )
 
 
-@contextmanager
-def counting_bytes(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    with _bar(DownloadColumn()) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda count: bar.advance(task, count)
-
-
 class NoticeHandler(logging.Handler):
     """Shows what the package logs: notices as they are, and each warning once, with a label."""
 

@@ -25,9 +25,9 @@ class Access:
     local: bool  # bound to loopback
 
     def check_listing(self, request: Request) -> None:
-        """Needs no key, since Open WebUI sends none, unless the request names another host.
+        """Listings need no key, since Open WebUI sends none, unless `Host` is a foreign name.
 
-        A web page can point its own name at 127.0.0.1, and then read the answers as its own.
+        That is DNS rebinding: a web page points its own name at 127.0.0.1 to read the answers.
         """
         host = re.sub(r":\d*$", "", request.headers.get("host", "")).strip("[]")
         is_foreign = self.local and not (is_loopback(host) or host in _CONTAINER_NAMES)

@@ -12,8 +12,8 @@ from starlette.responses import JSONResponse
 from voiceclone_cli.audio.io.encoding import FORMATS, RAW, Format
 from voiceclone_cli.base.errors import InputError
 
-MOST_CHARACTERS = 4096  # as at OpenAI
-MOST_BODY_BYTES = 128 << 10  # room for that text and as much of instructions, all escaped
+MAX_CHARACTERS = 4096  # as at OpenAI
+MAX_BODY_BYTES = 128 << 10  # room for that text and as much of instructions, all escaped
 BODY_SECONDS = 30  # for it to arrive
 
 OPENAI_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")
@@ -49,14 +49,14 @@ class _VoiceId(msgspec.Struct):
 
 
 class SpeechRequest(msgspec.Struct):
-    """`model` and `instructions` are passed over: the voice decides the model."""
+    """`model` and `instructions` are ignored: the voice decides the model."""
 
     input: str
     voice: str | _VoiceId
     response_format: str | None = None
     speed: Annotated[float, msgspec.Meta(ge=0.25, le=4)] | None = None
     stream_format: Literal["audio", "sse"] | None = None
-    lang: str | None = None  # ours, as `say --lang`
+    lang: str | None = None  # not in OpenAI's API
 
     @property
     def voice_name(self) -> str:
@@ -64,7 +64,7 @@ class SpeechRequest(msgspec.Struct):
 
 
 class Json(JSONResponse):
-    """In ASCII, which any file's name survives."""
+    """A JSON response in ASCII, so that even a file name that is not UTF-8 can be sent."""
 
     def render(self, content: Any) -> bytes:
         return json.dumps(content).encode()
@@ -76,11 +76,11 @@ async def read_speech_request(request: Request) -> SpeechRequest:
         wanted = msgspec.json.decode(body, type=SpeechRequest)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise HTTPException(400, f"The body is not a speech request: {error}.") from error
-    if len(wanted.input) > MOST_CHARACTERS:
+    if len(wanted.input) > MAX_CHARACTERS:
         raise HTTPException(
             400,
             f"The input has {len(wanted.input):,} characters, and the limit is"
-            f" {MOST_CHARACTERS:,}. Send it in parts.",
+            f" {MAX_CHARACTERS:,}. Send it in parts.",
         )
     return wanted
 
@@ -107,14 +107,14 @@ def error_response(error: HTTPException) -> Json:
 
 
 async def _read_body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"The body may have at most {MOST_BODY_BYTES:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > MOST_BODY_BYTES:
+    too_large = HTTPException(413, f"The body may have at most {MAX_BODY_BYTES:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
     body = b""
     try:
         async with asyncio.timeout(BODY_SECONDS):
             async for part in request.stream():
-                if len(body := body + part) > MOST_BODY_BYTES:
+                if len(body := body + part) > MAX_BODY_BYTES:
                     raise too_large
     except TimeoutError as error:
         raise HTTPException(408, f"The body did not arrive in {BODY_SECONDS} s.") from error

@@ -24,7 +24,7 @@ GRACE_SECONDS = 3  # for requests to end, once the server is told to stop
 
 @dataclass(frozen=True)
 class Server:
-    """Listening, with its first model loaded. Requests wait until `run`."""
+    """A server that is listening, with its first model loaded. Requests wait until `run`."""
 
     url: str
     voices: list[str]

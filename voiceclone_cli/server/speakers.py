@@ -27,15 +27,15 @@ class Speakers:
     config: Config
 
     def voices(self) -> dict[str, Listed]:
-        """Of two with one name, the first is used: a file before a preset."""
+        """The voices by name. A file hides a preset of the same name."""
         named: dict[str, Listed] = {}
         for entry in self.library.entries():
             named.setdefault(entry.name, entry)
         return named
 
     def find(self, name: str) -> Speaker:
-        """With its model loaded."""
-        if not (speaker := self.library.find(name) or self.library.find(self._stand_in(name))):
+        """The speaker of that name, with its model loaded."""
+        if not (speaker := self.library.find(name) or self.library.find(self._alias(name))):
             name = name[:80]
             advice = suggestion(name, self.voices())
             raise UnknownVoiceError(f"There is no voice {name!r}. {advice}")
@@ -43,7 +43,7 @@ class Speakers:
         return speaker
 
     def stream(self, wanted: SpeechRequest) -> tuple[Iterator[Array], int]:
-        """The speech, not yet made, and its rate. An `InputError` is the client's fault."""
+        """Lazy chunks of speech, and their sample rate. An `InputError` is the client's fault."""
         try:
             speaker = self.find(wanted.voice_name)
         except UnknownVoiceError:
@@ -75,8 +75,8 @@ class Speakers:
         speech = Timeline(rate).follow(render(utterances, Events()))
         return (change_tempo(samples, rate, rest) for samples in speech), rate
 
-    def _stand_in(self, name: str) -> str:
-        """The listed voice for one of OpenAI's names: the default, a namesake or the first."""
+    def _alias(self, name: str) -> str:
+        """What one of OpenAI's names stands for: the default voice, a namesake or the first."""
         if name not in OPENAI_VOICES or not (voices := self.voices()):
             return name
         namesakes = (other for other in voices if other[2:] == f"_{name}")  # as af_alloy

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 Encoded = Generator[bytes, None, None]
 
-MOST_REQUESTS = 32  # speaking or waiting to
+MAX_REQUESTS = 32  # speaking or waiting to
 STALL_SECONDS = 120  # a client that reads nothing for so long loses its place
 
 
@@ -51,8 +51,8 @@ class Speech:
 
     @contextmanager
     def _place_in_queue(self) -> Iterator[None]:
-        if self._requests >= MOST_REQUESTS:
-            message = f"The server is busy with {MOST_REQUESTS} requests. Try again shortly."
+        if self._requests >= MAX_REQUESTS:
+            message = f"The server is busy with {MAX_REQUESTS} requests. Try again shortly."
             raise HTTPException(429, message, {"Retry-After": "2"})
         self._requests += 1
         try:
@@ -68,8 +68,8 @@ class Speech:
             raise HTTPException(
                 400 if isinstance(error, InputError) else 500, str(error)
             ) from error
-        its_rate = form.rate_for(rate)
-        parts = encode_stream(resampled(speech, rate, its_rate), form, its_rate)
+        reply_rate = form.rate_for(rate)
+        parts = encode_stream(resampled(speech, rate, reply_rate), form, reply_rate)
         if wanted.stream_format == "sse":
             return "text/event-stream", _as_events(parts)
         return media_type, parts

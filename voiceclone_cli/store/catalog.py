@@ -1,23 +1,18 @@
 """From a model's name or path to its files."""
 
-import logging
 import os
 from collections.abc import Collection, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from urllib.parse import urlsplit
+from pathlib import Path
 
-from voiceclone_cli.base.cache import Entry
 from voiceclone_cli.base.errors import InputError, UnavailableError, VoicecloneError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.names import some_of, suggestion
+from voiceclone_cli.base.remedies import run_command, with_remedies
 from voiceclone_cli.config.settings import Source
-from voiceclone_cli.store import hub, refusals
+from voiceclone_cli.store import archives, hub, refusals
 from voiceclone_cli.store.manifests import manifest_of, release_of
-from voiceclone_cli.store.progress import Advance, downloading
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,9 +25,9 @@ class Located:
 def choose(
     given: PathLike | None, defaults: list[str], sources: Mapping[str, Source], warn: bool = True
 ) -> tuple[Located, list[str]]:
-    """What was given, or else the first default to be had, with why each before it was not.
+    """The model that was `given`, or else the first of `defaults` that is available.
 
-    Without `warn`, it is left to the caller to say so.
+    Also returns why each earlier default was skipped. With `warn`, those are notices too.
     """
     if given is not None:
         return locate(given, sources), []
@@ -42,9 +37,10 @@ def choose(
         try:
             return _locate_default(name, sources), passed_over
         except UnavailableError as error:
-            passed_over.append(f"{error} Trying {later[0]} instead.")
+            message = f"{error.message} Trying {later[0]} instead."
+            passed_over.append(with_remedies(message, error.remedies))
             if warn:
-                logger.warning("%s", passed_over[-1])
+                notify("stand-in", message, *error.remedies)
         except InputError:
             raise
         except VoicecloneError as error:
@@ -76,7 +72,8 @@ def locate(name_or_path: PathLike, sources: Mapping[str, Source]) -> Located:
     if source.url and not source.path:
         raise UnavailableError(
             f"{name} is not installed, and is fetched only on request because of its licence:"
-            f" {source.licence or 'not stated'}. Run `voiceclone models download {name}`."
+            f" {source.licence or 'not stated'}.",
+            run_command(f"models download {name}"),
         )
     return download(name, source)
 
@@ -86,7 +83,7 @@ def find(name: str, source: Source) -> Located | None:
     if source.path:
         path = Path(source.path) if Path(source.path).exists() else None
     elif source.url:
-        path = _archive_path(source) if _archive_path(source).is_file() else None
+        path = archives.cached_path(source) if archives.cached_path(source).is_file() else None
     elif source.repo:
         path = hub.find_cached(source) or _find_in_sdk_cache(source)
     else:
@@ -97,7 +94,7 @@ def find(name: str, source: Source) -> Located | None:
 def download(name: str, source: Source, force: bool = False) -> Located:
     """Fetch whatever the model lacks, or with `force`, all of it again."""
     if source.url and not source.path:
-        return Located(name, source, _fetch_archive(name, source, force))
+        return Located(name, source, archives.fetch(name, source, force))
     if source.repo and not source.path:
         if not force and not hub.find_cached(source) and (found := find(name, source)):
             return found
@@ -117,9 +114,9 @@ def missing_presets(located: Located) -> list[str]:
 
 
 def fetch_presets(located: Located, wanted: Collection[str] | None = None) -> bool:
-    """Ask the hub for the missing presets that it has not lately refused. True if it was asked.
+    """Download the missing presets, except those refused today. Returns whether any was tried.
 
-    With `wanted`, only those are asked for, and one that stays missing costs a warning.
+    `wanted` narrows them down, and gives a warning if one of them is still missing.
     """
 
     def lacking() -> list[str]:
@@ -128,13 +125,13 @@ def fetch_presets(located: Located, wanted: Collection[str] | None = None) -> bo
     if asked := [name for name in lacking() if not refusals.is_recent(located.source, name)]:
         hub.fetch_presets(located.name, located.source, asked)
     if wanted and (names := lacking()):
-        message = "%s could not be downloaded. To try again, run `voiceclone models download %s`."
-        logger.warning(message, f"The preset {some_of(names)}", located.name)
+        again = run_command(f"models download {located.name}", to="try again")
+        notify("failed", f"The preset {some_of(names)} could not be downloaded.", again)
     return bool(asked)
 
 
 def _locate_default(name: str, sources: Mapping[str, Source]) -> Located:
-    """One that the hub has refused is asked for only now and then, and never fails offline."""
+    """As `locate`, but a model that the hub refused is tried only daily, and skipped offline."""
     source = sources.get(name)
     if not source or source.path or refusals.refusal(source).age() is None or find(name, source):
         return locate(name, sources)
@@ -144,8 +141,8 @@ def _locate_default(name: str, sources: Mapping[str, Source]) -> Located:
         except hub.OutageError:
             refusals.refusal(source).write()  # the refusal stands, and the next run need not wait
     raise UnavailableError(
-        f"{name} is not installed, and the hub refused it when it last answered."
-        f" `voiceclone models download {name}` asks again."
+        f"{name} is not installed, and the hub refused it when it last answered.",
+        run_command(f"models download {name}", to="ask again"),
     )
 
 
@@ -171,51 +168,3 @@ def _find_in_sdk_cache(source: Source) -> Path | None:
         if complete and manifest.release_in(folder) == release.name:
             return folder
     return None
-
-
-def _archive_path(source: Source) -> Path:
-    """Each address has a folder of its own, since different files share a name."""
-    url = str(source.url)
-    entry = Entry("downloads", url, source.sha256).path
-    return entry.with_name(entry.name[:16]) / (PurePosixPath(urlsplit(url).path).name or "model")
-
-
-class _PoochBar(ExitStack):
-    """What pooch takes for a progress bar. It sets `total` once the server has stated the size."""
-
-    def __init__(self, name: str, url: str) -> None:
-        super().__init__()
-        self._name, self._url, self.total = name, url, 0
-        self._advance: Advance | None = None
-
-    def update(self, count: int) -> None:
-        if self._advance is None:
-            self._advance = self.enter_context(downloading(self._name, self._url, self.total))
-        self._advance(count)
-
-    def reset(self) -> None:
-        """pooch ends by starting again and counting the whole file."""
-        self._advance = lambda count: None
-
-
-def _fetch_archive(name: str, source: Source, force: bool) -> Path:
-    import pooch
-
-    pooch.get_logger().setLevel(logging.WARNING)
-    path = _archive_path(source)
-    # pooch keeps a file that it already has, so a forced copy arrives under another name.
-    arrival = path.with_name(f"{path.name}.new") if force else path
-    try:
-        with _PoochBar(name, str(source.url)) as bar:
-            known_hash = source.sha256 and f"sha256:{source.sha256}"
-            pooch.retrieve(source.url, known_hash, arrival.name, arrival.parent, progressbar=bar)
-        return arrival.replace(path)
-    except OSError as error:
-        raise VoicecloneError(
-            f"{name} could not be downloaded: {error}. Check the network and the free disk space,"
-            f" or fetch {source.url} yourself and set `path` for {name} in the config."
-        ) from error
-    except ValueError as error:
-        raise VoicecloneError(
-            f"{name} was not installed: {error} Try again, or correct its `url` and `sha256`."
-        ) from error

@@ -1,6 +1,5 @@
 """Models on the Hugging Face hub: finding them in its cache, and downloading them."""
 
-import errno
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
@@ -13,15 +12,15 @@ from voiceclone_cli.base.input import sha256_of
 from voiceclone_cli.config.settings import Source
 from voiceclone_cli.store import refusals
 from voiceclone_cli.store.manifests import is_folder, known_hashes, manifest_of
-from voiceclone_cli.store.progress import downloading_into
+from voiceclone_cli.store.progress import announce, reporting_growth
 
-_REFUSALS = (401, 403, 404)  # logged out, a gated, a private and a missing repository all get 401
+_REFUSALS = (401, 403, 404)  # without a login, gated, private and missing repositories all get 401
 _RATE_LIMITED = 429
 _AT_ONCE = 8  # requests for presets, which are many and small
 
 
 class OutageError(VoicecloneError):
-    """A download failed without the hub saying no."""
+    """A download failed for a reason other than the hub's refusal, such as a lost connection."""
 
 
 def find_cached(source: Source) -> Path | None:
@@ -31,7 +30,7 @@ def find_cached(source: Source) -> Path | None:
 
 
 def missing_presets(source: Source) -> list[str]:
-    """Judged by the folder: the library goes by its note of a 404 even once the file has come."""
+    """Looks in the folder, since the library remembers a 404 even after the file has arrived."""
     manifest, folder = manifest_of(source), find_cached(source)
     files = zip(manifest.presets, manifest.preset_files, strict=True)
     return [name for name, file in files if not (folder and (folder / file).is_file())]
@@ -46,7 +45,7 @@ def fetch(name: str, source: Source, force: bool = False) -> Path:
     with _quiet_library():
         sizes = [_size(name, source, f) for f in manifest.files if force or not _cached(source, f)]
         if sizes:
-            with downloading_into(cache, name, str(source.repo), sum(sizes)):
+            with reporting_growth(cache, announce(name, str(source.repo), sum(sizes))):
                 # All of them, since a branch may have moved on. The library skips what it has.
                 for file in manifest.files:
                     _download(name, source, file, force)
@@ -57,7 +56,7 @@ def fetch(name: str, source: Source, force: bool = False) -> Path:
 
 
 def fetch_presets(name: str, source: Source, presets: Sequence[str], force: bool = False) -> None:
-    """Download those that can be had. Each refusal is noted; an outage ends the attempt."""
+    """Download these presets. One that the hub refuses is recorded; an outage ends the attempt."""
 
     def fetch_one(preset: str) -> None:
         file = manifest_of(source).preset_file.format(preset)
@@ -87,7 +86,7 @@ def _model_path(source: Source, last_file: Path) -> Path:
 
 
 def _size(name: str, source: Source, file: str) -> int:
-    """In bytes. It fails as a download would, but at once: the library's retries take minutes."""
+    """A file's bytes. Asking for them fails at once, where a download would retry for minutes."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     with _explained(name, source, file):
@@ -113,7 +112,7 @@ def _download(name: str, source: Source, file: str, force: bool) -> None:
 
 @contextmanager
 def _quiet_library() -> Iterator[None]:
-    """It would draw a bar for each file, log each retry, and warn of Windows' lack of links."""
+    """Silence huggingface_hub's bars, its log of retries, and its warning about Windows' links."""
     from huggingface_hub.utils.logging import get_verbosity, set_verbosity
     from huggingface_hub.utils.tqdm import (
         are_progress_bars_disabled,
@@ -144,7 +143,7 @@ def _explained(name: str, source: Source, file: str) -> Iterator[None]:
         is_wrapper = isinstance(error, errors.LocalEntryNotFoundError | ValueError)
         cause = error.__cause__ if is_wrapper and error.__cause__ else error
         status = cause.response.status_code if isinstance(cause, errors.HfHubHTTPError) else None
-        reason = f"HTTP {status}" if status else str(cause).partition("\n")[0].rstrip(".")
+        reason = f"HTTP {status}" if status else "the connection to the hub failed"
         own_copy = "set its `path` in the config to your own copy"
         if status in _REFUSALS:
             if isinstance(cause, errors.GatedRepoError):
@@ -162,8 +161,9 @@ def _explained(name: str, source: Source, file: str) -> Iterator[None]:
             remedy = "Try again in a few minutes, or log in with `hf auth login` for a higher limit"
         elif isinstance(cause, errors.OfflineModeIsEnabled):
             reason, remedy = "HF_HUB_OFFLINE is set", f"Unset it, or {own_copy}"
-        elif isinstance(cause, OSError) and cause.errno == errno.ENOSPC:
-            remedy = "Free some disk space, or point HF_HOME at another disk"
+        elif isinstance(cause, OSError) and cause.strerror:
+            reason = cause.strerror
+            remedy = "Free some disk space, or point HF_HOME at another folder"
         else:
             remedy = f"Check the network and try again, or {own_copy}"
         raise OutageError(f"{name} could not be downloaded: {reason}. {remedy}.") from error

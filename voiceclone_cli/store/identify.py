@@ -9,19 +9,20 @@ from voiceclone_cli.store.manifests import manifests
 def identify(path: Path) -> tuple[str, Path]:
     """The kind of model, and the folder or file to open it from.
 
-    A folder has the kind of the manifest that lists its files. An ONNX file is a
-    "supertonic-vocoder", an "encoder" or one network of a "tts". All else is "nsf", whose reader
-    says if it is not.
+    Manifests know a folder by its files, and a network that works alone by its inputs. Any other
+    ONNX file is an "encoder" or one network of a "tts". All else goes to the "nsf" reader, which
+    takes many formats and says if it is none of them.
     """
+    networks = [network for manifest in manifests().values() for network in manifest.networks]
     if path.is_dir():
         folder = path.absolute().parent if path.absolute().name == "onnx" else path
         for kind, manifest in manifests().items():
-            if any((folder / mark).exists() for mark in {*manifest.files} - {"config.json"}):
+            # Too many models have a config.json for it to tell them apart.
+            if any((folder / file).exists() for file in {*manifest.files} - {"config.json"}):
                 return kind, folder
-        loose = path / "vocoder.onnx"
-        return identify(loose) if loose.is_file() else ("nsf", path)
+        loose = [file for network in networks if (file := path / network.file).is_file()]
+        return identify(loose[0]) if loose else ("nsf", path)
     if not is_onnx(path) or "mel" in (inputs := list(read_onnx(path).inputs)):
         return "nsf", path
-    if inputs == ["latent"]:
-        return "supertonic-vocoder", path
-    return "encoder" if len(inputs) == 1 else "tts", path
+    kinds = (network.kind for network in networks if network.inputs == inputs)
+    return next(kinds, "encoder" if len(inputs) == 1 else "tts"), path

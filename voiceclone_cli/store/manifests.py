@@ -19,12 +19,21 @@ class Release(Struct, frozen=True):
     sdk_cache: str | None = None  # where under ~/.cache the makers' SDK keeps it
 
 
+class Network(Struct, frozen=True):
+    """An ONNX file of a model that can be used without the rest, such as its vocoder."""
+
+    kind: str
+    file: str  # its name, in a folder that holds it alone
+    inputs: list[str]
+
+
 class Manifest(Struct, frozen=True):
     kind: str
     files: list[str]  # in the order of their download, the largest last
     version: int = 1  # of this format
     preset_file: str = ""  # with {} for the name
     presets: list[str] = []
+    networks: list[Network] = []
     repos: dict[str, Release] = {}
     # The JSON file, and the key in it, by which a folder tells which release it holds.
     release_file: str = ""

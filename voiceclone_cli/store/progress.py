@@ -1,58 +1,49 @@
-"""Saying how large a download is, and showing how far it has come."""
+"""Reporting a download's size, and how many of its bytes have arrived."""
 
-import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from contextvars import ContextVar
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-logger = logging.getLogger(__name__)
+from voiceclone_cli.base.errors import CancelledError
+from voiceclone_cli.base.events import Progress, current_events, notify
 
 _POLL_SECONDS = 0.2
 
-Advance = Callable[[int], object]  # hears how many more bytes have arrived
-Bar = Callable[[str, int | None], AbstractContextManager[Advance]]  # (label, bytes in all)
 
-
-@contextmanager
-def _plain_bar(label: str, size: int | None) -> Iterator[Advance]:
-    from tqdm import tqdm
-
-    with tqdm(desc=label, total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
-        yield bar.update
-
-
-# Any command may find that it has to download, so the command line sets its own bar once, here.
-download_bar: ContextVar[Bar] = ContextVar("download_bar", default=_plain_bar)
-
-
-def downloading(name: str, origin: str, size: int | None) -> AbstractContextManager[Advance]:
+def announce(name: str, origin: str, size: int) -> Callable[[int], None]:
+    """Say that a download begins. Returns what reports the bytes so far, from any thread."""
     amount = f"{max(size / 1e6, 0.1):.{0 if size >= 1e7 else 1}f} MB" if size else "size unknown"
-    logger.info("Downloading %s (%s) from %s.", name, amount, origin)
-    return download_bar.get()(f"Downloading {name}", size or None)
+    notify("info", f"Downloading {name} ({amount}) from {origin}.")
+    events, stage = current_events(), f"Downloading {name}"
+    return lambda done: events.report(
+        Progress(stage, min(done, size or done), size or None, in_bytes=True)
+    )
 
 
 @contextmanager
-def downloading_into(folder: Path, name: str, origin: str, size: int) -> Iterator[None]:
-    """Show a download's progress by how much `folder` grows during the block."""
-    before, done = _bytes_in(folder), threading.Event()
+def reporting_growth(folder: Path, report: Callable[[int], None]) -> Iterator[None]:
+    """Report the bytes that `folder` gains during the block. A cancellation waits for its end."""
+    before, ended = _bytes_in(folder), threading.Event()
+    gained = 0
 
-    def watch(advance: Advance) -> None:
-        most, is_last = before, False
-        while not is_last:
-            is_last = done.wait(_POLL_SECONDS)
-            grown = max(_bytes_in(folder) - most, 0)
-            advance(grown)
-            most += grown
+    def measure() -> None:
+        nonlocal gained
+        report(gained := max(_bytes_in(folder) - before, gained))
 
-    with downloading(name, origin, size) as advance:
-        (watcher := threading.Thread(target=watch, args=(advance,))).start()
-        try:
-            yield
-        finally:
-            done.set()
-            watcher.join()
+    def watch() -> None:
+        with suppress(CancelledError):
+            while not ended.wait(_POLL_SECONDS):
+                measure()
+
+    report(0)
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        watcher.join()
+    measure()
 
 
 def _bytes_in(folder: Path) -> int:

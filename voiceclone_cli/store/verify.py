@@ -64,7 +64,7 @@ def _check(path: Path, expected: str | None, genuine: set[str]) -> FileCheck:
     if expected is None or found == expected.lower():
         return FileCheck(path, "verified", found, found)
     problem = with_remedies(
-        f"{path} is not the manifests file: it is damaged, changed or of another version.",
+        f"{path} is not the published file: it is damaged, changed or of another version.",
         [run_command("models download --force NAME", to="replace it")],
     )
     return FileCheck(path, "wrong hash", found, expected, problem)

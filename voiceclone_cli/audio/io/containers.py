@@ -1,7 +1,7 @@
-"""Where the audio lies in a file whose container would mislead libsndfile.
+"""Finding the recordings in a file whose headers would mislead libsndfile.
 
-It stops at the first of several joined recordings, and believes a length that a recorder never
-updated. Only containers are looked at here; each part is still decoded by libsndfile.
+libsndfile stops after the first of several joined recordings, and trusts a length that a crashed
+recorder never updated. This module only parses headers; libsndfile still decodes each part.
 """
 
 import mmap
@@ -30,7 +30,7 @@ _CHUNKED: list[tuple[re.Pattern[bytes], Literal["little", "big"], bytes]] = [
 _CHUNK_NAME = re.compile(rb"[\w ]{4}")
 _TAG = re.compile(rb"\0?(ID3[\x02-\x04]\0|APETAGEX)")
 _NOT_ZERO = re.compile(rb"[^\0]")
-_MOST_CHUNKS = 1000
+_MAX_CHUNKS = 1000
 _SLACK = 512  # bytes of padding or of a tag, which programs leave after the samples
 _UNKNOWN_LENGTH = 0x7F000000  # a program that writes to a pipe states this much or more
 
@@ -41,7 +41,7 @@ class Part:
 
     start: int
     stop: int
-    correction: tuple[int, bytes] | None = None  # a place in the part, and what belongs there
+    correction: tuple[int, bytes] | None = None  # an offset in the part, and the bytes to put there
     fault: str | None = None
 
 
@@ -75,7 +75,7 @@ def _between(cuts: Iterator[int], size: int) -> Iterator[Part]:
 
 
 def _ogg_links(content: mmap.mmap) -> Iterator[Part]:
-    """A link opens with a first page for each of its streams, such as a picture and its sound."""
+    """The links of a chained Ogg. Each opens with a run of first pages, one for each stream."""
     firsts = (match.start() for match in _OGG_FIRST_PAGE.finditer(content, 1))
     cuts = (at for at in firsts if not _OGG_FIRST_PAGE.match(content, _last_page(content, at)))
     for link in _between(cuts, len(content)):
@@ -106,7 +106,7 @@ def _chunked_part(content: mmap.mmap, start: int) -> Part:
     opening, order, samples = kind
 
     def chunks(at: int) -> Iterator[tuple[int, int]]:
-        for _ in range(_MOST_CHUNKS):
+        for _ in range(_MAX_CHUNKS):
             if not _CHUNK_NAME.match(content, at) or opening.match(content, at):
                 return
             end = at + 8 + int.from_bytes(content[at + 4 : at + 8], order)

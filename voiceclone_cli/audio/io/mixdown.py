@@ -1,4 +1,4 @@
-"""Turning a recording's channels into one that sounds as the speaker did."""
+"""Mixing a recording's channels to mono, without the dead ones, the hum or a DC offset."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ INVERTED_CORRELATION = -0.3
 SIGNIFICANT_OFFSET = 0.01
 
 LEVEL_SECONDS = 0.1  # whole cycles of both 50 and 60 Hz
-STEADY_DB, LIVELY_DB = 4, 8  # how far the level of a hum ranges at most, and of speech at least
+STEADY_DB, LIVELY_DB = 4, 8  # a hum's level ranges over less, and speech's over more
 FAINTEST_POWER = 1e-7  # -70 dBFS
 
 
@@ -28,8 +28,9 @@ class Mixdown:
 
 
 def plan_mixdown(mean: Array, covariance: Array, powers: Array) -> Mixdown:
-    """Average the live channels, turning over any that would cancel the loudest.
+    """Average the live channels, inverting any whose polarity is opposite to the loudest's.
 
+    `mean` is [channels] and `covariance` is [channels, channels].
     `powers` is [blocks of LEVEL_SECONDS, channels].
     """
     whole_power, is_hum = np.maximum(covariance.diagonal(), 0), _is_hum(powers)
@@ -47,12 +48,12 @@ def plan_mixdown(mean: Array, covariance: Array, powers: Array) -> Mixdown:
 
 
 def _is_hum(powers: Array) -> Array:
-    """The channels whose level holds still, however loud, if another's moves as a voice does."""
+    """Which channels have a steady level, while another's varies as speech does: [channels]."""
     loud = np.percentile(powers, 98, axis=0)
     ranges = np.zeros(len(loud))
     for channel in np.flatnonzero(loud > FAINTEST_POWER):
-        its = powers[:, channel]
-        sounding = its[its > loud[channel] / 1e4]  # a hum may begin or end midway
+        power = powers[:, channel]
+        sounding = power[power > loud[channel] / 1e4]  # a hum may begin or end midway
         low, high = np.percentile(sounding, [15, 95])
         ranges[channel] = 10 * np.log10(high / low)
     return (ranges < STEADY_DB) & (ranges.max() > LIVELY_DB)

@@ -1,4 +1,4 @@
-"""Reading recordings as people have them."""
+"""Reading a recording as mono samples, whatever its format, and even if it is damaged."""
 
 import os
 import re
@@ -45,7 +45,7 @@ _DEPTHS = {
 _MORE_MP3 = re.compile(rb"(TAG.{125})?(ID3|\xff[\xe0-\xff]).{2000}", re.DOTALL)
 _MP3_STATES_LENGTH = re.compile(rb"\0{9}(Xing|Info)")
 _SIZED_BY_HEADER = {"FLAC", "AU", "CAF", "RF64", "NIST"}  # WAV and AIFF are in containers.py
-_MOST_UNREAD = 4096  # bytes of tags
+_MAX_UNREAD = 4096  # bytes of tags
 _SHORTFALL = re.compile(r"(?i)(?:riff|data)(?: size)? *: (\d{1,9}) \(should be (\d+)\)")
 
 
@@ -97,7 +97,7 @@ def read_audio(path: Path) -> Sound:
 
 
 def read_depth(path: Path) -> int:
-    """The bits that a copy needs to lose nothing: 16, 24, or 32 for floating point."""
+    """The bit depth that a lossless copy needs: 16, 24, or 32 for floating point."""
     try:
         with reading(path), _open(seekable(path)) as recording:
             return _DEPTHS.get(recording.subtype, 16)
@@ -115,7 +115,7 @@ class _PartlyReadError(Exception):
 
 
 class _Recording(soundfile.SoundFile):  # type: ignore[misc]
-    """Reads straight on until the data ends, wherever the header says that is."""
+    """A sound file that is read to the end of its data, whatever length its header states."""
 
     path: Path
     broke_off = False
@@ -141,7 +141,7 @@ def _open(path: Path) -> _Recording:
     with path.open("rb") as file:  # Python says why a file will not open; libsndfile does not
         if not file.seekable():
             raise InputError(f"{path} is a terminal. Give a file, or a pipe.")
-        # soundfile takes the name *.raw at its word, so that one is opened without its name.
+        # soundfile would treat *.raw as headerless, so such a file is opened by its descriptor.
         is_raw = path.suffix.lower() == ".raw"
         recording = _Recording(os.dup(file.fileno()) if is_raw else libsndfile_name(path))
     recording.path = path
@@ -149,7 +149,7 @@ def _open(path: Path) -> _Recording:
 
 
 def _decode_parts(path: Path, name: Path) -> _Decoded:
-    """Joined recordings are brought to the rate of the first."""
+    """Decode with libsndfile. Joined recordings are resampled to the rate of the first."""
     pieces: list[Array] = []
     rate, fault, is_all = 0, None, True
     for part in find_parts(path, name):
@@ -186,7 +186,7 @@ def _as_file(path: Path, part: Part) -> Iterator[Path]:
 
 
 def _decode(open_source: Callable[[], AbstractContextManager[_Source]], name: Path) -> _Decoded:
-    # Two passes, so that nothing is allocated on a header's word, and only ever one channel.
+    # Two passes, so that memory is allocated for the true length, and for one channel only.
     with open_source() as recording:
         length, mixdown = _survey(recording, name)
         fault, is_all = recording.fault(length)
@@ -216,9 +216,9 @@ def _survey(recording: _Source, name: Path) -> tuple[int, Mixdown]:
                 f"{name} is damaged: it holds NaN, infinite or absurdly large samples."
                 " Export it again."
             )
-        sums += (its_sums := np.ones(len(block)) @ block)
-        products += (its_products := block.T @ block)
-        powers.append(its_products.diagonal() / len(block) - (its_sums / len(block)) ** 2)
+        sums += (block_sums := np.ones(len(block)) @ block)
+        products += (block_products := block.T @ block)
+        powers.append(block_products.diagonal() / len(block) - (block_sums / len(block)) ** 2)
     if not length:
         return 0, Mixdown(np.ones(channels), 0)
     mean = sums / length
@@ -247,7 +247,7 @@ def _fault(recording: _Recording, length: int) -> tuple[str | None, bool]:
     # libsndfile stops at a guessed length in joined MP3s, and in VBR ones that state none.
     if form == "MP3" and length == stated and _MORE_MP3.match(_unread(path)):
         raise _PartlyReadError
-    if form in _SIZED_BY_HEADER and length == stated and len(_unread(path)) > _MOST_UNREAD:
+    if form in _SIZED_BY_HEADER and length == stated and len(_unread(path)) > _MAX_UNREAD:
         return "its header states less than the file holds", False
     if form == "MP3":
         with path.open("rb") as file:
@@ -260,12 +260,12 @@ def _fault(recording: _Recording, length: int) -> tuple[str | None, bool]:
 
 
 def _unread(path: Path) -> bytes:
-    """The start of what follows the place where libsndfile stops."""
+    """The first few kilobytes after the point where libsndfile stops reading."""
     with path.open("rb", buffering=0) as file, suppress(soundfile.LibsndfileError):
         with _Recording(os.dup(file.fileno())) as recording:
             for _ in recording.all_blocks():
                 pass
-        return file.read(_MOST_UNREAD + 1)
+        return file.read(_MAX_UNREAD + 1)
     return b""
 
 

@@ -103,11 +103,11 @@ def stream_audio(
     """Write chunks as they come, limited to +-1. Returns the number of samples written."""
     form = _format_of(path, bits)
     check_output(path)
-    length, its_rate = 0, form.rate_for(rate)
+    length, file_rate = 0, form.rate_for(rate)
     with replacing(path, is_default_name) as scratch:
         try:
-            with open_encoder(scratch, form, its_rate, bits, synthetic) as encoder:
-                for chunk in limiting(resampled(chunks, rate, its_rate), its_rate):
+            with open_encoder(scratch, form, file_rate, bits, synthetic) as encoder:
+                for chunk in limiting(resampled(chunks, rate, file_rate), file_rate):
                     encoder.write(chunk)
                     length += len(chunk)
             # libsndfile writes its last block on closing, and does not report a failure.
@@ -115,7 +115,7 @@ def stream_audio(
                 raise OSError(errno.EIO, "it was cut short")
         except soundfile.LibsndfileError as error:
             raise OSError(errno.EIO, error.error_string.rstrip(".")) from error
-    return round(length * rate / its_rate)
+    return round(length * rate / file_rate)
 
 
 def wav_stream(chunks: Iterable[Array], rate: int, bits: int) -> Iterator[bytes]:

@@ -52,7 +52,7 @@ def download(
     """
     from voiceclone_cli.api.models import download_models
 
-    _print_entries(download_models(names, force=force, config=config), json)
+    _print_entries(call(download_models, locals()), json)
 
 
 @models.command()
