@@ -73,7 +73,7 @@ def locate(name_or_path: PathLike, sources: Mapping[str, Source]) -> Located:
         raise UnavailableError(
             f"{name} is not installed, and is fetched only on request because of its licence:"
             f" {source.licence or 'not stated'}.",
-            run_command(f"models download {name}"),
+            run_command(f"models download {name}", to="get it"),
         )
     return download(name, source)
 
