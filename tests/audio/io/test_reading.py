@@ -1,6 +1,7 @@
 import socket
 import sys
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -156,19 +157,19 @@ def test_media_has_the_same_limits(tmp_path, monkeypatch):
         read_audio(saved_by_av(tmp_path / "a.m4a", vowel()))
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "is not audio"),
-        (b"not audio", "is not audio"),
-        (b"\0\0\0\x20ftypM4A " + bytes(100), "is not audio"),
-        (b"1\n00:00:01,000 --> 00:00:02,000\nHello.\n", "has no sound"),
-    ],
-)
-def test_what_holds_no_sound_is_refused(tmp_path, content, cause):
+@pytest.mark.parametrize("content", [b"", b"not audio", b"\0\0\0\x20ftypM4A " + bytes(100)])
+def test_what_is_not_audio_is_refused(tmp_path, content):
     (tmp_path / "a.wav").write_bytes(content)
-    with pytest.raises(InputError, match=rf"a\.wav {cause}"):
+    with pytest.raises(InputError, match=r"a\.wav is not audio"):
         read_audio(tmp_path / "a.wav")
+
+
+def test_a_video_without_sound_is_refused(tmp_path):
+    with av.open(str(tmp_path / "a.mp4"), "w") as file:
+        video = file.add_stream("mpeg4", 5, width=16, height=16)
+        file.mux(video.encode(av.VideoFrame(16, 16)) + video.encode())
+    with pytest.raises(InputError, match=r"a\.mp4 has no sound"):
+        read_audio(tmp_path / "a.mp4")
 
 
 @pytest.mark.parametrize(

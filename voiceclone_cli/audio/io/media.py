@@ -13,6 +13,11 @@ from voiceclone_cli.audio.io.mixdown import LEVEL_SECONDS
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.types import Array
 
+# Only formats that hold their own sound. A playlist could lead to a URL, or to any other file.
+_DEMUXERS = (
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,gsm,loas,matroska,mov,mp3,"
+    "mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,qcp,rm,shn,tak,truehd,tta,voc,w64,wav,wtv,wv"
+)
 _Log = list[tuple[int, str, str]]  # level, source, message
 _log_settings = threading.Lock()  # they hold for the whole process
 
@@ -54,16 +59,15 @@ class Track:
 @contextmanager
 def open_track(path: Path, name: Path) -> Iterator[Track]:
     """`name` stands for the file in messages."""
-    # FFmpeg gets an open file and no protocol, so a playlist can lead to no URL or other file.
-    sealed = {"protocol_whitelist": "none"}
-    with path.open("rb") as file, _logged_errors() as errors:
+    url, allowed = f"file:{path}", {"protocol_whitelist": "file", "format_whitelist": _DEMUXERS}
+    with _logged_errors() as errors:
         try:
-            with av.open(file, "r", container_options=sealed, metadata_errors="replace") as media:
+            with av.open(url, container_options=allowed, metadata_errors="replace") as media:
                 stream = media.streams.best("audio")
                 if not (isinstance(stream, av.AudioStream) and stream.codec_context):
                     raise InputError(f"{name} has no sound that can be read. Give a recording.")
                 yield Track(media, stream, errors)
-        except (av.FFmpegError, OSError, ValueError) as error:
+        except (av.FFmpegError, ValueError) as error:
             raise InputError(
                 f"{name} is not audio, or is damaged. Give a recording, such as a WAV file."
             ) from error
