@@ -12,6 +12,7 @@ $$\frac{x+1}{2m} \leq \sqrt{y}$$ | x plus one, over two m at most the square roo
 \[ \frac{1}{2} \times 10^{-3} \] | one half times ten to the power of minus three
 $ \alpha = 90^\circ $ or $5$ | alpha equals ninety degrees or five
 $\text{speed} = \sin x$, $n!$ | speed equals sine x, n factorial
+$3 \times 4$ | three times four
 So \frac{d}{t} \approx 4. | So d over t about four.
 $5-$10, or 5$ and 6$ | five to ten dollars, or five dollars and six dollars
 It is $5, or in Quebec 5$. | It is five dollars, or in Quebec five dollars.
@@ -25,6 +26,7 @@ He takes a β-blocker. | He takes a beta-blocker.
 TNF-α, Δt, λ, 5 μg, 10 Ω | TNF-alpha, delta t, lambda, five micrograms, ten ohms
 the word λόγος | the word λόγος
 Thanks <3 | Thanks
+See you at 8 <3 | See you at eight
 Bye :) see you ;-) ^_^ xD </3 :tada: | Bye see you
 I <3 cats | I love cats
 if x <3, under <3 years | if x less than three, under less than three years

@@ -7,7 +7,7 @@ from voiceclone_cli.text.rule import Match, after, before, rewrites
 # What stands beside "<3" when it means "less than three".
 _COMPARED = re.compile(
     r"(?:\b(?:[b-hj-tv-zB-HJ-TV-Z]|(?i:is|are|was|were|be|of|if|in|for|at|with|aged?|scores?"
-    r"|values?|levels?|ratio|count|pH|takes?|took))|[0-9=]) ?\(?$"
+    r"|values?|levels?|ratio|count|pH|takes?|took))|\b[0-2](?:\.[0-9]+)?|=) ?\(?$"
 )
 _MEASURED = re.compile(
     r"[.,][0-9]| ?[%°]| (?:(?:second|sec|minute|min|hour|hr|day|week|month|year|time|mile|point"

@@ -27,7 +27,7 @@ _FORMULA = (
     rf"|(?<![:\\])(?<![A-Za-z]{{2}})(?P<bare>\\(?:{_COMMANDS})(?![A-Za-z\\])(?:[_^]?{_BRACED}){{0,3}})"
 )
 # What lies between the signs of "$5, or in Quebec 5$", of "\(see below\)" and of "$$$$$".
-_PROSE = re.compile(r"[0-9][^\\=^]*\b[a-z]{2,}\b[^\\=^]*|\w\w+(?:,? \w\w+)+\.?|[\W_]*")
+_PROSE = re.compile(r"[0-9][^\\=^]*\b[a-z]{2,}\b[^\\=^]+|\w\w+(?:,? \w\w+)+\.?|[\W_]*")
 _WORDS = {
     "sin": "sine", "cos": "cosine", "tan": "tangent", "log": "log", "ln": "log", "lim": "limit",
     "exp": "exp", "max": "max", "min": "min", "det": "det", "mod": "mod",
@@ -37,8 +37,9 @@ _WORDS_OR_LETTERS = re.compile(
     rf"|[A-Za-z][a-z]{{3,}}|\b(?:{'|'.join(_WORDS)})\b)|[A-Za-z]"
 )
 _SIGNS = str.maketrans(
-    {"-": " − ", "*": " × ", "·": " × ", "⋅": " × ", "/": " ∕ ", "_": " ", "&": " ", "'": " ′ "}
-    | {sign: f" {sign} " for sign in "+=<>×÷±≈≠≤≥→"}
+    {"-": " − ", "/": " ∕ ", "_": " ", "&": " ", "'": " ′ "}
+    | {sign: f" {sign} " for sign in "+=<>÷±≈≠≤≥→"}
+    | dict.fromkeys("*·⋅×", " ⋅ ")  # a cross between numbers would be read as "by"
 )
 _FULL_WIDTH = ord("ａ") - ord("a")
 _GREEK = "Α-Ωα-ωϑϕϵµ∆"

@@ -96,6 +96,10 @@ It moves 40 litres/day. | It moves forty litres per day.
 5 mg/kg/day, 3 times/week | five milligrams per kilogram per day, three times per week
 10%/year in km/h | ten percent per year in kilometers per hour
 $2/1M tokens, 4 g/24 h | two dollars per one million tokens, four grams per twenty-four hours
+5 pupils/class, 2 cats/dogs | five pupils per class, two cats/dogs
+2x–3x, 100 yds | two times to three times, one hundred yards
+JAN-MAR, Q1-Q3 | January to March, Q one to Q three
+Hi Im Tom, M-Mary | Hi I'm Tom, Muh—Mary
 It is shut Jan-Mar. | It is shut January to March.
 Oct.–Dec. 2024, Monday–Friday | October to December twenty twenty-four, Monday to Friday
 Jan 5-Mar 3, between May-June | January fifth to March third, between May and June
@@ -146,7 +150,7 @@ def test_written_forms_are_read_as_people_say_them(line):
         "Because of John I was late. Ask Jan. Sat in the Sun. We use vi.",
         "I. Newton wrote it.\n\nV. Woolf did not.",
         "I like data viz. The data viz tools work day/night and/or week/month on the page/s.",
-        "A T-test, an S-shaped D-Day, R-rated B-ball, a re-read e-mail, so-so.",
+        "My D-drive, a T-test, an S-shaped D-Day, R-rated B-ball, a re-read e-mail, so-so.",
         "Hmmm, AAA and IEEE. Jony Ive is ill in Freiburg im Breisgau; the id is wont to cant.",
         "J. K. Rowling sat in the sun. “Go,” I said...\n\nI did.",
     ],

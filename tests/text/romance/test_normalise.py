@@ -16,6 +16,7 @@ a las 14:30 o a la 1:00 | a las catorce y treinta o a la una
 $1,500 MXN, 21 £ | mil quinientos pesos mexicanos, veintiuna libras
 1.000.000 €, 2,5 M€ | un millón de euros, dos coma cinco millones de euros
 1 hora, 1 día, 200 personas | una hora, un día, doscientas personas
+el n.º 1 mundial | el número uno mundial
 había 1 que tenía 21 | había uno que tenía veintiuno
 el 1.º piso, la 3.ª vez, el 2do | el primer piso, la tercera vez, el segundo
 Felipe VI, Alfonso XIII, Isabel II | Felipe sexto, Alfonso trece, Isabel segunda
@@ -42,6 +43,8 @@ lun. 3 févr. 2025 | lundi trois février deux mille vingt-cinq
 1 250,05 € | mille deux cent cinquante euros et cinq centimes
 3 Md€, 12 € 50. | trois milliards d'euros, douze euros et cinquante centimes.
 -5 °C, 1,5 km, 8 Go | moins cinq degrés Celsius, un virgule cinq kilomètre, huit gigaoctets
+M. et Mme Roux | monsieur et madame Roux
+7j/7, version 2.0.1 | sept jours sur sept, version deux point zéro point un
 1 pincée, 2 c. à soupe, n° 5 | une pincée, deux cuillères à soupe, numéro cinq
 06 12 30 50 20 | zéro six, douze, trente, cinquante, vingt
 15/20, 2 l'ont vu | quinze sur vingt, deux l'ont vu
@@ -55,6 +58,8 @@ il 1° maggio, 3° piano, a 30° | il primo maggio, terzo piano, a trenta gradi
 alle 14.30, ore 9:00 | alle quattordici e trenta, ore nove
 € 12,50, 2 mln di euro | dodici euro e cinquanta centesimi, due milioni di euro
 il dott. Rossi e la Sig.ra Neri | il dottor Rossi e la signora Neri
+dall'Avv. Neri | dall'avvocato Neri
+3 set a 0, 3 set 2000 | tre set a zero, tre settembre duemila
 1 spicchio, 1 cipolla, 1 uovo | uno spicchio, una cipolla, un uovo
 """,
     "pt": """
@@ -64,6 +69,7 @@ R$ 5 mil, US$ 3 bi | cinco mil reais, três bilhões de dólares
 05/03/24, 1º/03 | cinco de março de dois mil e vinte e quatro, primeiro de março
 das 2h às 10h30 | das duas horas às dez horas e trinta
 D. Pedro II, D. Maria I, século XXI | dom Pedro segundo, dona Maria primeira, século vinte e um
+R$ 10-20 | dez a vinte reais
 12º andar, 2ª vez | décimo segundo andar, segunda vez
 2 xícaras, 2 dias, 2 mil pessoas | duas xícaras, dois dias, duas mil pessoas
 200 g, 1/3 da massa | duzentos gramas, um terço da massa

@@ -111,9 +111,13 @@ def test_initials_that_spell_a_rare_word_are_spelt(initials):
     assert phonemize(f"It is {initials}.", "en") == phonemize(f"It is {'.'.join(initials)}.", "en")
 
 
-@pytest.mark.parametrize(("word", "phonemes"), [("NOT", "nˈɑt"), ("BIG", "bˈɪɡ"), ("GOD", "ɡˈɑd")])
+@pytest.mark.parametrize(("word", "phonemes"), [("NOT", "nˈɑt"), ("BIG", "bˈɪɡ"), ("JIM", "ʤˈɪm")])
 def test_a_common_word_in_capitals_is_stressed(word, phonemes):
     assert phonemize(f"It is {word} here", "en").split()[2] == phonemes
+
+
+def test_a_list_of_initials_is_no_shout():
+    assert phonemize("ALS, MS, HIV", "en").startswith("ˌAˌɛlˈɛs,")
 
 
 def test_the_dictionary_settles_a_stretched_word():

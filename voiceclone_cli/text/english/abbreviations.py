@@ -54,7 +54,7 @@ _SIGNS = {
     "³": "cubed", "√": "the square root of", "∛": "the cube root of", "∞": "infinity",
     "∑": "the sum of", "∏": "the product of", "∫": "the integral of", "∂": "partial", "∈": "in",
     "′": "prime", "‼": "factorial", "∝": "is proportional to", "≡": "is equivalent to",
-    "∪": "union", "∩": "intersection", "∠": "angle",
+    "∪": "union", "∩": "intersection", "∠": "angle", "⋅": "times",
 }  # fmt: skip
 _ALWAYS_SAID = "".join(sign for sign in _SIGNS if len(sign) == 1 and sign not in "<>#~^")
 _BEFORE_NO = re.compile(

@@ -20,6 +20,7 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 _WEEKDAY = "Mon|Tues?|Wed|Thu|Thurs?|Fri|Sat|Sun"
 _ANY_WEEKDAY = f"{'|'.join(_WEEKDAYS)}|{_WEEKDAY}"
 _MONTH = rf"(?:{'|'.join(_MONTHS)}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b\.?)"
+_MONTH_IN_CAPITALS = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS).upper()
 _DAY = r"(?:3[01]|[12][0-9]|0?[1-9])"
 _TH = r"(?:st|nd|rd|th)?"
 _HALF_DAY = r"(?:[aApP]\.[mM]\b\.?|[ap]m\b|[AP]M\b)"
@@ -77,9 +78,10 @@ def weekday_range(match: Match) -> str:
 
 
 @rewrites(
-    rf"\b({_MONTH})( {_DAY}{_TH}| [12][0-9]{{3}})? ?([-–—~/]|to|through|thru) ?"
-    rf"({_DAY}{_TH} )?({_MONTH})(?!\w)",
-    needs="Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec",
+    rf"\b({_MONTH}|{_MONTH_IN_CAPITALS})( {_DAY}{_TH}| [12][0-9]{{3}})?"
+    r" ?([-–—~/]|to|through|thru) ?"
+    rf"({_DAY}{_TH} )?({_MONTH}|{_MONTH_IN_CAPITALS})(?!\w)",
+    needs="[-–—~/] ?[0-9JFMASOND]|(?:to|through|thru) [0-9JFMASOND]",
 )
 def month_range(match: Match) -> str:
     first, number, dash, day, last = match.groups("")
@@ -194,4 +196,4 @@ def _joint(match: Match, written: str) -> str:
 
 
 def _in_full(short: str, names: tuple[str, ...]) -> str:
-    return next(name for name in names if name.startswith(short.rstrip(".")))
+    return next(name for name in names if name.startswith(short.rstrip(".").title()))

@@ -21,6 +21,7 @@ _BEFORE_A_VERB = {
     "ill": ("I'll", "be|do|go|get|see|try|call|take|have|let|tell|send|come|check|make|text"),
     "id": ("I'd", "like|love|rather|say|better|never"),
 }
+_OPENS_CHAT = re.compile("Hi|Hey|Hello|Yes|Yeah|No|Well|So|And|But|Sorry|Ok|Okay|Now")
 # A stretched letter stands for one, except in these.
 _DOUBLED = re.compile(
     "good|too|cool|soon|look|food|moon|boo|ooh|oops|woo|see|need|sweet|free|feel|deep|sleep|been"
@@ -49,7 +50,8 @@ def chat_spelling(match: Match) -> str:
         return in_full if re.fullmatch(verbs, word_after(match)) and not is_noun else match[0]
     if word not in _IN_FULL:
         return match[0]
-    if word in ("im", "ive") and (word_after(match).istitle() or word_before(match).istitle()):
+    follows_name = word_before(match).istitle() and not _OPENS_CHAT.fullmatch(word_before(match))
+    if follows_name and (match[0] == "Ive" or (word == "im" and word_after(match).istitle())):
         return match[0]  # Freiburg im Breisgau, Jony Ive
     return _cased_like(match[0], _IN_FULL[word])
 
@@ -80,14 +82,18 @@ def stutter(match: Match) -> str:
     start, repeats, word = match.groups()
     is_term = not repeats and (
         _NAMED_BY_A_LETTER.fullmatch(match[0])
-        or (start.isupper() and word.islower() and re.search(r"\b(?:an?|the) $", before(match)))
+        or (
+            start.isupper()
+            and word.islower()
+            and re.search(r"\b(?i:an?|the|my|your) $", before(match))
+        )
     )
     if is_term or (word.lower() == start.lower() and word != "I") or after(match)[:1].isdigit():
         return match[0]
     sounds = (said for spelt, said in _FIRST_SOUNDS.items() if re.match(spelt, word.lower()))
     sound = next(sounds, f"{word[0].lower()}uh")
     stammer = f"{sound}—" * (1 + repeats.count("-"))
-    return _cased_like(start[0], stammer) + (word if sound == "I" else word.lower())
+    return _cased_like(start[0], stammer) + word
 
 
 def _cased_like(written: str, word: str) -> str:

@@ -39,7 +39,7 @@ _SCALES = {"k": "thousand", "m": "million", "b": "billion", "t": "trillion"}
 _UNITS = {
     "nm": "nanometer", "µm": "micrometer", "μm": "micrometer", "mm": "millimeter",
     "cm": "centimeter", "m": "meter", "km": "kilometer", "in": "inch|inches", "ft": "foot|feet",
-    "yd": "yard", "mi": "mile", "ha": "hectare",
+    "yd": "yard", "yds": "yard", "mi": "mile", "ha": "hectare",
     "µg": "microgram", "μg": "microgram", "mcg": "microgram", "mg": "milligram", "g": "gram",
     "kg": "kilogram", "oz": "ounce", "lb": "pound", "lbs": "pound",
     "ml": "milliliter", "mL": "milliliter", "dL": "deciliter", "l": "liter", "L": "liter",
@@ -91,7 +91,7 @@ _PRICED = re.compile(
 _SIZED = re.compile(
     "(?:tablet|pill|capsule|dose|vial|injection|bottle|can|tin|jar|bag|box|pack|packet|carton|tub"
     "|tank|pan|dish|bar|dumbbell|race|battery|bulb|charger|cable|drive|card|lens|screw|bolt"
-    "|engine|motor|limit|zone|discount)s?"
+    "|sprint|engine|motor|limit|zone|discount)s?"
 )
 _DETERMINER = re.compile("(?i)the|my|your|his|her|its|our|their|this|that|each|every|another|one")
 _FUNCTION_WORD = re.compile(
@@ -171,6 +171,12 @@ def rate_of_several(match: Match) -> str:
     return f"{match[1]} per "
 
 
+@rewrites(r"([0-9] [a-z]{2,}[^\Ws]s)/(?=10|[a-z]{2,}(?:[^\Ws]|ss)\b(?![/'’]))")
+def rate_of_things(match: Match) -> str:
+    """A counted plural over a singular, as in "5 pupils/class", but not "2 cats/dogs"."""
+    return f"{match[1]} per "
+
+
 @rewrites("[¼-¾⅐-⅞]")
 def fraction_sign(match: Match) -> str:
     return " " * before(match)[-1:].isdigit() + unicodedata.normalize("NFKC", match[0])
@@ -245,7 +251,7 @@ def score(match: Match) -> str:
 
 
 @rewrites(
-    rf"(?<![\w.-])({NUMBER}(?: ?(?:{_UNIT})(?=[-–])|{_UNIT}|st|nd|rd|th)?)(?:[-–]| – | - )"
+    rf"(?<![\w.-])({NUMBER}(?: ?(?:{_UNIT})(?=[-–])|{_UNIT}|st|nd|rd|th|x)?)(?:[-–]| – | - )"
     r"(?=\.?[0-9])(?![0-9]+-[0-9])"
 )
 def number_range(match: Match) -> str:
@@ -292,6 +298,11 @@ def small_change_or_cup(match: Match) -> str:
         return match[0]
     hundredth = _CURRENCIES["£" if match[2] == "p" else "$"][1]
     return f"{match[1]} {_counted(hundredth, match[1] == '1')}"
+
+
+@rewrites(r"\b(([QH])[1-4]) ?[-–] ?(?=\2[1-4]\b)")
+def quarter_range(match: Match) -> str:
+    return f"{match[1]} to "
 
 
 @rewrites(r"\b([4-7])['′’](1[01]|[0-9])\b")

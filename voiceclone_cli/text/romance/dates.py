@@ -78,9 +78,7 @@ def day_and_month(match: Match, language: Language) -> str:
     in_full = language.months[month.lower()]
     if in_full != month.lower():
         # Some short names are words, as in "3 set", "a 5 de mar" and "2 ago".
-        if not (
-            dot or weekday or re.match(r" (?:de )?[12][0-9]{3}|[,;)]|$| [-–aà] ", after(match))
-        ):
+        if not (dot or weekday or re.match(r" (?:de )?[12][0-9]{3}|[,;)]|$| [-–] ", after(match))):
             return match[0]
         dot = full_stop(match)
     if weekday:

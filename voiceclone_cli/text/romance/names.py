@@ -50,7 +50,8 @@ def _titles(language: Language) -> str:
     titles = language.words.titles
     dotless = (title[:-1] for title in titles if re.fullmatch(r"[SD]r\w*\.|Prof\.|Dott\.", title))
     lower = (title.lower() for title in titles if len(title) > 2 and "." in title)
-    return rf"(?<![\w.'’-])({one_of({*titles, *dotless, *lower})})(?:(?<=[./])|(?![\w'’])\.?)"
+    written = one_of({*titles, *dotless, *lower})
+    return rf"(?<![\w.-])(?<![^lL]['’])({written})(?:(?<=[./])|(?![\w'’])\.?)"
 
 
 @rewrites(_titles, needs=r"[A-Z]|\. ")
@@ -59,7 +60,7 @@ def title(match: Match, language: Language) -> str:
     titles = {key.rstrip(".").lower(): said for key, said in language.words.titles.items()}
     forms = titles[written.rstrip(".").lower()].split("|")
     is_feminine = language.gender(name) == "feminine" or _QUEENS.fullmatch(_unaccented(name))
-    has_name = re.match(rf"[ -]?{CAPITAL}(?!\.)| (?:de|du|le|la|l['’])\b", after(match))
+    has_name = re.match(rf"[ -]?{CAPITAL}(?!\.)| (?:de|du|et|le|la|l['’])\b", after(match))
     if len(written.rstrip(".")) == 1 or written in ("Me", "St", "Ste", "Pr", "On.", "on.", "MM."):
         # These are also initials or words, as in "J. M. Morel" and "vitamina D. Luego".
         lead = word_before(match)

@@ -20,6 +20,8 @@ _NUMBERS = (
     quantities.sign_before_a_number,
     dates.numeric_date,
     quantities.telephone,
+    quantities.version,
+    quantities.round_the_clock,
     dates.day_and_month,
     dates.time_range,
     dates.clock_time,

@@ -13,6 +13,7 @@ from voiceclone_cli.text.rule import (
     rewrites,
     spaced,
     word_after,
+    word_before,
 )
 
 _NUMBER = (
@@ -109,7 +110,8 @@ def number_range(match: Match, language: Language) -> str:
 
 
 @rewrites(
-    rf"(?<![A-Za-z0-9])(?!(?<=[0-9] )€)(?P<currency>{_CURRENCY}) ?(?P<amount>{_NUMBER})"
+    rf"(?<![A-Za-z0-9])(?!(?<=[0-9] )€)(?P<currency>{_CURRENCY}) ?"
+    rf"(?P<amount>{_NUMBER}(?:[-–]{_NUMBER})?)"
     rf"(?: ?(?P<scale>{_SCALE})\b)?(?: (?P<code>[A-Z]{{3}}|pesos|d[oó]lares)\b)?"
 )
 def leading_currency(match: Match, language: Language) -> str:
@@ -174,6 +176,17 @@ def rate(match: Match, language: Language) -> str:
     return f" {language.per} {match[1] or language.unit(language.units[match[2]], 1)}"
 
 
+@rewrites(r"(?<![\w.,])[0-9]{1,3}(?:\.[0-9]{1,2}){2,3}(?![0-9])")
+def version(match: Match, language: Language) -> str:
+    return f" {language.words.signs['.']} ".join(map(language.number, match[0].split(".")))
+
+
+@rewrites(r"(?<=[0-9])( ?[hj])/(?=24\b|7\b)")
+def round_the_clock(match: Match, language: Language) -> str:
+    """The French 24h/24 and 7j/7."""
+    return f"{match[1]} ∕ "
+
+
 @rewrites(r"[¼-¾⅐-⅞]")
 def fraction_sign(match: Match, language: Language) -> str:
     return " " * before(match)[-1:].isdigit() + unicodedata.normalize("NFKC", match[0])
@@ -213,7 +226,7 @@ def fraction(match: Match, language: Language) -> str:
 @rewrites(
     lambda language: (
         rf"(?<![\w.,])({_NUMBER}) ?(?:({_SCALE}) (?:d[ei] )?)?({one_of(language.units)})"
-        r"(?![\w'’]|-\w)(\.(?= [a-z]))?"
+        r"(?![\w'’]|-\w)((?<=[a-z])\.(?= [a-z]))?"
     )
 )
 def measure(match: Match, language: Language) -> str:
@@ -241,6 +254,8 @@ def number(match: Match, language: Language) -> str:
     noun = counted[1] if counted else ""
     is_year = re.fullmatch("1[0-9]{3}|20[0-9]{2}", match[0]) and not noun.endswith("s")
     is_counting = language.is_noun(noun) and noun.islower() and not is_year and len(noun) > 2
+    if word_before(match).lower() in language.words.labels.values():  # el número 1 mundial
+        is_counting = False
     # "Uno", "dos" and "duas" need a noun that agrees with them in number.
     if language.code in ("es", "pt") and noun.endswith("s") == (match[0] == "1"):
         is_counting = is_counting and noun in ("mes", "mês", "país", "mil")
@@ -248,11 +263,11 @@ def number(match: Match, language: Language) -> str:
 
 
 @rewrites(
-    r"[&%+@×÷∕±≈≠≤≥→−²³√∞€$£]|=+|(?<=\s)[<>^](?=\s)|(?<=[\w)])\^(?=[\w(−])",
+    r"[&%+@×⋅÷∕±≈≠≤≥→−²³√∞€$£]|=+|(?<=\s)[<>^](?=\s)|(?<=[\w)])\^(?=[\w(−])",
     needs=r"[^\w .,'’]|[²³]",
 )
 def sign(match: Match, language: Language) -> str:
-    written = match[0][0]
+    written = match[0][0].replace("⋅", "×")
     if written in _SYMBOLS:
         said = language.currency(_SYMBOLS[written], 2).split()[0]
     elif written == "%":

@@ -14,6 +14,7 @@ from voiceclone_cli.tts.kokoro.g2p import stress
 Entry = str | dict[str, str | None]
 
 _REMEMBERED = 2**15  # words; a long novel has about this many different ones
+_COMMON_IN_SILVER = "god|ads|hah|mrs|zen|amy|dee|eli|gus|hal|ida|jen|jim|joe|leo|rex|ron|roy|tim"
 _FLAPS_AFTER = "[AIOWYiuæɑəɛɪɹʊʌ]"
 
 
@@ -30,7 +31,6 @@ class Dictionary:
         self._grades: tuple[dict[str, Entry], ...] = (gold, silver)
         gold["miz"] = "mˈɪz"
         gold["lead"] = {"DEFAULT": gold["lead"], "METAL": gold["led"]}
-        gold |= {word: silver[word] for word in ("god", "ads", "hah", "mrs") if word in silver}
         self._british = british
         self.find = functools.lru_cache(_REMEMBERED)(self._find)
         self.is_homograph = functools.lru_cache(_REMEMBERED)(self._is_homograph)
@@ -42,7 +42,8 @@ class Dictionary:
         return self.find(word.lower()) is not None
 
     def is_common(self, word: str) -> bool:
-        return word in self._grades[0]
+        """Whether the word, in any case, is a well-known word or name."""
+        return word.lower() in self._grades[0] or word.lower() in _COMMON_IN_SILVER.split("|")
 
     def _is_homograph(self, word: str) -> bool:
         """Whether the word's phonemes depend on its part of speech."""

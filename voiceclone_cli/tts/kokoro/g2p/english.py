@@ -21,7 +21,7 @@ _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight
 _CAMEL_CASE = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^A-Z]+")
 _INTERJECTIONS = {
     "s+h+": "ʃː", "h+m+": "hmm", "m{3,}": "mː", "z{3,}": "zː", "br{2,}": "bˈɜɹ", "gr{2,}": "ɡˈɜɹ",
-    "a+h+": "ˈɑ", "o+h+": "ˈO", "u+h+": "ˈʌ", "u+m+": "ˈʌm", "ps+t": "pst",
+    "a+h+": "ˈɑ", "o+h+": "ˈO", "u+h+": "ˈʌ", "u+m+": "ˈʌm", "ps+t": "pst", "ih": "ˈɪ",
 }  # fmt: skip
 _ELISIONS = {"'n'": "ən", "n'": "ən", "o'": "ə", "an'": "ən", "t'": "tə", "ol'": "ˈOl"}
 _EMPHATIC = ("NO", "SO", "DO", "GO", "IS", "MY", "ME", "WE", "HE", "BE", "IF", "ON", "OR", "UP")
@@ -131,8 +131,9 @@ def _capitals(word: str, lang: str, context: Context, roles: tuple[str, ...]) ->
         )
     phonemes = words.find(word, () if context.is_shouted else ("NOUN",))
     # Three letters often spell some rare word by chance, as ALS does.
-    is_word = len(word) > 3 or (len(word) == 3 and words.is_common(word.lower()))
-    if not phonemes and (is_word or context.is_shouted or word in _EMPHATIC):
+    is_word = len(word) > 3 or (len(word) == 3 and words.is_common(word))
+    is_listed = len(word) == 3 and not (context[-1] and context[1])  # as in "ALS, MS or HIV"
+    if not phonemes and (is_word or word in _EMPHATIC or (context.is_shouted and not is_listed)):
         phonemes = words.find(word.lower(), roles)
     if phonemes:
         return stress.promoted(phonemes)
