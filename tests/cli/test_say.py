@@ -8,6 +8,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 import numpy as np
+import pyloudnorm
 import pytest
 import soundfile
 
@@ -106,6 +107,27 @@ def test_a_rule_is_a_longer_pause(say):
     assert ruled == pytest.approx(plain + 0.9)
 
 
+@pytest.mark.parametrize("lufs", [-16, -30])
+def test_the_whole_file_has_the_loudness_that_is_asked_for(say, tmp_path, lufs):
+    text = "Hello there, my old friend. [pause:3s] [voice:F2] It is good to see you.\n\nCome in."
+    assert say(text, "--loudness", lufs).code == 0
+    samples, rate = soundfile.read(tmp_path / "speech.wav")
+    assert pyloudnorm.Meter(rate).integrated_loudness(samples) == pytest.approx(lufs, abs=0.5)
+    assert np.abs(samples).max() < 10 ** (-1 / 20)
+
+
+def test_a_seed_gives_another_take_that_can_be_made_again(say, tmp_path):
+    for name, seed in zip("abc", (1, 2, 1), strict=True):
+        assert not say("Hello there.", "--seed", seed, "-o", f"{name}.wav").err
+    a, b, c = ((tmp_path / f"{name}.wav").read_bytes() for name in "abc")
+    assert a == c != b
+
+
+def test_a_seed_that_changes_nothing_is_told_of(cli, tiny_kokoro):
+    run = cli("say", "Hi.", "--model", tiny_kokoro, "--seed", 1, "--dry-run")
+    assert "does not change kokoro's speech" in run.err
+
+
 def test_a_pipe_gets_the_marked_wav_and_nothing_else(tiny_model, tmp_path, capsysbinary):
     for output in (tmp_path / "a.wav", "-"):
         capsysbinary.readouterr()
@@ -183,6 +205,12 @@ def test_play_without_a_device_is_explained(say, sounddevice, tmp_path):
         (("Hi.", "-o", "-", "--json"), "standard output"),
         (("Hi.", "--lang", "xx"), "does not speak 'xx'"),
         (("Hi.", "--speed", "0"), "speed"),
+        (("Hi.", "--loudness", "16"), "--loudness -16"),
+        (("Hi.", "--loudness", "nan"), "from -50 to -12"),
+        (("Hi.", "--seed", "-1"), "seed is -1"),
+        (("Hi. [voice:M9] Ho.",), "'M9' is neither a file nor a preset"),
+        (("Hi. [pause:9999s]",), "at most 300 s"),
+        (("--file=book.epub", "--json"), "voiceclone narrate"),
     ],
 )
 def test_bad_input_is_refused(say, tmp_path, arguments, message):

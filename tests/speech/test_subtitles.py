@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.speech.subtitles import Cue, time_cues, write_subtitles
+from voiceclone_cli.text.english.normalise import normalise
 
 
 def test_cues_begin_and_end_where_the_sound_does(rng):
@@ -47,3 +48,12 @@ def test_any_words_and_audio_give_cues_in_order(tmp_path_factory, words, length,
     content = path.read_text()
     assert content.count("-->") == len(cues) == content.count("\n\n") - (suffix == ".vtt")
     assert not any(markup in content for markup in ("<b>", "\0"))
+
+
+@pytest.mark.parametrize("name", ["Mr. J. R. Hartley", "Gen. Lee", "Mary Ann Evans", "No. 5"])
+@pytest.mark.parametrize("lead", range(4, 14))
+def test_no_cue_ends_within_a_name(rng, name, lead):
+    written = f"It began in 1906. {'then ' * lead}came {name} {'and so on ' * 5}to the end."
+    cues = time_cues(written, Sound(rng.standard_normal(8000), 1000), 0, normalise)
+    assert len(cues) > 2
+    assert any(name in cue.words for cue in cues)

@@ -20,7 +20,7 @@ def read_aloud(text):
         ("# Title\nText", ["Title.\n\nText"]),
         ("**Step 1**\nMix.\n**Very**\nwell.", ["Step 1.\n\nMix.\nVery\nwell."]),
         ("• eggs\n• ham", ["eggs.\n\nham."]),
-        ("<table><thead><tr><th>Name</th></tr></thead></table>", ["Name"]),
+        ("<table><thead><tr><th>Name</th></tr></thead></table>", ["Name."]),
         ("One\n\n* * *\n\nTwo", ["One", "Two"]),
         ("It fell [1], twice[^a] [2, 3].", ["It fell, twice."]),
         ("- [x] eggs\n- ham!\n  1. cold", ["eggs.\n\nham!\n\n1. cold."]),
@@ -134,3 +134,19 @@ def test_no_prose_is_dropped(text, sections):
 )
 def test_brackets_that_are_no_markup_are_read(text):
     assert read_aloud(text) == [text]
+
+
+def test_html_tags_divide_a_paragraph_into_blocks():
+    blocks = read_markdown("<h1>Top</h1><p class='a'>One</p><p>Two `<p>`</p><hr><li>Three</li>Four")
+    assert [block[:3] for block in blocks] == [
+        ("Top.", "heading", False),
+        ("One", "paragraph", False),
+        ("Two <p>", "paragraph", False),
+        ("Three.", "paragraph", True),
+        ("Four", "paragraph", False),
+    ]
+
+
+def test_a_language_models_reasoning_is_not_read():
+    blocks = read_markdown("<think>\n# Plan\n\n```\nA greeting.\n</think> Hello there.")
+    assert [block.text for block in blocks] == ["Hello there."]

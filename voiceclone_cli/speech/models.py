@@ -5,6 +5,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.config.settings import Config, Source
@@ -95,6 +97,15 @@ class SpeechModels:
 
     def _is_installed(self, name: str) -> bool:
         return bool(find(name, self._config.models.get(name, Source(path=name))))
+
+
+def with_seed(config: Config, seed: int | None) -> Config:
+    """The config whose models draw their noise from `seed`. None keeps its own."""
+    if seed is None:
+        return config
+    if seed < 0:
+        raise InputError(f"The seed is {seed}. Give a whole number from 0 up.")
+    return replace(config, say=replace(config.say, seed=seed))
 
 
 def _is_model_path(name: str) -> bool:

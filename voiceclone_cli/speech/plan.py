@@ -9,6 +9,7 @@ from typing import NamedTuple
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.config.settings import FASTEST, SLOWEST
 from voiceclone_cli.speech.voices import Speaker, UnknownVoiceError
+from voiceclone_cli.text.cuts import CONTEXT, may_cut
 from voiceclone_cli.text.document import Block, Document
 from voiceclone_cli.text.lexicon import Lexicon
 from voiceclone_cli.text.marks import Pause, VoiceChange, split_at_marks
@@ -21,7 +22,6 @@ MOST_SILENCE = 7200  # seconds, in all of a document's marked pauses
 MOST_REQUEST_SILENCE = 600  # the same, for a server's client
 
 _PAUSES_AT_A_BREAK = 4
-_CONTEXT = 40  # characters on each side of a cut that can change how a word is read
 
 FindVoice = Callable[[str], Speaker]
 
@@ -76,7 +76,8 @@ def plan(
     for each in dict.fromkeys(passage.speaker for passage in passages):
         whole = "\n\n".join(passage.text for passage in passages if passage.speaker is each)
         each.model.check_text(_Reader(each, lexicon).respelt(whole), each.lang)
-    opening = next((p for p in passages if quick_start and p.block.kind == "paragraph"), None)
+    prose = (p for p in passages if p.block.kind == "paragraph" and not p.block.slot)
+    opening = next(prose, None) if quick_start else None
 
     utterances: list[Utterance] = []
     usual = 0.0  # the pause before the next utterance,
@@ -138,17 +139,14 @@ class _Reader(NamedTuple):
         for piece in split_text(text, most, self._may_cut):
             with suppress(NothingToSpeakError):
                 first, *rest = self.speaker.model.chunks(self.respelt(piece), self.speaker.lang)
-                if rest and len(words_only(piece).split()) > 1 and len(piece) > 2 * _CONTEXT:
+                if rest and len(words_only(piece).split()) > 1 and len(piece) > 2 * CONTEXT:
                     # Spelt out, it has grown past what the model speaks at once.
                     yield from self._pieces(piece, len(piece) * 2 // 3)
                 else:
                     yield from [(piece, first), *(("", chunk) for chunk in rest)]
 
     def _may_cut(self, text: str, at: int) -> bool:
-        """Whether both sides are read apart as they are together. "No. | 5" is not."""
-        before, after = text[max(at - _CONTEXT, 0) : at], text[at : at + _CONTEXT]
-        together = self._words(before + after)
-        return together == self._words(before) + self._words(after)
+        return may_cut(text, at, self._spoken)
 
-    def _words(self, text: str) -> list[str]:
-        return self.speaker.model.spoken(self.respelt(text), self.speaker.lang).split()
+    def _spoken(self, text: str) -> str:
+        return self.speaker.model.spoken(self.respelt(text), self.speaker.lang)

@@ -4,6 +4,7 @@ import html
 import re
 import textwrap
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from voiceclone_cli.audio.editing.trim import FRAME_SECONDS, sounding_times
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.output import write_bytes
+from voiceclone_cli.text.cuts import may_cut
 from voiceclone_cli.text.sentences import split_sentences, split_text
 
 _LINE = 42  # characters; a cue has two lines
@@ -39,7 +41,12 @@ def time_cues(written: str, sound: Sound, start: float, spoken: Callable[[str], 
     The spoken letters share out the time that is not silent, and each cut moves to a pause near it.
     """
     words = " ".join(written.split())
-    lines = [line for s in split_sentences(words) for line in split_text(s, 2 * _LINE)]
+    cuttable = partial(may_cut, spoken=spoken)
+    lines = [
+        line
+        for sentence in split_sentences(words, cuttable)
+        for line in split_text(sentence, 2 * _LINE, cuttable)
+    ]
     sounding = sounding_times(sound)
     silences = np.diff(sounding) - FRAME_SECONDS
     letters = np.cumsum([sum(map(str.isalnum, spoken(line))) + 1 for line in lines])

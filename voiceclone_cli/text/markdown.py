@@ -12,10 +12,11 @@ from markdown_it.tree import SyntaxTreeNode
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.text.citations import without_citations
-from voiceclone_cli.text.document import Block, Document
+from voiceclone_cli.text.document import Block, Document, closed
 from voiceclone_cli.text.fences import without_code
 from voiceclone_cli.text.marks import MARK
 from voiceclone_cli.text.pronunciations import MARKUP
+from voiceclone_cli.text.typography import without_thinking
 
 MOST_NESTING = 40  # a list counts twice, with its item
 
@@ -31,6 +32,10 @@ _TAG = re.compile(
     r"|(br|p|div|h[1-6]|hr|ul|ol|li|table|thead|tbody|tr|td|th|details|summary|center|blockquote"
     r"|pre|figure|figcaption|picture|source|section))(?:\s+[\w-]+=[^<>]*)?\s*/?>"
 )
+_BLOCK_TAG = re.compile(
+    r"<(/?(?:p|div|h[1-6]|hr|ul|ol|li|table|tr|blockquote|pre|section|summary|figcaption))"
+    r"(?:\s+[\w-]+=[^<>]*)?\s*/?>"
+)
 # "[Ann]: Yes/no." is a line of dialogue, though it has the form of a link's definition.
 _DEFINITION = re.compile(r"\[([^\[\]\n]+)\]:(?=[ \t]*\n?[ \t]*(<?\w+://|#\s)?)")
 _REFERENCE = re.compile(r"\[(?!\^)([^\[\]\n]+)\](?!:)")
@@ -44,13 +49,12 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in the output of a program
 _BOX = re.compile(r"^\[[ xX]\]\s")  # of a task
 _ALERT = re.compile(r"^\[![A-Z]+\]\s")
 _PRODUCT = re.compile(r"(?<=[0-9])\*(?=[0-9])")
-_CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
 
 
 def read_markdown(text: str) -> Document:
     if not text.strip():
         raise InputError("The text is empty. Give some words to speak.")
-    text = _COLOUR.sub("", re.sub(r"\r\n?|\f", "\n", text))
+    text = _COLOUR.sub("", re.sub(r"\r\n?|\f", "\n", without_thinking(text)))
     text = _COMMENT.sub("", without_code(_FRONT_MATTER.sub("", text)))
     text = _escape_dialogue(_BOLD_LINE.sub(r"# \g<0>", _BULLET.sub(r"\1- ", text)))
     tokens = _parser().parse(text)
@@ -87,18 +91,33 @@ def _blocks(node: SyntaxTreeNode, source: list[str]) -> Iterator[Block]:
         case "hr":
             yield _RULE
         case "paragraph":
-            yield _RULE if _ORNAMENT.fullmatch(words := _line(node)) else Block(words)
+            yield from _html_blocks(_words(node))
         case "heading":
-            yield Block(_closed(_line(node)), "heading")
+            yield Block(closed(_line(node)), "heading")
         case "tr":
             cells = [*node.children, *_surplus_cells(node, source)]
-            yield Block(_closed(", ".join(filter(None, map(_line, cells)))))
+            yield Block(closed(", ".join(filter(None, map(_line, cells)))))
         case "list_item":
             first = _BOX.sub("", next(inner, Block("")).text)
-            yield Block(_closed(f"{node.info}. {first}" if node.info else first))
+            yield Block(closed(f"{node.info}. {first}" if node.info else first))
             yield from inner
         case _:
             yield from inner
+
+
+def _html_blocks(paragraph: str) -> Iterator[Block]:
+    """A paragraph is one block, unless HTML tags divide it."""
+    first, *rest = _BLOCK_TAG.split(paragraph)
+    for tag, markup in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
+        words = _plain(markup)
+        if tag == "hr":
+            yield _RULE
+        if _ORNAMENT.fullmatch(words):
+            yield _RULE
+        elif re.fullmatch(r"h\d", tag):
+            yield Block(closed(words), "heading")
+        else:
+            yield Block(closed(words) if tag in ("li", "tr") else words)
 
 
 def _surplus_cells(row: SyntaxTreeNode, source: list[str]) -> list[SyntaxTreeNode]:
@@ -109,7 +128,11 @@ def _surplus_cells(row: SyntaxTreeNode, source: list[str]) -> list[SyntaxTreeNod
 
 
 def _line(node: SyntaxTreeNode) -> str:
-    words = _TAG.sub(lambda tag: " " if tag[1] else "", _words(node))
+    return _plain(_words(node))
+
+
+def _plain(markup: str) -> str:
+    words = _TAG.sub(lambda tag: " " if tag[1] else "", markup)
     return _ALERT.sub("", without_citations(words)).replace(_SHIELD, "").strip()
 
 
@@ -125,11 +148,6 @@ def _words(node: SyntaxTreeNode) -> str:
         is_mark = child.type == "link" and more.isdigit() and re.match(r"[\w.,!?\]]", words[-1:])
         words += f"[{more}]" if is_mark else more
     return words if node.children else node.content
-
-
-def _closed(words: str) -> str:
-    """A heading or an item has no full stop, but the voice should fall as if it had."""
-    return words if not words or _CLOSED.search(words) else f"{words}."
 
 
 def _literal(state: StateInline, silent: bool) -> bool:

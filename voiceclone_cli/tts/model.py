@@ -26,6 +26,7 @@ class Model(Protocol):
     sample_rate: int
     files: list[Path]
     preset_folder: Path
+    takes_seed: bool  # the config's `say.seed` changes its speech
 
     def load(self) -> None:
         """Load the networks now. Otherwise each thread that is first to speak would."""

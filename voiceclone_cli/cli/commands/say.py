@@ -9,8 +9,7 @@ from typing import Annotated
 import typer
 
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.base.input import decode_text, read_stream, read_text
-from voiceclone_cli.base.output import refuse_an_input
+from voiceclone_cli.base.input import decode_text, read_stream
 from voiceclone_cli.cli.console import call, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads, turning_off
 
@@ -21,9 +20,13 @@ def say(
     text: Annotated[
         str | None, typer.Argument(metavar="[TEXT]", help="The words; - reads standard input.")
     ] = None,
-    files: Annotated[
+    file: Annotated[
         list[Path] | None,
-        typer.Option("--file", metavar="FILE", help="Text or Markdown to read out; repeatable."),
+        typer.Option(
+            "--file",
+            metavar="FILE",
+            help="Text, Markdown or HTML, repeatable; or subtitles to dub.",
+        ),
     ] = None,
     voice: Annotated[
         str | None,
@@ -39,6 +42,12 @@ def say(
     ] = None,
     speed: Annotated[
         float | None, typer.Option(metavar="X", help="From 0.5 to 2; higher is faster.")
+    ] = None,
+    loudness: Annotated[
+        float | None, typer.Option(metavar="LUFS", help="From -50 to -12; podcasts have -16.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Another number gives another Supertonic take.")
     ] = None,
     lexicon: Annotated[
         Path | None,
@@ -70,12 +79,10 @@ def say(
     Example:
       voiceclone say "Hello there." --voice me
       voiceclone say --file story.md --voice me -o story.opus --subtitles story.srt
+      voiceclone say --file cues.srt --voice me -o dub.wav --loudness -16
     """
     from voiceclone_cli.api import say as api
 
-    words = _words(text, files)
-    for written in filter(None, (output or api.DEFAULT_OUTPUT, subtitles)):
-        refuse_an_input(written, files or ())
     pipe = sys.stdout.buffer if output == Path("-") and not dry_run else None
     if pipe and json:
         raise InputError("-o - and --json both need standard output. Leave one out.")
@@ -83,21 +90,19 @@ def say(
         raise InputError(
             "-o - would write audio to the terminal. Pipe it somewhere, or use --play."
         )
-    result = call(api.say, locals(), text=words, output=pipe or output)
+    result = call(api.say, locals(), text=text and _words(text), output=pipe or output)
     if dry_run:
         shown = "\n\n".join("\n".join(chunk.values()).strip() for chunk in result.chunks)
         print_result({"chunks": result.chunks}, json, shown)
     elif not pipe:
         done = f"Wrote {result.output}:" if result.output else "Played"
         summary = f"{done} {result.seconds:.2f} s, by {result.model} as {result.voice}."
+        if result.overruns:
+            summary += f" Cues that overrun: {len(result.overruns)}."
         print_result(result, json, summary)
 
 
-def _words(text: str | None, files: list[Path] | None) -> str:
-    if files and text is None:
-        return "\n\n".join(map(read_text, files))
-    if files or text is None:
-        raise InputError("Give either the words to speak, or --file FILE.")
+def _words(text: str) -> str:
     if text == "-":
         return decode_text(read_stream(sys.stdin.buffer, "Standard input"), "Standard input")
     if _FILE_NAME.fullmatch(text) and os.path.isfile(os.path.expanduser(text)):

@@ -35,6 +35,7 @@ _TYPICAL_TOKENS = 80  # a sentence of about 15 words
 class Kokoro:
     name = family = "kokoro"
     sample_rate = SAMPLE_RATE
+    takes_seed = False
 
     def __init__(self, folder: Path, located: Located, config: Config, threads: int | None) -> None:
         is_weights = located.path is not None and located.path.is_file()

@@ -40,6 +40,7 @@ _LEAST_COSINE = 0.2
 class Supertonic:
     sample_rate = SAMPLE_RATE
     family = "supertonic"
+    takes_seed = True
 
     def __init__(self, folder: Path, located: Located, config: Config, threads: int | None) -> None:
         version = _version(folder)
