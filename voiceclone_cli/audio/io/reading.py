@@ -3,12 +3,13 @@
 import os
 import re
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import soundfile
@@ -22,6 +23,9 @@ from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.extras import require_extra
 from voiceclone_cli.base.input import reading, rereading_pipes, seekable
 from voiceclone_cli.base.types import Array
+
+if TYPE_CHECKING:
+    from voiceclone_cli.audio.io.media import Track
 
 # For picking recordings out by name. Reading goes by the content.
 AUDIO_SUFFIXES = {
@@ -53,19 +57,6 @@ class _Decoded(NamedTuple):
     sound: Sound
     fault: str | None  # why this may not be the whole recording
     is_all: bool  # False if another decoder might read more
-
-
-class _Source(Protocol):
-    """A recording that one of the two decoders, libsndfile and FFmpeg, has opened."""
-
-    samplerate: int
-    channels: int
-
-    def all_blocks(self) -> Iterator[Array]:
-        """Each [samples, channels], of about `LEVEL_SECONDS`."""
-
-    def fault(self, length: int) -> tuple[str | None, bool]:
-        """`fault` and `is_all` of `_Decoded`, once all blocks have come to `length` samples."""
 
 
 @rereading_pipes()
@@ -134,7 +125,25 @@ class _Recording(soundfile.SoundFile):  # type: ignore[misc]
             self.broke_off = True
 
     def fault(self, length: int) -> tuple[str | None, bool]:
-        return _fault(self, length)
+        """`_Decoded.fault` and `is_all`, once all the blocks have come to `length` samples."""
+        path, form, stated = self.path, self.format, self.frames
+        if self.broke_off and not length:
+            raise _PartlyReadError
+        if self.broke_off:
+            return "the file is cut off or damaged", False
+        # libsndfile stops at a guessed length in joined MP3s, and in VBR ones that state none.
+        if form == "MP3" and length == stated and _MORE_MP3.match(_unread(path)):
+            raise _PartlyReadError
+        if form in _SIZED_BY_HEADER and length == stated and len(_unread(path)) > _MAX_UNREAD:
+            return "its header states less than the file holds", False
+        if form == "MP3":
+            with path.open("rb") as file:
+                if not _MP3_STATES_LENGTH.search(file.read(_BLOCK)):
+                    return None, True
+        if length + 0.1 * self.samplerate < stated < 2**62:  # more stands for "unknown"
+            return f"it should last {stated / self.samplerate:.1f} s, but is damaged", False
+        sizes = _SHORTFALL.findall(self.extra_info) if form in ("AU", "W64", "RF64") else []
+        return CUT_OFF if any(int(said) > int(found) for said, found in sizes) else None, True
 
 
 def _open(path: Path) -> _Recording:
@@ -185,7 +194,9 @@ def _as_file(path: Path, part: Part) -> Iterator[Path]:
         yield copy
 
 
-def _decode(open_source: Callable[[], AbstractContextManager[_Source]], name: Path) -> _Decoded:
+def _decode(
+    open_source: Callable[[], "AbstractContextManager[_Recording | Track]"], name: Path
+) -> _Decoded:
     # Two passes, so that memory is allocated for the true length, and for one channel only.
     with open_source() as recording:
         length, mixdown = _survey(recording, name)
@@ -199,7 +210,7 @@ def _decode(open_source: Callable[[], AbstractContextManager[_Source]], name: Pa
         return _Decoded(Sound(samples, recording.samplerate), fault, is_all)
 
 
-def _survey(recording: _Source, name: Path) -> tuple[int, Mixdown]:
+def _survey(recording: "_Recording | Track", name: Path) -> tuple[int, Mixdown]:
     """Count and check the samples, and choose how to mix the channels."""
     rate, channels = recording.samplerate, recording.channels
     if not MIN_RATE <= rate <= MAX_RATE:
@@ -238,33 +249,11 @@ def _check_length(samples: float, rate: int, name: Path) -> None:
         )
 
 
-def _fault(recording: _Recording, length: int) -> tuple[str | None, bool]:
-    path, form, stated = recording.path, recording.format, recording.frames
-    if recording.broke_off and not length:
-        raise _PartlyReadError
-    if recording.broke_off:
-        return "the file is cut off or damaged", False
-    # libsndfile stops at a guessed length in joined MP3s, and in VBR ones that state none.
-    if form == "MP3" and length == stated and _MORE_MP3.match(_unread(path)):
-        raise _PartlyReadError
-    if form in _SIZED_BY_HEADER and length == stated and len(_unread(path)) > _MAX_UNREAD:
-        return "its header states less than the file holds", False
-    if form == "MP3":
-        with path.open("rb") as file:
-            if not _MP3_STATES_LENGTH.search(file.read(_BLOCK)):
-                return None, True
-    if length + 0.1 * recording.samplerate < stated < 2**62:  # more stands for "unknown"
-        return f"it should last {stated / recording.samplerate:.1f} s, but is damaged", False
-    sizes = _SHORTFALL.findall(recording.extra_info) if form in ("AU", "W64", "RF64") else []
-    return CUT_OFF if any(int(said) > int(found) for said, found in sizes) else None, True
-
-
 def _unread(path: Path) -> bytes:
     """The first few kilobytes after the point where libsndfile stops reading."""
     with path.open("rb", buffering=0) as file, suppress(soundfile.LibsndfileError):
         with _Recording(os.dup(file.fileno())) as recording:
-            for _ in recording.all_blocks():
-                pass
+            deque(recording.all_blocks(), maxlen=0)
         return file.read(_MAX_UNREAD + 1)
     return b""
 
