@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from voiceclone_cli.api.enroll import enroll
     from voiceclone_cli.api.enroll_each import enroll_each
     from voiceclone_cli.api.gradcheck import gradcheck
+    from voiceclone_cli.api.narrate import narrate
     from voiceclone_cli.api.say import say
     from voiceclone_cli.api.vocode import vocode
     from voiceclone_cli.api.vocode_each import vocode_each
@@ -37,6 +38,7 @@ __all__ = [
     "gradcheck",
     "load_graph",
     "load_vocoder",
+    "narrate",
     "say",
     "vocode",
     "vocode_each",
