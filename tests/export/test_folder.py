@@ -1,5 +1,4 @@
 """Exports into a folder that already holds something."""
-# ruff: noqa: F811
 
 import os
 import shutil
@@ -12,13 +11,13 @@ from unittest.mock import Mock
 
 import pytest
 
-from tests.export.test_kokoro import ADAPTED, BIAS, VOICE, export  # noqa: F401
+from tests.export.voices import ADAPTED, BIAS, FIRST, VOICE
 from tests.support import ROOT
 from voiceclone_cli.api import export as api
 from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.export.switch import settle, switch
 
-OTHER = VOICE | {"style": VOICE["style"] + 1, "first": BIAS}
+OTHER = VOICE | {"style": VOICE["style"] + 1, FIRST: BIAS}
 WITH_A_MODEL = ["kokoro-onnx", "sherpa-onnx", "kokoro-js"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and signals")
 
@@ -35,6 +34,21 @@ def test_a_second_voice_is_refused_and_the_first_stays_right(export, target):
     before = contents()
     run = export(target, voice=OTHER, name="bo", lang="es")
     assert (run.code, "export of ann" in run.err, contents()) == (2, True, before)
+
+
+@pytest.mark.parametrize("target", ["kokoro", "mlx-audio", "speech-dispatcher"])
+def test_voices_share_a_folder_unless_they_would_get_one_name(export, target):
+    for name in ("bo", "Ann Marie"):
+        assert export(target, voice=ADAPTED, name=name).code == 0
+    before = contents()
+    run = export(target, voice=OTHER, name="Ann+Marie")
+    assert (run.code, "export of Ann Marie" in run.err, contents()) == (2, True, before)
+
+
+def test_an_adapter_is_not_left_beside_a_voice_that_has_none(export):
+    export("kokoro", voice=ADAPTED)
+    export("kokoro")
+    assert list(contents()) == ["af_me.pt"]
 
 
 def test_the_same_voice_for_another_target_is_refused(export):
@@ -153,7 +167,7 @@ def test_without_links_a_file_in_use_undoes_the_switch(tmp_path, monkeypatch):
 
 
 @posix
-@pytest.mark.parametrize("target", [*WITH_A_MODEL, "kokoro", "mlx-audio"])
+@pytest.mark.parametrize("target", [*WITH_A_MODEL, "kokoro", "mlx-audio", "speech-dispatcher"])
 def test_an_export_is_no_wider_than_its_voice(export, cli, target):
     export(target, lang="es")
     Path("me.bin").chmod(0o600)

@@ -1,48 +1,30 @@
 import json
 import pickletools
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 import soundfile
-from onnx import helper, numpy_helper
+from onnx import numpy_helper
 from safetensors.numpy import load_file
 
+from tests.export.voices import ADAPTED, BIAS, FIRST, ODD_NAME, SECOND, VOICE
+from tests.hub_server import local_hub
 from voiceclone_cli.api.compare import compare
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.formats.onnx import read_onnx
-from voiceclone_cli.tts.kokoro import export as kokoro
 from voiceclone_cli.tts.kokoro.differentiable import layers_reading
+from voiceclone_cli.tts.kokoro.export.sherpa_lexicon import sherpa_lexicon
+from voiceclone_cli.tts.kokoro.export.style import LANGUAGE_CODES
 from voiceclone_cli.tts.kokoro.graph_names import TIMBRE
 from voiceclone_cli.tts.kokoro.languages import LANGUAGES
-from voiceclone_cli.tts.kokoro.sherpa_lexicon import sherpa_lexicon
 from voiceclone_cli.tts.kokoro.style import COLUMNS
-from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 TEXT = "The young judge chose a blue shirt, and walked slowly home along the river."
-VOICE = mean_voice()
 THEIRS = VOICE["style"][:, None]
-BIAS = np.arange(4, dtype=np.float32)
-ADAPTED = VOICE | {"second": np.full(4, 0.5, np.float32)}
-
-
-@pytest.fixture
-def export(cli, tmp_path):
-    """Exports a voice for a model that has Kokoro's files and two biases."""
-    (tmp_path / "model" / "onnx").mkdir(parents=True)
-    biases = [numpy_helper.from_array(BIAS, name) for name in ("first", "second")]
-    model = helper.make_model(helper.make_graph([], "kokoro", [], [], biases))
-    onnx.save(model, tmp_path / "model" / "onnx" / "model.onnx")
-    (tmp_path / "model" / "tokenizer.json").write_text('{"model": {"vocab": {"$": 0, " ": 16}}}')
-
-    def run(target, *more, voice=VOICE, name="me", lang="en"):
-        write_voice(path := Path(f"{name}.bin"), replace(voice, metadata={"lang": lang}))
-        return cli("export", path, "--for", target, "-o", "out", "--model", "model", *more)
-
-    return run
 
 
 def test_kokoro_onnx_gets_a_pack_and_the_model(export):
@@ -53,6 +35,7 @@ def test_kokoro_onnx_gets_a_pack_and_the_model(export):
     assert 'lang="fr-fr"' in run.out
     assert "Apache-2.0" in run.out
     assert "adapter" not in run.out
+    assert "garbles short replies. Join" in run.out  # this model has no place for a carrier
 
 
 def test_sherpa_onnx_gets_raw_numbers_tokens_and_metadata(export):
@@ -80,14 +63,9 @@ def biases_in(path):
 def test_the_adapter_is_added_to_the_copys_biases(export, target):
     assert "suits this one voice" in export(target, voice=ADAPTED, lang="es").out
     [copy] = Path("out").rglob("model.onnx")
-    assert biases_in(copy) == {"first": list(BIAS), "second": list(BIAS + 0.5)}
+    assert biases_in(copy) == {FIRST: list(BIAS), SECOND: list(BIAS + 0.5)}
     assert "suits" not in export(target, "--no-adapter", voice=ADAPTED, lang="es").out
     assert biases_in(copy) == biases_in("model/onnx/model.onnx")
-
-
-@pytest.mark.parametrize("target", ["kokoro", "mlx-audio"])
-def test_a_target_that_drops_the_adapter_says_so(export, target):
-    assert "likeness will be lower" in export(target, voice=ADAPTED).out
 
 
 def test_an_adapter_goes_only_into_a_model_that_it_fits_and_only_once(export):
@@ -95,7 +73,7 @@ def test_an_adapter_goes_only_into_a_model_that_it_fits_and_only_once(export):
     assert not Path("out").exists()
     export("kokoro-js", voice=ADAPTED)
     Path("out/onnx/model.onnx").replace("model/onnx/model.onnx")
-    assert "already holds an adapter" in export("kokoro-js", voice=ADAPTED).err
+    assert "is itself an export" in export("kokoro-js", voice=ADAPTED).err
 
 
 @pytest.mark.slow
@@ -167,8 +145,11 @@ def test_a_name_tells_the_language_and_is_no_blend_or_preset(export, name, lang,
 
 @pytest.mark.parametrize("target", ["kokoro-onnx", "sherpa-onnx", "kokoro", "mlx-audio"])
 def test_an_odd_name_stays_text_in_the_recipe(export, target):
-    usage = json.loads(export(target, "--json", name="it's {é} #1", lang="es").out)["usage"]
-    assert compile(usage, "recipe", "exec").co_names
+    def identifiers(name):
+        run = export(target, "--json", "-o", name, name=name, voice=ADAPTED, lang="es")
+        return compile(json.loads(run.out)["usage"], "recipe", "exec").co_names
+
+    assert identifiers(ODD_NAME) == identifiers("me")
 
 
 def test_a_wrong_target_or_voice_is_explained(export, cli):
@@ -193,5 +174,65 @@ def test_the_model_is_never_written_over_itself(export, cli):
     assert not Path("model/onnx/voices.bin").exists()
 
 
+def test_sherpa_onnx_is_not_given_a_path_that_it_would_split(export):
+    assert "comma" in export("sherpa-onnx", "-o", "Ann, 2").err
+
+
+@pytest.mark.parametrize("target", ["kokoro-onnx", "sherpa-onnx", "kokoro-js"])
+def test_a_quantised_export_needs_only_the_quantised_model(export, target):
+    export(target, voice=ADAPTED, lang="es")
+    assert "has no onnx/model_quantized.onnx" in export(target, "--quantized", lang="es").err
+    model = onnx.load("model/onnx/model.onnx")
+    model.doc_string = "8 bits"
+    onnx.save(model, "model/onnx/model_quantized.onnx")
+    Path("model/onnx/model.onnx").unlink()
+    run = export(target, "--quantized", voice=ADAPTED, lang="es")
+    [copy] = Path("out").rglob("*.onnx")
+    assert (onnx.load(copy).doc_string, biases_in(copy)[SECOND]) == ("8 bits", list(BIAS + 0.5))
+    if target == "kokoro-js":
+        assert (copy.name, 'dtype: "q8"' in run.out) == ("model_quantized.onnx", True)
+        assert 'data-dtype="q8"' in Path("out/ef_me.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("target", ["kokoro", "mlx-audio", "speech-dispatcher", "voiceclone"])
+def test_a_target_without_a_quantised_model_says_so(export, target):
+    assert "Leave out --quantized" in export(target, "--quantized").err
+    assert not Path("out").exists()
+
+
+def without_style(content):
+    model = onnx.load_from_string(content)
+    del model.graph.input[1]
+    return model.SerializeToString()
+
+
+@pytest.mark.parametrize("voice", [VOICE, ADAPTED], ids=["plain", "adapted"])
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda content: content[:-30], "not a whole ONNX model"),
+        (lambda content: content[:2], "is not Kokoro"),
+        (lambda _: b"<html>Not found</html>", "not a whole ONNX model"),
+        (without_style, "is not Kokoro"),
+    ],
+)
+def test_an_unknown_or_damaged_model_is_refused(export, voice, damage, cause):
+    path = Path("model/onnx/model.onnx")
+    path.write_bytes(damage(path.read_bytes()))
+    run = export("kokoro-onnx", voice=voice)
+    assert (run.code, cause in run.err, "model.onnx" in run.err) == (2, True, True)
+    assert not Path("out").exists()
+
+
 def test_every_language_has_its_letter():
-    assert set(kokoro._LANGUAGES) == set(LANGUAGES)
+    assert set(LANGUAGE_CODES) == set(LANGUAGES)
+
+
+def test_a_quantised_export_downloads_nothing_else(export, tmp_path, monkeypatch):
+    source, model = load_config().models["kokoro"], Path("model")
+    with local_hub(tmp_path, monkeypatch) as hub:
+        hub.put(source, "tokenizer.json", (model / "tokenizer.json").read_bytes())
+        hub.put(source, "onnx/model_quantized.onnx", (model / "onnx/model.onnx").read_bytes())
+        assert export("kokoro-onnx", "--quantized", voice=ADAPTED, model=None).code == 0
+        assert set(hub.requests) == set(hub.files)
+    assert biases_in("out/model.onnx")[SECOND] == list(BIAS + 0.5)

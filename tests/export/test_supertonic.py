@@ -2,19 +2,22 @@
 
 import functools
 import json
-import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import supertonic
 
 from voiceclone_cli import Synthesizer
+from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 
 @pytest.fixture
 def export(cli, tiny_model):
-    def run(target, preset="F2", name="me"):
-        shutil.copy(tiny_model / "voice_styles" / f"{preset}.json", f"{name}.json")
+    def run(target, preset="F2", name="me", lang="en"):
+        voice = read_voice(tiny_model / "voice_styles" / f"{preset}.json")
+        write_voice(Path(f"{name}.json"), replace(voice, metadata={"lang": lang}))
         command = ("export", f"{name}.json", "--for", target, "-o", "out", "--model", tiny_model)
         return json.loads(cli(*command, "--json").out)
 
@@ -39,18 +42,19 @@ def nearest_preset(samples, model):
     return min(["F1", "F2", "M1", "M2"], key=distance)
 
 
-@pytest.mark.parametrize("preset", ["F2", "M1"])
-def test_sherpa_onnx_speaks_in_the_voice(export, tiny_model, preset):
-    result = export("sherpa-onnx", preset)
+@pytest.mark.parametrize(("preset", "lang"), [("F2", "en"), ("M1", "en-GB")])
+def test_sherpa_onnx_speaks_in_the_voice(export, tiny_model, preset, lang):
+    result = export("sherpa-onnx", preset, lang=lang)
     exec(result["usage"], made := {})
     assert nearest_preset(made["audio"].samples, tiny_model) == preset
     assert "Open RAIL-M" in result["licence"]
 
 
-def test_the_sdk_speaks_in_the_voice(export, tiny_model, monkeypatch):
+@pytest.mark.parametrize("lang", ["en", "en-GB"])
+def test_the_sdk_speaks_in_the_voice(export, tiny_model, monkeypatch, lang):
     offline = functools.partial(supertonic.TTS, model_dir=tiny_model, auto_download=False)
     monkeypatch.setattr(supertonic, "TTS", offline)
-    result = export("supertonic")
+    result = export("supertonic", lang=lang)
     exec(result["usage"], made := {})
     assert nearest_preset(made["wav"][0], tiny_model) == "F2"
     assert result["licence"] is None

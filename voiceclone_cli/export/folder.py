@@ -1,7 +1,6 @@
 """Putting an export into a folder, without harm to another export or to the user's files."""
 
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +13,6 @@ from voiceclone_cli.base.output import (
     claiming,
     is_our_output,
     keep_copies,
-    write_bytes,
 )
 from voiceclone_cli.export.switch import settle, switch
 from voiceclone_cli.tts.bundle import Bundle
@@ -29,30 +27,22 @@ class _Entry(msgspec.Struct):
 
 
 class _Record(msgspec.Struct):
-    """The exports with a model that a folder holds. It is switched together with their files."""
+    """The exports that a folder holds. It is switched together with their files."""
 
     format: Literal[1]
     exports: list[_Entry]
 
 
-def write_export(
-    bundle: Bundle, voice: str, target: str, folder: Path, inputs: Sequence[Path]
-) -> list[Path]:
-    """Replace only an earlier export of this `voice` for this `target`, and keep all else."""
+def write_export(bundle: Bundle, voice: Path, target: str, folder: Path) -> list[Path]:
+    """Write all of `bundle` or none. It replaces only an export of this `voice` and `target`."""
     paths = [folder / name for name in bundle.files]
     for path in paths:
-        check_output(path, inputs)
-    if not bundle.has_model:  # one file, named after its voice
-        [content] = bundle.files.values()
-        if bundle.is_own and is_our_output(paths[0]) and paths[0].read_bytes() != content:
-            keep_copies(paths[0])  # it may by now be the only copy of a voice
-        write_bytes(paths[0], content, is_default_name=True)
-        return paths
+        check_output(path, [voice, *bundle.copied])
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in bundle.files.items()}
     try:
         with claiming(folder / _RECORD):
             settle(folder)
-            _replace(bundle, _Entry(voice, target, digests), folder)
+            _replace(bundle, _Entry(voice.stem, target, digests), folder)
     except InputError:
         raise
     except (OSError, VoicecloneError) as error:
@@ -76,7 +66,7 @@ def _replace(bundle: Bundle, new: _Entry, folder: Path) -> None:
     for other in others:
         if changed & other.files.keys():
             raise _taken(folder, f"the export of {other.voice} for {other.target}")
-    if any(map(is_our_output, foreign)):  # from a release that kept no record
+    if bundle.copied and any(map(is_our_output, foreign)):  # from a release that kept no record
         raise _taken(folder, "an earlier export")
     if bundle.voice_files and any(name.endswith(".onnx") for name in changed):
         for path in folder.glob(bundle.voice_files):
@@ -91,12 +81,13 @@ def _replace(bundle: Bundle, new: _Entry, folder: Path) -> None:
 
 
 def _digests(folder: Path, names: set[str]) -> dict[str, str]:
-    """Of those that exist. A record may have come from anyone, so its names stay in the folder."""
+    """The SHA-256 of each named file in `folder`. A record's names may not lead out of it."""
     inside = (name for name in names if not Path(name).anchor and ".." not in Path(name).parts)
     return {name: sha256_of(folder / name) for name in inside if (folder / name).is_file()}
 
 
 def _unedited(exports: list[_Entry], present: dict[str, str]) -> set[str]:
+    """The names of the files that are still as `exports` wrote them."""
     return {name for entry in exports for name, _ in entry.files.items() & present.items()}
 
 

@@ -20,7 +20,7 @@ _STAGE = ".voiceclone-switch"
 
 
 def switch(folder: Path, files: Mapping[str, bytes], removed: Iterable[str] = ()) -> None:
-    """Write `files` and delete `removed`, all or none. The caller keeps other runs out."""
+    """Write `files` and delete `removed`, all or none. The caller holds the lock."""
     stage, names = folder / _STAGE, [*files, *removed]
     try:
         for name, content in files.items():
@@ -44,7 +44,7 @@ def switch(folder: Path, files: Mapping[str, bytes], removed: Iterable[str] = ()
 
 
 def settle(folder: Path) -> None:
-    """Finish a switch that has passed its instant, or undo one that has not."""
+    """Clean up after a switch: finish it if `live` was turned, and otherwise undo it."""
     stage = folder / _STAGE
     live = stage / ("live" if (stage / "live").exists() else "old")
     sides = (stage / "old", stage / "new", live)

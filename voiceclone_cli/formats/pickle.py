@@ -2,7 +2,7 @@
 
 A pickle is a program for a small stack machine. This one imports nothing and calls only the
 builders on its allow-list; any other name becomes an inert `Foreign`, so the hooks and settings
-in a training checkpoint are passed over. `pickle.Unpickler` is not used, since even behind an
+in a training checkpoint are ignored. `pickle.Unpickler` is not used, since even behind an
 allow-list it lets a file choose the size of an allocation or overflow the C stack.
 """
 
@@ -64,7 +64,7 @@ def unpickle(
     allowed: Mapping[str, Any] | None = None,
     persistent: Callable[[Any], Any] | None = None,
 ) -> Any:
-    """The next pickle in `stream`. Run it under `bounded.parsing`, which words its failures."""
+    """The next pickle in `stream`. Run it under `bounded.parsing`, which explains a failure."""
     machine = _Machine({**_ALLOWED, **(allowed or {})}, persistent)
     for count, (opcode, argument, _) in enumerate(pickletools.genops(stream)):
         if count > MAX_INSTRUCTIONS:

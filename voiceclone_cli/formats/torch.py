@@ -49,7 +49,7 @@ class _Storage:
 
 @dataclass(frozen=True)
 class Tensor:
-    """A tensor whose values are not read yet: most of a training checkpoint is never wanted."""
+    """Where a tensor's values are. They are read on demand, since few of a checkpoint's are."""
 
     storage: _Storage
     offset: int
@@ -58,12 +58,12 @@ class Tensor:
 
 
 def widened(values: Array) -> Array:
-    """bfloat16 as the float32 whose upper half it is. Other types pass unchanged."""
+    """Convert bfloat16 to float32. Other types pass unchanged."""
     return (values.astype(np.uint32) << 16).view(np.float32) if values.dtype == BFLOAT16 else values
 
 
 class TorchFile:
-    """`root` is the saved object, with `Tensor`s that `array` reads while the stream is open."""
+    """A PyTorch file. `root` is the saved object; `array` reads its tensors from the stream."""
 
     def __init__(self, stream: IO[bytes], label: str, limit: int = MAX_BYTES) -> None:
         self.label, self._limit = label, limit
@@ -82,7 +82,7 @@ class TorchFile:
         return head.startswith(b"\x80") and _LEGACY_MAGIC in head
 
     def array(self, tensor: Tensor | Array) -> Array:
-        """The values, read-only. A NumPy array that was saved in a tensor's place is welcome."""
+        """The values, read-only. A NumPy array that was saved in a tensor's place is returned."""
         self._values += math.prod(tensor.shape)
         if self._values > (most := self._limit // 4):
             raise InputError(
@@ -105,11 +105,8 @@ class TorchFile:
 
     def _open_zip(self, stream: IO[bytes]) -> tuple[Any, Callable[[str], bytes]]:
         archive = Archive(stream, self.label, self._limit)
-        name = _pickle_name(archive)
-        if name is None:
-            raise ValueError("it has no data.pkl")
-        folder = name.removesuffix("data.pkl")
-        order = f"{folder}byteorder"
+        folder = record_folder(archive)
+        name, order = f"{folder}data.pkl", f"{folder}byteorder"
         if order in archive.names and archive.open(order).getvalue() != b"little":
             raise ValueError("it holds big-endian tensors")
         pickle = archive.open(name)
@@ -150,6 +147,13 @@ class TorchFile:
             raise ValueError("it holds a tensor of an unknown type")
         self._types[_text(key)] = dtype
         return _Storage(key, dtype)
+
+
+def record_folder(archive: Archive) -> str:
+    """The one folder in the zip, with its slash. `torch.save` names it after the file."""
+    if (name := _pickle_name(archive)) is None:
+        raise ValueError("it has no data.pkl")
+    return name.removesuffix("data.pkl")
 
 
 def _pickle_name(archive: Archive) -> str | None:

@@ -23,6 +23,7 @@ Metadata = dict[str, Any]  # how the voice was made
 
 FORMAT = 1  # of our metadata
 MOST_BYTES = 8 << 20  # real voice files hold 0.3 to 0.7 MB
+ADAPTER_ENDING = ".adapter.safetensors"  # of an exported adapter, which is no voice by itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,7 @@ def tell_if_unfinished(path: Path, voice: Voice) -> None:
 
 
 def read_content(path: Path) -> bytes:
+    """The bytes of a voice file, up to `MOST_BYTES`."""
     content = read_bytes(path, MOST_BYTES)
     refuse_lfs_pointer(path, content)
     return content
@@ -98,14 +100,14 @@ def stamped(metadata: Metadata) -> Metadata:
 
 
 def storable(style: Array, shape: tuple[int, ...]) -> Array:
-    """Keep a style that could not be read back from replacing a good file."""
+    """`style` as little-endian float32. Refuses one that could not be read back."""
     if style.shape != shape or not np.isfinite(style).all():
         raise VoicecloneError(f"The voice was not saved: it is not {list(shape)} finite numbers.")
     return style.astype("<f4")
 
 
 def checked_metadata(path: Path, metadata: Any) -> Metadata:
-    """Refuses metadata of a format that this release does not know."""
+    """`metadata`, if its format is one that this release reads."""
     number = metadata.get("format") if isinstance(metadata, dict) else None
     if type(number) is not int or number < 1:
         raise InputError(

@@ -10,7 +10,7 @@ from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.base.remedies import give
 from voiceclone_cli.tts.family import Family, families
 from voiceclone_cli.tts.model import Model
-from voiceclone_cli.tts.voice import Metadata, Voice, parse_json, read_content
+from voiceclone_cli.tts.voice import ADAPTER_ENDING, Metadata, Voice, parse_json, read_content
 
 
 def voice_suffixes() -> list[str]:
@@ -18,7 +18,7 @@ def voice_suffixes() -> list[str]:
 
 
 def family_of(path: Path) -> Family | None:
-    """By the file's content, or if that is damaged, by its name. None for a file of other data."""
+    """A voice file's family: by its content, or by its suffix if it is damaged. Else None."""
     for family in families().values():
         if family.recognises(path):
             return family
@@ -29,7 +29,7 @@ def family_of(path: Path) -> Family | None:
 
 
 def read_voices(path: Path, adapter: bool = True, as_pack: bool = False) -> dict[str, Voice]:
-    """The voices of a pack by their own names. A lone one takes the file's, unless `as_pack`."""
+    """The voices in a file, by name. A single voice is named after the file, unless `as_pack`."""
     if not (family := family_of(path) or _family_by_name(path)):
         raise InputError(
             f"{path} is not a voice file. Give a preset, or a voice that was enrolled."
@@ -49,7 +49,7 @@ def read_voice(path: Path, adapter: bool = True) -> Voice:
 
 
 def stored_metadata(path: Path) -> Metadata:
-    """Empty for a file that is no readable voice."""
+    """A voice file's metadata. Empty if it cannot be read."""
     with suppress(InputError):
         return read_voice(path, adapter=False).metadata
     return {}
@@ -60,7 +60,7 @@ def write_voice(path: Path, voice: Voice) -> None:
     outdated = family.companions(path)
     write_bytes(path, family.voice_bytes(voice))
     for file in outdated:
-        with suppress(OSError):  # the new voice pays them no heed
+        with suppress(OSError):  # if they stay, the new voice ignores them
             file.unlink()
 
 
@@ -76,16 +76,17 @@ def check_voice(model: Model, voice: Voice, origin: object) -> None:
 
 
 def voice_files_in(folder: Path) -> list[Path]:
-    """Those with a voice's ending. A link to nothing counts: it is a voice that has gone."""
+    """The files with a voice's suffix. A broken link is included, so that it gets reported."""
     with reading(folder):
         paths = sorted(folder.absolute().iterdir())
     suffixes = voice_suffixes()
     named = (p for p in paths if p.suffix.lower() in suffixes and not p.name.startswith("."))
-    return [path for path in named if path.is_file() or not path.exists()]
+    voices = (path for path in named if not path.name.endswith(ADAPTER_ENDING))
+    return [path for path in voices if path.is_file() or not path.exists()]
 
 
 def files_called(name: Path) -> list[Path]:
-    """The voice files that `name` stands for, with its ending left out. Damaged ones count."""
+    """The voice files that are `name` plus a suffix, damaged ones included."""
     named = (Path(f"{name}{suffix}") for suffix in voice_suffixes())
     files = [file for file in named if os.path.lexists(file) and not os.path.isdir(file)]
     if len(files) < 2:

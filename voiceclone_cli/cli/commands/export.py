@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from voiceclone_cli.cli.console import call, print_result
-from voiceclone_cli.cli.options import ConfigFile, Json, SpeechModel, Threads, turning_off
+from voiceclone_cli.cli.options import ConfigFile, Json, Threads, turning_off
 
 _TARGETS = (
-    "kokoro-onnx, sherpa-onnx, kokoro-js, kokoro, kokoro-fastapi, mlx-audio, supertonic, or"
-    " voiceclone for the voice as one file."
+    "kokoro-onnx, sherpa-onnx, kokoro-js, kokoro, kokoro-fastapi, mlx-audio, supertonic,"
+    " speech-dispatcher, or voiceclone for the voice as one file."
 )
+_MODEL = "A text-to-speech model's name or folder. For kokoro-fastapi, its kokoro-v1_0.pth."
 
 
 def export(
@@ -20,7 +21,10 @@ def export(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write into.")
     ],
-    model: SpeechModel = None,
+    quantized: Annotated[
+        bool, typer.Option("--quantized", help="Copy Kokoro's 8-bit model: 92 MB, not 326 MB.")
+    ] = False,
+    model: Annotated[str | None, typer.Option(metavar="M", help=_MODEL)] = None,
     adapter: Annotated[
         bool, turning_off("--no-adapter", "Export the voice's style alone.")
     ] = False,

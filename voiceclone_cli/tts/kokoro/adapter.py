@@ -16,23 +16,29 @@ STYLE_ALONE = give("adapter", False, to="play the style alone")
 
 
 def offsets(voice: Voice) -> Tensors:
-    """Empty for a plain voice."""
+    """The voice's adapter. Empty if it has none."""
     return {name: tensor for name, tensor in voice.items() if name != "style"}
 
 
+def pytorch_offsets(voice: Voice) -> Tensors:
+    """The adapter under `KModel`'s parameter names. The ONNX export wraps it in one more module."""
+    return {name.partition(".")[2]: offset for name, offset in offsets(voice).items()}
+
+
 def are_usable(vectors: Tensors) -> bool:
+    """Whether they can be an adapter: finite float32 vectors."""
     return "style" not in vectors and all(
         x.dtype == "<f4" and x.ndim == 1 and np.isfinite(x).all() for x in vectors.values()
     )
 
 
 def adapted_biases(biases: Mapping[str, Array], voice: Voice, model: object) -> Tensors:
-    """Those of the model's `biases` that the voice changes."""
+    """The `biases` that the adapter changes, with its offsets added. `model` is for messages."""
     for name, offset in offsets(voice).items():
         if name not in biases or biases[name].shape != offset.shape:
             raise InputError(
                 f"The voice's adapter does not fit {model}, which has no such '{name}'. Use the"
-                " float32 model that it was enrolled with.",
+                " model that it was enrolled with.",
                 STYLE_ALONE,
             )
     return {name: biases[name] + offset for name, offset in offsets(voice).items()}

@@ -18,7 +18,7 @@ from voiceclone_cli.base.types import Tensors
 FORMAT = 1
 ROW_BYTES = 256 * 4
 STYLE_BYTES = 510 * ROW_BYTES
-# Older makers' voices have up to two rows more, and a damaged block must not pass for those.
+# Some older presets have 511 or 512 rows, and a damaged block must not be mistaken for those.
 _LEAST_BYTES = 3 * ROW_BYTES
 _KEY = "voiceclone"
 
@@ -35,6 +35,7 @@ def has_block(content: bytes) -> bool:
 
 
 def with_block(style: bytes, offsets: Tensors, metadata: dict[str, Any]) -> bytes:
+    """A whole voice file. The block's header is padded with spaces to fill its last row."""
     header = _Header(FORMAT, _digest(style, offsets, metadata), metadata)
     block = safetensors.numpy.save(offsets, {_KEY: json.dumps(msgspec.to_builtins(header))})
     end = _header_end(block)
@@ -48,7 +49,7 @@ def read_block(path: Path, content: bytes) -> tuple[Tensors, dict[str, Any]]:
     style, block = content[:STYLE_BYTES], content[STYLE_BYTES:]
     remedy = "Copy it again, or enroll the voice anew."
     try:
-        header = msgspec.json.decode(stated_in(block), type=_Header)
+        header = msgspec.json.decode(header_json(block), type=_Header)
         if header.format > FORMAT:
             raise InputError(f"{path} was written by a newer voiceclone. Upgrade voiceclone.")
         offsets = safetensors.numpy.load(block)
@@ -59,8 +60,8 @@ def read_block(path: Path, content: bytes) -> tuple[Tensors, dict[str, Any]]:
     return offsets, header.metadata
 
 
-def stated_in(block: bytes) -> str:
-    """Our entry in safetensors' metadata, which the library gives only for a file of its own."""
+def header_json(block: bytes) -> str:
+    """Our entry in the block's metadata. The library reads metadata only from a whole file."""
     return json.loads(block[8 : _header_end(block)])["__metadata__"][_KEY]
 
 

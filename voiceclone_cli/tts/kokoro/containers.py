@@ -28,7 +28,7 @@ def is_container(path: Path) -> bool:
 
 
 def read_styles(path: Path) -> dict[str, Array]:
-    """Each voice in the file as float32 [510, 256]. One without a name takes the file's."""
+    """The styles in a file, as float32 [510, 256]. An unnamed one is named after the file."""
     if not is_container(path):
         return {path.stem: _style(_raw(path), str(path))}
     check_size(path.stat().st_size, str(path), _MOST_BYTES)

@@ -2,7 +2,12 @@
 
 from voiceclone_cli.store.manifests import manifests
 from voiceclone_cli.tts.family import Family
-from voiceclone_cli.tts.kokoro import export, three_files, voice_file
+from voiceclone_cli.tts.kokoro import three_files, voice_file
+from voiceclone_cli.tts.kokoro.export.kokoro_fastapi import kokoro_fastapi
+from voiceclone_cli.tts.kokoro.export.kokoro_js import kokoro_js
+from voiceclone_cli.tts.kokoro.export.kokoro_onnx import kokoro_onnx
+from voiceclone_cli.tts.kokoro.export.pipelines import kokoro, mlx_audio
+from voiceclone_cli.tts.kokoro.export.sherpa_onnx import sherpa_onnx
 from voiceclone_cli.tts.kokoro.languages import LANGUAGES
 from voiceclone_cli.tts.kokoro.model import Kokoro
 
@@ -20,11 +25,11 @@ FAMILY = Family(
     companions=three_files.companions,
     average_voice=voice_file.mean_voice,
     exporters={
-        "kokoro-onnx": export.kokoro_onnx,
-        "sherpa-onnx": export.sherpa_onnx,
-        "kokoro-js": export.kokoro_js,
-        "kokoro": export.kokoro,
-        "kokoro-fastapi": export.kokoro,
-        "mlx-audio": export.mlx_audio,
+        "kokoro-onnx": kokoro_onnx,
+        "sherpa-onnx": sherpa_onnx,
+        "kokoro-js": kokoro_js,
+        "kokoro": kokoro,
+        "kokoro-fastapi": kokoro_fastapi,
+        "mlx-audio": mlx_audio,
     },
 )

@@ -15,7 +15,7 @@ from voiceclone_cli.base.input import sha256_of
 from voiceclone_cli.base.remedies import run_command
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.tts.kokoro.adapter import STYLE_ALONE, are_usable
-from voiceclone_cli.tts.kokoro.block import stated_in
+from voiceclone_cli.tts.kokoro.block import header_json
 from voiceclone_cli.tts.voice import Metadata, Voice, checked_metadata, parse_json, read_content
 
 _FORMAT = 1  # of the adapter's file
@@ -29,8 +29,8 @@ class _AdapterHeader(msgspec.Struct):
 
 
 def with_companions(path: Path, style: Array, adapter: bool) -> Voice:
-    """The `style` that `path` holds, with the metadata and the adapter that were stored for it."""
-    name, metadata = _find_set(path)
+    """The voice of `style`, from `path`, with the metadata and the adapter stored beside it."""
+    name, metadata = _find_companions(path)
     voice = Voice("kokoro", {"style": style}, metadata)
     if not adapter:
         return voice
@@ -74,19 +74,22 @@ def _metadata_beside(path: Path) -> Metadata:
 
 
 def _describes(metadata: Metadata, path: Path) -> bool:
-    """False for metadata that names another file's digest. The first release's names none."""
+    """Whether `metadata` is that of `path`, by its SHA-256. The oldest states none, and passes."""
     stated = metadata.get("sha256")
     return stated is None or stated == sha256_of(path)
 
 
-def _find_set(path: Path) -> tuple[Path, Metadata]:
-    """The name that the companions go by, also if NAME.bin was renamed, copied or linked."""
+def _find_companions(path: Path) -> tuple[Path, Metadata]:
+    """The path that the companions are named after, and the metadata.
+
+    That is not `path` if NAME.bin was renamed, copied or linked.
+    """
     names = list(dict.fromkeys([path, Path(os.path.realpath(path))]))
     for name in names:
         if (metadata := _metadata_beside(name)) and _describes(metadata, path):
             return name, metadata
     for other in (file for name in names for file in sorted(name.parent.glob("*.bin.json"))):
-        with suppress(InputError):  # another voice's fault
+        with suppress(InputError):  # a damaged file of another voice
             metadata = _metadata_beside(name := other.with_suffix(""))
             if "sha256" in metadata and _describes(metadata, path):
                 return name, metadata
@@ -96,7 +99,7 @@ def _find_set(path: Path) -> tuple[Path, Metadata]:
 def _read_adapter(file: Path, voice_path: Path, style: Array, metadata: Metadata) -> Tensors:
     content = read_content(file)
     try:
-        header = msgspec.json.decode(stated_in(content), type=_AdapterHeader)
+        header = msgspec.json.decode(header_json(content), type=_AdapterHeader)
         if header.format > _FORMAT:
             raise InputError(f"{file} was written by a newer voiceclone. Upgrade voiceclone.")
         found = safetensors.numpy.load(content)

@@ -28,15 +28,14 @@ def read_voices(path: Path, adapter: bool) -> dict[str, Voice]:
     voices = {name: Voice("kokoro", {"style": style}) for name, style in read_styles(path).items()}
     if len(voices) == 1:
         [(name, voice)] = voices.items()
-        voices[name] = _completed(path, voice, adapter)
+        voices[name] = _with_adapter_and_metadata(path, voice, adapter)
     for name, voice in voices.items():  # a preset has no metadata, but its name tells its language
         if not voice.metadata and (lang := preset_language(name) or preset_language(path.stem)):
             voices[name] = replace(voice, metadata={"lang": lang})
     return voices
 
 
-def _completed(path: Path, voice: Voice, adapter: bool) -> Voice:
-    """The style, with the metadata and the adapter that were stored for it."""
+def _with_adapter_and_metadata(path: Path, voice: Voice, adapter: bool) -> Voice:
     if is_container(path) or not has_block(content := read_content(path)):
         return with_companions(path, voice["style"], adapter)
     vectors, metadata = read_block(path, content)
@@ -49,13 +48,13 @@ def voice_bytes(voice: Voice) -> bytes:
     vectors = {name: offset.astype("<f4") for name, offset in offsets(voice).items()}
     if not are_usable(vectors):
         raise VoicecloneError("The voice was not saved: its adapter is not all finite numbers.")
-    # With these two, a voice of three files named its members.
+    # A voice of three files stored the hashes of the other two under these keys.
     metadata = {k: v for k, v in voice.metadata.items() if k not in ("sha256", "adapter")}
     return with_block(storable(voice["style"], STYLE_SHAPE).tobytes(), vectors, stamped(metadata))
 
 
 def mean_voice() -> Voice:
-    """The mean of the makers' English presets: a place to start when they are not at hand."""
+    """The mean of Kokoro's English presets, which is used when they are not installed."""
     with np.load(MEAN_VOICE_PATH) as factors:  # BLAS's sums would vary with its threads
         style = np.einsum("rk,kc->rc", factors["weights"], factors["basis"])
     return Voice("kokoro", {"style": style})

@@ -7,12 +7,12 @@ from voiceclone_cli.tts.kokoro.g2p.dictionary import dictionary
 from voiceclone_cli.tts.kokoro.text import phonemize
 
 _NUMBERS = range(2101)  # far enough for years
-# It cannot look at a word's neighbours, so these get the form that they have in mid-sentence.
+# A lexicon has one pronunciation for a word, so these get the one they have in mid-sentence.
 _WEAK_FORMS = {"a": "ɐ", "an": "ɐn", "the": "ðə", "to": "tə", "in": "ɪn", "i": "ˌI", "am": "ɐm"}
 
 
 def sherpa_lexicon(lang: str, symbols: Set[str]) -> str:
-    """A line for each word, in lower case, with its phonemes apart."""
+    """A line for each word, in lower case, and then its phonemes, separated by spaces."""
     words = dictionary(lang)
     entries = _WEAK_FORMS | {str(number): phonemize(str(number), lang) for number in _NUMBERS}
     # Lower case first, so that "us" is not "US".
@@ -28,7 +28,7 @@ def sherpa_lexicon(lang: str, symbols: Set[str]) -> str:
 
 
 def _regular_forms(word: str) -> Iterator[str]:
-    """The dictionary lists few of these. Those that are no English do no harm."""
+    """A word's regular inflections, which the dictionary mostly lacks. Wrong ones are harmless."""
     if re.search("(?:...ed|...ing|[^su]s|ly|'.*)$", word):
         return
     yield f"{word}'s"
