@@ -1,6 +1,7 @@
 """Choosing the reader for a text that is spoken in one go: subtitles, HTML or Markdown."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,12 +14,16 @@ from voiceclone_cli.text.readers.subtitles import decode_subtitles, is_subtitles
 
 _BOOKS = (".epub", ".pdf", ".docx")
 _SUBTITLES = (".srt", ".vtt")
+_PAGES = (".html", ".htm", ".xhtml")
+_PAGE = re.compile(r"\s*(?:<\?xml[^<>]*>\s*)?<(?:!doctype\s+html|html)\b", re.IGNORECASE)
 
 
 def read_any(text: str, most: float = math.inf, origin: object = "The text") -> Document:
     """By how the text begins. It may have `most` characters, not counting times and tags."""
     if is_subtitles(text):
         return _within(most, read_subtitles(text, origin))
+    if _PAGE.match(text):
+        return _within(most, _read_page(text))
     _within(most, [Block(text)])  # before it is parsed, which takes time
     return read_markdown(text)
 
@@ -43,11 +48,19 @@ def _read_file(path: Path, most: float) -> Document:
             f"{path} is a book or a document ({suffix[1:].upper()}), not plain text.",
             run_command("narrate", to="read it aloud"),
         )
+    if suffix in _PAGES:
+        return _read_page(path)
     content = read_bytes(path, MAX_TEXT_BYTES)
     if suffix in _SUBTITLES:
         return read_subtitles(decode_subtitles(content, path), path)
     text = decode_text(content, path)
     return read_any(text, most, path) if text.strip() else []
+
+
+def _read_page(page: str | Path) -> Document:
+    from voiceclone_cli.text.readers.html import read_html  # with lxml, which few texts need
+
+    return read_html(page)
 
 
 def _within(most: float, document: Document) -> Document:

@@ -4,7 +4,6 @@ What comes before the generator is LSTMs and many small operations, where onnxru
 quicker. It also has to make the harmonic source, whose phase nothing else reproduces.
 """
 
-import logging
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session, relative_error
@@ -30,8 +30,6 @@ from voiceclone_cli.tts.kokoro.graph_names import (
 )
 from voiceclone_cli.tts.trainable import Frames
 
-logger = logging.getLogger(__name__)
-
 _TOLERANCE = 1e-3  # 60 dB
 _PROBE = {FEATURES: (1, 512, 2), SOURCE: (1, 22, 2 * 60 + 1), TIMBRE: (1, 128)}  # 25 ms
 _FRAMES = (PHONEMES, PITCH, ENERGY)
@@ -42,8 +40,10 @@ def open_player(path: Path, threads: int | None, optimize: bool) -> "FastPlayer 
     if optimize:
         try:
             return FastPlayer(path, threads)
-        except (InputError, LookupError, ValueError) as reason:  # quantised, or another export
-            logger.debug("onnxruntime plays all of %s: %r", path, reason)
+        except (InputError, LookupError, ValueError):  # quantised, or another export
+            player = RuntimePlayer(path, threads)  # a damaged file is refused here, with no notice
+            notify("info", f"{path.name} is not Kokoro's float32 export, so it may speak slowly.")
+            return player
     return RuntimePlayer(path, threads)
 
 
