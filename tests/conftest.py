@@ -38,8 +38,11 @@ def _own_cores():
 def _private_folders(tmp_path_factory):
     """Keep the developer's own config and caches out of the tests. The hub's cache stays."""
     home = tmp_path_factory.mktemp("home")
+    (own := home / "voiceclone" / "config.toml").parent.mkdir()
+    own.write_text('[enroll]\ntranscriber = ""\nfeature_model = ""')  # both would be downloaded
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(config, "user_config_path", lambda: home / "config.toml")
+        patch.setattr(config, "user_config_path", lambda: own)
+        patch.setenv("XDG_CONFIG_HOME", str(home))
         patch.setenv("VOICECLONE_CACHE", str(home / "cache"))
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
         yield

@@ -2,33 +2,54 @@
 
 import io
 from base64 import b64decode
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import soundfile
+from msgspec import structs
 
 from tests.support import SAMPLES
 from voiceclone_cli.audio.stretch import WHOLE
 from voiceclone_cli.enrollment.recordings import read_clips
 from voiceclone_cli.enrollment.reference import pooled
+from voiceclone_cli.tts import prompts
+from voiceclone_cli.tts.supertonic import differentiable
+from voiceclone_cli.tts.supertonic import model as supertonic
 
 QUICK = """
 threads = 1
 [enroll]
 models = ["supertonic-3"]
 speaker_encoders = ["spectral"]
+transcriber = ""
 [say]
 flow_steps = 2
 [models.supertonic-3]
 path = '{model}'
 steps = 6
-check_every = 2
 learning_rate = 2e-4
-flow_steps = 2
 """
+WITH_WHISPER = '[enroll]\ntranscriber = "whisper-base"\nfeature_model = "wav2vec2-base"\n'
+
+
+def shorten_recipe(monkeypatch, **changes):
+    """Give Supertonic short prompts and frequent checks."""
+    recipe = replace(supertonic.RECIPE, **{"check_every": 2, "sentences_per_prompt": 1} | changes)
+    monkeypatch.setattr(supertonic, "RECIPE", recipe)
+    monkeypatch.setattr(differentiable, "FLOW_STEPS", 2)
+
+
+def shorten_prompts(monkeypatch):
+    """Leave one short sentence to check by, and one to preview."""
+    brief = {
+        lang: structs.replace(texts, validation=texts.fitting[-1:], preview=texts.fitting[-2:-1])
+        for lang, texts in prompts.stock_texts().items()
+    }
+    monkeypatch.setattr(prompts, "stock_texts", lambda: brief)
 
 
 def reference_of(path, stretch=WHOLE):
-    return pooled(read_clips([path], 60, stretch).clips, 1)
+    return pooled(read_clips([path], 60, stretch).clips)
 
 
 def fail_on_call(monkeypatch, owner, method, number, effect):

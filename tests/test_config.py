@@ -14,7 +14,7 @@ def written(folder, text, name="mine.toml"):
 def test_a_file_changes_only_the_keys_that_it_names(tmp_path):
     mine = load_config(written(tmp_path, "[models.kokoro]\nsteps = 7"))
     default = load_config()
-    assert mine.recipe("kokoro", "kokoro") == overridden(default.recipes["kokoro"], steps=7)
+    assert mine.tuning("kokoro", "kokoro") == {"steps": 7}
     assert mine.models == default.models
 
 
@@ -40,8 +40,8 @@ def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
         ("[enrol]", "unknown key 'enrol'. Did you mean 'enroll'?"),
         ("[enroll]\nsed = 1", "unknown key 'enroll.sed'. Did you mean 'seed'?"),
         ("[models.kokoro]\nstep = 1", "Did you mean 'steps'?"),
-        ("[models.kokoro]\nsteps = -1", "Expected int >= 0 for steps"),
-        ("[models.kokoro]\nlearning_rate = nan", "for learning_rate"),
+        ("[models.kokoro]\nsteps = -1", "Expected int >= 0 for models[...].steps"),
+        ("[models.kokoro]\nlearning_rate = nan", "learning_rate"),
         ("[audio]\nbits = 12", "for audio.bits"),
         ("[models.supertonic3]\nsteps = 1", "Did you mean 'supertonic-3'?"),
         ("models = 3", "for models"),
@@ -61,9 +61,15 @@ def test_a_mistyped_name_gets_the_nearest():
 
 
 def test_flags_are_held_to_the_same_limits():
-    with pytest.raises(InputError, match="steps"):
-        overridden(load_config().recipes["kokoro"], steps=-1)
+    with pytest.raises(InputError, match="seed"):
+        overridden(load_config().enroll, seed=-1)
 
 
 def test_kokoro_is_the_default_model():
     assert load_config().enroll.models[0] == "kokoro"
+
+
+def test_an_earlier_releases_config_opens_and_its_retired_keys_are_named(tmp_path, caplog):
+    text = "[adapter]\nsteps = 9\n[recipes.kokoro]\nsteps = 5\nviews = 3"
+    assert load_config(written(tmp_path, text)).tuning("kokoro") == {"steps": 5}
+    assert "[adapter], recipes.kokoro.views" in caplog.text

@@ -4,27 +4,32 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.enrolling import shorten_recipe
 from tests.models import opened, released
 from tests.support import SAMPLES
 from voiceclone_cli.api.enroll import enroll
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import Events
 from voiceclone_cli.speaker.embedding import speech_of
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.presets import read_presets
-from voiceclone_cli.tts.prompts import load_prompts
+from voiceclone_cli.tts.prompts import prompts_in
 from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("twin", ["v2-small", "v3-small"])
-def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, tmp_path, twin):
+def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(
+    shared, tmp_path, twin, monkeypatch
+):
     from supertonic import TTS
 
+    shorten_recipe(monkeypatch, check_every=15)
     folder, config = shared / "oracles/supertonic" / twin, tmp_path / "trial.toml"
     config.write_text("say.flow_steps = 5\n[recipes.supertonic]\nlearning_rate = 2e-3")
-    model, loss, prompts = opened(folder, config), SpectralEncoder(), load_prompts().fitting[:5]
-    presets = read_presets(model)
+    model, loss = opened(folder, config), SpectralEncoder()
+    presets, prompts = read_presets(model), prompts_in("en", model).fitting[:5]
     spoken = np.concatenate([model.synthesize(prompt, presets["M3"]).samples for prompt in prompts])
     soundfile.write(tmp_path / "goal.wav", spoken, 44_100, "FLOAT")
     (tmp_path / "start").mkdir()
@@ -58,7 +63,7 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(shared, t
 def test_released_supertonic_agrees_with_onnxruntime_and_enrolls(name, tmp_path):
     model = opened(released(name))
     errors = model.differentiable().errors_against_runtime(
-        load_prompts().fitting[0], read_presets(model)["F1"]
+        prompts_in("en", model).fitting[0], read_presets(model)["F1"]
     )
     assert max(errors.values()) < 1e-3
 
@@ -70,11 +75,13 @@ def test_released_supertonic_agrees_with_onnxruntime_and_enrolls(name, tmp_path)
         steps=15,
         keep_pace=True,
     )
-    assert result.after.similarity > result.before.similarity
+    assert result.after.score > result.before.score
 
 
 def test_progress_is_heard_before_any_file_is_read(tmp_path):
     heard = []
     with pytest.raises(InputError, match=r"missing\.wav"):
-        enroll(tmp_path / "missing.wav", progress=lambda stage, *_: heard.append(stage))
+        enroll(
+            tmp_path / "missing.wav", events=Events(lambda progress: heard.append(progress.stage))
+        )
     assert heard == ["Reading the recordings"]

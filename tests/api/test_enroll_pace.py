@@ -1,16 +1,13 @@
 """A voice takes on its reference's pace. The reference is a preset, played slow or fast."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import soundfile
 
+from tests.enrolling import shorten_prompts
 from tests.models import opened
 from voiceclone_cli import enroll
 from voiceclone_cli.audio.analysis.pace import speaking_seconds
-from voiceclone_cli.enrollment import models
-from voiceclone_cli.tts.prompts import load_prompts
 from voiceclone_cli.tts.voice_files import read_voice
 
 pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
@@ -32,10 +29,7 @@ def spoken(model, text, voice, speed=None):
 def test_pace_on_new_text_is_within_a_tenth(
     kokoro_folder, shared, tmp_path, preset, speed, transcript, monkeypatch
 ):
-    # To save time. Fewer validation sentences only make the pace harder to hit.
-    prompts = load_prompts()
-    brief = replace(prompts, validation=prompts.validation[:2], preview=prompts.preview[:1])
-    monkeypatch.setattr(models, "load_prompts", lambda: brief)
+    shorten_prompts(monkeypatch)
     model = opened(kokoro_folder)
     speaker = read_voice(shared / f"kokoro-voices/{preset}.bin")
     soundfile.write(tmp_path / "ref.wav", spoken(model, SAID, speaker, speed), 16_000)

@@ -12,6 +12,7 @@ import soundfile
 
 from tests.enrolling import Page, names_in, write_clip
 from tests.models import opened
+from voiceclone_cli.enrollment import fit
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.tts.supertonic.voice_file import read_voice
 
@@ -22,7 +23,7 @@ def test_it_writes_a_voice_and_a_marked_preview_and_says_what_changed(enroll, tm
     assert names_in(tmp_path) == {"ref.json", "ref.preview.wav"}
     assert "owner has agreed" in run.err
     assert "Open RAIL-M" in run.err
-    assert all(word in run.out for word in ("Before", "After", "Hz", "weaker"))
+    assert all(word in run.out for word in ("Before", "After", "Hz", "speaker encoder would help"))
     assert "\x1b" not in run.out + run.err
     assert "ynthetic" in soundfile.SoundFile(tmp_path / "ref.preview.wav").comment
 
@@ -37,7 +38,8 @@ def test_it_writes_a_voice_and_a_marked_preview_and_says_what_changed(enroll, tm
 def test_the_config_sets_the_steps_and_a_flag_beats_it(enroll):
     result = json.loads(enroll("--json").out)
     assert result["steps"] == 6
-    assert result["after"]["similarity"] > result["before"]["similarity"]
+    assert result["after"]["spectral_match"] > result["before"]["spectral_match"]
+    assert result["after"]["similarity"] is None
     assert json.loads(enroll("--json", "--steps", 3, "--force").out)["steps"] == 3
 
 
@@ -79,9 +81,10 @@ def test_the_pitch_term_steers_supertonic(enroll, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_run_whose_score_stalls_ends_early_with_its_best_voice(enroll, tmp_path):
+def test_a_run_whose_score_stalls_ends_early_with_its_best_voice(enroll, tmp_path, monkeypatch):
+    monkeypatch.setattr(fit, "_PATIENCE_STEPS", 4)
     config = tmp_path / "quick.toml"
-    config.write_text(config.read_text().replace("2e-4", "0") + "patience = 2\n")
+    config.write_text(config.read_text().replace("2e-4", "0"))
     result = json.loads(enroll("--steps", 100, "--keep-pace", "--json").out)
     assert result["steps"] < 20
     assert result["best_step"] == result["steps"] - 4
@@ -100,7 +103,7 @@ def test_presets_are_scored_once_for_each_model(enroll, tiny_model, tmp_path, mo
     assert len(renders) - first == first - 4
 
     copy = shutil.copytree(tiny_model, tmp_path / "copy")
-    scores = partial((tmp_path / "cache").glob, "presets-*/*")
+    scores = partial((tmp_path / "cache").glob, "presets/*")
     assert enroll("--steps", 0, "--force", "--model", copy).code == 0
     assert len(list(scores())) == 4
     vocoder = onnx.load(copy / "onnx/vocoder.onnx")
@@ -125,7 +128,7 @@ def test_the_report_shows_the_run_that_it_came_from(enroll, tmp_path):
     result, page = json.loads(run.out), Page((tmp_path / "pages/r.html").read_bytes())
     assert Path(result["report"]) == Path("pages/r.html")
     assert "clipp" in result["warnings"][0]
-    scores = [f"{result[when]['similarity']:.2f}" for when in ("before", "after")]
+    scores = [f"{result[when]['spectral_match']:.2f}" for when in ("before", "after")]
     assert {*result["warnings"], *scores, "loud & clear.wav", "417", "0.0002"} <= set(page.texts)
 
     recording, start, enrolled = (audio.read() for audio in page.sounds())

@@ -1,18 +1,15 @@
-"""Both stages, on real Kokoro weights."""
+"""The whole fit, on real Kokoro weights."""
 
 import json
-from dataclasses import replace
 
 import pytest
 import soundfile
-from voiceclone_cli.enrollment.stages.style import StyleStage
 
-from tests.enrolling import fail_on_call, press_ctrl_c
+from tests.enrolling import WITH_WHISPER, fail_on_call, press_ctrl_c, shorten_prompts
 from tests.models import opened
 from tests.support import SAMPLES, distance
-from voiceclone_cli.enrollment import loop, models
+from voiceclone_cli.enrollment import fit
 from voiceclone_cli.tts.presets import read_presets
-from voiceclone_cli.tts.prompts import load_prompts
 from voiceclone_cli.tts.voice_files import read_voice, stored_metadata
 
 pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
@@ -20,12 +17,11 @@ pytestmark = [pytest.mark.kokoro, pytest.mark.slow]
 
 @pytest.fixture
 def enroll(cli, kokoro_folder, tmp_path, monkeypatch):
-    prompts = load_prompts()  # fewer, to save time
-    brief = replace(prompts, validation=prompts.fitting[8:9], preview=prompts.fitting[9:10])
-    monkeypatch.setattr(models, "load_prompts", lambda: brief)
+    shorten_prompts(monkeypatch)
+    (tmp_path / "own.toml").write_text(WITH_WHISPER)
     samples, rate = soundfile.read(SAMPLES / "ref.wav")
     soundfile.write(tmp_path / "ref.wav", samples[: 4 * rate], rate)
-    common = ("--model", "kokoro", "--no-verify", "--lang", "en-US")
+    common = ("--model", "kokoro", "--no-verify", "--lang", "en-US", "--config", "own.toml")
     return lambda *options: cli("enroll", "ref.wav", *common, *options)
 
 
@@ -58,17 +54,16 @@ def test_the_adapter_nears_the_sample_and_say_plays_it(enroll, cli, campplus, tm
 def test_without_an_encoder_a_run_that_is_stopped_while_adapting_resumes(
     enroll, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(StyleStage, "_lost_words", lambda *_: 0)  # Whisper takes long
     options = ("--speaker-encoder", "spectral", "--steps", 4)
     summary = enroll(*options, "-o", "unbroken.bin").out
-    assert all(word in summary for word in ("Spectral match", "Before", "Style alone", "Adapted"))
+    assert all(word in summary for word in ("spectral match", "Before", "Style alone", "Adapted"))
     assert "similarity" not in summary.lower()
 
     with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
+        fail_on_call(patch, fit, "_stepped", 4, press_ctrl_c)
         assert "step 3 of 4" in enroll(*options).err
     with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 2, press_ctrl_c)  # only one is left
+        fail_on_call(patch, fit, "_stepped", 2, press_ctrl_c)  # only one is left
         assert enroll(*options, "--resume").code == 0
     assert (tmp_path / "ref.bin").read_bytes() == (tmp_path / "unbroken.bin").read_bytes()
 

@@ -16,7 +16,7 @@ from voiceclone_cli.enrollment.stages.style import StyleStage
 
 from tests.enrolling import QUICK, fail_on_call, write_clip
 from voiceclone_cli.base.errors import VoicecloneError
-from voiceclone_cli.enrollment import loop
+from voiceclone_cli.enrollment import fit
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.tts.voice_files import stored_metadata
 
@@ -82,7 +82,7 @@ def test_ctrl_c_keeps_what_is_done_and_the_same_command_ends_as_an_unbroken_run(
 
     with monkeypatch.context() as patch:
         patch.setattr(ThreadPoolExecutor, "shutdown", announce_shutdown)
-        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
+        fail_on_call(patch, fit, "_stepped", 4, press_ctrl_c)
         run = each(*steps)
     assert run.code == 130
     assert "1 of 2 voices" in run.err

@@ -9,16 +9,15 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.enrolling import fail_on_call, press_ctrl_c
+from tests.enrolling import fail_on_call, press_ctrl_c, shorten_recipe
 from tests.support import full_disk
-from voiceclone_cli.enrollment import loop
-from voiceclone_cli.enrollment.losses.guards import RoughnessGuard
+from voiceclone_cli.enrollment import fit
 from voiceclone_cli.tts.supertonic.voice_file import read_voice
 
 
 def steps_taken(monkeypatch):
-    steps, step = [], loop.step
-    monkeypatch.setattr(loop, "step", lambda *given: steps.append(given[1].step) or step(*given))
+    steps, step = [], fit._stepped
+    monkeypatch.setattr(fit, "_stepped", lambda *given: steps.append(given[2].step) or step(*given))
     return steps
 
 
@@ -27,12 +26,12 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
     enroll = partial(enroll, "--keep-pace")
     enroll("-o", "unbroken.json")
     with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
+        fail_on_call(patch, fit, "_stepped", 4, press_ctrl_c)
         run = enroll()
     assert run.code == 130
     assert "step 3 of 6" in run.err
     kept = read_voice(tmp_path / "ref.json").metadata
-    assert (kept["steps"], kept["finished"]) == (3, False)
+    assert (kept["steps"], kept["finished"]) == (2, False)  # the last that was checked
 
     assert "--resume" in enroll().err
     assert "differs in its settings" in enroll("--resume", "--seed", 1).err
@@ -48,30 +47,14 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
 
 
 @pytest.mark.slow
-def test_the_first_step_sets_the_guards_once_even_if_it_is_resumed(enroll, tmp_path, monkeypatch):
-    enroll = partial(enroll, "--steps", 2)
-    enroll("-o", "unbroken.json")
-    with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 1, press_ctrl_c)
-        assert "step 0 of 2" in enroll().err
-
-    guards, call = [], RoughnessGuard.__call__
-    monkeypatch.setattr(RoughnessGuard, "__call__", lambda g, x: guards.append(g) or call(g, x))
-    assert enroll("--resume").code == 0
-    assert guards[0] is guards[1] is not None
-    assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
-
-
-@pytest.mark.slow
 def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
     enroll, campplus, tmp_path, monkeypatch
 ):
-    config = tmp_path / "quick.toml"
-    config.write_text(config.read_text() + "room_noise = 1\n")
+    shorten_recipe(monkeypatch, with_room_noise=True)
     enroll = partial(enroll, "--speaker-encoder", campplus, "--threads", 2, "--steps", 2)
     assert json.loads(enroll("-o", "unbroken.json", "--json").out)["best_step"] == 2
     with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 2, press_ctrl_c)
+        fail_on_call(patch, fit, "_stepped", 2, press_ctrl_c)
         assert enroll().code == 130
     assert enroll("--resume").code == 0
     assert (tmp_path / "ref.json").read_bytes() == (tmp_path / "unbroken.json").read_bytes()
@@ -80,27 +63,27 @@ def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
 @pytest.mark.slow
 def test_a_checkpoint_outlives_a_change_of_recipe(enroll, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
+        fail_on_call(patch, fit, "_stepped", 4, press_ctrl_c)
         enroll("--keep-pace")
-    config, steps = tmp_path / "quick.toml", steps_taken(monkeypatch)
-    config.write_text(config.read_text() + "views = 1\n")
+    shorten_recipe(monkeypatch, views=1)
+    steps = steps_taken(monkeypatch)
     result = json.loads(enroll("--keep-pace", "--resume", "--steps", 1, "--json").out)
-    assert (steps, result["steps"], result["best_step"]) == ([], 3, 3)
+    assert (steps, result["steps"], result["best_step"]) == ([], 3, 2)
 
 
 @pytest.mark.slow
-def test_a_checkpoint_of_format_1_goes_on_from_its_step(cli, shared, tmp_path, monkeypatch):
+def test_a_checkpoint_of_format_1_goes_on_from_its_best_voice(cli, shared, tmp_path):
     release = shared / "released/e6ada09"
     with np.load(shutil.copy(release / "unfinished.json.checkpoint", tmp_path)) as arrays:
-        done = len(json.loads(arrays["header"].tobytes())["history"]["similarities"])
-    steps, options = steps_taken(monkeypatch), ("--resume", "--config", release / "twin.toml")
+        best = arrays["best/style_ttl"]
+    options = ("--resume", "--steps", 0, "--config", release / "twin.toml")
     assert cli("enroll", release / "ref.flac", "-o", "unfinished.json", *options).code == 0
-    assert steps[0] == done > 0
+    assert np.array_equal(read_voice(tmp_path / "unfinished.json")["style_ttl"], best)
 
 
 def test_a_checkpoint_from_a_later_version_says_so(enroll, tmp_path):
     with (tmp_path / "ref.json.checkpoint").open("wb") as file:
-        np.savez(file, header=np.frombuffer(b'{"format": 4}', np.uint8))
+        np.savez(file, header=np.frombuffer(b'{"format": 5}', np.uint8))
     assert "Upgrade voiceclone" in enroll("--resume").err
 
 
@@ -115,18 +98,18 @@ def test_a_damaged_checkpoint_gets_the_remedy(enroll, tmp_path):
 def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_voice(
     enroll, tmp_path, monkeypatch
 ):
-    fail_on_call(monkeypatch, loop, "total_loss", 4, lambda loss: replace(loss, value=np.nan))
+    fail_on_call(monkeypatch, fit, "total_loss", 4, lambda loss: replace(loss, value=np.nan))
     run = enroll("--keep-pace")
     assert run.code == 1
     assert "non-finite" in run.err
     metadata = read_voice(tmp_path / "ref.json").metadata
-    assert (metadata["steps"], metadata["finished"]) == (3, False)
+    assert (metadata["steps"], metadata["finished"]) == (2, False)
 
 
 @pytest.mark.slow
 def test_a_full_disk_loses_neither_the_earlier_voice_nor_the_run(enroll, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 2, press_ctrl_c)
+        fail_on_call(patch, fit, "_stepped", 2, press_ctrl_c)
         enroll()
     earlier = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for flag in ("--resume", "--force"):

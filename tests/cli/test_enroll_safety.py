@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from voiceclone_cli.enrollment.results import reporting
 
-from tests.enrolling import Page, fail_on_call, press_ctrl_c, reference_of, write_clip
+from tests.enrolling import Page, fail_on_call, press_ctrl_c, write_clip
 from voiceclone_cli.base import output as files
-from voiceclone_cli.enrollment import loop
+from voiceclone_cli.enrollment import fit, write
 from voiceclone_cli.tts.voice_files import stored_metadata
 
 
@@ -27,11 +26,11 @@ def run_out_of_memory(_):
 @pytest.mark.parametrize(
     "failure",
     [
-        (loop, "step", 1, press_ctrl_c),
-        (loop, "step", 3, press_ctrl_c),
-        (loop, "total_loss", 2, not_finite),
-        (loop, "step", 2, run_out_of_memory),
-        (reporting, "evaluate", 1, press_ctrl_c),
+        (fit, "_stepped", 1, press_ctrl_c),
+        (fit, "_stepped", 3, press_ctrl_c),
+        (fit, "total_loss", 2, not_finite),
+        (fit, "_stepped", 2, run_out_of_memory),
+        (write, "measure", 1, press_ctrl_c),
     ],
 )
 def test_a_finished_voice_is_replaced_only_by_another(enroll, tmp_path, monkeypatch, failure):
@@ -69,45 +68,11 @@ def test_a_checkpoint_that_a_scanner_holds_does_not_end_the_fit(enroll, tmp_path
     assert stored_metadata(tmp_path / "ref.json")["finished"]
 
 
-def as_format_2(checkpoint, samples_digest):
-    with np.load(checkpoint) as stored:
-        arrays = dict(stored)
-    header = json.loads(arrays["header"].tobytes()) | {"format": 2}
-    header["inputs"]["recordings"] = samples_digest
-    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
-    with Path(checkpoint).open("wb") as file:
-        np.savez(file, **arrays)
-    return arrays
-
-
-def test_a_checkpoint_of_format_2_must_match_the_samples_of_one_clip(enroll, monkeypatch):
-    with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 2, press_ctrl_c)
-        enroll()
-    as_format_2("ref.json.checkpoint", "of other samples")
-    assert "differs in its recordings" in enroll("--resume").err
-    as_format_2("ref.json.checkpoint", reference_of(Path("ref.wav")).digest)
-    assert json.loads(enroll("--resume", "--steps", 0, "--json").out)["steps"] == 1
-
-
-def test_one_of_several_clips_goes_on_from_its_best_voice(enroll, tmp_path, monkeypatch):
-    write_clip(tmp_path / "more.wav", 2)
-    with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 4, press_ctrl_c)
-        enroll("more.wav", "--keep-pace")
-    arrays = as_format_2("ref.json.checkpoint", "of an equal share of each")
-    starts, step = [], loop.step
-    monkeypatch.setattr(loop, "step", lambda *given: starts.append(given[1].voice) or step(*given))
-    assert enroll("more.wav", "--keep-pace", "--resume", "--steps", 1).code == 0
-    assert np.array_equal(starts[0]["style_ttl"], arrays["0/best/style_ttl"])
-    assert not np.array_equal(starts[0]["style_ttl"], arrays["0/start/style_ttl"])
-
-
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
 def test_what_is_made_from_a_private_recording_is_private(enroll, tmp_path, monkeypatch):
     Path("ref.wav").chmod(0o600)
     with monkeypatch.context() as patch:
-        fail_on_call(patch, loop, "step", 1, press_ctrl_c)
+        fail_on_call(patch, fit, "_stepped", 1, press_ctrl_c)
         enroll()
     modes = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.glob("ref.*")}
     enroll("--resume", "--steps", 0, "--report", "ref.html")

@@ -14,7 +14,7 @@ import voiceclone_cli
 from tests.enrolling import fail_on_call, names_in, write_clip
 from tests.support import ROOT, SAMPLES, piped
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.enrollment import loop
+from voiceclone_cli.enrollment import fit
 from voiceclone_cli.formats.arrays import npy_bytes
 
 
@@ -94,7 +94,7 @@ def test_a_signal_to_stop_does_what_ctrl_c_does(enroll, tmp_path, monkeypatch, n
         os.kill(os.getpid(), number)
 
     earlier = signal.signal(number, signal.SIG_DFL)
-    fail_on_call(monkeypatch, loop, "step", 3, send)
+    fail_on_call(monkeypatch, fit, "_stepped", 3, send)
     run = enroll()
     assert signal.signal(number, earlier) is signal.SIG_DFL
     assert run.code == 130 and "--resume" in run.err
@@ -120,7 +120,7 @@ def test_a_second_enrollment_to_one_name_is_refused(enroll, tmp_path, monkeypatc
         refusals.extend(voiceclone_cli.enroll_each("in", ".", **options).outcomes)
         return state
 
-    fail_on_call(monkeypatch, loop, "step", 1, start_another)
+    fail_on_call(monkeypatch, fit, "_stepped", 1, start_another)
     if first_is_batch:
         assert voiceclone_cli.enroll_each("in", ".", **options).outcomes[0].status == "enrolled"
     else:

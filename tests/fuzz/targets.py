@@ -16,7 +16,6 @@ from random import Random
 import cbor2
 import numpy as np
 import safetensors.numpy
-from voiceclone_cli.enrollment.state import Calibration, Check, State
 
 from tests import nsf_support as nsf
 from tests.fuzz.damage import either, in_zip, of_bytes, of_cells, of_instructions, of_values
@@ -27,10 +26,11 @@ from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.mel_files import read_mel
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.config.settings import load_config
-from voiceclone_cli.enrollment.checkpoint import load_checkpoint, save_checkpoint
-from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard
+from voiceclone_cli.enrollment.checkpoint import Checkpoint
+from voiceclone_cli.enrollment.fit import State
+from voiceclone_cli.enrollment.recordings import Selection
+from voiceclone_cli.enrollment.scores import Check
 from voiceclone_cli.formats.arrays import npy_bytes
-from voiceclone_cli.ops.adam import Adam
 from voiceclone_cli.speech.models import SpeechModels
 from voiceclone_cli.text.transcripts import read_transcript
 from voiceclone_cli.tts.kokoro import voice_file as kokoro
@@ -81,10 +81,9 @@ def transcript(path):
 
 
 def enrollment(path):
-    for state in load_checkpoint(path, INPUTS):
-        for voice in (state.start, state.voice, state.best):
-            assert {name: style.shape for name, style in voice.items()} == {"style": (2, 3)}
-        assert all(adam.mean.shape == adam.mean_square.shape for adam in state.moments.values())
+    state = Checkpoint(path, INPUTS).load(Selection([], []), restart=False)
+    for voice in (state.voice, state.best):
+        assert {name: style.shape for name, style in voice.items()} == {"style": (2, 3)}
 
 
 def supertonic_voice(path):
@@ -198,11 +197,10 @@ def of_safetensors(**arrays):
 
 def of_enrollment():
     voice = Voice("kokoro", {"style": np.ones((2, 3), np.float32)})
-    calibration = Calibration(("F1",), 4.0, LoudnessGuard(), RoughnessGuard(200.0, -2.0))
-    learnt = {"timbre": Adam.start(voice["style"])}, {"speaker": np.ones(4)}
-    state = State(voice, voice, voice, calibration, *learnt, (0.5,), (Check(1, 0.5, 0.5),))
+    learnt = {"mean": np.ones(6)}, {"speaker": np.ones(4)}
+    state = State(voice, voice, *learnt, (0.5,), (Check(1, 0.5, 0.5),))
     with tempfile.TemporaryDirectory() as folder:
-        save_checkpoint(path := Path(folder, "checkpoint"), INPUTS, [state])
+        Checkpoint(path := Path(folder, "checkpoint"), INPUTS).save(state)
         content = path.read_bytes()
     arrays = dict(np.load(io.BytesIO(content)))
     header = of_json(json.loads(arrays["header"].tobytes()))

@@ -1,31 +1,34 @@
+import json
 import re
 
-from voiceclone_cli.tts.kokoro.text import phonemize
-from voiceclone_cli.tts.prompts import load_prompts
+import pytest
 
-PROMPTS = load_prompts()
-EVERY = PROMPTS.fitting + PROMPTS.validation + PROMPTS.preview
+from voiceclone_cli.tts.kokoro.text import PROMPT_PHONEMES_PATH, phonemize
+from voiceclone_cli.tts.prompts import PROBE, stock_texts
+
+ENGLISH, STORED = stock_texts()["en"], json.loads(PROMPT_PHONEMES_PATH.read_bytes())
+EVERY = ENGLISH.fitting + ENGLISH.validation + ENGLISH.preview
 AMERICAN_PHONEMES = "pbtdkɡfvθðszʃʒhʧʤmnŋlɹwjT" + "iɪɛæɑɔʊuʌəɜAIOWY"
 
 
 def test_stored_phonemes_are_current():
     """If not, run scripts/phonemize_prompts.py."""
-    for prompt in (*EVERY, PROMPTS.tuning, PROMPTS.probe):
-        assert prompt.phonemes == phonemize(prompt.text, "en")
+    assert {text: phonemize(text, "en") for text in (*EVERY, ENGLISH.tuning, PROBE)} == STORED
 
 
-def test_no_prompt_is_used_twice():
-    assert (len(PROMPTS.fitting), len(PROMPTS.validation), len(PROMPTS.preview)) == (20, 3, 3)
-    assert len(set(EVERY)) == len(EVERY)
+@pytest.mark.parametrize("lang", stock_texts())
+def test_no_prompt_is_used_twice(lang):
+    texts = stock_texts()[lang]
+    every = texts.fitting + texts.validation + texts.preview
+    assert len(set(every)) == len(every)
 
 
 def test_prompts_are_plain_words_of_the_right_length():
-    for prompt in EVERY:
-        assert re.fullmatch(r"[A-Za-z,' ]+[.?]", prompt.text)
-        fewest, most = (6, 8) if prompt in PROMPTS.fitting else (10, 13)
-        assert fewest <= len(prompt.text.split()) <= most
+    for text in EVERY:
+        assert re.fullmatch(r"[A-Za-z,' ]+[.?]", text)
+        fewest, most = (6, 8) if text in ENGLISH.fitting else (10, 13)
+        assert fewest <= len(text.split()) <= most
 
 
 def test_fitting_hears_every_phoneme():
-    heard = set("".join(prompt.phonemes for prompt in PROMPTS.fitting))
-    assert set(AMERICAN_PHONEMES) <= heard
+    assert set(AMERICAN_PHONEMES) <= set("".join(STORED[text] for text in ENGLISH.fitting))

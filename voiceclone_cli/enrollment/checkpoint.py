@@ -29,7 +29,7 @@ _AGAIN = (give("force", True, to="start again"), omit("resume"))
 
 class _Header(msgspec.Struct):
     format: int
-    inputs: dict[str, str]
+    inputs: dict[str, str] = {}
     similarities: tuple[float, ...] = ()
     checks: tuple[Check, ...] = ()
 

@@ -17,7 +17,7 @@ def step(slopes, number=0, running=None):
 
     def pullback(grads):
         passes.append(None)
-        return {"x": GAINS * grads["y"]}
+        return GAINS * grads["y"]
 
     terms = [along(axis, slope) for axis, slope in enumerate(slopes)]
     loss = Balanced(terms, 1.5, pullback, number)({"y": np.ones(3)}, None, running or {})

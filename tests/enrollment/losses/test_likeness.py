@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
-from voiceclone_cli.enrollment.target import Target
 
 from tests.enrolling import reference_of
 from tests.support import SAMPLES, assert_pullback
 from voiceclone_cli.audio.features.speech import room_noise
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.enrollment.losses.guards import LoudnessGuard, RoughnessGuard, rumble_guard
-from voiceclone_cli.enrollment.losses.likeness import Likeness, speech_in
-from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, total_loss
+from voiceclone_cli.enrollment.losses.likeness import Likeness
+from voiceclone_cli.enrollment.losses.pitch import PitchLoss
+from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, signals_of, total_loss
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 
@@ -28,9 +27,9 @@ def test_the_whole_loss_has_an_exact_gradient(campplus, rng):
     earlier = {"speaker": rng.standard_normal(192) / 14, "spectral": rng.standard_normal(60) / 10}
 
     def run(wav):
-        speech, pullback = speech_in(wav, 24_000)
-        loss = total_loss(terms, {SPEECH: speech}, np.random.default_rng(0), earlier)
-        return loss.value, pullback(loss.gradients[SPEECH])
+        signals, pullback = signals_of(wav, 24_000)
+        loss = total_loss(terms, signals, np.random.default_rng(0), earlier)
+        return loss.value, pullback(loss.gradients)
 
     assert_pullback(lambda x: run(x)[0], wav, lambda grad: grad * run(wav)[1], 1e-5, step=1e-10)
 
@@ -46,8 +45,8 @@ def test_steps_aim_at_the_short_target_and_scores_at_the_whole(rng):
 @pytest.mark.parametrize("semitones", [-2, 2])
 def test_descending_the_pitch_term_moves_a_tone_toward_the_recording(semitones, rng):
     reference = reference_of(SAMPLES / "ref.wav")
-    recipe = load_config().recipe("supertonic")
-    term = Target(reference, SpectralEncoder(), recipe, seed=0).likenesses[-1]
+    pitch = PitchLoss(reference.pitch)
+    term = Likeness("pitch", pitch, reference.embedding(pitch))
     hertz, time = reference.pitch * 2 ** (semitones / 12), np.arange(8000) / 16_000
 
     def tone(hertz):

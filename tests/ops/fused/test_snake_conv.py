@@ -34,8 +34,8 @@ def test_its_pullback_is_the_slope(length, kernel, dilation, rng):
         return np.vdot(grad, conv(measured(x), *style)[0].values)
 
     with using_threads(2):
-        gradients = conv(measured(point[0]), *point[1:])[1](grad)
-    for index, gradient in enumerate(gradients):
+        d_x, *by_span = conv(measured(point[0]), *point[1:])[1](grad, 3)
+    for index, gradient in enumerate([d_x, *(spans.sum(axis=0) for spans in by_span)]):
         change = 1e-6 * rng.normal(size=gradient.shape)
         slope = (loss(index, change) - loss(index, -change)) / 2
         assert np.vdot(gradient, change) == pytest.approx(slope, rel=1e-5)

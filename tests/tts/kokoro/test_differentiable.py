@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -27,16 +29,11 @@ def test_with_the_source_injected_the_waveform_is_within_60_db(chain):
 
 
 def test_with_an_adapter_the_decoder_is_as_near_the_player_as_its_source_allows(model, chain, rng):
-    decoder, plain = chain.decoder, model.blend([mean_voice()])
-    voice = decoder.with_adapter(plain)
-    changes = {
-        name: rng.standard_normal(x.shape, np.float32) / 2 for name, x in offsets(voice).items()
-    }
-    assert sum(change.size for change in changes.values()) == 37_396
-    voice = decoder.moved(voice, changes | {"timbre": np.ones(128, np.float32)})
-    assert voice["style"] is plain["style"]
+    plain, rates = model.blend([mean_voice()]), chain.layout.rates
+    voice = chain.stepped(plain, 0.4 * rates * rng.standard_normal(len(rates), np.float32))
+    assert sum(x.size for x in offsets(voice).values()) == 37_396
 
-    wav = decoder(decoder.frames(PROMPT, voice)[0], voice)
+    wav, _ = chain.vjp(chain.frames(PROMPT, voice)[0], voice)
     # Moving the style by 1e-5 changes onnxruntime's own output by 23 dB; a source computed in
     # NumPy is 9 dB off.
     assert distance(wav, model.synthesize(PROMPT, voice).samples) < 10 ** (-15 / 20)
@@ -52,24 +49,33 @@ def test_the_timbre_descends_its_gradient(model, chain):
 
 
 @pytest.mark.slow
-def test_the_fused_generator_has_the_gradients_of_the_graph(chain, monkeypatch, rng):
-    decoder, voice = chain.decoder, mean_voice()
-    frames = decoder.speech(PROMPT, voice)
-    assert chain.generator is not None
-    wav, pullback = decoder.vjp(frames, voice)
-    monkeypatch.setattr(chain, "generator", None)
-    expected, pull_expected = decoder.vjp(frames, voice)
+def test_the_fused_generators_spans_add_up_to_the_gradient_of_the_graph(chain, monkeypatch, rng):
+    voice = mean_voice()
+    frames = chain.source(PROMPT, voice)
+    wav, pullback = chain.vjp(frames, voice)
+    monkeypatch.setattr(chain, "_decoder", replace(chain._decoder, generator=None))
+    expected, pull_expected = chain.vjp(frames, voice)
     assert distance(wav, expected) < 1e-3
 
     grad = rng.standard_normal(len(wav), np.float32)
-    found, wanted = pullback(grad), pull_expected(grad)
-    assert found.keys() == wanted.keys()
-    assert max(distance(found[name], wanted[name]) for name in wanted) < 1e-2
+    by_span, [wanted] = pullback(grad), pull_expected(grad)
+    assert len(by_span) == len(frames.phonemes) // 2
+    layers = (np.split(x, chain.layout.layers) for x in (by_span.sum(axis=0), wanted))
+    assert max(map(distance, *layers)) < 1e-2
+
+
+def test_settling_moves_an_adapter_into_the_timbre_and_keeps_the_sound(model, chain, rng):
+    start, rates = model.blend([mean_voice()]), chain.layout.rates
+    frames = chain.source(PROMPT, start)
+    voice = chain.stepped(start, 0.1 * rates * rng.standard_normal(len(rates), np.float32))
+    wav, pullback = chain.vjp(frames, voice)
+    settled = chain.settled(start, voice, [pullback(wav)])
+    assert distance(model.part(settled, "timbre"), model.part(voice, "timbre")) > 0.01
+    assert distance(chain.vjp(frames, settled)[0], wav) < 1e-3
 
 
 def test_cutting_the_silence_keeps_all_the_speech(chain):
-    decoder, voice = chain.decoder, mean_voice()
-    whole, speech = decoder.frames(PROMPT, voice)[0], decoder.speech(PROMPT, voice)
+    whole, speech = chain.frames(PROMPT, mean_voice())[0], chain.source(PROMPT, mean_voice())
     assert len(speech.pitch) < 0.75 * len(whole.pitch)
     assert (speech.energy > 3).sum() >= 0.97 * (whole.energy > 3).sum()
 

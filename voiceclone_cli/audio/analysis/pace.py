@@ -34,7 +34,17 @@ def speaking_seconds(x: Array) -> float:
 
 def count_syllables(x: Array) -> float:
     """An estimate, from the voiced peaks of loudness. 0 if nothing is voiced."""
+    return _syllables(*_analyse(x))
+
+
+def syllable_rate(x: Array) -> float | None:
+    """Syllables for each second of speaking. None if nothing is voiced."""
     spectra, voiced, speaking = _analyse(x)
+    count = _syllables(spectra, voiced, speaking)
+    return float(count / (speaking.sum() * FRAME_SECONDS)) if count else None
+
+
+def _syllables(spectra: Array, voiced: Array, speaking: Array) -> float:
     if not speaking.any():
         return 0.0
     bell = np.exp(-0.5 * (np.arange(-4, 5) / SMOOTHING_FRAMES) ** 2)
@@ -44,12 +54,6 @@ def count_syllables(x: Array) -> float:
     count = np.interp(prominences[is_vowel], PROMINENCE_DB, (0, 1)).sum()
     rate = count / (speaking.sum() * FRAME_SECONDS)
     return float(count * SYLLABLES_PER_PEAK * (rate / PIVOT_RATE) ** STRETCH)
-
-
-def syllable_rate(x: Array) -> float | None:
-    """Syllables for each second of speaking. None if nothing is voiced."""
-    seconds = speaking_seconds(x)
-    return count_syllables(x) / seconds or None if seconds else None
 
 
 def find_peaks(y: Array) -> tuple[Array, Array]:
