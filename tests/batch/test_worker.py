@@ -6,13 +6,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from voiceclone_cli.enrollment.job import Job
 
 from tests.enrolling import write_clip
-from voiceclone_cli.base.events import collecting_warnings
+from voiceclone_cli.base.events import Events, collecting_warnings
 from voiceclone_cli.batch import cluster, worker
-from voiceclone_cli.config.settings import load_config
-from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.options import EnrollOptions
 from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.recordings import text_beside
 from voiceclone_cli.enrollment.result import Enrolled, LeftOut, Measures
@@ -42,9 +40,11 @@ def enroll(monkeypatch, tmp_path, texts):
         described = (None, "kokoro", "spectral", "", [], 2, 2, *[measures] * 3, [], warnings)
         return Enrolled(outputs.voice, outputs.preview, *described, **adapted, left_out=left_out)
 
-    dask = SimpleNamespace(state=SimpleNamespace(tasks={0: None}), get_current_task=lambda: 0)
+    dask = SimpleNamespace(
+        state=SimpleNamespace(tasks={0: None}, nthreads=1), get_current_task=lambda: 0
+    )
     monkeypatch.setattr(worker, "get_worker", lambda: dask)
-    monkeypatch.setattr(worker, "tried", lambda models: None)
+    monkeypatch.setattr(worker, "open_models", lambda options: None)
     monkeypatch.setattr(worker, "run_job", fit)
     client = object.__new__(cluster.Cluster)
     client._own_model = None
@@ -56,10 +56,9 @@ def enroll(monkeypatch, tmp_path, texts):
     def enroll(*names, adapt=True):
         for name in names:
             write_clip(tmp_path / name)
-        job = Job([tmp_path / name for name in names], tmp_path / "ann.bin", adapt=adapt)
-        response = worker.enroll_on_worker(
-            Models(load_config(), threads=1), sent(cluster._pack(job))
-        )
+        job = EnrollOptions([tmp_path / name for name in names], tmp_path / "ann.bin", adapt=adapt)
+        request = cluster._pack(job, EnrollOptions([], adapt=adapt, events=Events()))
+        response = worker.enroll_on_worker(sent(request))
         (done := Future()).set_result(sent(response))
         return client.collect(Outputs(job.output), done)
 

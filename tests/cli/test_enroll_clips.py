@@ -67,6 +67,7 @@ def test_a_folder_without_recordings_is_refused(enroll, tmp_path):
     assert (run.code, "empty holds no recordings" in run.err) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "seconds"), [(9, 1), (4, 2)])
 def test_short_clips_add_to_a_long_one(used, count, seconds):
     soundfile.write("long.wav", np.resize(SPEECH, 45 * RATE), RATE)
@@ -81,6 +82,7 @@ def test_clips_of_a_second_are_enough_together(used):
     assert used("short")["speech_seconds"] > 6
 
 
+@pytest.mark.slow
 def test_speech_is_used_up_to_the_limit_and_the_rest_is_named(used):
     soundfile.write("long.wav", np.resize(SPEECH, 50 * RATE), RATE)
     soundfile.write("longer.wav", np.resize(SPEECH[RATE:], 55 * RATE), RATE)
@@ -90,6 +92,7 @@ def test_speech_is_used_up_to_the_limit_and_the_rest_is_named(used):
     assert "over the limit of 60 s" in reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("person", "stranger", "hertz"), [(1998, 3005, 200), (2414, 533, 120)])
 def test_a_strangers_clip_is_left_out(used, shared, encoder, person, stranger, hertz):
     own = sorted((shared / f"speech/{person}").iterdir())[:2]

@@ -135,9 +135,7 @@ def test_a_worker_drops_its_job_when_the_client_is_interrupted(
         return 1
 
     monkeypatch.setattr(cluster.Cluster, "capacity", capacity)
-    config = tmp_path / "quick.toml"
-    config.write_text(config.read_text() + "patience = 1_000_000\n")
-    run = each("--scheduler", scheduler.scheduler_address, "--model", "model", "--steps", 10**6)
+    run = each("--scheduler", scheduler.scheduler_address, "--model", "model", "--steps", 3000)
     assert run.code == 130
     deadline = time.monotonic() + 120  # reached only when the test fails
     while is_fitting():

@@ -12,17 +12,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from voiceclone_cli.enrollment.stages.style import StyleStage
 
-from tests.enrolling import QUICK, fail_on_call, write_clip
+from tests.enrolling import QUICK, fail_on_call, shorten_recipe, write_clip
 from voiceclone_cli.base.errors import VoicecloneError
-from voiceclone_cli.enrollment import fit
-from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment import fit, verification
 from voiceclone_cli.tts.voice_files import stored_metadata
 
 
 @pytest.fixture
-def each(cli, tmp_path, tiny_model):
+def each(cli, tmp_path, tiny_model, monkeypatch):
+    shorten_recipe(monkeypatch)
     write_clip(tmp_path / "in/ann.wav")
     (tmp_path / "quick.toml").write_text(QUICK.format(model=tiny_model))
     return lambda *more: cli("enroll", "--each", "in", "-o", "out", "--config", "quick.toml", *more)
@@ -89,7 +88,7 @@ def test_ctrl_c_keeps_what_is_done_and_the_same_command_ends_as_an_unbroken_run(
     assert not stored_metadata(tmp_path / "out/bo.json")["finished"]
 
     with monkeypatch.context() as patch:
-        patch.setattr(StyleStage, "begin", lambda *_: pytest.fail("started again"))
+        fail_on_call(patch, fit, "_stepped", 3, lambda _: pytest.fail("it started again"))
         assert statuses(each(*steps, "--json")) == {"ann": "skipped", "bo": "enrolled"}
     cli("enroll", "in/bo.wav", "--config", "quick.toml", *steps)
     assert (tmp_path / "out/bo.json").read_bytes() == (tmp_path / "bo.json").read_bytes()
@@ -166,7 +165,7 @@ def test_a_file_that_is_not_ours_is_left_alone(each, tmp_path, name):
         (("--presets", "nowhere"), "holds no .json voice files"),
         (("--config", "in/ann.wav"), "not UTF-8"),
         (("--each", "nowhere"), "cannot be listed"),
-        (("-o", "quick.toml"), "give -o a folder"),
+        (("-o", "quick.toml"), "need a folder. Give -o"),
         (("-o", "quick.toml/out"), "cannot be written"),
         (("--report", "r.html"), "--report is for one voice"),
     ],
@@ -181,11 +180,11 @@ def test_a_fault_common_to_all_is_one_message_up_front(each, tmp_path, tiny_mode
 
 
 def test_a_model_that_fails_its_check_ends_the_batch(each, tmp_path, monkeypatch):
-    def disagree(_):
+    def disagree(*_):
         raise VoicecloneError("The vocoder gives other results.")
 
     write_clip(tmp_path / "in/bo.wav")
-    monkeypatch.setattr(Models, "verify", disagree)
+    monkeypatch.setattr(verification, "verify_once", disagree)
     run = each()
     assert (run.code, run.out, run.err.count("other results")) == (1, "", 1)
 

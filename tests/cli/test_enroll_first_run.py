@@ -95,7 +95,7 @@ def test_a_stretch_is_cut_out_and_the_whole_files_transcript_is_not_used(enroll,
     soundfile.write("cut.wav", samples[rate : round(5.5 * rate)], rate)
     (tmp_path / "ref.txt").write_text("The words of the whole file.")
     chosen = reference_of(tmp_path / "ref.wav", stretch=Stretch.between("0:01", 5.5))
-    assert chosen.digest == reference_of(tmp_path / "cut.wav").digest
+    assert np.array_equal(chosen.sound.samples, reference_of(tmp_path / "cut.wav").sound.samples)
     assert chosen.clips[0].text is None
     assert Stretch.between("1:30", "1:02:03.5") == Stretch(90, 3723.5)
 

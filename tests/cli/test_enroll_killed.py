@@ -15,7 +15,7 @@ from tests.support import ROOT, SAMPLES
 @pytest.mark.slow
 def test_no_file_is_half_written_and_resuming_ends_as_an_unbroken_run(tiny_model, tmp_path, rng):
     """VOICECLONE_KILLS raises the number of kills."""
-    (tmp_path / "c.toml").write_text("[recipes.supertonic]\nsteps = 60\npatience = 9\nviews = 1")
+    (tmp_path / "c.toml").write_text("[recipes.supertonic]\nsteps = 12")
     options = ["--model", tiny_model, "--speaker-encoder", "spectral", "--config", "c.toml"]
     command = [sys.executable, "-m", "voiceclone_cli", "enroll", SAMPLES / "ref.wav", *options]
 
@@ -45,7 +45,7 @@ def test_no_file_is_half_written_and_resuming_ends_as_an_unbroken_run(tiny_model
         run.wait()
         if checkpoint.exists():
             with np.load(checkpoint) as arrays:
-                assert np.isfinite(arrays["0/voice/style_ttl"]).all()
+                assert np.isfinite(arrays["voice/style_ttl"]).all()
         if voice.exists():
             assert "style_ttl" in json.loads(voice.read_bytes())
 

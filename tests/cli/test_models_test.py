@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.enrolling import shorten_recipe
 from tests.nsf_support import toy_model
 from voiceclone_cli.tts.supertonic import differentiable
 
@@ -16,15 +17,16 @@ def verdicts(run):
 
 
 @pytest.fixture
-def rehearse(cli, tmp_path, tiny_model):
+def models_test(cli, tmp_path, tiny_model, monkeypatch):
+    shorten_recipe(monkeypatch)
     folder = shutil.copytree(tiny_model, tmp_path / "private-name")
-    (tmp_path / "quick.toml").write_text("[recipes.supertonic]\nsteps = 1\nflow_steps = 1")
+    (tmp_path / "quick.toml").write_text("[recipes.supertonic]\nsteps = 1")
     flags = ("--speaker-encoder", "spectral", "--config", "quick.toml")
     return lambda *more: cli("models", "test", folder, *flags, *more)
 
 
-def test_random_weights_compute_rightly_but_do_not_speak(rehearse):
-    run = rehearse()
+def test_random_weights_compute_rightly_but_do_not_speak(models_test):
+    run = models_test()
     assert run.code == 1
     parity, gradient, speech, fit = run.out.splitlines()[:4]
     assert (parity.split()[:2], gradient.split()[:2]) == (["pass", "parity"], ["pass", "gradient"])
@@ -33,12 +35,12 @@ def test_random_weights_compute_rightly_but_do_not_speak(rehearse):
     assert "towards a preset that was left out" in fit
 
 
-def test_a_broken_rewrite_is_reported_without_a_private_path(rehearse, monkeypatch, tmp_path):
+def test_a_broken_rewrite_is_reported_without_a_private_path(models_test, monkeypatch, tmp_path):
     def crash(graph):
         raise KeyError(str(tmp_path / "private-name"))
 
     monkeypatch.setattr(differentiable, "optimized_estimator", crash)
-    run = rehearse("--json")
+    run = models_test("--json")
     assert (verdicts(run)["parity"], verdicts(run)["gradient"]) == (False, True)
     assert "the plain path passes" in run.out
     assert "private" not in run.out

@@ -20,7 +20,7 @@ def hub(tmp_path, monkeypatch, tiny_model):
             server.put(source, file, (tiny_model / "voice_styles/F2.json").read_bytes())
         for path in filter(lambda path: path.is_file(), tiny_model.rglob("*")):
             server.put(source, path.relative_to(tiny_model).as_posix(), path.read_bytes())
-        (tmp_path / "own.toml").write_text("enroll.models = ['supertonic-3']")
+        (tmp_path / "own.toml").write_text("[enroll]\nmodels = ['supertonic-3']\ntranscriber = ''")
         monkeypatch.setattr(config, "user_config_path", lambda: tmp_path / "own.toml")
         yield server
 

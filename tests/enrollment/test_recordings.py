@@ -1,15 +1,11 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
-from voiceclone_cli.enrollment.transcript import Transcript
 
 from tests.enrolling import reference_of, write_clip
 from tests.sounds import saved
 from tests.support import SAMPLES
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.base.events import Events
 from voiceclone_cli.enrollment.recordings import read_clips, within_limit
 
 RATE = 16000
@@ -61,12 +57,3 @@ def test_a_click_changes_neither_the_level_nor_the_measures(tmp_path):
         for each in (clicked, clean)
     ]
     assert measures[0] == pytest.approx(measures[1], rel=0.05)
-
-
-def test_a_book_is_not_read_aloud_to_align_it_with_a_sentence(tmp_path, caplog):
-    write_clip(path := tmp_path / "a.wav")
-    (tmp_path / "a.txt").write_text(book := "It was a dark night. " * 5000)
-    reference = reference_of(path)
-    transcript = Transcript(SimpleNamespace(whisper=None), reference, book, "en", Events())
-    assert transcript._stretches("en") == []
-    assert caplog.text.count("far too long") == 2

@@ -4,7 +4,8 @@ import pytest
 
 from tests.hub_server import local_hub
 from voiceclone_cli.config.settings import load_config
-from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.models import load_models
+from voiceclone_cli.enrollment.options import FitOptions
 from voiceclone_cli.store.manifests import manifest_of
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 
@@ -21,7 +22,7 @@ def hub(tmp_path, monkeypatch, caplog):
 def start(caplog, **options):
     """What an enrollment says before its fit, besides downloads and the notice on consent."""
     caplog.clear()
-    models = Models(load_config(), **options)
+    models = load_models(FitOptions(**options))
     assert models.presets
     models.info.remind_of_consent()
     return [line for line in caplog.messages if not line.startswith(("Downloading", "Copy only"))]

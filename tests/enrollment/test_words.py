@@ -67,6 +67,13 @@ def test_a_clip_that_was_cut_gets_its_own_passage_of_the_transcript(models, clip
     assert not caplog.text
 
 
+def test_a_book_is_not_read_aloud_to_match_it_with_a_sentence(models, clip):
+    def match(samples, text):
+        pytest.fail("it was read")
+
+    assert match_words([clip], "It was a dark night. " * 5000, "en", models, match) == []
+
+
 def test_whisper_stands_in_for_a_transcript_that_does_not_fit_and_that_is_said(
     models, clip, caplog
 ):

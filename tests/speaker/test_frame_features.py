@@ -32,7 +32,8 @@ def save(weights, path):
 
 
 def opened(model_file):
-    return open_frame_features(load_config(model_file.with_name("config.toml")), 1)
+    config = load_config(model_file.with_name("config.toml"))
+    return open_frame_features(config, "wav2vec2-base")
 
 
 @pytest.mark.parametrize(("samples", "frames"), [(400, 1), (719, 1), (720, 2), (16_000, 49)])
@@ -139,4 +140,4 @@ def test_the_published_model_agrees_with_transformers(rng):
         {name.removeprefix("wav2vec2."): x for name, x in weights.items() if "lm_head" not in name}
     )
     wav = rng.standard_normal(16_000, np.float32)
-    assert_parity(open_frame_features(config, 1), model, wav, 1e-4)
+    assert_parity(open_frame_features(config, "wav2vec2-base"), model, wav, 1e-4)

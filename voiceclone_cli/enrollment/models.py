@@ -91,8 +91,9 @@ def load_models(options: FitOptions) -> Models:
 
 
 def _frame_features(config: Config) -> FrameFeatures | None:
+    name = config.enroll.feature_model
     try:
-        return open_frame_features(config, config.threads) if config.enroll.feature_model else None
+        return open_frame_features(config, name) if name else None
     except VoicecloneError as error:
         lost = "Without it or a speaker encoder, the likeness will be weak."
         notify("stand-in", f"{error.message} {lost}", *error.remedies)

@@ -154,10 +154,10 @@ def _with_estimate(states: Iterator[State], steps: int) -> Iterator[State]:
         times.append(time.perf_counter())
         if len(times) == 2 and state.step < steps:
             seconds = _AFTER_THE_STEPS * (steps - state.step) * (times[1] - times[0])
-            limit = "at most " * bool(state.checks)  # a fit that is checked ends once it stalls
+            limit = ", or less if it stops improving" if state.checks else ""
             notify(
                 "info",
-                f"Fitting will take {limit}{roughly(seconds)}. Ctrl-C keeps the best so far.",
+                f"Fitting will take {roughly(seconds)}{limit}. Ctrl-C keeps the best so far.",
             )
         yield state
 

@@ -91,4 +91,4 @@ def _listen(voice: Voice, problem: Problem, models: Models) -> tuple[Sound, floa
         return "".join(words_in(read)).replace("ˈ", "").replace("ˌ", "")
 
     said = sounds(" ".join(chunk.text for chunk in (*prompts.validation, *prompts.preview)))
-    return preview, edit_distance(said, sounds(heard)) / len(said)
+    return preview, min(edit_distance(said, sounds(heard)) / len(said), 1)

@@ -40,7 +40,8 @@ def update(rows: Array, memory: Tensors, layout: Layout, momentum: float) -> tup
     if len(rows) > 1:
         memory = _with_rows(memory, scale * rows)
         kept, gram = _rows_in(memory), memory["gram"]
-        damped = gram + _DAMPING * gram.diagonal().mean() * np.eye(len(gram), dtype=gram.dtype)
+        damping = _DAMPING * gram.diagonal().mean() or 1
+        damped = gram + damping * np.eye(len(gram), dtype=gram.dtype)
         weights = np.linalg.solve(damped, np.concatenate([block @ direction for block in kept]))
         shares = np.split(weights, np.cumsum([len(block) for block in kept[:-1]]))
         direction = direction - sum(w @ block for w, block in zip(shares, kept, strict=True))

@@ -74,9 +74,9 @@ class FrameFeatures:
         return loss, pullback(grads)
 
 
-def open_frame_features(config: Config, threads: int | None) -> FrameFeatures:
-    """The config's feature model, which is downloaded if need be."""
-    located = locate(config.enroll.feature_model, config.feature_models)
+def open_frame_features(config: Config, name: str) -> FrameFeatures:
+    """One of the config's feature models, which is downloaded if need be."""
+    located = locate(name, config.feature_models)
     if located.path is None:
         raise InputError(f"The config gives the feature model {located.name} no `path`. Add one.")
     try:
@@ -86,7 +86,7 @@ def open_frame_features(config: Config, threads: int | None) -> FrameFeatures:
             f"{located.path} is not the model.safetensors of wav2vec2-base-960h: {error}.",
             run_command("models download --force wav2vec2-base", to="fetch that file"),
         ) from error
-    return FrameFeatures(stages(_ARCHITECTURE, weights), threads)
+    return FrameFeatures(stages(_ARCHITECTURE, weights), config.threads)
 
 
 def _read_weights(path: Path) -> Tensors:

@@ -3,7 +3,7 @@ import pytest
 from scipy import signal
 
 from tests.support import SAMPLES
-from voiceclone_cli.audio.analysis.pace import count_syllables, find_peaks, speaking_seconds
+from voiceclone_cli.audio.analysis.pace import find_peaks, speaking_seconds, syllable_rate
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
 
@@ -13,6 +13,10 @@ SPREAD = 0.09  # the standard deviation of one clip's count, on voices held out 
 BETWEEN_SENTENCES = round(4.8 * RATE)
 # For each clip, by name: `syllables_in` of Whisper's transcript, so model-labelled.
 REAL_SYLLABLES = [19, 31, 25, 37, 33, 38, 22, 24, 31, 39, 31, 30, 19, 15, 39, 29, 35, 26]
+
+
+def count_syllables(x):
+    return (syllable_rate(x) or 0) * speaking_seconds(x)
 
 
 @pytest.fixture(scope="module")

@@ -59,7 +59,7 @@ def test_float32_matches_every_output_of_the_oracle(twin):
 
 def test_numpy_speaks_as_the_player_does(twin, tmp_path):
     folder = twin[0].files[0].parents[1]
-    (tmp_path / "c.toml").write_text("say.flow_steps = 2\nrecipes.supertonic.flow_steps = 2")
+    (tmp_path / "c.toml").write_text("say.flow_steps = 5")
     model = opened(folder, tmp_path / "c.toml")
     voice = read_presets(model)["M2"]
     played = model.synthesize(PROMPT, voice).samples

@@ -32,28 +32,18 @@ def speaking_seconds(x: Array) -> float:
     return float(speaking.sum() * FRAME_SECONDS)
 
 
-def count_syllables(x: Array) -> float:
-    """An estimate, from the voiced peaks of loudness. 0 if nothing is voiced."""
-    return _syllables(*_analyse(x))
-
-
 def syllable_rate(x: Array) -> float | None:
-    """Syllables for each second of speaking. None if nothing is voiced."""
+    """For each second of speaking, by the voiced peaks of loudness. None if nothing is voiced."""
     spectra, voiced, speaking = _analyse(x)
-    count = _syllables(spectra, voiced, speaking)
-    return float(count / (speaking.sum() * FRAME_SECONDS)) if count else None
-
-
-def _syllables(spectra: Array, voiced: Array, speaking: Array) -> float:
     if not speaking.any():
-        return 0.0
+        return None
     bell = np.exp(-0.5 * (np.arange(-4, 5) / SMOOTHING_FRAMES) ** 2)
     power = np.convolve(np.pad(_band(spectra, VOWEL_HZ), 4, "symmetric"), bell, "valid")
     peaks, prominences = find_peaks(10 * np.log10(power + 1e-10 * power.max()))
     is_vowel = (speaking & widened(voiced, 2))[peaks]
     count = np.interp(prominences[is_vowel], PROMINENCE_DB, (0, 1)).sum()
     rate = count / (speaking.sum() * FRAME_SECONDS)
-    return float(count * SYLLABLES_PER_PEAK * (rate / PIVOT_RATE) ** STRETCH)
+    return float(rate * SYLLABLES_PER_PEAK * (rate / PIVOT_RATE) ** STRETCH) or None
 
 
 def find_peaks(y: Array) -> tuple[Array, Array]:

@@ -21,7 +21,8 @@ def treble_of(recording: Sound) -> Array | None:
     power, _ = _band_powers(recording.samples[: 60 * recording.rate], recording.rate)
     first, *high = np.maximum(power.mean(axis=0) - np.percentile(power, 10, axis=0), 1e-20)
     ratios = np.array(high) / first
-    return np.log(np.where(ratios > _EMPTY, ratios, np.nan)) if ratios[0] > _EMPTY else None
+    is_whole = np.minimum(ratios, [*ratios[1:], 1]) > _EMPTY  # a cut-off may lie within a band
+    return np.log(np.where(is_whole, ratios, np.nan)) if is_whole[0] else None
 
 
 @dataclass(frozen=True, eq=False)
