@@ -4,6 +4,7 @@ import pickle
 from concurrent.futures import Future
 from types import SimpleNamespace
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -51,7 +52,7 @@ def enroll(monkeypatch, tmp_path, texts):
     client._client = SimpleNamespace(status="running")
 
     def sent(value):
-        return pickle.loads(pickle.dumps(value))
+        return pickle.loads(cloudpickle.dumps(value))  # as Dask does
 
     def enroll(*names, adapt=True):
         for name in names:

@@ -22,7 +22,7 @@ def prepared(tmp_path_factory, tiny_kokoro):
     options = EnrollOptions(recording, steps=STEPS, **stranger_options(folder, tiny_kokoro))
     models = load_models(options)
     net = models.tts.differentiable()
-    return prepare(read_clips([recording], 60), options, models, net), net, models.tts
+    return prepare(read_clips([recording], 60), options, models, lambda: net), net, models.tts
 
 
 def loss_of(example, signals):
@@ -46,10 +46,10 @@ def test_a_fit_lowers_the_loss_of_every_step(prepared):
 
 
 def test_the_pauses_are_the_silences_less_their_edges(prepared):
-    problem, net, tts = prepared
-    frames, _ = net.decoder.frames(tts.chunks(RECORDED, "en-US")[0], problem.start)
-    silent = silent_samples(net.decoder.play(frames, problem.start).samples)
-    pauses = net.decoder.pauses(frames)
+    problem, _, tts = prepared
+    frames, _ = tts.decoder().frames(tts.chunks(RECORDED, "en-US")[0], problem.start)
+    silent = silent_samples(tts.decoder().play(frames, problem.start).samples)
+    pauses = tts.decoder().pauses(frames)
     assert silent[pauses].all()
     assert 0.8 < pauses.sum() / silent.sum() < 1
 

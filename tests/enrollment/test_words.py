@@ -125,18 +125,18 @@ def test_whisper_tells_a_real_readers_language_and_english_with_an_accent(kokoro
 
 
 def test_whisper_hears_past_a_pause_and_the_alignment_tells_the_accent(kokoro, tmp_path):
-    tts, net, emma = kokoro.tts, kokoro.tts.differentiable(), kokoro.presets["bf_emma"]
+    tts, emma = kokoro.tts, kokoro.presets["bf_emma"]
     texts = "Father can't ask for water.", "Our car is rather fast."
     first, second = (tts.synthesize(tts.chunks(text, "en-GB")[0], emma).samples for text in texts)
     path = tmp_path / "ref.wav"
     soundfile.write(path, np.concatenate([first, np.zeros(72_000), second]), 24_000)
     presets = {name: kokoro.presets[name] for name in ("bf_alice",)}
     models, clips = replace(kokoro, presets=presets), read_clips([path], 60)
-    problem = prepare(clips, EnrollOptions(path, steps=2), models, net)
+    problem = prepare(clips, EnrollOptions(path, steps=2), models, tts.differentiable)
     assert (problem.lang, problem.prompts.preview[0].lang) == ("en-GB", "en-GB")
     [(heard, _)] = match_words(clips.clips, None, "en", models, lambda samples, text: text)
     assert word_errors(" ".join(texts), heard) <= 1
 
     other = tts.chunks("Six big ships left the beach this evening in June.", "en-GB")
     samples = problem.reference.sound.samples
-    assert align(samples, other, 180, net.decoder, presets["bf_alice"]) is None
+    assert align(samples, other, 180, tts.decoder(), presets["bf_alice"]) is None

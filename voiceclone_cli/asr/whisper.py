@@ -17,6 +17,7 @@ from voiceclone_cli.base.remedies import run_command
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.config.settings import Config
 from voiceclone_cli.graph.runtime import session_options
+from voiceclone_cli.parallel.memory import release_memory
 from voiceclone_cli.store.catalog import locate
 
 _FASTEST = 40  # letters a second; hurried speech has 20
@@ -57,6 +58,7 @@ class Whisper:
     def unload(self) -> None:
         """Free its 550 MB until it is next used."""
         self._model = None
+        release_memory()
 
     def _loaded(self) -> Any:
         with _failing_as(f"{self.folder} is not a whole Whisper model"):

@@ -36,7 +36,7 @@ from voiceclone_cli.enrollment.reference import Reference
 from voiceclone_cli.speaker.frame_features import FrameFeatures
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
 from voiceclone_cli.speaker.spectral import SpectralEncoder
-from voiceclone_cli.tts.trainable import Differentiable, Frames
+from voiceclone_cli.tts.trainable import Decoder, Frames
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples cover an interval evenly, however many are taken
 _RECONSTRUCTION_WEIGHT, _FEATURE_WEIGHT = 1.2, 4
@@ -122,7 +122,7 @@ def examples_of(
     crops: Sequence[Crop],
     steps: int,
     crop_share: float,
-    net: Differentiable,
+    decoder: Decoder | None,
 ) -> list[Example]:
     """One for each step. The crops are spread over the recording, and the prompts take turns."""
     if not isinstance(objective.likenesses[0].encoder, OnnxEncoder):
@@ -135,8 +135,8 @@ def examples_of(
             terms = objective.of_crop(recording)
         else:
             source, terms = next(next_prompt), objective.of_prompt()
-        if net.decoder and isinstance(source, Frames):
-            hiss = partial(hiss_guard, pauses=net.decoder.pauses(source))
+        if decoder and isinstance(source, Frames):
+            hiss = partial(hiss_guard, pauses=decoder.pauses(source))
             terms.append(Penalty(hiss, objective.guard_weight, WAV))
         examples.append(Example(source, terms))
     return examples

@@ -41,9 +41,7 @@ class Problem:
     # What the fit needs.
     start: Voice  # the presets' blend, with the speaker's pitch and pace
     examples: list[Example]  # one for each step
-    validate: Callable[
-        [Voice, int], Check
-    ]  # scores a step's voice on sentences that are not fitted
+    validate: Callable[[Voice, int], Check]  # scores a step's voice, on unfitted sentences
     recipe: Recipe
     sample_rate: int
     seed: int
@@ -61,9 +59,15 @@ class Problem:
 
 
 def prepare(
-    selection: Selection, options: EnrollOptions, models: Models, net: Differentiable
+    selection: Selection,
+    options: EnrollOptions,
+    models: Models,
+    network: Callable[[], Differentiable],
 ) -> Problem:
-    """The same inputs always give the same problem, so a resumed run prepares it again."""
+    """The same inputs always give the same problem, so a resumed run prepares it again.
+
+    `network` opens the model in NumPy. It is called late, since it needs Whisper's memory.
+    """
     tts, recipe, limit = models.tts, models.tts.recipe, models.config.enroll.reference_seconds
     clips, left_out = within_limit(one_speaker(selection, models.encoder, limit), limit)
     reference = pooled(clips)
@@ -74,8 +78,12 @@ def prepare(
     prompts = prompts_in(accents[0], tts)
     presets = nearest_presets(reference, lang, prompts.fitting[0], models)
     blend = tts.blend([models.presets[name] for name in presets])
-    stretches, factors, words = _hear_words(reference, options, accents, blend, models, net)
+    stretches, factors, words = _hear_words(reference, options, accents, blend, models)
+    if models.whisper:
+        models.whisper.unload()
+    net = network()
     if stretches:
+        factors = aligned_factors(stretches, net, blend)
         prompts = prompts_in(lang := stretches[0].chunks[0].lang, tts)
     options.events.report(Progress("Setting the pitch and the pace"))
     before = speak(prompts.preview, blend, tts)
@@ -92,7 +100,7 @@ def prepare(
     sources = [net.source(prompt, start) for prompt in prompts.fitting[: max(needed, 1)]]
     return Problem(
         start,
-        examples_of(objective, sources, crops, steps, recipe.crop_share, net),
+        examples_of(objective, sources, crops, steps, recipe.crop_share, tts.decoder()),
         partial(validate, objective=objective, prompts=prompts.validation, tts=tts),
         recipe,
         tts.sample_rate,
@@ -117,13 +125,12 @@ def _hear_words(
     accents: Sequence[str],
     voice: Voice,
     models: Models,
-    net: Differentiable,
 ) -> tuple[list[Aligned], Factors | None, list[Words]]:
     """Have `voice` read the recording's words, and compare the two.
 
     A model with a decoder is aligned with the recording. Any other can only be timed against it.
     """
-    tts, decoder, pitch = models.tts, net.decoder, reference.pitch
+    tts, decoder, pitch = models.tts, models.tts.decoder(), reference.pitch
     candidates = list(accents)
 
     def aligned(samples: Array, text: str) -> Aligned | None:
@@ -149,7 +156,7 @@ def _hear_words(
     found = match_words(reference.clips, options.transcript, accents[0], models, match)
     words = [words for _, words in found]
     if stretches := [each for each, _ in found if isinstance(each, Aligned)]:
-        return stretches, aligned_factors(stretches, net, voice), words
+        return stretches, None, words
     if not (times := [each for each, _ in found if isinstance(each, tuple)]):
         return [], None, []
     taken, own = np.sum(times, axis=0)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.enrollment.sources import recordings_in, sources_digest
 from voiceclone_cli.enrollment.verification import open_network
 from voiceclone_cli.enrollment.write import fitted_voice, metadata_of, write
+from voiceclone_cli.parallel.memory import release_memory
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.tts.trainable import Differentiable
 from voiceclone_cli.tts.voice import Voice
@@ -53,10 +55,8 @@ def run(options: EnrollOptions, batch: tuple[Models, Differentiable] | None = No
             models.info.remind_of_consent()
         state = checkpoint.load(selection, restart=bool(batch)) if options.resume else None
 
-        net = batch[1] if batch else open_network(models, options.verify)
-        problem = prepare(selection, options, models, net)
-        if models.whisper:
-            models.whisper.unload()  # the steps need its memory
+        network = cache(lambda: batch[1] if batch else open_network(models, options.verify))
+        problem = prepare(selection, options, models, network)
         state = state or State(problem.start, problem.start)
 
         def voice_of(state: State, finished: bool) -> Voice:
@@ -66,18 +66,19 @@ def run(options: EnrollOptions, batch: tuple[Models, Differentiable] | None = No
                 "finished": finished,
             }
             metadata = metadata_of(problem, state, models) | ours
-            return replace(fitted_voice(problem, net, state), metadata=metadata)
+            return replace(fitted_voice(problem, network(), state), metadata=metadata)
 
         try:
             checkpoint.save(state)
-            steps = fit(problem, net, state)
+            steps = fit(problem, network(), state)
             options.events.report(_progress(problem, state, models))
             for state in steps if batch else _with_estimate(steps, len(problem.examples)):
                 checkpoint.save_if_due(state)
                 options.events.report(_progress(problem, state, models))
-            result = write(
-                problem, state, voice_of(state, True), models, options, outputs, warnings
-            )
+            voice = voice_of(state, True)
+            network.cache_clear()  # Whisper needs its memory again
+            release_memory()
+            result = write(problem, state, voice, models, options, outputs, warnings)
         except _STOPS as stop:
             if is_written := outputs.takes_unfinished():
                 write_voice(outputs.voice, voice_of(state, False))

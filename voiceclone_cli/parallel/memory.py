@@ -1,8 +1,10 @@
-"""Allocating arrays for the tuned kernels."""
+"""Allocating arrays for the tuned kernels, and giving memory back."""
 
+import gc
 import math
+import sys
 import threading
-from ctypes import addressof, c_char
+from ctypes import CDLL, addressof, c_char
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -41,3 +43,10 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     size = math.prod(shape)
     grain = 1 << max(size.bit_length() - 4, 0)
     return aligned((-(-size // grain) * grain,), dtype)[:size].reshape(shape)
+
+
+def release_memory() -> None:
+    """Return a dropped model's pages. glibc would keep them, and give the next one new ones."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -67,9 +67,6 @@ class Differentiable(Protocol):
     """The model in NumPy. The timbre, and any adapter, are one vector of parameters."""
 
     @property
-    def decoder(self) -> Decoder | None: ...
-
-    @property
     def layout(self) -> Layout: ...
 
     def source(self, chunk: Chunk, voice: Voice) -> Any:
@@ -115,6 +112,8 @@ class VoiceModel(Model, Protocol):
         self, dtype: DTypeLike = np.float32, optimize: bool | None = None
     ) -> Differentiable:
         """`optimize` is the config's, unless given."""
+
+    def decoder(self) -> Decoder | None: ...
 
     def blend(self, voices: Sequence[Voice]) -> Voice: ...
 

@@ -33,7 +33,7 @@ def test_with_an_adapter_the_decoder_is_as_near_the_player_as_its_source_allows(
     voice = chain.stepped(plain, 0.4 * rates * rng.standard_normal(len(rates), np.float32))
     assert sum(x.size for x in offsets(voice).values()) == 37_396
 
-    wav, _ = chain.vjp(chain.frames(PROMPT, voice)[0], voice)
+    wav, _ = chain.vjp(model.decoder().frames(PROMPT, voice)[0], voice)
     # Moving the style by 1e-5 changes onnxruntime's own output by 23 dB; a source computed in
     # NumPy is 9 dB off.
     assert distance(wav, model.synthesize(PROMPT, voice).samples) < 10 ** (-15 / 20)
@@ -74,8 +74,11 @@ def test_settling_moves_an_adapter_into_the_timbre_and_keeps_the_sound(model, ch
     assert distance(chain.vjp(frames, settled)[0], wav) < 1e-3
 
 
-def test_cutting_the_silence_keeps_all_the_speech(chain):
-    whole, speech = chain.frames(PROMPT, mean_voice())[0], chain.source(PROMPT, mean_voice())
+def test_cutting_the_silence_keeps_all_the_speech(model, chain):
+    whole, speech = (
+        model.decoder().frames(PROMPT, mean_voice())[0],
+        chain.source(PROMPT, mean_voice()),
+    )
     assert len(speech.pitch) < 0.75 * len(whole.pitch)
     assert (speech.energy > 3).sum() >= 0.97 * (whole.energy > 3).sum()
 

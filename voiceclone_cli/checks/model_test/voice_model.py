@@ -104,7 +104,7 @@ class SpeechModelTest:
         options = EnrollOptions(
             goal, config=models.config, events=self.events, steps=steps, lang="en", transcript=text
         )
-        problem = prepare(Selection([clip], []), options, models, self._net)
+        problem = prepare(Selection([clip], []), options, models, lambda: self._net)
         state = State(problem.start, problem.start)
         for state in fit(problem, self._net, state):  # noqa: B020
             self.events.report(Progress("Fitting", state.step, steps))

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array, Tensors, Vjp
 from voiceclone_cli.formats.onnx import OnnxFile, read_onnx
 from voiceclone_cli.graph.graph import Graph
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.natural_gradient import Layout
 from voiceclone_cli.tts.kokoro.decoder import Dense, KokoroDecoder
+from voiceclone_cli.tts.kokoro.frames import KokoroFrames
 from voiceclone_cli.tts.kokoro.graph_names import (
     DURATIONS,
     PITCH,
@@ -27,15 +27,13 @@ from voiceclone_cli.tts.kokoro.graph_names import (
     TIMBRE,
     WAVEFORM,
 )
-from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, SAMPLES_PER_DURATION, model_inputs
-from voiceclone_cli.tts.kokoro.text import Tokenizer
+from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, SAMPLES_PER_DURATION
 from voiceclone_cli.tts.model import Chunk
 from voiceclone_cli.tts.trainable import Frames, Prosody
 from voiceclone_cli.tts.voice import Voice
 
 if TYPE_CHECKING:
     from voiceclone_cli.tts.kokoro.generator import Generator
-    from voiceclone_cli.tts.kokoro.player import Halves
 
 SECONDS_PER_DURATION = SAMPLES_PER_DURATION / SAMPLE_RATE
 # The marks of stress and length take their share of a vowel's time.
@@ -44,10 +42,6 @@ _SOUNDS = "AIOQWYaeiouyæøœɐɑɒɔəɚɛɜɪʊʌᵊᵻˈˌː", "Tbdfhjklmnprs
 
 _SPREAD = 0.2  # a layer's outputs vary over the presets by about this, times the length of its rows
 _TIMBRE_RATE = 1 / 3
-# Kept before the first phoneme, and from the start of the last one, which runs on into silence.
-_LEAD_FRAMES, _TAIL_FRAMES = 6, 10
-_MOST_PROMPT_FRAMES = 80
-_PAUSE_ENERGY = -1  # speech has about 5, and digital silence -9
 _RIDGE = 0.1
 _STYLE_GAIN = 1.35  # least squares stops short, since most of an adapter is beyond the timbre
 
@@ -56,15 +50,13 @@ class DifferentiableKokoro:
     def __init__(
         self,
         path: Path,
-        tokenizer: Tokenizer,
-        speed: float,
+        frames: KokoroFrames,
         dtype: DTypeLike,
         threads: int | None,
         optimize: bool,
         generator: "Generator | None",
-        halves: "Halves",
     ) -> None:
-        """`generator` and `halves` are the player's. The first replaces that part of the graph."""
+        """`generator` is the player's, and replaces that part of the graph."""
         file = read_onnx(path)
         self.graph = Graph(file, dtype, threads, optimize)
         self.graph.require_tensors([TIMBRE, PROSODY, DURATIONS, PITCH, SOURCE, WAVEFORM])
@@ -80,46 +72,20 @@ class DifferentiableKokoro:
         spreads = [np.full(len(w), _SPREAD * np.linalg.norm(w) / np.sqrt(len(w))) for w in weights]
         rates = np.concatenate([*spreads, np.full(128, _TIMBRE_RATE)]).astype(np.float32)
         self.layout = Layout(rates, self._ends, self._ends[-1:])
-        self._halves = halves
-        self._path, self._tokenizer, self._speed, self._threads = path, tokenizer, speed, threads
+        self._path, self._frames, self._threads = path, frames, threads
         self._encoded: dict[Chunk, Tensors] = {}
 
     def inputs(self, prompt: Chunk, voice: Voice) -> Tensors:
         """The graph's inputs, with the text encoders' work done once for each prompt."""
-        text = model_inputs(self._tokenizer.ids(prompt.phonemes), voice, self._speed)
+        text = self._frames.inputs(prompt, voice)
         row = text.pop("style")
         if prompt not in self._encoded:
             self._encoded[prompt] = self.graph.precompute(text, [TIMBRE, PROSODY])
         style = {TIMBRE: row[:, COLUMNS["timbre"]], PROSODY: row[:, COLUMNS["prosody"]]}
         return self._encoded[prompt] | style
 
-    @property
-    def decoder(self) -> "DifferentiableKokoro":
-        return self
-
-    def frames(self, chunk: Chunk, voice: Voice) -> tuple[Frames, Array]:
-        return self._halves.frames(
-            model_inputs(self._tokenizer.ids(chunk.phonemes), voice, self._speed)
-        )
-
-    def play(self, frames: Frames, voice: Voice) -> Sound:
-        """Without an adapter."""
-        return Sound(self._halves.decode(frames, {"style": voice["style"][:1]}), SAMPLE_RATE)
-
-    def pauses(self, frames: Frames) -> Array:
-        loud = (frames.energy > _PAUSE_ENERGY).astype(float)
-        return (np.convolve(loud, np.ones(5), "same") == 0).repeat(SAMPLES_PER_DURATION // 2)
-
     def source(self, chunk: Chunk, voice: Voice) -> Frames:
-        """The frames without the silence at their ends, which would be a third of a short prompt.
-
-        A step is then quicker, and the instance norms get the statistics of longer speech.
-        """
-        frames, durations = self.frames(chunk, voice)
-        start = max(durations[0] - _LEAD_FRAMES, 0)
-        return frames.cropped(
-            start, min(durations[:-3].sum() + _TAIL_FRAMES, start + _MOST_PROMPT_FRAMES)
-        )
+        return self._frames.trimmed(chunk, voice)
 
     def vjp(self, source: Frames, voice: Voice) -> Vjp:
         wav, pull = self._decoder.vjp(source, voice)
@@ -187,13 +153,14 @@ class DifferentiableKokoro:
         def pullback(d_seconds: float | Array, d_pitch: Array) -> Array:
             return pull({DURATIONS: d_seconds * weights, PITCH: d_pitch[None]})[PROSODY][0]
 
-        seconds, ids = (weights * outputs[DURATIONS])[0], self._tokenizer.ids(prompt.phonemes)
-        vowels, consonants = (np.isin(ids, self._tokenizer.ids(s)[1:-1]) for s in _SOUNDS)
+        ids_of = self._frames.tokenizer.ids
+        seconds, ids = (weights * outputs[DURATIONS])[0], ids_of(prompt.phonemes)
+        vowels, consonants = (np.isin(ids, ids_of(s)[1:-1]) for s in _SOUNDS)
         kinds = vowels.astype(int) - consonants
         return Prosody(float(seconds.sum()), outputs[PITCH][0], pullback, seconds, kinds)
 
     def errors_against_runtime(self, prompt: Chunk, voice: Voice) -> dict[str, float]:
-        feed = model_inputs(self._tokenizer.ids(prompt.phonemes), voice, self._speed)
+        feed = self._frames.inputs(prompt, voice)
         expected = Session.open(self._path, self._threads, also=[DURATIONS, PITCH, SOURCE])(feed)
 
         inputs = self.inputs(prompt, voice)

@@ -18,6 +18,7 @@ from voiceclone_cli.store.catalog import Located
 from voiceclone_cli.tts.kokoro import carrier, text
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases, offsets
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
+from voiceclone_cli.tts.kokoro.frames import KokoroFrames
 from voiceclone_cli.tts.kokoro.languages import canonical, preset_language
 from voiceclone_cli.tts.kokoro.recipe import RECIPE
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
@@ -85,20 +86,16 @@ class Kokoro:
     ) -> DifferentiableKokoro:
         optimize = self._optimize if optimize is None else optimize
         fused = self._player.generator if optimize and dtype == np.float32 else None
+        return DifferentiableKokoro(
+            self._weights, self.decoder(), dtype, self._threads, optimize, fused
+        )
+
+    def decoder(self) -> KokoroFrames:
         if (halves := self._player.halves) is None:
             raise InputError(
                 f"{self._weights} is not laid out as the float32 model is. Use that one."
             )
-        return DifferentiableKokoro(
-            self._weights,
-            self._tokenizer,
-            self.recipe.speed,
-            dtype,
-            self._threads,
-            optimize,
-            fused,
-            halves,
-        )
+        return KokoroFrames(halves, self._tokenizer, self.recipe.speed)
 
     def blend(self, voices: Sequence[Voice]) -> Voice:
         """Every row gets one timbre, so that what is fitted on short texts is what long ones use.

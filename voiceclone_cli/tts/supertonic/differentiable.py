@@ -25,7 +25,6 @@ from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_voco
 
 
 class DifferentiableSupertonic:
-    decoder = None
     layout = Layout(np.ones(np.prod(STYLE_SHAPES["style_ttl"]), np.float32), [], [])
 
     def __init__(

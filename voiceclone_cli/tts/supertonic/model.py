@@ -118,6 +118,9 @@ class Supertonic:
             self._optimize if optimize is None else optimize,
         )
 
+    def decoder(self) -> None:
+        """It has no frames that a recording could be aligned with."""
+
     def blend(self, voices: Sequence[Voice]) -> Voice:
         means = {name: np.mean([v[name] for v in voices], axis=0) for name in _STYLES.values()}
         return with_unit_rows(Voice("supertonic", means))
