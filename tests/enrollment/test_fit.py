@@ -24,7 +24,8 @@ START = Voice("kokoro", {"style": np.cos(np.arange(SIZE) / 3) / 10})
 
 
 class Toy:
-    layout = Layout(np.ones(SIZE), [], [])
+    def layout(self, with_adapter):
+        return Layout(np.ones(SIZE), [], [])
 
     def vjp(self, source, voice):
         spans = np.arange(SIZE) // 240 == np.arange(4)[:, None]
@@ -46,10 +47,11 @@ def miss_of(voice, goal=GOAL):
 
 
 def problem(steps=40, terms=(nearness,), seed=0, wanted=GOAL, **recipe):
-    for_writing = dict.fromkeys(field.name for field in fields(Problem)[6:])
+    for_writing = dict.fromkeys(field.name for field in fields(Problem)[7:])
     return Problem(
         START,
         [Example(None, terms)] * steps,
+        0,
         lambda voice, step: Check(step, miss_of(voice, wanted), 0),
         replace(RECIPE, **{"learning_rate": 0.3} | recipe),
         16_000,

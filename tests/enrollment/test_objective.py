@@ -71,3 +71,11 @@ def test_sound_in_a_pause_is_penalised_in_crops_and_in_prompts(prepared):
         assert in_pauses.gradients[WAV] @ (tone * silent) > 0.01
         kinds.add("prompt" if isinstance(example.terms[0], Likeness) else "crop")
     assert kinds == {"crop", "prompt"}
+
+
+def test_the_first_steps_fit_the_style_alone_and_the_rest_fit_it_with_an_adapter(prepared):
+    problem, net, _ = prepared
+    voices = [state.voice for state in fit(problem, net, State(problem.start, problem.start))]
+    assert [len(voice) > 1 for voice in voices] == [False] * 2 + [True] * (STEPS - 2)
+    styles = {voice["style"].tobytes() for voice in (problem.start, *voices)}
+    assert len(styles) == STEPS + 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from voiceclone_cli.ops import natural_gradient
-from voiceclone_cli.ops.natural_gradient import Layout, recent_rows, update
+from voiceclone_cli.ops.natural_gradient import Layout, update
 
 LAYOUT = Layout(np.ones(6), [], [])
 
@@ -40,6 +40,7 @@ def test_each_part_moves_by_the_same_share_of_its_rates(rng):
 def test_only_recent_rows_are_kept_and_their_gram_matrix_follows(monkeypatch, rng):
     monkeypatch.setattr(natural_gradient, "_MEMORY", 2)
     _, memory = directions([rng.standard_normal((spans, 6)) for spans in (2, 3, 4, 5)])
-    assert [len(rows) for rows in recent_rows(memory, LAYOUT)] == [4, 5]
-    kept = np.concatenate([memory[name] for name in sorted(memory) if name.startswith("rows")])
+    blocks = [memory[name] for name in sorted(memory) if name.startswith("rows")]
+    assert [*map(len, blocks)] == [4, 5]
+    kept = np.concatenate(blocks)
     assert memory["gram"] == pytest.approx(kept @ kept.T)

@@ -13,6 +13,7 @@ from voiceclone_cli.enrollment.prepare import Problem
 from voiceclone_cli.enrollment.scores import Check
 from voiceclone_cli.ops.natural_gradient import update
 from voiceclone_cli.speech.blends import blended
+from voiceclone_cli.tts.family import families
 from voiceclone_cli.tts.trainable import Differentiable
 from voiceclone_cli.tts.voice import Voice
 
@@ -67,25 +68,41 @@ def _stepped(problem: Problem, net: Differentiable, state: State) -> State:
     gradient = pullback(loss.gradients)  # [spans of time, parameters]
     require_finite(gradient, "the gradient")
 
-    direction, optimiser = update(gradient, state.optimiser, net.layout, recipe.momentum)
+    # A voice from an earlier release's checkpoint may have its adapter already.
+    adapts = state.step >= problem.style_steps or families()[state.voice.family].has_adapter(
+        state.voice
+    )
+    layout = net.layout(with_adapter=adapts)
+    size, memory = len(layout.rates), state.optimiser
+    if len(memory.get("mean", ())) != size:  # the adapter has just joined in
+        memory = {}
+    direction, optimiser = update(gradient[:, -size:], memory, layout, recipe.momentum)
     # A step whose terms measure no similarity shows the last.
     similarity = loss.similarity or (state.similarities[-1] if state.step else 0.0)
     return replace(
         state,
-        voice=net.stepped(state.voice, -_learning_rate(problem, state) * direction),
+        voice=net.stepped(state.voice, -_learning_rate(problem, state, adapts) * direction),
         optimiser=optimiser,
         running=state.running | loss.running,
         similarities=(*state.similarities, similarity),
     )
 
 
-def _learning_rate(problem: Problem, state: State) -> float:
-    """A linear warm-up, a cosine decay, and a halving while the checks do not improve."""
-    recipe, step = problem.recipe, state.step
-    remaining = (1 + math.cos(math.pi * step / max(len(problem.examples) - 1, 1))) / 2
+def _learning_rate(problem: Problem, state: State, adapts: bool) -> float:
+    """A linear warm-up, a cosine decay, and a halving while the checks do not improve.
+
+    The first two start again when the adapter joins in.
+    """
+    recipe, rate = problem.recipe, problem.recipe.learning_rate
+    step, steps = state.step, problem.style_steps
+    if adapts:
+        step, steps = max(step - steps, 0), len(problem.examples) - steps
+    elif recipe.style_share:  # more steps are not to carry the style further from the presets
+        rate *= min(math.sqrt(recipe.style_share * recipe.steps / steps), 1)
+    remaining = (1 + math.cos(math.pi * step / max(steps - 1, 1))) / 2
     decay = recipe.final_rate + (1 - recipe.final_rate) * remaining
-    halvings = (step - state.best_step) // _HALVING_STEPS
-    return recipe.learning_rate * min((step + 1) / recipe.warm_up, 1) * decay / 2**halvings
+    halvings = (state.step - state.best_step) // _HALVING_STEPS
+    return rate * min((step + 1) / recipe.warm_up, 1) * decay / 2**halvings
 
 
 def _with_best(problem: Problem, state: State) -> State:

@@ -41,6 +41,7 @@ class Problem:
     # What the fit needs.
     start: Voice  # the presets' blend, with the speaker's pitch and pace
     examples: list[Example]  # one for each step
+    style_steps: int  # the first ones, which fit the style alone: some runtimes take nothing else
     validate: Callable[[Voice, int], Check]  # scores a step's voice, on unfitted sentences
     recipe: Recipe
     sample_rate: int
@@ -55,7 +56,6 @@ class Problem:
     prompts: Prompts
     presets: list[str]
     before: Sound  # the preview, by the presets' blend
-    keeps_adapter: bool
 
 
 def prepare(
@@ -96,11 +96,14 @@ def prepare(
     crops = crops_of(stretches, held_out)
     growth = min(math.sqrt(max(fitted.speech_seconds / 10, 1)), _MOST_GROWTH) if crops else 1
     steps = round(growth * recipe.steps) if options.steps is None else options.steps
+    # Fitted to a mean spectrum alone, an adapter makes the likeness worse.
+    adapts = recipe.style_share and options.adapt and (crops or models.encoder.files)
     needed = math.ceil(steps * (1 - recipe.crop_share)) if crops else steps
     sources = [net.source(prompt, start) for prompt in prompts.fitting[: max(needed, 1)]]
     return Problem(
         start,
         examples_of(objective, sources, crops, steps, recipe.crop_share, tts.decoder()),
+        round(recipe.style_share * steps) if adapts else steps,
         partial(validate, objective=objective, prompts=prompts.validation, tts=tts),
         recipe,
         tts.sample_rate,
@@ -114,8 +117,6 @@ def prepare(
         prompts,
         presets,
         before,
-        # Fitted to a mean spectrum alone, an adapter makes the likeness worse.
-        keeps_adapter=options.adapt and bool(crops or models.encoder.files),
     )
 
 

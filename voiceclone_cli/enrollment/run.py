@@ -25,7 +25,7 @@ from voiceclone_cli.enrollment.reporting import check_report
 from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.enrollment.sources import recordings_in, sources_digest
 from voiceclone_cli.enrollment.verification import open_network
-from voiceclone_cli.enrollment.write import fitted_voice, metadata_of, write
+from voiceclone_cli.enrollment.write import metadata_of, write
 from voiceclone_cli.parallel.memory import release_memory
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.tts.trainable import Differentiable
@@ -66,7 +66,7 @@ def run(options: EnrollOptions, batch: tuple[Models, Differentiable] | None = No
                 "finished": finished,
             }
             metadata = metadata_of(problem, state, models) | ours
-            return replace(fitted_voice(problem, network(), state), metadata=metadata)
+            return replace(state.best, metadata=metadata)
 
         try:
             checkpoint.save(state)
@@ -75,10 +75,12 @@ def run(options: EnrollOptions, batch: tuple[Models, Differentiable] | None = No
             for state in steps if batch else _with_estimate(steps, len(problem.examples)):
                 checkpoint.save_if_due(state)
                 options.events.report(_progress(problem, state, models))
-            voice = voice_of(state, True)
-            network.cache_clear()  # Whisper needs its memory again
+            state = replace(state, optimiser={})
+            network.cache_clear()  # Whisper needs their memory
             release_memory()
-            result = write(problem, state, voice, models, options, outputs, warnings)
+            result = write(
+                problem, state, voice_of(state, True), models, options, outputs, warnings
+            )
         except _STOPS as stop:
             if is_written := outputs.takes_unfinished():
                 write_voice(outputs.voice, voice_of(state, False))

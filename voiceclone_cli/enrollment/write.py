@@ -15,18 +15,11 @@ from voiceclone_cli.enrollment.reporting import write_report
 from voiceclone_cli.enrollment.result import Enrolled, Measures
 from voiceclone_cli.enrollment.scores import held_out_score, measure, speak
 from voiceclone_cli.enrollment.word_check import check_words
-from voiceclone_cli.ops.natural_gradient import recent_rows
 from voiceclone_cli.tts.family import families
-from voiceclone_cli.tts.trainable import Differentiable
 from voiceclone_cli.tts.voice import Metadata, Voice
 from voiceclone_cli.tts.voice_files import write_voice
 
 _PLENTY_SECONDS = 45  # of speech
-
-
-def fitted_voice(problem: Problem, net: Differentiable, state: State) -> Voice:
-    voice = net.settled(problem.start, state.best, recent_rows(state.optimiser, net.layout))
-    return voice if problem.keeps_adapter else families()[voice.family].without_adapter(voice)
 
 
 def metadata_of(problem: Problem, state: State, models: Models) -> Metadata:

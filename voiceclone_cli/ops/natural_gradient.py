@@ -13,7 +13,6 @@ import numpy as np
 from voiceclone_cli.base.types import Array, Tensors
 
 _MEMORY = 24  # steps whose rows are kept
-_DAMPING = 0.3  # as a share of the rows' mean squared length
 _LENGTH = 0.35  # of an update, in rates: about what Adam moves on gradients this noisy
 
 
@@ -23,6 +22,7 @@ class Layout(NamedTuple):
     rates: Array  # [parameters], each one's usual change for a learning rate of 1
     layers: list[int]  # where each layer but the first begins; a layer shares its second moment
     parts: list[int]  # likewise for the parts whose updates are scaled to a set length
+    damping: float = 0.3  # as a share of the rows' mean squared length
 
 
 def update(rows: Array, memory: Tensors, layout: Layout, momentum: float) -> tuple[Array, Tensors]:
@@ -40,7 +40,7 @@ def update(rows: Array, memory: Tensors, layout: Layout, momentum: float) -> tup
     if len(rows) > 1:
         memory = _with_rows(memory, scale * rows)
         kept, gram = _rows_in(memory), memory["gram"]
-        damping = _DAMPING * gram.diagonal().mean() or 1
+        damping = layout.damping * gram.diagonal().mean() or 1
         damped = gram + damping * np.eye(len(gram), dtype=gram.dtype)
         weights = np.linalg.solve(damped, np.concatenate([block @ direction for block in kept]))
         shares = np.split(weights, np.cumsum([len(block) for block in kept[:-1]]))
@@ -49,11 +49,6 @@ def update(rows: Array, memory: Tensors, layout: Layout, momentum: float) -> tup
     changes = np.split(scale * direction / layout.rates, layout.parts)
     unit = [change / (np.sqrt(np.mean(change**2)) or 1) for change in changes]
     return _LENGTH * layout.rates * np.concatenate(unit), memory
-
-
-def recent_rows(memory: Tensors, layout: Layout) -> list[Array]:
-    """The remembered gradients [spans, parameters], a block for each step."""
-    return [block / _scale(memory, layout) for block in _rows_in(memory)]
 
 
 def _scale(memory: Tensors, layout: Layout) -> Array:

@@ -15,6 +15,7 @@ class Recipe:
     fastest: float  # how much the start's pace may be raised before words are dropped
     sentences_per_prompt: int = 1
     crop_share: float = 0  # of the steps, that copy the recording. It needs a decoder.
+    style_share: float = 0  # of the steps, that come before an adapter's and fit the style alone
 
     momentum: float
     warm_up: int = 1  # steps over which the rate rises

@@ -66,8 +66,8 @@ class Decoder(Protocol):
 class Differentiable(Protocol):
     """The model in NumPy. The timbre, and any adapter, are one vector of parameters."""
 
-    @property
-    def layout(self) -> Layout: ...
+    def layout(self, with_adapter: bool) -> Layout:
+        """Of all the parameters, or of the timbre alone, which comes last among them."""
 
     def source(self, chunk: Chunk, voice: Voice) -> Any:
         """What `vjp` speaks a prompt from. With a decoder, that is `Frames`."""
@@ -77,9 +77,6 @@ class Differentiable(Protocol):
 
     def stepped(self, voice: Voice, change: Array) -> Voice:
         """The valid voice nearest to `voice` with `change` added to its parameters."""
-
-    def settled(self, start: Voice, voice: Voice, gradients: Sequence[Array]) -> Voice:
-        """The same voice, in the form to store. `gradients` are recent results of the pullback."""
 
     def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
         """The waveform, and its pullback to the timbre."""

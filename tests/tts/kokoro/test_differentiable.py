@@ -29,7 +29,7 @@ def test_with_the_source_injected_the_waveform_is_within_60_db(chain):
 
 
 def test_with_an_adapter_the_decoder_is_as_near_the_player_as_its_source_allows(model, chain, rng):
-    plain, rates = model.blend([mean_voice()]), chain.layout.rates
+    plain, rates = model.blend([mean_voice()]), chain.layout(True).rates
     voice = chain.stepped(plain, 0.4 * rates * rng.standard_normal(len(rates), np.float32))
     assert sum(x.size for x in offsets(voice).values()) == 37_396
 
@@ -60,18 +60,8 @@ def test_the_fused_generators_spans_add_up_to_the_gradient_of_the_graph(chain, m
     grad = rng.standard_normal(len(wav), np.float32)
     by_span, [wanted] = pullback(grad), pull_expected(grad)
     assert len(by_span) == len(frames.phonemes) // 2
-    layers = (np.split(x, chain.layout.layers) for x in (by_span.sum(axis=0), wanted))
+    layers = (np.split(x, chain.layout(True).layers) for x in (by_span.sum(axis=0), wanted))
     assert max(map(distance, *layers)) < 1e-2
-
-
-def test_settling_moves_an_adapter_into_the_timbre_and_keeps_the_sound(model, chain, rng):
-    start, rates = model.blend([mean_voice()]), chain.layout.rates
-    frames = chain.source(PROMPT, start)
-    voice = chain.stepped(start, 0.1 * rates * rng.standard_normal(len(rates), np.float32))
-    wav, pullback = chain.vjp(frames, voice)
-    settled = chain.settled(start, voice, [pullback(wav)])
-    assert distance(model.part(settled, "timbre"), model.part(voice, "timbre")) > 0.01
-    assert distance(chain.vjp(frames, settled)[0], wav) < 1e-3
 
 
 def test_cutting_the_silence_keeps_all_the_speech(model, chain):

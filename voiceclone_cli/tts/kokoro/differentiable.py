@@ -5,7 +5,7 @@ noise, the vocoder reacts to it, and its gradient is NaN. So onnxruntime compute
 our pitch curve, as it will when the voice is played, and here it is a constant.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,11 +39,9 @@ SECONDS_PER_DURATION = SAMPLES_PER_DURATION / SAMPLE_RATE
 # The marks of stress and length take their share of a vowel's time.
 _SOUNDS = "AIOQWYaeiouyæøœɐɑɒɔəɚɛɜɪʊʌᵊᵻˈˌː", "Tbdfhjklmnprstvwxzðŋɡɲɹɾʁʃʎʒʔʤʧβɣθ"
 
-
 _SPREAD = 0.2  # a layer's outputs vary over the presets by about this, times the length of its rows
-_TIMBRE_RATE = 1 / 3
-_RIDGE = 0.1
-_STYLE_GAIN = 1.35  # least squares stops short, since most of an adapter is beyond the timbre
+_TIMBRE_ALONE = Layout(np.full(128, 1.67, np.float32), [], [], damping=3)
+_TIMBRE_RATE = 0.2  # beside an adapter. More would spoil the style for runtimes that take it alone.
 
 
 class DifferentiableKokoro:
@@ -71,7 +69,7 @@ class DifferentiableKokoro:
         self._ends = np.cumsum([len(weight) for weight in weights]).tolist()
         spreads = [np.full(len(w), _SPREAD * np.linalg.norm(w) / np.sqrt(len(w))) for w in weights]
         rates = np.concatenate([*spreads, np.full(128, _TIMBRE_RATE)]).astype(np.float32)
-        self.layout = Layout(rates, self._ends, self._ends[-1:])
+        self._layout = Layout(rates, self._ends, self._ends[-1:])
         self._path, self._frames, self._threads = path, frames, threads
         self._encoded: dict[Chunk, Tensors] = {}
 
@@ -83,6 +81,9 @@ class DifferentiableKokoro:
             self._encoded[prompt] = self.graph.precompute(text, [TIMBRE, PROSODY])
         style = {TIMBRE: row[:, COLUMNS["timbre"]], PROSODY: row[:, COLUMNS["prosody"]]}
         return self._encoded[prompt] | style
+
+    def layout(self, with_adapter: bool) -> Layout:
+        return self._layout if with_adapter else _TIMBRE_ALONE
 
     def source(self, chunk: Chunk, voice: Voice) -> Frames:
         return self._frames.trimmed(chunk, voice)
@@ -98,31 +99,12 @@ class DifferentiableKokoro:
         return wav, pullback
 
     def stepped(self, voice: Voice, change: Array) -> Voice:
-        *offsets, timbre = np.split(change, self._ends)
         style = voice["style"].copy()
-        style[:, COLUMNS["timbre"]] += self._without_stiff(timbre)
-        moved = {
-            name: voice.get(name, 0) + x for name, x in zip(self._layers, offsets, strict=True)
-        }
-        return voice | moved | {"style": style}
-
-    def settled(self, start: Voice, voice: Voice, gradients: Sequence[Array]) -> Voice:
-        """Move what it can from the adapter into the timbre, which some runtimes take alone.
-
-        It is the change of timbre whose effect on each span's loss is nearest to the adapter's.
-        """
-        if not gradients or voice.keys() == {"style"}:
-            return voice
-        offsets = np.concatenate([voice[name] for name in self._layers])
-        by_timbre = np.concatenate([rows[:, -128:] for rows in gradients])
-        effects = np.concatenate([rows[:, :-128] @ offsets for rows in gradients])
-        square = by_timbre.T @ by_timbre
-        more = np.linalg.solve(
-            square + _RIDGE * np.trace(square) / 128 * np.eye(128), by_timbre.T @ effects
-        )
-        fitted = (voice["style"] - start["style"])[0, COLUMNS["timbre"]]
-        timbre = (_STYLE_GAIN * (fitted + more) - fitted).astype(np.float32)
-        return self.stepped(voice, np.concatenate([-self._by_timbre @ timbre, timbre]))
+        style[:, COLUMNS["timbre"]] += self._without_stiff(change[-128:])
+        if len(change) > 128:
+            offsets = zip(self._layers, np.split(change, self._ends)[:-1], strict=True)
+            voice |= {name: voice.get(name, 0) + offset for name, offset in offsets}
+        return voice | {"style": style}
 
     def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
         wav, pull = self._decoder.vjp(self.source(prompt, voice), voice)

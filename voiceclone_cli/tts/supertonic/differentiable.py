@@ -1,6 +1,6 @@
 """Supertonic in NumPy: style -> text encoder -> vector estimator x N -> vocoder, and back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -25,8 +25,6 @@ from voiceclone_cli.vocoders.supertonic.onnx_weights import load_supertonic_voco
 
 
 class DifferentiableSupertonic:
-    layout = Layout(np.ones(np.prod(STYLE_SHAPES["style_ttl"]), np.float32), [], [])
-
     def __init__(
         self,
         networks: Mapping[str, Path],
@@ -47,6 +45,9 @@ class DifferentiableSupertonic:
         self._sessions, self._rules, self._speed, self._seed = sessions, rules, speed, seed
         self._encoded: dict[bytes, Tensors] = {}
 
+    def layout(self, with_adapter: bool) -> Layout:
+        return Layout(np.ones(np.prod(STYLE_SHAPES["style_ttl"]), np.float32), [], [])
+
     def source(self, chunk: Chunk, voice: Voice) -> Chunk:
         return chunk
 
@@ -58,9 +59,6 @@ class DifferentiableSupertonic:
         style = voice["style_ttl"]
         moved = style + self.project(voice, change.reshape(style.shape))
         return voice | {"style_ttl": unit_length(moved)[0]}
-
-    def settled(self, start: Voice, voice: Voice, gradients: Sequence[Array]) -> Voice:
-        return voice
 
     def synthesize(self, prompt: Chunk, voice: Voice) -> Vjp:
         ids = self._rules.ids(prompt.text, prompt.lang)
