@@ -143,7 +143,7 @@ def test_a_voice_of_other_recordings_fails_and_can_be_made_again_alone(
     run = each("--steps", 0, "--json")
     assert (run.code, statuses(run)) == (1, {"ann": "failed", "bo b": "skipped"})
     assert voice.read_bytes() == earlier
-    command = json.loads(run.out)["outcomes"][0]["error"].partition("again: voiceclone ")[2]
+    command = json.loads(run.out)["outcomes"][0]["error"].split("`")[1].removeprefix("voiceclone ")
     assert cli(*shlex.split(command)).code == 0
     assert statuses(each("--json")) == {"ann": "skipped", "bo b": "skipped"}
 
@@ -163,7 +163,7 @@ def test_a_file_that_is_not_ours_is_left_alone(each, tmp_path, name):
         (("--model", "kokorro"), "Did you mean 'kokoro'?"),
         (("--model", "broken"), "fetch it again"),
         (("--presets", "nowhere"), "holds no .json voice files"),
-        (("--config", "in/ann.wav"), "not UTF-8"),
+        (("--config", "in/ann.wav"), "not plain text"),
         (("--each", "nowhere"), "cannot be listed"),
         (("-o", "quick.toml"), "need a folder. Give -o"),
         (("-o", "quick.toml/out"), "cannot be written"),

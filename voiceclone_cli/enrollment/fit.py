@@ -68,10 +68,8 @@ def _stepped(problem: Problem, net: Differentiable, state: State) -> State:
     gradient = pullback(loss.gradients)  # [spans of time, parameters]
     require_finite(gradient, "the gradient")
 
-    # A voice from an earlier release's checkpoint may have its adapter already.
-    adapts = state.step >= problem.style_steps or families()[state.voice.family].has_adapter(
-        state.voice
-    )
+    has_adapter = families()[state.voice.family].has_adapter  # from an old checkpoint, it may have
+    adapts = state.step >= problem.style_steps or has_adapter(state.voice)
     layout = net.layout(with_adapter=adapts)
     size, memory = len(layout.rates), state.optimiser
     if len(memory.get("mean", ())) != size:  # the adapter has just joined in
