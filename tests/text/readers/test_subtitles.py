@@ -78,6 +78,7 @@ def test_other_layouts_give_the_same_cues(text):
         ("-[Ann] Who?\n-(laughing)", "Who?"),
         ("Well (sighs) no.", "Well no."),
         ("STEP 1: Open it.\nTHE ANSWER IS: NO", "STEP 1: Open it. THE ANSWER IS: NO"),
+        ("\x1b[32mGo.\x1b[0m\0", "Go."),
         ("♪ La la ♪", "La la"),
         ("It is far\n(five miles) from here.", "It is far (five miles) from here."),
         ("AT 10:30 it was\n-5 and 3 < 4 > 2.", "AT 10:30 it was -5 and 3 < 4 > 2."),

@@ -24,7 +24,7 @@ _LABEL = re.compile(rf"\n[ \t]*\n(?:\ufeff?\d+[ \t]*\n+|.+\n)?(?={_TIMES})")  # 
 _VTT_ASIDE = re.compile(rf"(?<=\n)[ \t]*\n(?:NOTE|STYLE|REGION)\b.*\n(?:(?!{_TIMES}).*\S.*\n)*")
 _WORD_TIME = re.compile(r"<\d+:[\d:.]+>")
 
-_TAG = re.compile(r"</?\s*[a-zA-Z][^<>\n]{0,200}>|[♪♫♬]")
+_TAG = re.compile(r"</?\s*[a-zA-Z][^<>\n]{0,200}>|[♪♫♬\0]|\x1b\[[\d;]*m")
 _DASH = r"(?:[-‐–—]+(?!\d)|>>+)[ \t]*"  # another person begins to speak
 _NEW_SPEAKER = re.compile(rf"(?:^|(?<=[.!?…] ))[ \t]*{_DASH}", re.MULTILINE)
 _DESCRIPTION = re.compile(
