@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -13,6 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support import ROOT
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.server import protocol, run
 
 BODY = json.dumps({"model": "tts-1", "input": "Hi.", "voice": "me"})
@@ -82,6 +84,50 @@ def test_what_a_web_page_can_send_is_refused(client):
         assert ask(client.base_url, route, body, headers)[0] == status, headers
 
 
+def cors(url, method, route, headers, body=None):
+    """The status, and the origin that the reply allows."""
+    connection = HTTPConnection("127.0.0.1", url.port, timeout=60)
+    connection.request(method, route, body, headers)
+    with closing(connection), connection.getresponse() as reply:
+        reply.read()
+        return reply.status, reply.getheader("access-control-allow-origin")
+
+
+@pytest.mark.parametrize("key", [None, "secret"])
+def test_only_an_allowed_origin_works_from_a_browser(serve, key):
+    url = serve(api_key=key, allow_origin=["HTTPS://Page.example:443/"]).base_url
+    ours, other = {"Origin": "https://page.example"}, {"Origin": "https://other.example"}
+    asking = {
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization,content-type,x-stainless-os",
+    }
+    keyed, route = JSON | {"Authorization": "Bearer secret"}, "/v1/audio/speech"
+    assert cors(url, "OPTIONS", route, asking | ours) == (200, ours["Origin"])
+    assert cors(url, "POST", route, keyed | ours, BODY) == (200, ours["Origin"])
+    assert cors(url, "POST", route, JSON | ours, BODY) == (401 if key else 200, ours["Origin"])
+    assert cors(url, "OPTIONS", route, asking | other) == (400, None)
+    assert cors(url, "POST", route, JSON | other, BODY) == (401 if key else 403, None)
+
+
+@pytest.mark.parametrize("origin", ["*", "null"])
+def test_every_page_is_let_in_only_with_the_key(serve, origin):
+    with pytest.raises(InputError, match="Any web page"):
+        serve(allow_origin=origin)
+    url, page = serve(api_key="secret", allow_origin=origin).base_url, {"Origin": "null"}
+    assert cors(url, "GET", "/v1/audio/voices", page)[0] == 403
+    keyed = page | {"Authorization": "Bearer secret"}
+    assert cors(url, "GET", "/v1/audio/voices", keyed) == (200, origin)
+
+
+@pytest.mark.parametrize("origin", ["page.example", "https://page.example/app", "https://*.x.test"])
+def test_what_no_browser_would_send_is_no_origin(cli, origin):
+    assert "is not an origin" in cli("serve", "--port", 0, "--allow-origin", origin).err
+
+
+def test_health_needs_no_key(serve):
+    assert cors(serve(api_key="secret").base_url, "GET", "/health", {"Host": "a.test"})[0] == 200
+
+
 def test_bad_bodies_are_refused_in_json(client):
     for body, status in [
         ("{", 400),
@@ -132,7 +178,7 @@ def test_another_host_needs_a_key_or_a_word(cli, tiny_model, monkeypatch, flags,
 def test_a_port_in_use_and_a_missing_folder_are_explained(cli, tiny_model):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         serve = ("serve", "--model", tiny_model, "--port", taken.getsockname()[1])
-        assert "another --host or --port" in cli(*serve).err
+        assert "choose another, give --port" in cli(*serve).err
         assert "lost cannot be read" in cli(*serve, "--voices", "lost").err
 
 

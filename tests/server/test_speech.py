@@ -18,18 +18,26 @@ from voiceclone_cli import Synthesizer
 from voiceclone_cli.audio.io.encoding import SYNTHETIC_TAG
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.server import run, speech
+from voiceclone_cli.server import connection, run, speech
 from voiceclone_cli.tts.kokoro.model import Kokoro
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.supertonic.model import Supertonic
 from voiceclone_cli.tts.voice_files import write_voice
 
 TEXT = "Hello there.\n\nA second paragraph follows."
+OWN_SPEED = 1.05  # the speed at which Supertonic's voices are enrolled
 
 
 def speak(client, text=TEXT, voice="me", form="wav", **more):
     create = client.audio.speech.create
     return create(model="tts-1", input=text, voice=voice, response_format=form, **more).content
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def opened(client, text):
@@ -69,13 +77,17 @@ def gate(monkeypatch):
 def test_lossless_formats_hold_the_synthesizers_samples_and_the_tag(client, expected, form):
     with soundfile.SoundFile(io.BytesIO(speak(client, form=form, speed=1.5))) as file:
         assert (file.format, file.samplerate, file.comment) == (form.upper(), 44_100, SYNTHETIC_TAG)
-        np.testing.assert_allclose(file.read(), expected(speed=1.5), atol=2**-15)
+        np.testing.assert_allclose(file.read(), expected(speed=1.5 * OWN_SPEED), atol=2**-15)
 
 
 @pytest.mark.parametrize(("speed", "models"), [(0.25, 0.5), (4, 2)])
 def test_speed_has_openais_whole_range(client, expected, speed, models):
-    length = len(expected("Hi.", speed=models)) * models / speed
-    assert len(heard(speak(client, "Hi.", speed=speed))) == pytest.approx(length, abs=1)
+    length = len(expected("Hi.", speed=models)) * models / speed / OWN_SPEED
+    assert len(heard(speak(client, "Hi.", speed=speed))) == pytest.approx(length, abs=2)
+
+
+def test_a_speed_of_one_is_the_voices_own_pace(client):
+    assert speak(client, speed=1.0) == speak(client)
 
 
 def test_pcm_is_at_24_khz(client, expected):
@@ -99,7 +111,10 @@ def test_events_carry_the_same_audio(client):
     lines = speak(client, stream_format="sse").decode().split("\n\n")[:-1]
     *deltas, done = (json.loads(line.removeprefix("data: ")) for line in lines)
     assert b"".join(base64.b64decode(delta["audio"]) for delta in deltas) == speak(client)
-    assert done["type"] == "speech.audio.done"
+    frames = round(len(heard(speak(client))) / 44_100 * 50)
+    usage = {"input_tokens": len(TEXT), "output_tokens": frames, "total_tokens": len(TEXT) + frames}
+    assert done == {"type": "speech.audio.done", "usage": usage}
+    assert max(map(len, lines)) < 2**16  # aiohttp's limit on a line
 
 
 def test_requests_at_once_get_their_own_words_and_voice(client, expected):
@@ -138,7 +153,7 @@ def test_a_path_is_no_voice(client, folder, tiny_model, monkeypatch):
 def test_what_cannot_be_done_is_a_400_in_openais_form(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     for given, message in [
-        ({"text": " "}, "empty"),
+        ({"extra_body": {"volume_multiplier": -1}}, "volume_multiplier"),
         ({"text": "a" * 4097}, "limit is 4,096"),
         ({"text": 7}, "$.input"),
         ({"speed": 4.5}, "speed"),
@@ -183,12 +198,12 @@ def test_stopping_cuts_a_long_request_short_without_a_traceback(serve, gate, mon
 def ask_in_http_1_0(client, text):
     """The reply as a file, which ends when the connection does."""
     body = json.dumps({"input": text, "voice": "me", "response_format": "wav"})
-    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=20) as connection:
-        connection.sendall(
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=20) as link:
+        link.sendall(
             "POST /v1/audio/speech HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json"
             f"\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
         )
-        return connection.makefile("rb")
+        return link.makefile("rb")
 
 
 def test_an_http_1_0_reply_that_is_whole_ends_in_good_order(client):
@@ -211,6 +226,53 @@ def test_a_failure_in_mid_speech_resets_an_http_1_0_connection(client, monkeypat
     monkeypatch.setattr(Supertonic, "synthesize", lambda *_, **__: Sound([next(levels)], 44_100))
     with ask_in_http_1_0(client, TEXT) as reply, pytest.raises(ConnectionResetError):
         reply.read()
+
+
+def test_a_short_request_does_not_wait_for_a_long_ones_piece(client, monkeypatch):
+    begun, go_on = [], {"story": threading.Semaphore(0), "Help": threading.Semaphore(0)}
+
+    def synthesize(_, chunk, *__):
+        begun.append(word := "Help" if "Help" in chunk.text else "story")
+        assert go_on[word].acquire(timeout=20)
+        return Sound(np.full(4410, 0.1), 44_100)
+
+    monkeypatch.setattr(Supertonic, "synthesize", synthesize)
+    with ThreadPoolExecutor(2) as pool:
+        story = pool.submit(speak, client, "A story goes on and on and on.\n\n" * 5)
+        wait_until(lambda: begun == ["story"])
+        call = pool.submit(speak, client, "Help!")
+        wait_until(lambda: begun == ["story", "Help"])
+        go_on["story"].release(5)
+        time.sleep(0.2)
+        assert begun == ["story", "Help"]  # the story's next piece gives way
+        go_on["Help"].release()
+        assert heard(call.result()).any()
+        assert heard(story.result()).any()
+
+
+@pytest.mark.parametrize("pieces", [1, 3])
+def test_a_client_that_never_reads_is_cut_off(serve, monkeypatch, pieces):
+    more_than_a_socket_holds = Sound(np.full(6_000_000, 0.1, np.float32), 44_100)
+    monkeypatch.setattr(Supertonic, "synthesize", lambda *_: more_than_a_socket_holds)
+    monkeypatch.setattr(connection, "STALL_SECONDS", 0.2)
+    client = serve()
+    with opened(client, "Hello there.\n\n" * pieces) as reply:
+        wait_until(lambda: not serve.last.uvicorn.server_state.connections)
+        with pytest.raises(Exception, match="reset"):
+            reply.read()
+
+
+def test_a_client_that_never_asks_is_cut_off_but_not_one_that_waits(client, gate, monkeypatch):
+    monkeypatch.setattr(connection, "STALL_SECONDS", 0.3)
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(speak, client, "Hi.")
+        wait_until(lambda: gate.begun)
+        with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=20) as link:
+            link.sendall(b"POST /v1/audio/spe")
+            with pytest.raises(ConnectionResetError):
+                link.recv(1)
+        gate.release()
+        assert heard(waiting.result()).any()
 
 
 def test_a_full_queue_is_refused_at_once_and_then_clears(client, gate, monkeypatch):

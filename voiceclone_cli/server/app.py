@@ -1,9 +1,11 @@
 """The routes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.routing import Route
 
@@ -14,7 +16,9 @@ from voiceclone_cli.server.speakers import Speakers
 from voiceclone_cli.server.speech import Speech
 
 
-def create_app(speakers: Speakers, access: Access) -> Starlette:
+def create_app(speakers: Speakers, access: Access, more: Sequence[Route] = ()) -> Starlette:
+    """OpenAI's speech API, and `more` routes. It opens no socket and loads no model."""
+
     def voices() -> list[dict[str, object]]:
         return [
             {"id": name, "name": name}
@@ -37,6 +41,10 @@ def create_app(speakers: Speakers, access: Access) -> Starlette:
 
         return Route(path, endpoint)
 
+    async def health(request: Request) -> Json:
+        """For any caller, since it tells nothing. It needs no thread, so it answers under load."""
+        return Json({"status": "ok"})
+
     def explain(request: Request, error: Exception) -> Json:
         unforeseen = HTTPException(500, "The server failed. Its log says why.")
         return error_response(error if isinstance(error, HTTPException) else unforeseen)
@@ -48,5 +56,17 @@ def create_app(speakers: Speakers, access: Access) -> Starlette:
         listing("/v1/audio/voices", lambda: {"voices": voices()}),
         listing("/v1/audio/models", lambda: {"models": models}),
         listing("/v1/test", lambda: {"status": "ok"}),
+        Route("/health", health),
+        *more,
     ]
-    return Starlette(routes=routes, exception_handlers={HTTPException: explain, Exception: explain})
+    pages = Middleware(
+        CORSMiddleware,
+        allow_origins=access.origins,
+        allow_methods=["GET", "POST", "DELETE"],
+        allow_headers=["*"],  # OpenAI's clients send many of their own
+    )
+    return Starlette(
+        routes=routes,
+        middleware=[pages] if access.origins else [],
+        exception_handlers={HTTPException: explain, Exception: explain},
+    )

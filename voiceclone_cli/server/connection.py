@@ -1,11 +1,14 @@
-"""Telling an HTTP/1.0 client that its reply was cut short."""
+"""Ending connections: one whose reply was cut short, and one whose client has stalled."""
 
+import asyncio
 import socket
 import struct
 import sys
 from contextlib import suppress
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
+
+STALL_SECONDS = 120  # a client that reads or asks nothing for so long is cut off
 
 _LINGER = struct.Struct("HH" if sys.platform == "win32" else "ii")  # on or off, and seconds
 
@@ -17,15 +20,33 @@ class Connection(H11Protocol):
     the resetting, so it happens even if the server is killed.
     """
 
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch(None, 0)
+
     def handle_events(self) -> None:
         super().handle_events()
         if self.cycle and self.cycle.scope["http_version"] == "1.0":
             self._reset_on_close(True)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        if exc is None and self.cycle and self.cycle.response_complete:
+        self._watchdog.cancel()
+        if exc is None and self.cycle and self.cycle.response_complete and not self._has_stalled:
             self._reset_on_close(False)
         super().connection_lost(exc)
+
+    def _watch(self, earlier: object, since: float) -> None:
+        """An orderly close waits until all is sent, so it never ends for a client that stalls."""
+        now, unsent = self.loop.time(), self.transport.get_write_buffer_size()
+        is_our_move = not unsent and self.cycle and not self.cycle.response_complete
+        state = self.cycle, unsent
+        if is_our_move or state != earlier:
+            since = now
+        self._watchdog = self.loop.call_later(STALL_SECONDS / 20, self._watch, state, since)
+        self._has_stalled = now - since >= STALL_SECONDS
+        if self._has_stalled:
+            self._reset_on_close(True)
+            self.transport.abort()
 
     def _reset_on_close(self, reset: bool) -> None:
         with suppress(OSError):  # the client has gone

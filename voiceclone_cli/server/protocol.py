@@ -1,8 +1,10 @@
 """What OpenAI's clients send, and the errors that they understand."""
 
 import asyncio
+import base64
 import json
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -15,6 +17,7 @@ from voiceclone_cli.base.errors import InputError
 MAX_CHARACTERS = 4096  # as at OpenAI
 MAX_BODY_BYTES = 128 << 10  # room for that text and as much of instructions, all escaped
 BODY_SECONDS = 30  # for it to arrive
+_EVENT_BYTES = 24_000  # of audio. aiohttp, which many clients use, refuses very long lines.
 
 OPENAI_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")
 OPENAI_VOICES = (
@@ -31,6 +34,10 @@ _RESPONSE_FORMATS = {
     "wav": ("audio/wav", FORMATS[".wav"]),
     "pcm": ("audio/pcm", RAW._replace(rates=(24_000,))),  # no header could state another rate
 }
+_LANG_CODES = {  # Kokoro-FastAPI's
+    "a": "en-US", "b": "en-GB", "e": "es", "f": "fr", "h": "hi",
+    "i": "it", "j": "ja", "p": "pt", "z": "zh",
+}  # fmt: skip
 _CODES = {
     400: "invalid_request",
     401: "invalid_api_key",
@@ -38,10 +45,14 @@ _CODES = {
     404: "not_found",
     405: "method_not_allowed",
     408: "request_timeout",
+    409: "conflict",
     413: "request_too_large",
     415: "unsupported_media_type",
     429: "rate_limit_exceeded",
 }
+
+
+Body = TypeVar("Body")
 
 
 class _VoiceId(msgspec.Struct):
@@ -56,11 +67,18 @@ class SpeechRequest(msgspec.Struct):
     response_format: str | None = None
     speed: Annotated[float, msgspec.Meta(ge=0.25, le=4)] | None = None
     stream_format: Literal["audio", "sse"] | None = None
-    lang: str | None = None  # not in OpenAI's API
+    # Not in OpenAI's API. The last two are Kokoro-FastAPI's.
+    lang: str | None = None
+    lang_code: str | None = None
+    volume_multiplier: Annotated[float, msgspec.Meta(ge=0, le=10)] | None = None
 
     @property
     def voice_name(self) -> str:
         return self.voice if isinstance(self.voice, str) else self.voice.id
+
+    @property
+    def language(self) -> str | None:
+        return self.lang or _LANG_CODES.get((self.lang_code or "").lower(), self.lang_code)
 
 
 class Json(JSONResponse):
@@ -71,11 +89,7 @@ class Json(JSONResponse):
 
 
 async def read_speech_request(request: Request) -> SpeechRequest:
-    body = await _read_body(request)
-    try:
-        wanted = msgspec.json.decode(body, type=SpeechRequest)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise HTTPException(400, f"The body is not a speech request: {error}.") from error
+    wanted = await read_json(request, SpeechRequest)
     if len(wanted.input) > MAX_CHARACTERS:
         raise HTTPException(
             400,
@@ -83,6 +97,20 @@ async def read_speech_request(request: Request) -> SpeechRequest:
             f" {MAX_CHARACTERS:,}. Send it in parts.",
         )
     return wanted
+
+
+async def read_json(request: Request, form: type[Body]) -> Body:
+    # A page cannot send this type elsewhere without a CORS permission.
+    require_media_type(request, "application/json")
+    try:
+        return msgspec.json.decode(await read_body(request, MAX_BODY_BYTES), type=form)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise HTTPException(400, f"The body cannot be used: {error}.") from error
+
+
+def require_media_type(request: Request, media_type: str) -> None:
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != media_type:
+        raise HTTPException(415, f"Send the body with `Content-Type: {media_type}`.")
 
 
 def find_format(name: str) -> tuple[str, Format]:
@@ -93,6 +121,23 @@ def find_format(name: str) -> tuple[str, Format]:
     media_type, form = _RESPONSE_FORMATS[name]
     form.check_installed()
     return media_type, form
+
+
+def audio_events(audio: bytes) -> Iterator[bytes]:
+    for start in range(0, len(audio), _EVENT_BYTES):
+        encoded = base64.b64encode(audio[start : start + _EVENT_BYTES]).decode()
+        yield _event(type="speech.audio.delta", audio=encoded)
+
+
+def done_event(characters: int, seconds: float) -> bytes:
+    """These models have no tokens to bill, so a character counts as one, and so do 20 ms."""
+    frames = round(seconds * 50)
+    usage = {"input_tokens": characters, "output_tokens": frames}
+    return _event(type="speech.audio.done", usage=usage | {"total_tokens": characters + frames})
+
+
+def _event(**fields: object) -> bytes:
+    return f"data: {json.dumps(fields)}\n\n".encode()
 
 
 def error_response(error: HTTPException) -> Json:
@@ -106,16 +151,17 @@ def error_response(error: HTTPException) -> Json:
     return Json({"error": content}, status, error.headers)
 
 
-async def _read_body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"The body may have at most {MAX_BODY_BYTES:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+async def read_body(request: Request, most_bytes: int) -> bytes:
+    too_large = HTTPException(413, f"The body may have at most {most_bytes:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > most_bytes:
         raise too_large
-    body = b""
+    body = bytearray()
     try:
         async with asyncio.timeout(BODY_SECONDS):
             async for part in request.stream():
-                if len(body := body + part) > MAX_BODY_BYTES:
+                body += part
+                if len(body) > most_bytes:
                     raise too_large
     except TimeoutError as error:
         raise HTTPException(408, f"The body did not arrive in {BODY_SECONDS} s.") from error
-    return body
+    return bytes(body)

@@ -2,29 +2,30 @@
 
 import asyncio
 import socket
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 
 import uvicorn
+from starlette.types import ASGIApp
 
-from voiceclone_cli.base.errors import InputError, VoicecloneError
-from voiceclone_cli.base.events import notify
+from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.remedies import give
 from voiceclone_cli.config.options import Options, command
-from voiceclone_cli.server.access import Access, is_loopback
+from voiceclone_cli.server.access import ANY_PAGE, Access, as_origin, is_loopback
 from voiceclone_cli.server.app import create_app
 from voiceclone_cli.server.connection import Connection
 from voiceclone_cli.server.speakers import Speakers
 from voiceclone_cli.speech.library import Library
-from voiceclone_cli.speech.voices import UnknownVoiceError, Voices
+from voiceclone_cli.speech.voices import Voices
 
 GRACE_SECONDS = 3  # for requests to end, once the server is told to stop
 
 
 @dataclass(frozen=True)
 class Server:
-    """A server that is listening, with its first model loaded. Requests wait until `run`."""
+    """A server that is listening. Requests wait until `run`."""
 
     url: str
     voices: list[str]
@@ -47,6 +48,13 @@ class ServeOptions(Options):
     no_api_key: bool = False  # lets other machines in without one
     default_voice: str | None = None
     model: PathLike | None = None
+    lexicon: PathLike | None = None
+    allow_origin: str | Sequence[str] = ()  # of web pages, such as http://localhost:3000
+
+    @property
+    def origins(self) -> Sequence[str]:
+        given = self.allow_origin
+        return [given] if isinstance(given, str) else given or ()
 
 
 @command(ServeOptions)
@@ -58,38 +66,38 @@ def open_server(options: ServeOptions) -> Server:
             give("api_key", to="keep others out"),
             give("no_api_key", True, to="let them in"),
         )
-    speakers = _speakers(options)
+    origins = tuple(map(as_origin, options.origins))
+    if not options.api_key and set(origins) & set(ANY_PAGE):
+        raise InputError(
+            "Any web page could speak in these voices.",
+            give("api_key", to="keep others out"),
+            give("allow_origin", "http://localhost:3000", to="let in one site"),
+        )
+    voices = Voices(options.settings, options.model)
+    library = Library(voices, None if options.voices is None else Path(options.voices))
+    lexicon = None if options.lexicon is None else Path(options.lexicon)
+    speakers = Speakers(library, options.default_voice, options.settings, lexicon)
+    speakers.read_lexicon()  # a faulty one is refused now
+    if not speakers.voices():
+        voices.default_source()  # which installs a model
     if not (names := list(speakers.voices())):
         raise InputError("There is no voice to serve.", give("voices", to="serve a folder of them"))
-    try:
-        first = speakers.find(name := options.default_voice or names[0])
-        first.model.chunks("Hello.", first.lang)  # which loads the dictionaries
-    except UnknownVoiceError:
-        raise
-    except VoicecloneError as error:
-        notify("failed", f"The voice {name} will not speak: {error.message}", *error.remedies)
+    speakers.warm_up()
+    app = create_app(speakers, Access(options.api_key, is_loopback(host), origins))
+    return replace(listen(app, host, options.port), voices=names)
 
-    listener = _listen(host, options.port)
-    app = create_app(speakers, Access(options.api_key, is_loopback(host)))
-    server = uvicorn.Server(
-        uvicorn.Config(
-            app, http=Connection, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS
-        )
+
+def listen(app: ASGIApp, host: str, port: int) -> Server:
+    listener = _bind(host, port)
+    config = uvicorn.Config(
+        app, http=Connection, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS
     )
     address = f"[{host}]" if ":" in host else host
-    return Server(f"http://{address}:{listener.getsockname()[1]}/v1", names, server, listener)
+    url = f"http://{address}:{listener.getsockname()[1]}/v1"
+    return Server(url, [], uvicorn.Server(config), listener)
 
 
-def _speakers(options: ServeOptions) -> Speakers:
-    voices = Voices(options.settings, options.model)
-    folder = None if options.voices is None else Path(options.voices)
-    if not (library := Library(voices, folder)).entries():  # nothing is installed yet
-        voices.default_source()
-        library = Library(voices, folder)
-    return Speakers(library, options.default_voice, options.settings)
-
-
-def _listen(host: str, port: int) -> socket.socket:
+def _bind(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)

@@ -1,53 +1,76 @@
 """`POST /v1/audio/speech`: taking turns at the model, and streaming what it makes."""
 
 import asyncio
-import base64
-import json
 import logging
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
-from voiceclone_cli.audio.io.encoding import encode_stream, resampled
 from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.server.access import Access
-from voiceclone_cli.server.protocol import SpeechRequest, find_format, read_speech_request
+from voiceclone_cli.server.protocol import SpeechRequest, read_speech_request
+from voiceclone_cli.server.reply import Encoded, Reply, prepare_reply
 from voiceclone_cli.server.speakers import Speakers
 
 logger = logging.getLogger(__name__)
 
-Encoded = Generator[bytes, None, None]
-
 MAX_REQUESTS = 32  # speaking or waiting to
-STALL_SECONDS = 120  # a client that reads nothing for so long loses its place
+SHORT_CHARACTERS = 120  # a request of up to so many goes first
+
+
+class _Lane:
+    """Requests take turns in it, a piece at a time, since a model uses every core."""
+
+    def __init__(self, gives_way_to: "_Lane | None" = None) -> None:
+        self._gives_way_to = gives_way_to
+        self._turn = asyncio.Lock()  # first come, first served
+        self._worker = ThreadPoolExecutor(1)  # always the same thread, which reuses its memory
+
+    async def next_part(self, request: Request, parts: Encoded) -> bytes | None:
+        async with self._turn:
+            if self._gives_way_to:
+                async with self._gives_way_to._turn:  # to those waiting now, so it never starves
+                    pass
+            if await request.is_disconnected():
+                raise ClientDisconnect
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._worker, lambda: next(parts, None))
+
+    def leave(self, parts: Encoded) -> None:
+        self._worker.submit(parts.close)  # after the piece that it may be making
 
 
 class Speech:
-    """An ASGI endpoint. The model uses every core, so requests take turns, a piece at a time."""
+    """An ASGI endpoint.
+
+    A piece of a long text takes seconds and cannot be interrupted. So short requests have a lane of
+    their own: they start at once, beside that piece, and the long text's next piece waits for them.
+    """
 
     def __init__(self, speakers: Speakers, access: Access) -> None:
         self._speakers, self._access = speakers, access
         self._requests = 0
-        self._turn = asyncio.Lock()  # first come, first served
-        self._worker = ThreadPoolExecutor(1)  # always the same thread, which reuses its memory
+        self._short = _Lane()
+        self._long = _Lane(gives_way_to=self._short)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        self._access.check_speech(request)
-        # The client has left or has stopped reading, or the server is stopping.
-        with suppress(ClientDisconnect, TimeoutError, asyncio.CancelledError):
+        self._access.check(request)
+        # The client has left or has been cut off, or the server is stopping.
+        with suppress(ClientDisconnect, asyncio.CancelledError):
             wanted = await read_speech_request(request)
+            lane = self._short if len(wanted.input) <= SHORT_CHARACTERS else self._long
             with self._place_in_queue():
-                media_type, parts = await run_in_threadpool(self._prepare, wanted)
+                reply = await run_in_threadpool(self._prepare, wanted)
                 try:
-                    await self._respond(request, send, media_type, parts)
+                    await _respond(request, send, reply, lane)
                 finally:
-                    self._worker.submit(parts.close)  # after the piece that it may be making
+                    lane.leave(reply.parts)
 
     @contextmanager
     def _place_in_queue(self) -> Iterator[None]:
@@ -60,51 +83,28 @@ class Speech:
         finally:
             self._requests -= 1
 
-    def _prepare(self, wanted: SpeechRequest) -> tuple[str, Encoded]:
+    def _prepare(self, wanted: SpeechRequest) -> Reply:
         try:
-            media_type, form = find_format(wanted.response_format or "mp3")
-            speech, rate = self._speakers.stream(wanted)
-        except VoicecloneError as error:
-            raise HTTPException(
-                400 if isinstance(error, InputError) else 500, str(error)
-            ) from error
-        reply_rate = form.rate_for(rate)
-        parts = encode_stream(resampled(speech, rate, reply_rate), form, reply_rate)
-        if wanted.stream_format == "sse":
-            return "text/event-stream", _as_events(parts)
-        return media_type, parts
-
-    async def _respond(self, request: Request, send: Send, media_type: str, parts: Encoded) -> None:
-        """The status waits for the first piece, so that a failure there is still a JSON error."""
-        started = False
-        try:
-            while (part := await self._next(request, parts)) is not None:
-                if not started:
-                    headers = [(b"content-type", media_type.encode())]
-                    await send({"type": "http.response.start", "status": 200, "headers": headers})
-                    started = True
-                async with asyncio.timeout(STALL_SECONDS):
-                    await send({"type": "http.response.body", "body": part, "more_body": True})
-            await send({"type": "http.response.body"})
-        except VoicecloneError as error:
-            logger.warning("%s", error)
-            if not started:
-                raise HTTPException(500, "Speaking failed. The server's log says why.") from error
-            # Left unfinished, the response tells the client that the audio is cut short.
-
-    async def _next(self, request: Request, parts: Encoded) -> bytes | None:
-        async with self._turn:
-            if await request.is_disconnected():
-                raise ClientDisconnect
-            loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._worker, lambda: next(parts, None))
+            return prepare_reply(wanted, self._speakers)
+        except VoicecloneError as error:  # without its remedies, which are for a command line
+            status = 400 if isinstance(error, InputError) else 500
+            raise HTTPException(status, error.message) from error
 
 
-def _as_events(parts: Encoded) -> Encoded:
-    def event(**fields: str) -> bytes:
-        return f"data: {json.dumps(fields)}\n\n".encode()
-
-    with closing(parts):
-        for part in parts:
-            yield part and event(type="speech.audio.delta", audio=base64.b64encode(part).decode())
-    yield event(type="speech.audio.done")
+async def _respond(request: Request, send: Send, reply: Reply, lane: _Lane) -> None:
+    """The status waits for the first bytes, so that a failure before them is a JSON error."""
+    started = False
+    try:
+        while (part := await lane.next_part(request, reply.parts)) is not None:
+            if part and not started:
+                headers = [(b"content-type", reply.media_type.encode())]
+                await send({"type": "http.response.start", "status": 200, "headers": headers})
+                started = True
+            if part:
+                await send({"type": "http.response.body", "body": part, "more_body": True})
+        await send({"type": "http.response.body"})
+    except VoicecloneError as error:
+        logger.warning("%s", error)
+        if not started:
+            raise HTTPException(500, "Speaking failed. The server's log says why.") from error
+        # Left unfinished, the response tells the client that the audio is cut short.

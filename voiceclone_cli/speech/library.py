@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
@@ -38,6 +38,7 @@ class Library:
         self._voices, self._folder = voices, folder
         self._files: dict[Path, tuple[object, list[Listed]]] = {}  # with the stamp of each
         self._read = lru_cache(8)(lambda path, stamp: read_voices(path))
+        self._presets: list[tuple[Listed, Speaker]] = []
         self._lock = threading.Lock()
 
     def entries(self) -> list[Listed]:
@@ -48,6 +49,8 @@ class Library:
                 stamp = _stamp(path)
                 is_known = path in earlier and earlier[path][0] == stamp
                 self._files[path] = earlier[path] if is_known else (stamp, self._entries_of(path))
+            if not self._presets:  # the first model may be installed while this lives
+                self._presets = [(self._entry(s, None, m), s) for s, m in self._preset_speakers()]
             uses = Counter(path.stem for path, (_, found) in self._files.items() if len(found) == 1)
             return [
                 replace(entry, name=path.name) if len(found) == 1 and uses[path.stem] > 1 else entry
@@ -69,10 +72,6 @@ class Library:
                 voices = self._read(entry.file, _stamp(entry.file))
                 return self._speaker(name, voices.get(name) or voices[entry.file.stem])
         return next((speaker for entry, speaker in self._presets if entry.name == name), None)
-
-    @cached_property
-    def _presets(self) -> list[tuple[Listed, Speaker]]:
-        return [(self._entry(s, None, model), s) for s, model in self._preset_speakers()]
 
     def _preset_speakers(self) -> Iterator[tuple[Speaker, str]]:
         voices = self._voices

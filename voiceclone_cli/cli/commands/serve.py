@@ -33,6 +33,14 @@ def serve(
         str | None,
         typer.Option(metavar="NAME", help="The voice for OpenAI's names, such as alloy."),
     ] = None,
+    lexicon: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Lines of `word = respelling` or `word = /phonemes/`."),
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="O", help="Let this site's pages in, as http://localhost:3000."),
+    ] = None,
     model: SpeechModel = None,
     config: ConfigFile = None,
     threads: Threads = None,
