@@ -67,6 +67,7 @@ def read(markup):
         ),
         ("<p><span class='i0'>Up</span><span class='i2'>down.</span></p>", ["Up down."]),
         ("<pre>a\nb\n\nc</pre>", ["a b", "c"]),
+        ("<h2>Contents</h2><ul class='toc'><li>One</li></ul><p>Text.</p>", ["Text."]),
         ("<nav><a href='/'>Home</a></nav><p>Text.</p>", ["Text."]),
     ],
 )

@@ -129,3 +129,22 @@ def test_an_empty_file_and_an_endless_one_are_refused(read):
         read("\n")
     with pytest.raises(InputError, match="more than 16,000,000 characters"):
         read("word " * 3_300_000)
+
+
+PROSE = "It was a long day, and the rain fell on the roofs of the town until the evening came."
+
+
+@pytest.mark.parametrize(
+    ("contents", "headings"),
+    [
+        ("BOOK ONE|CHAPTER I|BOOK TWO|CHAPTER I", "BOOK ONE|CHAPTER I|BOOK TWO|CHAPTER I"),
+        ("ETYMOLOGY.|Extracts (by a clerk).|CHAPTER 1. Rain.", "ETYMOLOGY|CHAPTER 1. Rain"),
+        ("I.  RAIN . . . 11\nII. SNOW . . . 17", "I. RAIN|II. SNOW"),
+        ("CHAPTER I. Rain—Mud|ILLUSTRATIONS|Tom at Home|A Cat", "PREFACE|CHAPTER I|CHAPTER II"),
+    ],
+)
+def test_printed_contents_end_where_the_book_begins(read, contents, headings):
+    body = "".join(f"|{heading}|{PROSE}" for heading in headings.split("|"))
+    book = read(f"CONTENTS|{contents}{body}".replace("|", "\n\n"))
+    assert [title for title, _ in texts(book)] == headings.split("|")
+    assert all(blocks[1:] == [PROSE] for _, blocks in texts(book))

@@ -144,10 +144,12 @@ def _blocks(passages: list[Passage], spelling: Spelling) -> Document:
     blocks = []
     for before, passage in pairwise([Passage("", 1), *passages]):
         is_label = passage.opens is not None and level_by_words(passage.text)
-        if passage.level or is_label:
+        if passage.level or is_label or passage.text == "I.":
             text = spelling.recased(spelling.plain(_heading(passage.text)))
             # Alone, this numeral would be read as the pronoun.
-            text = re.sub(r"^I(?=\.?$|\. \w\w)", "1", text if _CLOSED.search(text) else f"{text}.")
+            text = re.sub(
+                r"^I(?=\.$|\. (?![A-Z]\.))", "1", text if _CLOSED.search(text) else f"{text}."
+            )
             blocks.append(Block(text, "heading", passage.after_break))
         else:
             text = spelling.plain(passage.text)

@@ -311,7 +311,8 @@ def _kinds(element: Element) -> Iterator[str]:
     """A word of `epub:type` comes twice: also with "type:", since a class may mean other things."""
     for word in element.get("epub:type", "").split():
         yield from (word, f"type:{word}")
-    yield from f"{element.get('role', '')} {element.get('class', '')}".lower().split()
+    classes = "" if element.tag == "body" else element.get("class", "")  # those style the page
+    yield from f"{element.get('role', '')} {classes}".lower().split()
 
 
 def _level(element: Element) -> int:

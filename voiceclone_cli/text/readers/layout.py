@@ -14,7 +14,7 @@ _LARGER, _SMALLER = 1.12, 0.93  # of the body's size, for a heading and for a fo
 _APART = 1.3  # of the body's line spacing
 _PAGE_NUMBER = re.compile(rf"\W*(?:page )?(?:\d{{1,4}}|{ROMAN})(?: ?(?:of|/) ?\d+)?\W*", re.I)
 _OUTER_NUMBER = re.compile(r"^\W*(\d{1,4})(?!\S)|\s(\d{1,4})(?: ?(?:of|/) ?\d+)?[ |\]–-]*$")
-_NOTE = re.compile(r"\[?\d{1,3}(?!\d)|[*†‡¹²³⁴⁵⁶⁷⁸⁹]")
+_NOTE = re.compile(r"\[?\d{1,3}(?!\d).*[a-z]{2}|[*†‡¹²³⁴⁵⁶⁷⁸⁹]")
 _BULLET = re.compile(r"[•◦▪‣●\uf0b7]\s*")
 _LEADERS = re.compile(r"(?:\. ?){4}\s*[\divx]+$")
 

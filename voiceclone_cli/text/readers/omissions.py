@@ -10,15 +10,22 @@ _GUTENBERG_START = re.compile(
     r"^\W*(?:START OF (?:THE|THIS) PROJECT GUTENBERG|END\W*THE SMALL PRINT)", re.I | re.M
 )
 _GUTENBERG_END = re.compile(r"\W*END OF (?:THE |THIS )?PROJECT GUTENBERG", re.I)
+_GUTENBERG_CREDIT = re.compile(
+    r"(?:This \w+ was )?(?:Produced|Transcribed|E-?text prepared) ", re.I
+)
 _CONTENTS = re.compile(
     r"(?:the |table of )?contents(?: of .{1,20})?|(?:list of )?illustrations|table des matières"
     r"|sommaire|[ií]ndice(?: general)?|contenidos?|sum[aá]rio|sommario|inhalt(?:sverzeichnis)?",
     re.I,
 )
-_NOTES = re.compile(r"(?:foot|end)? ?notes?|notas|note", re.I)
+_TITLES: dict[Omission | None, re.Pattern[str]] = {
+    Omission.CONTENTS: _CONTENTS,
+    Omission.NOTES: re.compile(r"(?:foot|end)? ?notes?|notas", re.I),
+}
 _NOTE = re.compile(r"\[Footnote\b|\[\d{1,4}\] ")
 _PICTURE = re.compile(r"\[Illustration\b")
 _PAGE_NUMBER = re.compile(r"(?:[\s.…,]+\d{1,4}|(?:\s\s|[.…] ?)+[ivxlc]+)\.?$")
+_ITEM = re.compile(r"\d+(?:\.\d+)*\.? [A-Z]|[IVXL]+\. ")
 _LONGEST_ENTRY = 160  # characters
 _LONGEST_BRACKET = 12  # passages; past that, its closing bracket is taken to be missing
 
@@ -31,8 +38,9 @@ def find_omissions(passages: list[Passage]) -> None:
     _index(_kept(passages))
     flow = [p for p in passages if p.omission is not Omission.FURNITURE]
     for heading, below in pairwise(flow):
-        if below.omission is Omission.NOTES and _NOTES.fullmatch(heading.text.strip(" .:")):
-            heading.omission = Omission.NOTES
+        title = _TITLES.get(below.omission)
+        if title and title.fullmatch(heading.text.strip(" .:")):
+            heading.omission = heading.omission or below.omission
 
 
 def listed_titles(passages: list[Passage]) -> set[str]:
@@ -56,7 +64,8 @@ def _gutenberg(passages: list[Passage]) -> None:
     has_ended = False
     for at, passage in enumerate(passages):
         if _GUTENBERG_START.search(passage.text):
-            _omit(passages[at if since is None else since : at + 1], Omission.LICENCE)
+            credit = any(_GUTENBERG_CREDIT.match(p.text) for p in passages[at + 1 : at + 2])
+            _omit(passages[at if since is None else since : at + 1 + credit], Omission.LICENCE)
             since, has_ended = None, False
         elif not has_ended and _GUTENBERG_END.match(passage.text):
             since, has_ended = at, True
@@ -82,41 +91,54 @@ def _contents(passages: list[Passage]) -> None:
     for at, passage in enumerate(passages):
         title, *entries = passage.text.split("\n")
         if _CONTENTS.fullmatch(title.strip(" .:")):
-            end = _end_of_contents(passages, at + 1, entries, last_seen)
-            # A heading alone stood over a list that its markup has already left out.
-            if entries or end > at + 1 or at + 1 == len(passages) or passages[at + 1].level:
+            end = _end_of_contents(passages, at, last_seen)
+            if entries or end > at + 1:
                 _omit(passages[at:end], Omission.CONTENTS)
     for is_link, group in groupby(passages, lambda p: p.is_link and not p.level):
-        if is_link and len(run := list(group)) >= 3:
+        run = list(group)
+        # A chapter's number, title and subtitle may each link back to the contents.
+        if is_link and len(run) >= (3 if run[0].opens is None else 5):
             _omit(run, Omission.CONTENTS)
 
 
-def _end_of_contents(
-    passages: list[Passage], start: int, entries: list[str], last_seen: dict[str, int]
-) -> int:
-    """The index of the first passage after the entries that begin at `start`."""
+def _end_of_contents(passages: list[Passage], start: int, last_seen: dict[str, int]) -> int:
+    """The index of the first passage after the list whose title is at `start`.
+
+    The book's first heading looks like one more entry, but it repeats one or stands over prose.
+    """
+    title, *entries = passages[start].text.split("\n")
+    has_captions, end = "illustrations" in title.lower(), start + 1
 
     def is_entry(line: str, at: int) -> bool:
         is_named = last_seen.get(_entry_key(line), 0) > at or level_by_words(line)
-        return bool(is_named or _PAGE_NUMBER.search(line) or re.match(r"[\dIVXL]+[. ]", line))
+        is_caption = has_captions and len(line) <= 60
+        return bool(is_named or is_caption or _PAGE_NUMBER.search(line) or _ITEM.match(line))
 
-    end = start
-    for at in range(start, len(passages)):
+    for at in range(start + 1, len(passages)):
         passage, lines = passages[at], passages[at].text.split("\n")
-        # The book's first heading looks like an entry, but nothing later has its words.
-        is_last_of_its_name = last_seen.get(key(passage.text)) == at
-        is_listed = any(_entry_key(entry).startswith(key(lines[0])) for entry in entries)
         is_heading = passage.opens is not None or (passage.level and not passage.is_link)
-        if is_heading or (is_listed and (is_last_of_its_name or _precedes_prose(passages, at))):
+        if is_heading or (entries and _begin_alike(entries[0], lines[0])):
             break
         is_short = max(map(len, lines)) <= _LONGEST_ENTRY
         if passage.is_link or (is_short and 3 * sum(is_entry(s, at) for s in lines) >= len(lines)):
-            if not (level_by_words(passage.text) and _precedes_prose(passages, at)):
-                end = at + 1
-            entries = entries + lines
+            is_numbered = passage.is_link or _entry_key(lines[-1]) != key(lines[-1])
+            is_named_later = last_seen.get(key(passage.text), 0) > at
+            if (
+                not (is_numbered or is_named_later)
+                and len(lines) <= 2
+                and _precedes_prose(passages, at)
+            ):
+                break
+            end, entries = at + 1, entries + lines
         elif at - end >= 2 or _is_prose(passage):  # two odd lines may be heads of columns
             break
     return end
+
+
+def _begin_alike(one: str, other: str) -> bool:
+    """Whether the words of the shorter line begin the longer."""
+    words = [re.findall(r"\w+", line.casefold()) for line in (one, other)]
+    return all(words) and all(a == b for a, b in zip(*words, strict=False))
 
 
 def _entry_key(line: str) -> str:
@@ -128,7 +150,8 @@ def _entry_key(line: str) -> str:
 def _is_prose(passage: Passage) -> bool:
     text = passage.text
     is_entry = text.isupper() or level_by_words(text) or _PAGE_NUMBER.search(text[-12:])
-    return not is_entry and not passage.level and bool(SENTENCE_END.search(text))
+    is_sentence = len(text) > 60 or text[0] in "\"“‘'"
+    return is_sentence and not is_entry and not passage.level and bool(SENTENCE_END.search(text))
 
 
 def _precedes_prose(passages: list[Passage], at: int) -> bool:

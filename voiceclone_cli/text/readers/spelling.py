@@ -20,7 +20,7 @@ _LONGEST_ACRONYM = 4
 class Spelling:
     def __init__(self, texts: Iterable[str]) -> None:
         counts: Counter[str] = Counter()
-        in_sentences: Counter[str] = Counter()
+        in_sentences: set[str] = set()
         self._compounds: set[str] = set()
         for text in texts:
             self._compounds.update(_COMPOUND.findall(text.lower()) if "-" in text else ())
@@ -28,7 +28,7 @@ class Spelling:
             in_sentences.update(_AMID_LOWER_CASE.findall(text))
         # The commonest form of each word that is not all capitals.
         self._usual = {w.lower(): w for w, _ in counts.most_common()[::-1] if not w.isupper()}
-        self._acronyms = {"US"} | {w for w, n in in_sentences.items() if n > counts[w.lower()]}
+        self._acronyms = {"US"} | {w for w in in_sentences if counts[w] >= counts[w.lower()]}
 
     def plain(self, text: str) -> str:
         """In one line. "tem-perature" loses its hyphen at a line's end; "long-term" keeps it."""
