@@ -63,8 +63,9 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("how", [{}, {"newline": "\r\n", "encoding": "utf-8-sig"}])
-def test_a_gutenberg_text(read, how):
-    book = read(GUTENBERG, **how)
+@pytest.mark.parametrize("space", [" ", "\xa0"])
+def test_a_gutenberg_text(read, how, space):
+    book = read(GUTENBERG.replace("THE ", f"THE{space}"), **how)
     assert (book.title, book.author) == ("The Lamp", "Ann Lee")
     assert texts(book) == [
         ("The Lamp", ["The Lamp"]),

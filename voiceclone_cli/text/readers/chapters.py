@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from voiceclone_cli.text.document import Block, Document
+from voiceclone_cli.text.marks import without_marks
 from voiceclone_cli.text.readers.headings import (
     find_headings,
     is_a_title,
@@ -18,6 +19,7 @@ from voiceclone_cli.text.readers.source import Omission, Passage, Source
 from voiceclone_cli.text.readers.spelling import Spelling
 
 _LONGEST_TITLE = 120  # characters
+_ODD_SPACE = re.compile(r"[^\S\n ]")  # such as the no-break one in "Chapter 3"
 _CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
 
 
@@ -39,6 +41,8 @@ class Book(NamedTuple):
 def as_book(source: Source, name: str) -> Book:
     """`name` is the title of a book that states none."""
     passages = _without_ornaments(source.passages)
+    for passage in passages:
+        passage.text = _ODD_SPACE.sub(" ", passage.text)
     find_omissions(passages)
     kept = [passage for passage in passages if not passage.omission]
     _find_openings(kept, listed_titles(passages))
@@ -62,7 +66,7 @@ def as_book(source: Source, name: str) -> Book:
     chapters = []
     for at, (stated, omission, content) in enumerate(parts):
         fallback = title if numbers[at] == 1 else f"Part {numbers[at]}"
-        chapter_title = _one_line(stated or _title(content) or fallback)
+        chapter_title = _one_line(stated or without_marks(_title(content)) or fallback)
         chapters.append(Chapter(numbers[at], chapter_title, _blocks(content, spelling), omission))
     return Book(title, _one_line(source.author), source.lang, source.cover, chapters)
 
