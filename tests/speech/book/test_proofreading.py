@@ -67,7 +67,7 @@ def test_what_stays_wrong_is_listed_with_its_time(check):
     result, _ = check(lambda text: text.replace("that day", "").replace("Siobhan", "chevron"))
     lost, misheard = result.doubts
     assert (lost.kind, lost.expected, lost.heard) == ("lost", "that day", "")
-    assert (misheard.kind, misheard.expected, misheard.heard) == ("misheard", "siobhan", "chevron")
+    assert (misheard.kind, misheard.expected, misheard.heard) == ("misheard", "Siobhan", "chevron")
     assert misheard.seconds == pytest.approx(0.6 + 16 * 0.25 + 2 * 0.75, abs=0.15)
 
 

@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import cast
 
@@ -22,7 +21,7 @@ from voiceclone_cli.speech.plan import Utterance
 from voiceclone_cli.speech.voices import Speaker
 from voiceclone_cli.tts.trainable import VoiceModel
 
-FORMAT = 1  # 16-bit FLAC, without the silence at either end
+FORMAT = 1  # 16-bit FLAC with no silence at its ends. Raise it if a chunk comes to sound different.
 _KIND = "narration"
 
 
@@ -109,4 +108,4 @@ class Pieces:
 def _identity(speaker: Speaker) -> str:
     model = cast(VoiceModel, speaker.model)
     weights = content_digest(model.files)
-    return f"{version('voiceclone-cli')} {weights} {model.playback} {speaker.voice.digest}"
+    return f"{weights} {model.playback} {speaker.voice.digest}"

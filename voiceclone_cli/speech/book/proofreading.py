@@ -1,5 +1,6 @@
 """Whisper hears each piece, and one that has lost or gained words is made again another way."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, chain, pairwise
@@ -16,6 +17,7 @@ from voiceclone_cli.parallel.threads import spread
 from voiceclone_cli.speech.book.pieces import Pieces
 from voiceclone_cli.speech.plan import Utterance
 
+_WORD = re.compile(r"[\w\u0900-\u0963]+(?:['’]\w+)*")  # as it is spelt, for the lexicon
 _WINDOW = 29.0  # seconds. Whisper takes as long over a word as over 30 s, so pieces share it.
 _GAP = 0.3  # seconds between them
 _LEAST_LETTERS = 5  # lost or gained. Whisper itself slips on "a" and "the".
@@ -57,7 +59,7 @@ class Proofreader:
         if not self._record(utterance).is_file():
             self._hear_together([utterance])
         heard = self._record(utterance).read_text("utf-8", "replace").split()
-        return list(_slips(words_in(utterance.chunk.text), heard))
+        return list(_slips(_WORD.findall(utterance.chunk.text), heard))
 
     def _best_take(self, utterance: Utterance) -> list[Utterance]:
         best, least = [utterance], self._letters_astray([utterance])
@@ -91,8 +93,8 @@ class Proofreader:
         gap, speaker = np.zeros(round(_GAP * RATE), np.float32), window[0].speaker
         sounds = [x for u in window for x in (gap, self._pieces.sound(u).at(RATE).samples)]
         (text,) = self._whisper.transcribe([np.concatenate(sounds)], speaker.lang)
-        expected = [words_in(utterance.chunk.text) for utterance in window]
-        heard = words_in(speaker.model.spoken(text, speaker.lang))
+        expected = [_WORD.findall(utterance.chunk.text) for utterance in window]
+        heard = _WORD.findall(speaker.model.spoken(text, speaker.lang))
         faults = [s for s in _slips(list(chain(*expected)), heard) if s.kind != "misheard"]
         spans = pairwise(accumulate(map(len, expected), initial=0))
         for utterance, (start, end), got in zip(
@@ -110,7 +112,12 @@ class Proofreader:
 
 
 def _differences(expected: list[str], heard: list[str]) -> Sequence[tuple[str, int, int, int, int]]:
-    return SequenceMatcher(None, expected, heard, autojunk=False).get_opcodes()
+    one, other = ([_letters([word]) for word in words] for words in (expected, heard))
+    return SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
+
+
+def _letters(words: list[str]) -> str:
+    return "".join(words_in(" ".join(words)))
 
 
 def _shared_out(heard: list[str], expected: list[list[str]]) -> Iterator[list[str]]:
@@ -127,7 +134,7 @@ def _shared_out(heard: list[str], expected: list[list[str]]) -> Iterator[list[st
 
 def _slips(expected: list[str], heard: list[str]) -> Iterator[Slip]:
     for _, low, high, first, last in _differences(expected, heard):
-        wanted, got = "".join(expected[low:high]), "".join(heard[first:last])
+        wanted, got = _letters(expected[low:high]), _letters(heard[first:last])
         words = " ".join(expected[low:high]), " ".join(heard[first:last])
         more_words, more_letters = (last - first) - (high - low), len(got) - len(wanted)
         if abs(more_letters) >= _LEAST_LETTERS and more_words * more_letters > 0:
