@@ -125,12 +125,14 @@ def dry_run(voice: Path, text: str) -> Iterator[bool]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, check, planted, memory, dry_run)}
+    # A child's peak is never under its parent's size, so `planted`, which loads models, is last.
+    parts = {part.__name__: part for part in (memory, dry_run, speed, check, planted)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--voice", type=Path)
     parser.add_argument("--minutes", type=float, default=15)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
+    chosen = [part for name, part in parts.items() if name in options.only]
     text = prose(round(options.minutes * CHARACTERS_A_MINUTE))
     with tempfile.TemporaryDirectory() as scratch:
         voice = options.voice.resolve() if options.voice else Path(scratch, "average.bin")
@@ -138,7 +140,7 @@ def main() -> None:
         os.environ["VOICECLONE_CACHE"] = f"{scratch}/cache"
         if not options.voice:
             write_voice(voice, mean_voice())
-        met = [is_met for name in options.only for is_met in parts[name](voice, text)]
+        met = [is_met for part in chosen for is_met in part(voice, text)]
     sys.exit(not all(met))
 
 

@@ -19,10 +19,10 @@ def zipped(members):
 
 
 FILES = {
-    "an EPUB book.*pandoc": zipped({"mimetype": "application/epub+zip"}),
+    "an EPUB book.*narrate": zipped({"mimetype": "application/epub+zip"}),
     "a Word document": zipped({"[Content_Types].xml": "<a/>", "word/document.xml": "<a/>"}),
     "an Excel workbook.*CSV": zipped({"[Content_Types].xml": "<a/>", "xl/workbook.xml": "<a/>"}),
-    "a PDF document.*pdftotext": b"%PDF-1.4\n1 0 obj\n<< >>\nendobj\n%%EOF\n",
+    "a PDF document.*narrate": b"%PDF-1.4\n1 0 obj\n<< >>\nendobj\n%%EOF\n",
     "an RTF document": rb"{\rtf1\ansi Hello.}",
     "a MIDI file.*time,midi": b"MThd\0\0\0\6\0\0\0\1\0\x60MTrk\0\0\0\0",
     r"a recording \(WAV\).*enroll": (SAMPLES / "ref.wav").read_bytes(),

@@ -12,12 +12,13 @@ _CONTROL = re.compile(rb"[\x00-\x06]")
 # Other signatures are too short to trust in text: a story may begin with "BMW" or "MZ".
 _ALL_ASCII = re.compile(rb"%PDF-\d|\{\\rtf|%!PS")
 _AS_TEXT = "Open it, and save its words as plain text (.txt)."
+_AS_BOOK = "To hear it read aloud, give it to `voiceclone narrate`."
 _AS_TABLE = "Open it, and save the sheet as CSV."
 _KINDS = {
-    "epub": ("an EPUB book", "Get its text with: pandoc BOOK.epub -t plain -o book.txt"),
-    "pdf": ("a PDF document", "Get its text with: pdftotext FILE.pdf"),
+    "epub": ("an EPUB book", _AS_BOOK),
+    "pdf": ("a PDF document", _AS_BOOK),
     "ps": ("a PostScript document", "Get its text with: ps2ascii FILE.ps text.txt"),
-    "docx": ("a Word document (DOCX)", _AS_TEXT),
+    "docx": ("a Word document (DOCX)", _AS_BOOK),
     "doc": ("a Word document (DOC)", _AS_TEXT),
     "odt": ("an OpenDocument text (ODT)", _AS_TEXT),
     "rtf": ("an RTF document", _AS_TEXT),
