@@ -1,6 +1,7 @@
-"""What `serve` adds to `Synthesizer`'s time, and whether its memory grows with its requests.
+"""What `serve` adds to `Synthesizer`'s time, whether its memory grows, and how a short request
+fares while a story is read to another client.
 
-    python benchmarks/serving.py [--model kokoro] [--voice FILE] [--pairs 8] [--requests 200]
+    python benchmarks/serving.py [--model M] [--voice FILE] [--pairs 8] [--requests 200] [--calls 8]
 
 OpenAI's client asks on loopback. It exits with 1 if a target is missed, and needs Linux.
 """
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -29,6 +31,7 @@ from voiceclone_cli.tts.prompts import stock_texts
 
 MAX_SLOWDOWN = 1.10
 MAX_GROWTH = 1.05
+MAX_WAIT = 2.5  # of a short reply beside a story, against its time alone
 FORMATS = ("mp3", "opus", "flac", "wav", "pcm")
 REPLIES = ("Yes.", "Not today.", "The door is open.", "Good night.", "It is ten past four.", "No.")
 
@@ -89,18 +92,48 @@ def stays_flat(served: Speak, pid: int, requests: int) -> bool:
     return report(line, late <= MAX_GROWTH * early)
 
 
+def short_goes_first(served: Speak, calls: int) -> bool:
+    """Calls come at uneven gaps, so that they meet the story at any point of a piece."""
+
+    def call(index: int) -> float:
+        time.sleep(0.2 + 0.61 * index % 1)
+        started = time.perf_counter()
+        served("Help!", "mp3")
+        return time.perf_counter() - started
+
+    alone = statistics.median(map(call, range(5)))
+    story = " ".join(stock_texts()["en"].fitting * 20)[:1000]
+    beside: list[float] = []
+    with ThreadPoolExecutor(1) as pool:
+        while len(beside) < calls:
+            reading = pool.submit(served, story, "mp3")
+            while (seconds := call(len(beside))) and not reading.done():
+                beside.append(seconds)
+            if not beside:
+                sys.exit("The story ends too soon for this. Choose a slower model.")
+    median = statistics.median(beside)
+    line = (
+        f"a short reply takes {alone:.2f} s alone, and beside a story {median / alone:.2f} x that"
+        f" ({min(beside):.2f} to {max(beside):.2f} s in {len(beside)} calls)"
+    )
+    return report(line, median <= MAX_WAIT * alone)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=__doc__.split("\n\n")[0])
     parser.add_argument("--model", default="kokoro")
     parser.add_argument("--voice")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--pairs", type=int, default=8, help="0 skips the timing")
     parser.add_argument("--requests", type=int, default=200, help="0 skips the memory")
+    parser.add_argument("--calls", type=int, default=8, help="0 skips the short replies")
     options = parser.parse_args()
     met = []
     with serving(options.model, options.voice, options.threads) as (served, pid):
         if options.requests:
             met.append(stays_flat(served, pid, options.requests))
+        if options.calls:
+            met.append(short_goes_first(served, options.calls))
         if options.pairs:
             speaker = Synthesizer(options.model, threads=options.threads)
             stream = partial(speaker.stream, voice=options.voice)

@@ -1,5 +1,6 @@
 """The routes."""
 
+import logging
 from collections.abc import Callable, Sequence
 
 from starlette.applications import Starlette
@@ -9,11 +10,13 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.routing import Route
 
-from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.server.access import Access
 from voiceclone_cli.server.protocol import OPENAI_MODELS, Json, error_response
 from voiceclone_cli.server.speakers import Speakers
 from voiceclone_cli.server.speech import Speech
+
+logger = logging.getLogger(__name__)
 
 
 def create_app(speakers: Speakers, access: Access, more: Sequence[Route] = ()) -> Starlette:
@@ -47,6 +50,8 @@ def create_app(speakers: Speakers, access: Access, more: Sequence[Route] = ()) -
 
     def explain(request: Request, error: Exception) -> Json:
         unforeseen = HTTPException(500, "The server failed. Its log says why.")
+        if isinstance(error, VoicecloneError):  # which may hold a path
+            logger.warning("%s", error)
         return error_response(error if isinstance(error, HTTPException) else unforeseen)
 
     routes = [
@@ -68,5 +73,5 @@ def create_app(speakers: Speakers, access: Access, more: Sequence[Route] = ()) -
     return Starlette(
         routes=routes,
         middleware=[pages] if access.origins else [],
-        exception_handlers={HTTPException: explain, Exception: explain},
+        exception_handlers=dict.fromkeys((HTTPException, VoicecloneError, Exception), explain),
     )

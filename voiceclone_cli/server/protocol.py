@@ -45,7 +45,6 @@ _CODES = {
     404: "not_found",
     405: "method_not_allowed",
     408: "request_timeout",
-    409: "conflict",
     413: "request_too_large",
     415: "unsupported_media_type",
     429: "rate_limit_exceeded",
@@ -102,8 +101,9 @@ async def read_speech_request(request: Request) -> SpeechRequest:
 async def read_json(request: Request, form: type[Body]) -> Body:
     # A page cannot send this type elsewhere without a CORS permission.
     require_media_type(request, "application/json")
+    body = await read_body(request, MAX_BODY_BYTES, BODY_SECONDS)
     try:
-        return msgspec.json.decode(await read_body(request, MAX_BODY_BYTES), type=form)
+        return msgspec.json.decode(body, type=form)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise HTTPException(400, f"The body cannot be used: {error}.") from error
 
@@ -151,17 +151,17 @@ def error_response(error: HTTPException) -> Json:
     return Json({"error": content}, status, error.headers)
 
 
-async def read_body(request: Request, most_bytes: int) -> bytes:
+async def read_body(request: Request, most_bytes: int, seconds: float) -> bytes:
     too_large = HTTPException(413, f"The body may have at most {most_bytes:,} bytes.")
     if int(request.headers.get("content-length", 0)) > most_bytes:
         raise too_large
     body = bytearray()
     try:
-        async with asyncio.timeout(BODY_SECONDS):
+        async with asyncio.timeout(seconds):
             async for part in request.stream():
                 body += part
                 if len(body) > most_bytes:
                     raise too_large
     except TimeoutError as error:
-        raise HTTPException(408, f"The body did not arrive in {BODY_SECONDS} s.") from error
+        raise HTTPException(408, f"The body did not arrive in {seconds} s.") from error
     return bytes(body)

@@ -3,13 +3,15 @@
 import asyncio
 import socket
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from contextlib import ExitStack, closing
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.extras import require_extra
 from voiceclone_cli.base.input import PathLike
 from voiceclone_cli.base.remedies import give
 from voiceclone_cli.config.options import Options, command
@@ -31,10 +33,11 @@ class Server:
     voices: list[str]
     uvicorn: uvicorn.Server
     listener: socket.socket
+    resources: ExitStack = field(default_factory=ExitStack)  # closed when it stops
 
     def run(self) -> None:
         # Windows' default loop ends every connection in good order, even one that must be reset.
-        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        with self.resources, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
             runner.run(self.uvicorn.serve([self.listener]))
 
 
@@ -50,6 +53,7 @@ class ServeOptions(Options):
     model: PathLike | None = None
     lexicon: PathLike | None = None
     allow_origin: str | Sequence[str] = ()  # of web pages, such as http://localhost:3000
+    allow_enroll: bool = False  # lets clients add voices to the folder
 
     @property
     def origins(self) -> Sequence[str]:
@@ -73,6 +77,8 @@ def open_server(options: ServeOptions) -> Server:
             give("api_key", to="keep others out"),
             give("allow_origin", "http://localhost:3000", to="let in one site"),
         )
+    if options.allow_enroll and options.voices is None:
+        raise InputError("New voices need a folder.", give("voices", to="name one"))
     voices = Voices(options.settings, options.model)
     library = Library(voices, None if options.voices is None else Path(options.voices))
     lexicon = None if options.lexicon is None else Path(options.lexicon)
@@ -83,8 +89,17 @@ def open_server(options: ServeOptions) -> Server:
     if not (names := list(speakers.voices())):
         raise InputError("There is no voice to serve.", give("voices", to="serve a folder of them"))
     speakers.warm_up()
-    app = create_app(speakers, Access(options.api_key, is_loopback(host), origins))
-    return replace(listen(app, host, options.port), voices=names)
+    access, more = Access(options.api_key, is_loopback(host), origins), []
+    with ExitStack() as resources:
+        if options.allow_enroll and options.voices is not None:
+            require_extra("serve", "python_multipart", "Taking recordings")
+            from voiceclone_cli.server.custom_voices import CustomVoices  # slow to import
+            from voiceclone_cli.server.enrolling import Enrolling
+
+            custom = CustomVoices(Path(options.voices), voices, speakers)
+            more = Enrolling(resources.enter_context(closing(custom)), access).routes()
+        server = listen(create_app(speakers, access, more), host, options.port)
+        return replace(server, voices=names, resources=resources.pop_all())
 
 
 def listen(app: ASGIApp, host: str, port: int) -> Server:

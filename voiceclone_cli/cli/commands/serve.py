@@ -41,6 +41,9 @@ def serve(
         list[str] | None,
         typer.Option(metavar="O", help="Let this site's pages in, as http://localhost:3000."),
     ] = None,
+    allow_enroll: Annotated[
+        bool, typer.Option("--allow-enroll", help="Let clients make voices in the folder.")
+    ] = False,
     model: SpeechModel = None,
     config: ConfigFile = None,
     threads: Threads = None,
