@@ -40,8 +40,8 @@ SECONDS_PER_DURATION = SAMPLES_PER_DURATION / SAMPLE_RATE
 _SOUNDS = "AIOQWYaeiouyæøœɐɑɒɔəɚɛɜɪʊʌᵊᵻˈˌː", "Tbdfhjklmnprstvwxzðŋɡɲɹɾʁʃʎʒʔʤʧβɣθ"
 
 _SPREAD = 0.2  # a layer's outputs vary over the presets by about this, times the length of its rows
-_TIMBRE_ALONE = Layout(np.full(128, 1.67, np.float32), [], [], damping=3)
-_TIMBRE_RATE = 0.2  # beside an adapter. More would spoil the style for runtimes that take it alone.
+_TIMBRE_ALONE = Layout(np.full(128, 1.45, np.float32), [], [], damping=3)
+_TIMBRE_RATE = 0.27  # beside an adapter
 
 
 class DifferentiableKokoro:
