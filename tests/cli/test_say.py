@@ -268,3 +268,8 @@ def test_a_preset_or_a_voice_finds_its_own_model(both_models, tiny_model, tmp_pa
     assert model(voice="F2") == model(voice=tmp_path / "theirs") == "supertonic-3"
     assert model(voice="M1:1,F2:1") == model(presets=tiny_model / "voice_styles") == "supertonic-3"
     assert model() == defaults[0]
+
+
+def test_a_mistyped_file_name_is_not_spoken(cli):
+    run = cli("say", "stroy.txt")
+    assert (run.code, "There is no file stroy.txt" in run.err) == (2, True)

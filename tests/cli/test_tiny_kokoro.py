@@ -6,10 +6,12 @@ import shutil
 import numpy as np
 import pytest
 
+from tests.enrolling import fail_on_call, press_ctrl_c
 from tests.support import distance
 from tests.tiny_speakers import OFFLINE, RECORDED
 from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.io.reading import read_audio
+from voiceclone_cli.enrollment import fit
 from voiceclone_cli.speaker.embedding import speech_of
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.voice_files import read_voice
@@ -80,3 +82,17 @@ def test_models_test_passes_a_fit_only_if_it_gains(
     verdicts = {name: check["passed"] for name, check in checks.items()}
     assert verdicts == {"parity": True, "gradient": True, "speech": True, "fit": passes}
     assert run.code == (0 if passes else 1)
+
+
+def test_a_run_that_is_resumed_without_an_adapter_writes_none(run, monkeypatch):
+    options = "--transcript", RECORDED, "--steps", 4
+    with monkeypatch.context() as patch, pytest.raises(AssertionError, match="step 2 of 4"):
+        fail_on_call(patch, fit, "_stepped", 3, press_ctrl_c)
+        enrolled(run, *options)
+    assert enrolled(run, *options, "--resume", "--no-adapt")["adapter"] is None
+
+
+def test_without_the_extra_it_says_that_the_words_are_not_used(run, monkeypatch):
+    monkeypatch.setattr("voiceclone_cli.tts.kokoro.text.find_spec", lambda name: None)
+    [warning] = enrolled(run, "--transcript", RECORDED, "--steps", 0)["warnings"]
+    assert 'pip install ".[kokoro]"' in warning

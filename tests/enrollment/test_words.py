@@ -14,7 +14,8 @@ from voiceclone_cli.enrollment.alignment import FRAME, Aligned, align, crops_of
 from voiceclone_cli.enrollment.models import load_models
 from voiceclone_cli.enrollment.options import EnrollOptions, FitOptions
 from voiceclone_cli.enrollment.prepare import prepare
-from voiceclone_cli.enrollment.recordings import read_clips
+from voiceclone_cli.enrollment.recordings import Selection, read_clips
+from voiceclone_cli.enrollment.result import LeftOut
 from voiceclone_cli.enrollment.words import detect_language, match_words
 from voiceclone_cli.tts.trainable import Frames
 
@@ -50,7 +51,9 @@ def found(models, clip, whisper, transcript=None):
     def match(samples, text):
         return text if text in (SAID, HEARD) else None
 
-    pairs = match_words([clip], transcript, "en", replace(models, whisper=whisper), match)
+    pairs = match_words(
+        Selection([clip], []), transcript, "en", replace(models, whisper=whisper), match
+    )
     return [(text, words.origin) for text, words in pairs]
 
 
@@ -67,11 +70,27 @@ def test_a_clip_that_was_cut_gets_its_own_passage_of_the_transcript(models, clip
     assert not caplog.text
 
 
+def test_only_a_clip_that_has_a_transcript_can_fail_to_fit_it(models, clip, caplog):
+    clips = Selection([replace(clip, text=SAID), clip], [])
+    pairs = match_words(clips, None, "en", replace(models, whisper=Whisper()), lambda _, text: text)
+    assert ([text for text, _ in pairs], caplog.text) == ([SAID, HEARD], "")
+
+
+def test_the_words_of_a_clip_that_was_left_out_are_not_matched(models, clip):
+    clips = Selection([clip], [LeftOut(clip.path, "another speaker")])
+    models = replace(models, whisper=Whisper())
+    [(text, _)] = match_words(clips, f"{NOTES} {SAID}", "en", models, lambda _, text: text)
+    assert text == SAID
+
+
 def test_a_book_is_not_read_aloud_to_match_it_with_a_sentence(models, clip):
     def match(samples, text):
         pytest.fail("it was read")
 
-    assert match_words([clip], "It was a dark night. " * 5000, "en", models, match) == []
+    assert (
+        match_words(Selection([clip], []), "It was a dark night. " * 5000, "en", models, match)
+        == []
+    )
 
 
 def test_whisper_stands_in_for_a_transcript_that_does_not_fit_and_that_is_said(
@@ -97,10 +116,17 @@ def test_a_file_beside_the_recording_that_is_no_transcript_stops_nothing(tmp_pat
 
 @pytest.mark.parametrize(
     ("odds", "lang"),
-    [({"es": 0.9}, "es"), ({"es": 0.6, "en": 0.3}, "en"), ({"hi": 0.4, "ur": 0.5}, "hi")],
+    [
+        ({"es": 0.9}, "es"),
+        ({"es": 0.62, "gl": 0.3}, "es"),
+        ({"cy": 0.75, "en": 0.2}, "en"),
+        ({"es": 0.6, "en": 0.3}, "en"),
+        ({"hi": 0.4, "ur": 0.5}, "hi"),
+    ],
 )
-def test_another_language_is_taken_only_if_whisper_is_sure(models, clip, odds, lang):
+def test_the_likeliest_language_is_taken_and_doubt_is_told(models, clip, caplog, odds, lang):
     assert detect_language(clip.sound, replace(models, whisper=Whisper(**odds))) == lang
+    assert ("is unclear" in caplog.text) == (sum(odds.get(x, 0) for x in (lang, "ur")) < 0.7)
 
 
 def test_clips_that_are_each_shorter_than_a_crop_are_copied_together():
@@ -134,7 +160,7 @@ def test_whisper_hears_past_a_pause_and_the_alignment_tells_the_accent(kokoro, t
     models, clips = replace(kokoro, presets=presets), read_clips([path], 60)
     problem = prepare(clips, EnrollOptions(path, steps=2), models, tts.differentiable)
     assert (problem.lang, problem.prompts.preview[0].lang) == ("en-GB", "en-GB")
-    [(heard, _)] = match_words(clips.clips, None, "en", models, lambda samples, text: text)
+    [(heard, _)] = match_words(clips, None, "en", models, lambda samples, text: text)
     assert word_errors(" ".join(texts), heard) <= 1
 
     other = tts.chunks("Six big ships left the beach this evening in June.", "en-GB")

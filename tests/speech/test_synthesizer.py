@@ -42,7 +42,7 @@ def test_a_piece_is_made_only_when_asked_for(speaker):
     speech = speaker.stream(TEXT, progress=lambda *count: heard.append(count))
     assert not heard
     assert next(speech).any()
-    assert heard == [(0, 2)]
+    assert heard == [(1, 2)]
 
 
 def test_the_networks_are_read_once(tiny_model, tmp_path):

@@ -108,7 +108,7 @@ def say(options: SayOptions) -> Spoken:
 
     dubbing = Dubbing(options.events)
     timeline = Timeline(rate, bool(options.subtitles), options.loudness)
-    speech = dubbing.fit(utterances, render(utterances, options.events))
+    speech = dubbing.fit(utterances, render(utterances, options.events))  # changes only cues
     _deliver(timeline.follow(speech), rate, options)
     if options.subtitles:
         write_subtitles(Path(options.subtitles), timeline.cues)

@@ -213,6 +213,7 @@ def _kept(path: Path, number: int) -> Path:
 
 
 def _make_way(path: Path, scratch: Path) -> None:
+    """Rename a file that we did not write to NAME.kept-N."""
     if not path.exists() or is_our_output(path) or filecmp.cmp(path, scratch, shallow=False):
         return
     for number in count(1):

@@ -87,7 +87,7 @@ def showing_progress() -> Iterator[Events]:
             if stage not in tasks:  # a new task, so that the time left is of this stage alone
                 bar.remove_task(tasks.popitem()[1])
                 tasks[stage] = bar.add_task(stage, total=total, completed=done, in_bytes=in_bytes)
-            label = stage if similarity is None else f"{stage}: similarity {similarity:.2f}"
+            label = stage if similarity is None else f"{stage}: fit {similarity:.2f}"
             bar.update(tasks[stage], completed=done, total=total, description=label)
 
         yield Events(show)

@@ -24,7 +24,8 @@ WORST_COST = 0.63  # the right words cost 0.47 to 0.59, and other words 0.65 to 
 
 _PITCH_RANGE = (0.55, 1.9)  # of the speaker's median; beyond it, the tracker has jumped an octave
 _LEAST_VOICED = 0.2
-_VOICING_REACH, _AUDIBLE = 3, 1  # hops, and energy
+_VOICING_REACH = 3  # hops, by which the pitch runs on beyond a vowel
+_AUDIBLE = 1  # on the model's scale of energy
 _ENERGY_FORMAT = speech_format(window=800, hop=HOP, bins=80)
 
 

@@ -32,7 +32,7 @@ def aligned_factors(stretches: Sequence[Aligned], net: Differentiable, voice: Vo
     # The median over short runs of sounds is moved neither by pauses nor by a room's echo.
     window = np.ones(min(_PACE_TOKENS, int(np.count_nonzero(kinds))))
     taken, own_taken = (np.convolve(x[kinds != 0], window, "valid") for x in (seconds, own_seconds))
-    ratios = (
+    ratio, own_ratio = (
         log_vowel_ratio(np.minimum(x, _LONGEST_SOUND), kinds)[0] for x in (seconds, own_seconds)
     )
     wider = (
@@ -42,7 +42,7 @@ def aligned_factors(stretches: Sequence[Aligned], net: Differentiable, voice: Vo
     return Factors(
         slower=float(np.median(taken / own_taken)),
         wider=float(np.clip(np.exp(wider), *_RANGE_LIMITS)),
-        vowels=float(np.clip(np.exp(next(ratios) - next(ratios)), *_RHYTHM_LIMITS)),
+        vowels=float(np.clip(np.exp(ratio - own_ratio), *_RHYTHM_LIMITS)),
     )
 
 

@@ -65,7 +65,7 @@ def _stepped(problem: Problem, net: Differentiable, state: State) -> State:
     rng = np.random.default_rng([problem.seed, state.step])
     loss = total_loss(terms, signals, rng, state.running)
     require_finite(loss.value, "the loss")
-    gradient = pullback(loss.gradients)  # [spans of time, parameters]
+    gradient = pullback(loss.gradients)  # a row for each span of time; the timbre's columns last
     require_finite(gradient, "the gradient")
 
     has_adapter = families()[state.voice.family].has_adapter  # from an old checkpoint, it may have
@@ -74,6 +74,7 @@ def _stepped(problem: Problem, net: Differentiable, state: State) -> State:
     size, memory = len(layout.rates), state.optimiser
     if len(memory.get("mean", ())) != size:  # the adapter has just joined in
         memory = {}
+    # The update is damped in the directions on which the spans disagree.
     direction, optimiser = update(gradient[:, -size:], memory, layout, recipe.momentum)
     # A step whose terms measure no similarity shows the last.
     similarity = loss.similarity or (state.similarities[-1] if state.step else 0.0)
@@ -106,10 +107,10 @@ def _learning_rate(problem: Problem, state: State, adapts: bool) -> float:
 def _with_best(problem: Problem, state: State) -> State:
     recipe, steps = problem.recipe, len(problem.examples)
     if not recipe.check_every:  # about half of one step's voice is noise, which a mean removes
-        earlier = state.step - 1 - (steps - round(recipe.averaged_share * steps))
-        if earlier <= 0:
+        averaged = state.step - 1 - (steps - round(recipe.averaged_share * steps))
+        if averaged <= 0:
             return replace(state, best=state.voice)
-        return replace(state, best=blended([state.best, state.voice], [earlier, 1]))
+        return replace(state, best=blended([state.best, state.voice], [averaged, 1]))
     if state.step % recipe.check_every and state.step < steps:
         return state
     state = replace(state, checks=(*state.checks, problem.validate(state.voice, state.step)))

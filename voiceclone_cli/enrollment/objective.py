@@ -41,7 +41,8 @@ from voiceclone_cli.tts.trainable import Decoder, Frames
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples cover an interval evenly, however many are taken
 _RECONSTRUCTION_WEIGHT, _FEATURE_WEIGHT = 1.2, 4
 _PROMPTS_WITHOUT_ENCODER = 0.4  # of their usual share: they have only a mean spectrum to go by
-_ROUGHER_CROPS = 0.5  # in ln(the share of noise): a crop that is rougher still has the room in it
+# In ln(the share of noise). A crop may be this much rougher than the start; the rest is the room.
+_ROUGHER_CROPS = 0.5
 
 
 class Example(NamedTuple):

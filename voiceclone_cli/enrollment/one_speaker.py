@@ -109,6 +109,7 @@ def _main_turns(clip: Clip, encoder: SpeakerEncoder, limit: float) -> tuple[Clip
         speech_seconds=cut.speech_seconds,
         is_shortened=cut.is_shortened,
         has_others=bool(others),
+        treble=None if others or music else clip.treble,  # it was measured on all of the file
     )
     return cleared, [
         LeftOut(clip.path, _REASONS[turn.label], offset + turn.start, offset + turn.end)

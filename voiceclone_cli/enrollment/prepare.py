@@ -1,4 +1,10 @@
-"""From recordings to a problem: a voice to start from, and what each step of the fit does."""
+"""From recordings to a problem: a voice to start from, and what each step of the fit does.
+
+A step speaks either a crop or a prompt. A crop is 2 s of the recording, which the decoder is to
+copy; only a model with a decoder, such as Kokoro, has them. A prompt is a stock sentence, which is
+to sound like the speaker to a speaker encoder. The steps move the voice's style, and in Kokoro also
+an adapter: offsets to the decoder's layers.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,7 +18,7 @@ from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.errors import InputError
-from voiceclone_cli.base.events import Progress
+from voiceclone_cli.base.events import Progress, notify
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.alignment import Aligned, align, crops_of
 from voiceclone_cli.enrollment.delivery import aligned_factors, reading_times
@@ -40,7 +46,7 @@ _MOST_GROWTH = 2.4  # of the steps, which a minute of speech reaches
 class Problem:
     # What the fit needs.
     start: Voice  # the presets' blend, with the speaker's pitch and pace
-    examples: list[Example]  # one for each step
+    examples: list[Example]  # for each step, a crop or a prompt, with the terms of its loss
     style_steps: int  # the first ones, which fit the style alone: some runtimes take nothing else
     validate: Callable[[Voice, int], Check]  # scores a step's voice, on unfitted sentences
     recipe: Recipe
@@ -69,58 +75,63 @@ def prepare(
     `network` opens the model in NumPy. It is called late, since it needs Whisper's memory.
     """
     tts, recipe, limit = models.tts, models.tts.recipe, models.config.enroll.reference_seconds
-    clips, left_out = within_limit(one_speaker(selection, models.encoder, limit), limit)
-    reference = pooled(clips)
+    selection = within_limit(one_speaker(selection, models.encoder, limit), limit)
+    reference = pooled(selection.clips)
     lang = options.lang or detect_language(reference.sound, models)
     accents = tts.accents(lang)  # refuses a language that the model lacks
 
     # The starting voice: a blend of presets, given the speaker's pitch, pace and rhythm.
-    prompts = prompts_in(accents[0], tts)
-    presets = nearest_presets(reference, lang, prompts.fitting[0], models)
+    presets = nearest_presets(reference, lang, prompts_in(accents[0], tts).fitting[0], models)
     blend = tts.blend([models.presets[name] for name in presets])
-    stretches, factors, words = _hear_words(reference, options, accents, blend, models)
+    aligned, factors, words = _hear_words(selection, reference, options, accents, blend, models)
     if models.whisper:
         models.whisper.unload()
-    net = network()
-    if stretches:
-        factors = aligned_factors(stretches, net, blend)
-        prompts = prompts_in(lang := stretches[0].chunks[0].lang, tts)
+    net, lang = network(), aligned[0].chunks[0].lang if aligned else accents[0]
     options.events.report(Progress("Setting the pitch and the pace"))
+    prompts = prompts_in(lang, tts)
+    _tell_if_stand_ins(prompts, lang)
     before = speak(prompts.preview, blend, tts)
-    factors = _completed(factors, reference, before, recipe, options.keep_pace)
+    factors = aligned_factors(aligned, net, blend) if aligned else factors
+    factors = _with_pitch_and_pace(factors, reference, before, recipe, options.keep_pace)
     start = shift_prosody(tts, net, prompts.tuning, blend, factors)
 
     # The steps. Some speech is kept from them, so that the result can be scored honestly.
     fitted, held_out = hold_out(reference) if models.encoder.files else (reference, None)
     objective = Objective.of(fitted, before, models, options.checked_seed)
-    crops = crops_of(stretches, held_out)
+    crops = crops_of(aligned, held_out)
     growth = min(math.sqrt(max(fitted.speech_seconds / 10, 1)), _MOST_GROWTH) if crops else 1
     steps = round(growth * recipe.steps) if options.steps is None else options.steps
     # Fitted to a mean spectrum alone, an adapter makes the likeness worse.
-    adapts = recipe.style_share and options.adapt and (crops or models.encoder.files)
+    fits_adapter = bool(recipe.style_share and options.adapt and (crops or models.encoder.files))
     needed = math.ceil(steps * (1 - recipe.crop_share)) if crops else steps
     sources = [net.source(prompt, start) for prompt in prompts.fitting[: max(needed, 1)]]
     return Problem(
-        start,
-        examples_of(objective, sources, crops, steps, recipe.crop_share, tts.decoder()),
-        round(recipe.style_share * steps) if adapts else steps,
-        partial(validate, objective=objective, prompts=prompts.validation, tts=tts),
-        recipe,
-        tts.sample_rate,
-        options.checked_seed,
-        fitted,
-        held_out,
-        reference.speech_seconds,
-        left_out,
-        lang if stretches else accents[0],
-        words,
-        prompts,
-        presets,
-        before,
+        start=start,
+        examples=examples_of(objective, sources, crops, steps, recipe.crop_share, tts.decoder()),
+        style_steps=round(recipe.style_share * steps) if fits_adapter else steps,
+        validate=partial(validate, objective=objective, prompts=prompts.validation, tts=tts),
+        recipe=recipe,
+        sample_rate=tts.sample_rate,
+        seed=options.checked_seed,
+        reference=fitted,
+        held_out=held_out,
+        speech_seconds=reference.speech_seconds,
+        left_out=selection.left_out,
+        lang=lang,
+        words=words,
+        prompts=prompts,
+        presets=presets,
+        before=before,
     )
 
 
+def _tell_if_stand_ins(prompts: Prompts, lang: str) -> None:
+    if not lang.lower().startswith(prompts.probe.lang[:2]):
+        notify("stand-in", f"The voice speaks '{lang}', but is fitted and previewed in English.")
+
+
 def _hear_words(
+    selection: Selection,
     reference: Reference,
     options: EnrollOptions,
     accents: Sequence[str],
@@ -151,10 +162,17 @@ def _hear_words(
         except InputError:  # nothing to speak: Whisper heard music or noise
             return None
 
-    has_words = options.transcript or any(clip.text for clip in reference.clips)
-    if not pitch or not (decoder or has_words or models.whisper) or not tts.can_read(accents[0]):
+    if not tts.can_read(accents[0]):
+        notify(
+            "stand-in",
+            f"{tts.name} cannot read the recording's words without its extra, so the likeness will"
+            f' be weaker. Install it with: pip install ".[{tts.family}]"',
+        )
         return [], None, []
-    found = match_words(reference.clips, options.transcript, accents[0], models, match)
+    has_words = options.transcript or any(clip.text for clip in selection.clips)
+    if not pitch or not (decoder or has_words or models.whisper):
+        return [], None, []
+    found = match_words(selection, options.transcript, accents[0], models, match)
     words = [words for _, words in found]
     if stretches := [each for each, _ in found if isinstance(each, Aligned)]:
         return stretches, None, words
@@ -164,10 +182,10 @@ def _hear_words(
     return [], Factors(slower=taken / own), words
 
 
-def _completed(
+def _with_pitch_and_pace(
     factors: Factors | None, reference: Reference, own: Sound, recipe: Recipe, keep_pace: bool
 ) -> Factors:
-    """With the pitch, and the pace within limits. Without words, syllables are counted for it."""
+    """The pace is kept within limits. If the words gave none, syllables are counted."""
     if factors is None:
         rates = syllable_rate(own.at(RATE).samples), reference.syllable_rate
         factors = Factors(slower=rates[0] / rates[1] if rates[0] and rates[1] else 1)

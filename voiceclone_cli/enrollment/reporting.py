@@ -78,6 +78,7 @@ def write_report(
             "seed": problem.seed,
             "keep pace": "yes" if options.keep_pace else "no",
             "words from": " and ".join(result.words_from) or "nowhere",
+            "likeness": result.likeness or "not measured on speech outside the fit",
             "steps": result.steps,
             "learning rate": problem.recipe.learning_rate,
             "voiceclone": version("voiceclone-cli"),

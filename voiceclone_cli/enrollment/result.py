@@ -31,6 +31,15 @@ class HeldOutScore:
         """Of the way from the stranger to the person."""
         return (self.voice - self.stranger) / max(self.person - self.stranger, 1e-3)
 
+    def __str__(self) -> str:
+        verdicts = {0.8: "close to", 0.5: "like", 0.2: "a little like"}
+        verdict = next((words for least, words in verdicts.items() if self.share > least), "unlike")
+        return (
+            f"On speech that was kept out of the fit, the voice is {verdict} the person: it scores"
+            f" {self.voice:.2f}, between {self.stranger:.2f} for a stranger and {self.person:.2f}"
+            " for their own speech."
+        )
+
 
 @dataclass(frozen=True)
 class WordCheck:

@@ -28,6 +28,7 @@ from voiceclone_cli.enrollment.verification import open_network
 from voiceclone_cli.enrollment.write import metadata_of, write
 from voiceclone_cli.parallel.memory import release_memory
 from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.tts.family import families
 from voiceclone_cli.tts.trainable import Differentiable
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.tts.voice_files import write_voice
@@ -58,6 +59,9 @@ def run(options: EnrollOptions, batch: tuple[Models, Differentiable] | None = No
         network = cache(lambda: batch[1] if batch else open_network(models, options.verify))
         problem = prepare(selection, options, models, network)
         state = state or State(problem.start, problem.start)
+        if not options.adapt:  # the stopped run may have had one
+            plain = families()[models.tts.family].without_adapter
+            state = replace(state, voice=plain(state.voice), best=plain(state.best))
 
         def voice_of(state: State, finished: bool) -> Voice:
             ours = {

@@ -49,7 +49,9 @@ def check_words(voice: Voice, problem: Problem, models: Models) -> Checked:
         if misheard <= (allowed or _SLACK):
             break
     errors = [each.words.misheard for each in tries if each.words]
-    enough = max(allowed or _SLACK, min(errors) + _SLACK / 2 * (min(errors) > (allowed or _SLACK)))
+    enough = allowed or _SLACK
+    if min(errors) > enough:
+        enough = min(errors) + _SLACK / 2
     index = next(index for index, error in enumerate(errors) if error <= enough)
     if index:
         notify(

@@ -1,6 +1,7 @@
 """What the recordings say: their language, and the words of each stretch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeVar
 
@@ -16,7 +17,8 @@ from voiceclone_cli.base.events import Progress, current_events, notify
 from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.models import Models, tell_of_whisper
-from voiceclone_cli.enrollment.recordings import Clip
+from voiceclone_cli.enrollment.recordings import Clip, Selection
+from voiceclone_cli.enrollment.sources import transcript_path
 from voiceclone_cli.text.language import language_name, language_tag
 from voiceclone_cli.tts.family import families
 
@@ -24,7 +26,9 @@ Origin = Literal["transcript", "whisper"]
 Match = TypeVar("Match")
 
 _MOST_SECONDS = 14  # of a stretch that Whisper hears, since it drops what follows a long pause
-_SURE = 0.7  # Whisper's probability of a language, above which it is believed
+# Whisper's probability of a language, above which it is sure, and below which it rules it out.
+_SURE, _RULED_OUT = 0.7, 0.1
+_ODDS_TO_SWITCH = 3  # how much likelier than the config's language another must be
 
 
 class Words(NamedTuple):
@@ -33,32 +37,42 @@ class Words(NamedTuple):
 
 
 def detect_language(sound: Sound, models: Models) -> str:
-    """The config's language, unless Whisper is sure of another, which the model must speak."""
+    """The likeliest of the model's languages, or in doubt the config's. Refuses any other."""
     usual = models.config.say.lang
-    try:
-        odds = models.whisper.languages(without_long_pauses(sound)) if models.whisper else {}
-    except VoicecloneError as error:
-        tell_of_whisper(error)
-        return usual
-    if odds:  # they sound alike, and a model that has either has Hindi
-        odds["hi"] += odds.pop("ur")
-    lang = max(odds, key=odds.__getitem__, default="")
-    if odds.get(lang, 0) < _SURE or lang == language_tag(usual).partition("-")[0]:
+    if not (odds := _odds_of_languages(sound, models)):
         return usual
     spoken = {name: langs for f in families().values() for name, langs in f.languages.items()}
-    if lang not in spoken[models.tts.name]:
-        able = [name for name, langs in spoken.items() if lang in langs]
+    likeliest, base = max(odds, key=odds.__getitem__), language_tag(usual).partition("-")[0]
+    best = max(spoken.get(models.tts.name, [base]), key=odds.__getitem__)
+    if odds[likeliest] >= _SURE and odds[best] < _RULED_OUT:
+        able = [name for name, langs in spoken.items() if likeliest in langs]
         raise InputError(
-            f"The recording seems to be in {language_name(lang)}, which {models.tts.name} does not"
-            " speak.",
+            f"The recording seems to be in {language_name(likeliest)}, which {models.tts.name} does"
+            " not speak.",
             *(give("model", name, to="use a model that does") for name in able[-1:]),
             give("lang", to="have the voice speak another language, or if that is mistaken"),
         )
-    return lang
+    lang = best if odds[best] > max(_ODDS_TO_SWITCH * odds[base], _RULED_OUT) else base
+    if odds[lang] < _SURE:
+        doubt = f"The recording's language is unclear, and is taken to be {language_name(lang)}."
+        notify("poor input", doubt, give("lang", to="name it"))
+    return usual if lang == base else lang
+
+
+def _odds_of_languages(sound: Sound, models: Models) -> dict[str, float]:
+    """Empty without Whisper. A language that it does not know has 0."""
+    odds: dict[str, float] = defaultdict(float)
+    try:
+        if models.whisper:
+            odds |= models.whisper.languages(without_long_pauses(sound))
+            odds["hi"] += odds.pop("ur", 0)  # they sound alike, and the models have only Hindi
+    except VoicecloneError as error:
+        tell_of_whisper(error)
+    return odds
 
 
 def match_words(
-    clips: Sequence[Clip],
+    selection: Selection,
     transcript: str | None,
     lang: str,
     models: Models,
@@ -70,33 +84,54 @@ def match_words(
     A transcript is used where it fits, and Whisper stands in for the rest. `transcript` covers all
     the recordings, and replaces the clips' own.
     """
+    clips = selection.clips
     if transcript:
         sound = Sound(np.concatenate([clip.sound.samples for clip in clips]), RATE)
-        is_cut = not all(clip.is_whole for clip in clips)
+        is_cut = bool(selection.left_out) or not all(clip.is_whole for clip in clips)
         clips = [replace(clips[0], sound=sound, text=transcript, is_shortened=is_cut)]
     found: list[tuple[Match, Words]] = []
     missed = 0.0
     for done, clip in enumerate(clips):
         current_events().report(Progress("Finding the words", done, len(clips)))
         samples = without_long_pauses(clip.sound)
-        seconds, text = len(samples) / RATE, clip.text
-        # Matching reads the text aloud, and a whole book would take hours to be found wrong.
-        if text and clip.is_whole and could_be_said(text, seconds) and (it := match(samples, text)):
-            found.append((it, Words("transcript", seconds)))
-            continue
-        missed += seconds
-        for stretch, heard in _heard(samples, lang, models):
-            candidates: dict[Origin, str] = {
-                "transcript": nearest_passage(text or "", heard),
-                "whisper": heard,
-            }
-            for origin, words in candidates.items():
-                if words and (it := match(stretch, words)):
-                    found.append((it, Words(origin, len(stretch) / RATE)))
-                    missed -= len(stretch) / RATE
-                    break
-    _tell([words for _, words in found], missed, any(clip.text for clip in clips))
+        own = list(_matches_in(samples, clip, lang, models, match))
+        found += own
+        missed += len(samples) / RATE - sum(words.seconds for _, words in own)
+        if clip.text and (heard := sum(w.seconds for _, w in own if w.origin == "whisper")):
+            name = "The transcript" if transcript else transcript_path(clip.path)
+            notify("stand-in", f"{name} does not fit {heard:.0f} s, so Whisper's words are used.")
+    if missed >= 1:
+        notify(
+            "left out",
+            f"The words of {missed:.0f} s of the recording could not be found, so the voice learns"
+            " less from them.",
+            give("transcript", to="supply the exact words"),
+        )
     return found
+
+
+def _matches_in(
+    samples: Array,
+    clip: Clip,
+    lang: str,
+    models: Models,
+    match: Callable[[Array, str], Match | None],
+) -> Iterator[tuple[Match, Words]]:
+    seconds, text = len(samples) / RATE, clip.text or ""
+    # Matching reads the text aloud, and a whole book would take hours to be found wrong.
+    may_fit = text and (clip.is_whole or not models.whisper) and could_be_said(text, seconds)
+    if may_fit and (matched := match(samples, text)):
+        yield matched, Words("transcript", seconds)
+        return
+    for stretch, heard in _heard(samples, lang, models):
+        candidates: dict[Origin, str] = {
+            "transcript": nearest_passage(text, heard),
+            "whisper": heard,
+        }
+        for origin, words in candidates.items():
+            if words and (matched := match(stretch, words)):
+                yield matched, Words(origin, len(stretch) / RATE)
+                break
 
 
 def _heard(samples: Array, lang: str, models: Models) -> Iterator[tuple[Array, str]]:
@@ -106,18 +141,3 @@ def _heard(samples: Array, lang: str, models: Models) -> Iterator[tuple[Array, s
             yield from zip(stretches, models.whisper.transcribe(stretches, lang), strict=True)
     except VoicecloneError as error:
         tell_of_whisper(error)
-
-
-def _tell(found: Sequence[Words], missed: float, has_transcript: bool) -> None:
-    heard = sum(words.seconds for words in found if words.origin == "whisper")
-    if heard and has_transcript:
-        notify(
-            "stand-in", f"The transcript does not fit {heard:.0f} s, so Whisper's words are used."
-        )
-    if missed >= 1:
-        notify(
-            "left out",
-            f"The words of {missed:.0f} s of the recording could not be found, so the voice learns"
-            " less from them.",
-            give("transcript", to="supply the exact words"),
-        )

@@ -60,8 +60,6 @@ def write(
     for origin, seconds in problem.words:
         words_from[origin] += seconds
 
-    write_voice(outputs.voice, replace(checked.voice, metadata=voice.metadata))
-    write_audio(outputs.preview, checked.preview, models.config.audio.bits)
     result = Enrolled(
         voice=outputs.voice,
         preview=outputs.preview,
@@ -90,6 +88,9 @@ def write(
     )
     if result.report:
         write_report(result, problem, state, sounds, models, options)
+    # Last, so that a run which is stopped has replaced nothing.
+    write_voice(outputs.voice, replace(checked.voice, metadata=voice.metadata))
+    write_audio(outputs.preview, checked.preview, models.config.audio.bits)
     return result
 
 

@@ -58,7 +58,8 @@ class SpeechModels:
             if self._kinds()[source] == voice.family and self.suits(source, voice):
                 return source
         name = stated.get("model")
-        return name if name in [*self._config.models] else families()[voice.family].default_model
+        names = [*self._config.models]  # a list, since a file's `name` may be unhashable
+        return name if name in names else families()[voice.family].default_model
 
     def for_preset(self, name: str) -> str:
         """A model whose makers publish a preset of that name, or else the default."""

@@ -18,10 +18,12 @@ _SILENCE_BLOCK = 10  # seconds that are held at once
 
 def render(utterances: Sequence[Utterance], events: Events) -> Iterator[tuple[Utterance, Sound]]:
     """Each utterance with its sound, which is made only when it is asked for."""
-    for done, utterance in enumerate(utterances):
-        events.report(Progress("Speaking", done, len(utterances)))
+    events.report(Progress("Speaking", 0, len(utterances)))
+    for done, utterance in enumerate(utterances, 1):
         speaker = utterance.speaker
-        yield utterance, speaker.model.synthesize(utterance.chunk, speaker.voice, utterance.speed)
+        sound = speaker.model.synthesize(utterance.chunk, speaker.voice, utterance.speed)
+        events.report(Progress("Speaking", done, len(utterances)))
+        yield utterance, sound
 
 
 class Timeline:

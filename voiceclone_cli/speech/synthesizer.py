@@ -66,6 +66,6 @@ class Synthesizer:
         entries = Lexicon.read(Path(lexicon)) if lexicon else None
         pause = self._config.say.pause_seconds
         utterances = plan(document, find(voice), pause, speed, entries, find_voice=find)
-        events = Events(lambda now: progress and progress(now.done, len(utterances)))
+        events = Events(lambda now: progress and now.done and progress(now.done, len(utterances)))
         speech = Dubbing(current_events()).fit(utterances, render(utterances, events))
         return Timeline(self.sample_rate).follow(speech)

@@ -102,7 +102,7 @@ class Voices:
         model, located = self.models.open(source), self.models.located(source)
         family = families()[model.family]
         needed = self.config.say.voices if wanted is None else [str(wanted)]
-        # With an average voice at hand, the hub is asked only for a preset that is named.
+        # The default voice needs no download if the family has an average voice.
         is_optional = wanted is None and family.average_voice
         if not (self.preset_place or is_optional) and fetch_presets(located, needed):
             self._presets.pop(source, None)
@@ -149,7 +149,7 @@ def voice_file(wanted: PathLike | None) -> Path | None:
     if wanted is None:
         return None
     path = Path(wanted)
-    is_recording = path.suffix.lower() in AUDIO_SUFFIXES  # though a batch may write me.wav.json
+    is_recording = path.suffix.lower() in AUDIO_SUFFIXES  # me.wav is no voice; me.wav.json may be
     if not is_recording and os.path.isfile(path):
         return path
     if files := files_called(path):

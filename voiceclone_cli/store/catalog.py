@@ -131,7 +131,7 @@ def fetch_presets(located: Located, wanted: Collection[str] | None = None) -> bo
 
 
 def _locate_default(name: str, sources: Mapping[str, Source]) -> Located:
-    """As `locate`, but a model that the hub refused is tried only daily, and skipped offline."""
+    """As `locate`, but a refused model is retried once a day, and an outage counts as a refusal."""
     source = sources.get(name)
     if not source or source.path or refusals.refusal(source).age() is None or find(name, source):
         return locate(name, sources)

@@ -16,10 +16,13 @@ def identify(path: Path) -> tuple[str, Path]:
     networks = [network for manifest in manifests().values() for network in manifest.networks]
     if path.is_dir():
         folder = path.absolute().parent if path.absolute().name == "onnx" else path
-        for kind, manifest in manifests().items():
-            # Too many models have a config.json for it to tell them apart.
-            if any((folder / file).exists() for file in {*manifest.files} - {"config.json"}):
-                return kind, folder
+        # Too many models have a config.json for it to tell them apart.
+        present = {
+            kind: sum((folder / file).exists() for file in {*manifest.files} - {"config.json"})
+            for kind, manifest in manifests().items()
+        }
+        if present[kind := max(present, key=present.__getitem__)]:
+            return kind, folder
         loose = [file for network in networks if (file := path / network.file).is_file()]
         return identify(loose[0]) if loose else ("nsf", path)
     if not is_onnx(path) or "mel" in (inputs := list(read_onnx(path).inputs)):

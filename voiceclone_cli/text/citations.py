@@ -15,6 +15,7 @@ _LEADS_ON = re.compile(
     "|est|sont|es|son|é|è|de|di|en|em|et|ou|le|la|el|il|un|une|una|um|uma",
     re.IGNORECASE,
 )
+_CLAUSE_END = re.compile(r"""[.,;:!?)”"\[]|\s*$""")
 _RAISED = "[⁰¹²³⁴-⁹]"
 _SHORT_WORDS = (
     "[Aa][mnst]|[BbHhMmWw]e|[BbMm]y|[DdGgNnSsTt]o|[Ii][fst]|[Oo][fnr]|[Uu][ps]|US|UK|EU|UN|AI|TV"
@@ -49,7 +50,10 @@ def _cites(mark: re.Match[str], before: str) -> bool:
         return False
     if not mark[1]:
         return True
-    return len(numbers) == 1 and bool(cited[2] or not _LEADS_ON.fullmatch(cited[1] or ""))
+    # Within a clause it may be any number, as in "Add [2] eggs."
+    ends_clause = _CLAUSE_END.match(mark.string, mark.end())
+    is_needed = _LEADS_ON.fullmatch(cited[1] or "")
+    return len(numbers) == 1 and bool(cited[2] or (ends_clause and not is_needed))
 
 
 @rewrites(rf"⁽{_RAISED}+⁾|(?<![⁺⁻])(?:{_RAISED}+(?:[,˒–⁻]{_RAISED}+)*|[†‡]+)", needs="[¹²³⁰-⁾†‡]")

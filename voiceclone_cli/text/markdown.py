@@ -38,6 +38,7 @@ _BLOCK_TAG = re.compile(
 )
 # "[Ann]: Yes/no." is a line of dialogue, though it has the form of a link's definition.
 _DEFINITION = re.compile(r"\[([^\[\]\n]+)\]:(?=[ \t]*\n?[ \t]*(<?\w+://|#\s)?)")
+_TARGET = re.compile(r"\s*<?(?:\.{0,2}/|#|mailto:|[\w./-]+\.[a-z]{2,4}\b)")  # a path or a site
 _REFERENCE = re.compile(r"\[(?!\^)([^\[\]\n]+)\](?!:)")
 _ADDRESS = re.compile(r"^$|[/#]|\w\.[a-z]|^(?:mailto|tel):")  # "[sighs](softly)" is no link
 _LINK = re.compile(r"\(\w+://")
@@ -72,11 +73,12 @@ def read_markdown(text: str) -> Document:
 
 
 def _escape_dialogue(text: str) -> str:
-    """A definition is one that a link refers to, or that is plainly of a web address."""
+    """Keep `[Ann]: Yes.` as text. A link's definition has a URL, or a path that is referred to."""
     used = {label.casefold() for label in _REFERENCE.findall(text)}
 
     def escaped(found: re.Match[str]) -> str:
-        return found[0] if found[2] or found[1].casefold() in used else f"[{found[1]}]\\:"
+        is_linked = found[1].casefold() in used and _TARGET.match(text, found.end())
+        return found[0] if found[2] or is_linked else f"[{found[1]}]\\:"
 
     return _DEFINITION.sub(escaped, text)
 

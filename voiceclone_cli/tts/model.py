@@ -25,6 +25,7 @@ class Model(Protocol):
     family: str
     sample_rate: int
     files: list[Path]
+    playback: str  # the settings that its audio depends on, beside its files
     preset_folder: Path
     takes_seed: bool  # the config's `say.seed` changes its speech
 

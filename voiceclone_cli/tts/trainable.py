@@ -94,7 +94,6 @@ class VoiceModel(Model, Protocol):
     """A model that a voice can be fitted to."""
 
     recipe: Recipe
-    playback: str  # the settings that its audio depends on, beside its files
 
     def can_read(self, lang: str) -> bool:
         """False if a package is missing, without which it speaks only the English prompts."""

@@ -125,7 +125,7 @@ class _Recording(soundfile.SoundFile):  # type: ignore[misc]
             self.broke_off = True
 
     def fault(self, length: int) -> tuple[str | None, bool]:
-        """`_Decoded.fault` and `is_all`, once all the blocks have come to `length` samples."""
+        """Why its `length` samples may be incomplete, and whether FFmpeg could read no more."""
         path, form, stated = self.path, self.format, self.frames
         if self.broke_off and not length:
             raise _PartlyReadError

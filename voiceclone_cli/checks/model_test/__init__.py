@@ -1,1 +1,1 @@
-"""`models test`: a rehearsal on weights that the user has."""
+"""`models test`: trying the weights that the user has, from end to end."""

@@ -1,4 +1,4 @@
-"""What a rehearsal's checks have in common."""
+"""What the checks of `models test` have in common."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -163,7 +163,6 @@ def _print_summary(result: "Enrolled", config: Path | None) -> None:
     rows = {"Recording": result.reference, "Before": result.before, "After": result.after}
     if result.style_alone:
         rows["Style alone"], rows["Adapted"] = result.style_alone, rows.pop("After")
-    score = score_name(result.speaker_encoder)
     print_table(
         ("", "Fit", "Pitch", "Syllables/s"),
         (
@@ -176,10 +175,7 @@ def _print_summary(result: "Enrolled", config: Path | None) -> None:
             for label, measures in rows.items()
         ),
     )
-    stdout.print(
-        f"Fit: {score.lower()} by {result.speaker_encoder}, which the voice was fitted to please."
-        " It shows that the fit worked, and overstates the likeness."
-    )
+    _explain_fit(result.speaker_encoder)
     stdout.print(" ".join(filter(None, [_likeness_in_words(result), result.advice])))
     if result.report:
         stdout.print(f"Wrote {result.report}. It holds the recording, so share it with care.")
@@ -187,18 +183,17 @@ def _print_summary(result: "Enrolled", config: Path | None) -> None:
     print_next("say", "This is my new voice.", "--voice", result.voice, *named)
 
 
+def _explain_fit(encoder: str) -> None:
+    stdout.print(
+        f"Fit: {score_name(encoder).lower()} by {encoder}, which the voice was fitted to please."
+        " It shows that the fit worked, and overstates the likeness."
+    )
+
+
 def _likeness_in_words(result: "Enrolled") -> str:
-    if not (scores := result.likeness):
-        needs = "a speaker encoder" if result.after.similarity is None else "20 s of speech"
-        return f"Judge the likeness by the preview: to measure it fairly needs {needs}."
-    verdict = (
-        "close to" if scores.share > 0.8 else "like" if scores.share > 0.5 else "a little like"
-    )
-    return (
-        f"On speech that was kept out of the fit, the voice is {verdict} the person: it scores"
-        f" {scores.voice:.2f}, between {scores.stranger:.2f} for a stranger and"
-        f" {scores.person:.2f} for their own speech."
-    )
+    needs = "a speaker encoder" if result.after.similarity is None else "20 s of speech"
+    unmeasured = f"Judge the likeness by the preview: to measure it fairly needs {needs}."
+    return str(result.likeness or unmeasured)
 
 
 def _print_left_out(left_out: list["LeftOut"]) -> None:
@@ -223,13 +218,15 @@ def _print_batch(batch: "Batch", output: Path) -> None:
             figure(len(result.warnings) if result else None, "{}"),
         )
 
-    print_table(("Voice", "Status", "Before", "After", "Warnings"), map(row, batch.outcomes))
+    print_table(
+        ("Voice", "Status", "Fit before", "Fit after", "Warnings"), map(row, batch.outcomes)
+    )
     counts = Counter(outcome.status for outcome in batch.outcomes)
     stdout.print(
         f"{counts['enrolled']} enrolled, {counts['skipped']} skipped as finished,"
         f" {counts['failed']} failed: {batch.model} voices, in {output}."
-        f" {score_name(batch.speaker_encoder)} by {batch.speaker_encoder}: {batch.meaning}."
     )
+    _explain_fit(batch.speaker_encoder)
     for outcome in batch.outcomes:
         if outcome.result:
             _print_left_out(outcome.result.left_out)

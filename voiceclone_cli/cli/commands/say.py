@@ -13,6 +13,7 @@ from voiceclone_cli.base.input import decode_text, read_stream
 from voiceclone_cli.cli.console import call, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads, turning_off
 
+_DOCUMENT_NAME = re.compile(r"[^\s:]+\.(txt|md|srt|vtt|epub|pdf|docx|x?html)", re.IGNORECASE)
 _FILE_NAME = re.compile(r".+\.\w+|.*[/\\].+")  # "hello" is a word, even beside a file of that name
 
 
@@ -107,4 +108,6 @@ def _words(text: str) -> str:
         return decode_text(read_stream(sys.stdin.buffer, "Standard input"), "Standard input")
     if _FILE_NAME.fullmatch(text) and os.path.isfile(os.path.expanduser(text)):
         raise InputError(f"{text} is a file. To speak what it holds: voiceclone say --file FILE")
+    if _DOCUMENT_NAME.fullmatch(text):
+        raise InputError(f"There is no file {text}. To speak that name, end it with a full stop.")
     return text

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voiceclone_cli.audio.features.frames import frame, power_spectrum
+from voiceclone_cli.audio.features.speech import speech_mask
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array, Vjp
 
@@ -16,9 +17,12 @@ _WEIGHT = 0.03
 
 def treble_of(recording: Sound) -> Array | None:
     """ln of each high band's power over the first's, less the noise. NaN for one that is empty."""
-    if recording.rate < 2 * _EDGES[-1] or recording.seconds < 2 * _WINDOW_SECONDS:
+    samples, rate = recording.samples, recording.rate
+    if rate < 2 * _EDGES[-1]:
         return None
-    power, _ = _band_powers(recording.samples[: 60 * recording.rate], recording.rate)
+    if len(speech := samples[speech_mask(samples, rate)][: 60 * rate]) < 2 * _WINDOW_SECONDS * rate:
+        return None
+    power, _ = _band_powers(speech, rate)
     first, *high = np.maximum(power.mean(axis=0) - np.percentile(power, 10, axis=0), 1e-20)
     ratios = np.array(high) / first
     is_whole = np.minimum(ratios, [*ratios[1:], 1]) > _EMPTY  # a cut-off may lie within a band
