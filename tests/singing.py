@@ -1,9 +1,11 @@
 """Sung vowels for the tests, and Praat as their judge. Notes are MIDI numbers."""
 
+import mido
 import numpy as np
 import parselmouth
 from scipy.ndimage import uniform_filter1d
 
+from voiceclone_cli.audio.notes import to_semitones
 from voiceclone_cli.audio.sound import Sound
 
 FORMANTS = {"a": (800, 1150, 2900), "i": (300, 2300, 3000), "u": (350, 700, 2600)}
@@ -36,6 +38,25 @@ def heard_notes(sound, count):
     parts = np.array_split(pitch.selected_array["frequency"], count)
     middles = [part[len(part) // 7 : -len(part) // 7] for part in parts]
     return np.array([69 + 12 * np.log2(np.median(part) / 440) for part in middles])
+
+
+def heard_line(sound):
+    """Seconds, and the pitch at each: NaN where unvoiced."""
+    pitch = _praat(sound).to_pitch_ac(0.005, 130)
+    return pitch.xs(), to_semitones(pitch.selected_array["frequency"])
+
+
+def midi_file(path, notes, channel=0):
+    """`notes` are (start, end, number), in seconds. The tempo is not MIDI's default."""
+    events = [(end, "note_off", number) for _, end, number in notes]
+    events += [(start, "note_on", number) for start, _, number in notes]
+    track, now = mido.MidiTrack([mido.MetaMessage("set_tempo", tempo=1_000_000)]), 0
+    for seconds, kind, number in sorted(events):
+        tick = round(480 * seconds)
+        track.append(mido.Message(kind, note=number, channel=channel, time=tick - now))
+        now = tick
+    mido.MidiFile(tracks=[track]).save(path)
+    return path
 
 
 def harmonics_to_noise(sound):

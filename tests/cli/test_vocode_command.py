@@ -1,5 +1,7 @@
+import io
 import json
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -13,7 +15,6 @@ from voiceclone_cli.audio.editing.limiter import limited
 from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import SYNTHETIC_TAG
-from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.events import Events
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.vocoders.loading import load_vocoder
@@ -85,6 +86,31 @@ def test_a_recording_is_shifted(cli, recording, tmp_path):
         median_pitch(read_audio(p)) for p in (recording, tmp_path / "take.vocoded.wav")
     )
     assert 12 * np.log2(after / before) == pytest.approx(4, abs=0.5)
+
+
+def test_a_recording_needs_no_vocoder_unless_one_is_named(cli, recording, model):
+    run = cli("vocode", recording, "--shift", 2, "--json")
+    assert (json.loads(run.out)["vocoder"], run.err) == ("waveform", "")
+    assert "by source-filter" in cli("vocode", recording, "--shift", 16).out
+
+    cli("analyze", recording)
+    cli("vocode", recording, "--model", model, "-o", "trial.wav")
+    assert_holds(
+        "trial.wav", load_vocoder(model)(np.load("mel.npy"), fill_unvoiced(np.load("f0.npy")))
+    )
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_a_pipe_gets_the_same_audio_as_a_file(cli, recording, monkeypatch, channels):
+    samples, rate = soundfile.read(recording)
+    soundfile.write(recording, np.outer(samples, [1, 0.5][:channels]), rate)
+    cli("vocode", recording, "--shift", 1, "--keep-format", "-o", "file.wav")
+    with monkeypatch.context() as shell:
+        shell.setattr(sys, "stdout", stdout := io.TextIOWrapper(io.BytesIO()))
+        assert cli("vocode", recording, "--shift", 1, "--keep-format", "-o", "-").code == 0
+    with soundfile.SoundFile(io.BytesIO(stdout.buffer.getvalue())) as piped:
+        assert (piped.samplerate, piped.comment) == (rate, SYNTHETIC_TAG)
+        np.testing.assert_array_equal(piped.read(), soundfile.read("file.wav")[0])
 
 
 def test_the_older_model_warns_of_a_shift(cli, model, tmp_path):
@@ -203,8 +229,8 @@ def test_a_table_for_part_of_a_take_leaves_the_rest(cli, recording, tmp_path):
     cli("vocode", recording, "-o", "plain.wav")
     assert cli("vocode", recording, "--f0", "end.csv", "-o", "edited.wav").code == 0
     plain, edited = (read_audio(tmp_path / name) for name in ("plain.wav", "edited.wav"))
-    before, after = (median_pitch(Sound(s.samples[:44_100], s.rate)) for s in (plain, edited))
-    assert after == pytest.approx(before, rel=0.02)
+    np.testing.assert_array_equal(edited.samples[:44_100], plain.samples[:44_100])
+    assert np.abs(edited.samples - plain.samples).max() > 0.01
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")

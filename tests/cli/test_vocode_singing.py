@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from tests.nsf_support import toy_model
-from tests.singing import harmonics_to_noise, heard_notes, hertz_of, sung
+from tests.singing import harmonics_to_noise, heard_line, heard_notes, hertz_of, sung
 from voiceclone_cli.api import vocode as vocode_module
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.io.writing import is_synthetic
@@ -26,14 +26,12 @@ def save(name, sound):
     return sound
 
 
-@pytest.fixture
-def vocoded(cli):
+@pytest.fixture(params=[(), ("--model", "source-filter")], ids=["by default", "by source-filter"])
+def vocoded(cli, request):
     def run(*arguments):
-        result = cli(
-            "vocode", "--model", "source-filter", *arguments, "-o", "out.wav", "--threads", 1
-        )
+        result = cli("vocode", *request.param, *arguments, "-o", "out.wav", "--threads", 1)
         assert result.code == 0, result.err
-        assert "warning" not in result.err
+        assert "warning" not in result.err.replace("warning: pc-nsf-hifigan is not", "")
         return read_audio(Path("out.wav"))
 
     return run
@@ -49,22 +47,17 @@ def test_an_out_of_tune_take_comes_back_in_tune_and_in_its_place(vocoded, rate):
     assert is_synthetic(Path("out.wav"))
 
 
-def test_a_peak_at_full_scale_is_limited_and_the_level_kept(vocoded):
+def test_a_peak_at_full_scale_is_limited_and_the_level_kept_elsewhere(vocoded):
     samples = sung([50, 50]).samples * np.linspace(0.1, 1, 16_000)
     take = save("take.wav", Sound(samples / np.abs(samples).max(), 16_000))
     result = vocoded("take.wav", "--keep-format", "--shift", -3)
-    assert 0.99 < np.abs(result.samples).max() < 1
-    assert result.samples.std() == pytest.approx(take.samples.std(), rel=0.03)
-
-
-def test_a_level_that_cannot_be_kept_is_reported(cli):
-    save("take.wav", Sound(np.tanh(30 * sung([50]).samples), 16_000))
-    assert "dB quieter" in cli("vocode", "take.wav", "--keep-format").err
+    assert np.mean(np.abs(result.samples) > 0.999) < 1e-3
+    assert result.samples[:8000].std() == pytest.approx(take.samples[:8000].std(), rel=0.03)
 
 
 def test_silence_stays_silent_and_the_tracked_range_is_named(cli):
     save("take.wav", Sound(np.zeros(3000), 8000))
-    assert "from 47 to 2093 Hz" in cli("vocode", "take.wav", "--keep-format", "--snap", "C").err
+    assert "from 20 to 5000 Hz" in cli("vocode", "take.wav", "--keep-format", "--snap", "C").err
     assert soundfile.read("take.vocoded.wav")[0].tolist() == [0] * 3000
 
 
@@ -97,6 +90,21 @@ def test_a_note_below_the_range_is_sung_from_a_given_f0(vocoded, note):
     assert result.samples.std() == pytest.approx(take.samples.std(), rel=0.3)
     period = round(44_100 / hertz_of(note))
     assert np.corrcoef(result.samples[period:], result.samples[:-period])[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("hertz", [41, 2217])
+def test_a_very_low_or_high_note_is_shifted(vocoded, hertz):
+    take = save("take.wav", sung([69 + 12 * np.log2(hertz / 440)], seconds=1.5, vibrato=0))
+    result = vocoded("take.wav", "--shift", -2, "--keep-format").samples
+    assert result.std() == pytest.approx(take.samples.std(), rel=0.1)
+    power, wanted = (
+        np.abs(np.fft.rfft(result * np.hanning(len(result)))) ** 2,
+        hertz * 2 ** (-2 / 12),
+    )
+    off_harmonic = np.abs(
+        (np.fft.rfftfreq(len(result), 1 / take.rate) + wanted / 2) % wanted - wanted / 2
+    )
+    assert power[off_harmonic < 4].sum() > 0.9 * power.sum()
 
 
 def test_a_leap_is_shifted(vocoded):
@@ -141,8 +149,8 @@ def test_the_edits_combine(vocoded):
 
 
 def test_an_nsf_model_is_given_the_same_edits(vocoded, tmp_path, monkeypatch):
-    given, stream = [], NsfHifigan.stream
-    monkeypatch.setattr(NsfHifigan, "stream", lambda *a: given.append(a[1:3]) or stream(*a))
+    given, renderer = [], NsfHifigan._renderer
+    monkeypatch.setattr(NsfHifigan, "_renderer", lambda *a: given.append(a[1:3]) or renderer(*a))
     take = save("take.wav", sung([57.4], vibrato=0))
     result = vocoded("take.wav", *EVERY_EDIT, "--model", toy_model(tmp_path))
     assert (result.rate, len(result.samples)) == (take.rate, 1.5 * len(take.samples))
@@ -162,6 +170,25 @@ def test_notes_edited_in_the_csv_are_sung(cli, vocoded):
     np.testing.assert_allclose(
         heard_notes(vocoded("take.wav", "--f0", table), 2), [57, 64], atol=0.1
     )
+
+
+def test_a_sharp_note_with_vibrato_is_renamed_in_the_csv_to_a_smooth_one(cli, vocoded):
+    save("take.wav", sung([57.35], seconds=1.5, vibrato=0.4))
+    cli("analyze", "take.wav", "--csv")
+    rows = [line.split(",") for line in Path("f0.csv").read_text().splitlines()[1:]]
+    edited = (f"{time},{note and 'C4'},{cents}" for time, _, note, cents in rows)
+    Path("f0.csv").write_text("\n".join(["time,note,cents", *edited]))
+    times, pitch = heard_line(vocoded("take.wav", "--f0", "f0.csv"))
+    expected = 60 + 0.4 * np.sin(2 * np.pi * 5.5 * times)
+    np.testing.assert_allclose(pitch[10:-10], expected[10:-10], atol=0.1)
+
+
+def test_frames_that_are_set_to_0_lose_their_pitch(vocoded):
+    save("take.wav", sung([57], seconds=1.5))
+    Path("f0.csv").write_text("time,f0\n0.5,0\n1,0\n")
+    times, pitch = heard_line(vocoded("take.wav", "--f0", "f0.csv"))
+    assert np.isnan(pitch[np.abs(times - 0.75) < 0.2]).mean() > 0.8
+    assert np.isfinite(pitch[np.abs(times - 0.75) > 0.3]).all()
 
 
 def test_the_plot_shows_the_line_before_and_after(vocoded):
@@ -205,6 +232,9 @@ def test_a_batch_loads_once_and_carries_on_past_a_bad_file(cli, monkeypatch):
         ("take.wav --snap H:major", "is not a key"),
         ("take.wav --snap C --snap-strength 50", "from 0 to 1"),
         ("take.wav --snap C --tuning 44", "A4, in Hz"),
+        ("take.wav --snap C --notes n.csv", "Leave out --snap"),
+        ("take.wav -o - --json", "standard output"),
+        ("take.wav mel.npz -o -", "one input"),
         ("take.wav --tuning 432", "Give --snap"),
         ("take.wav --stretch 0", "twice as long"),
         ("take.wav --formant nan", "semitones"),

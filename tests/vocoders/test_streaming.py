@@ -6,6 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.nsf_support import toy_input, toy_model
+from tests.support import SAMPLES
 from voiceclone_cli.audio.io.mel_files import Segment
 from voiceclone_cli.checks.miniatures.supertonic import build_tiny_supertonic
 from voiceclone_cli.vocoders.loading import load_vocoder
@@ -42,6 +43,19 @@ def assert_chunks_equal_one_pass(vocoder, frames, chunk_frames):
 @example(frames=120, chunk_frames=30)
 def test_chunks_equal_one_pass(vocoders, kind, frames, chunk_frames):
     assert_chunks_equal_one_pass(vocoders[kind], frames, chunk_frames)
+
+
+@pytest.mark.parametrize("kind", ["sine", "harmonic", "source-filter"])
+def test_a_region_equals_the_whole_render_s_and_reads_no_distant_frame(vocoders, kind):
+    mel, f0 = (np.load(SAMPLES / name)[:700] for name in ("mel.npy", "f0.npy"))
+    f0 = 1.2 * f0  # so that source-filter has to find the mel's own pitch
+    whole = vocoders[kind](mel, f0)
+    for frames in (slice(0, 9), slice(690, None), slice(300, 400)):
+        expected = whole.reshape(-1, 512)[frames].ravel()
+        np.testing.assert_allclose(vocoders[kind](mel, f0, frames=frames), expected, 0, 1e-5)
+    mel[:40] = mel[660:] = np.nan
+    np.testing.assert_allclose(vocoders[kind](mel, f0, frames=frames), expected, 0, 1e-5)
+    assert expected.std() > 0.01
 
 
 def test_no_sample_is_lost_at_the_seams_of_long_input(vocoders):

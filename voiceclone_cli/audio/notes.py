@@ -45,13 +45,12 @@ def note_name(number: int) -> str:
     return f"{NAMES[number % 12]}{number // 12 - 1}"
 
 
-def note_hertz(name: str) -> float | None:
+def note_number(name: str) -> float | None:
     """The pitch of a name such as A3, Bb4, or F#2-15 (15 cents flat). None for any other text."""
     if not (match := _NOTE.fullmatch(name.lower())):
         return None
     letter, accidental, octave, cents = match.groups()
-    number = _step(letter, accidental) + 12 * (int(octave) + 1) + float(cents or 0) / 100
-    return CONCERT_PITCH_HZ * 2 ** ((number - 69) / 12)
+    return _step(letter, accidental) + 12 * (int(octave) + 1) + float(cents or 0) / 100
 
 
 def parse_key(key: str) -> tuple[int, ...]:
@@ -64,8 +63,8 @@ def parse_key(key: str) -> tuple[int, ...]:
         if steps := SCALES.get(_SHORT_NAMES.get(scale, re.sub("[ _]", "-", scale))):
             return tuple((_step(letter, accidental) + step) % 12 for step in steps)
     raise InputError(
-        f"'{key}' is not a key. Give chromatic, or a note and a scale, such as C:major or Bb:minor."
-        f" The scales are {', '.join(SCALES)}."
+        f"'{key}' is not a key. Give auto, chromatic, or a note and a scale, such as C:major or"
+        f" Bb:minor. The scales are {', '.join(SCALES)}."
     )
 
 

@@ -8,10 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voiceclone_cli.audio.analysis.melody import TRACKED_RANGE
-from voiceclone_cli.audio.analysis.recording import analyze_recording
 from voiceclone_cli.audio.features.f0 import fill_unvoiced
-from voiceclone_cli.audio.features.mel import FLOOR, MelFormat
+from voiceclone_cli.audio.features.mel import FLOOR, MelFormat, log_mel
 from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.mel_files import Segment, read_mel
 from voiceclone_cli.base.errors import InputError
@@ -19,12 +17,15 @@ from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.remedies import give, omit, run_command
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.formats.arrays import holds_arrays
+from voiceclone_cli.pitch.take import read_take
 from voiceclone_cli.vocoders.checks import check_finite
-from voiceclone_cli.vocoders.edits import edited
+from voiceclone_cli.vocoders.edits import check_stretch, reshaped, retuned
 from voiceclone_cli.vocoders.options import VocodeOptions
-from voiceclone_cli.vocoders.streaming import Renderer, stream
+from voiceclone_cli.vocoders.oscillator import EVERY_FRAME
+from voiceclone_cli.vocoders.streaming import LONGEST_PASS, Renderer, stream
 
 TRAINED_SHIFT = 12
+_WIDEST_REACH = 256  # frames. No vocoder reads the mel further than this from what it renders.
 
 
 class MelVocoder(ABC):
@@ -44,19 +45,44 @@ class MelVocoder(ABC):
         return self.mel_format.sample_rate
 
     def read(self, options: VocodeOptions) -> list[Segment]:
-        source, form = Path(options.source), self.mel_format
-        if holds_arrays(source):
-            segments = read_mel(source, form, options.mel_base, options.time_axis)
-        else:
-            _, mel, f0, recording = analyze_recording(source, form, self.threads, not options.f0)
-            segments = [Segment(mel, f0, original_f0=f0, recording=recording)]
-        if options.f0 and len(segments) > 1:
-            raise InputError(f"{source} has several segments, each with its f0.", omit("f0"))
-        if options.f0:
-            [part] = segments
-            segments = [
-                replace(part, f0=read_f0(Path(options.f0), len(part.features), form, part.f0))
-            ]
+        form, segments = self.mel_format, self._unedited(options)
+        if options.keep_format:
+            raise InputError(
+                f"{options.source} is a mel, so it has no format.", omit("keep_format")
+            )
+        tracks = [np.append(np.asarray(part.f0), 0) for part in segments]  # a rest after each
+        if not any(track.any() for track in tracks):
+            origin = options.f0 or options.source
+            notify("poor input", f"{origin} has no voiced frame, so there is no pitch to follow.")
+        start = segments[0].start / form.sample_rate
+        joined, key = retuned(np.concatenate(tracks), form.step, start, options)
+
+        edited = []
+        for part, f0 in zip(
+            segments, np.split(joined, np.cumsum([*map(len, tracks)])), strict=False
+        ):
+            check_stretch(part.start / form.sample_rate + len(part.features) * form.step, options)
+            frames = max(round(options.stretch * len(part.features)), 1)
+            part = replace(part, f0=f0[:-1], original_f0=part.f0, key=key)
+            edited.append(self.prepared(part, options, frames))
+        self.warn_of_limits(options)
+        return edited
+
+    def prepared(self, segment: Segment, options: VocodeOptions, frames: int) -> Segment:
+        """A retuned `segment`, reshaped to that many `frames`, with its f0 as this model wants."""
+        if (f0 := np.asarray(segment.f0)).max() > self.max_f0:
+            raise InputError(
+                f"{'Once shifted, the' if options.moves_pitch else 'The'} f0 of"
+                f" {options.f0 or options.source} reaches {f0.max():.6g} Hz in frame {f0.argmax()},"
+                f" above the model's ceiling of {self.max_f0:g} Hz."
+                f" {'Shift it less' if options.shift > 0 else 'Correct that frame'}."
+            )
+        segment = reshaped(segment, self.mel_format, options, frames)
+        if self.wants_filled_f0 and not options.keep_unvoiced:
+            return replace(segment, f0=fill_unvoiced(np.asarray(segment.f0)))
+        return segment
+
+    def warn_of_limits(self, options: VocodeOptions) -> None:
         if options.moves_pitch and not self.follows_f0:
             notify(
                 "poor input",
@@ -65,38 +91,12 @@ class MelVocoder(ABC):
             )
         elif abs(options.shift) > TRAINED_SHIFT:
             notify("poor input", f"Shifts beyond +-{TRAINED_SHIFT} semitones may sound rough.")
-        return [self._edited(segment, options) for segment in segments]
 
     def render(self, segment: Segment, chunk_frames: int, seed: int) -> Iterator[Array]:
-        return self.stream(segment.features, np.asarray(segment.f0), chunk_frames, seed)
+        return self._stream(self.renderer(segment, seed), len(segment.features), chunk_frames)
 
-    def _edited(self, segment: Segment, options: VocodeOptions) -> Segment:
-        origin, shift = options.f0 or options.source, options.shift
-        if segment.f0 is None:
-            raise InputError(
-                f"{origin} holds a mel but no pitch.",
-                give("f0"),
-                run_command("analyze RECORDING", to="make both from a recording"),
-            )
-        if (highest := float(segment.f0.max()) * 2 ** (shift / 12)) > self.max_f0:
-            raise InputError(
-                f"{'Once shifted, the' if shift else 'The'} f0 of {origin} reaches {highest:.6g}"
-                f" Hz in frame {segment.f0.argmax()}, above the model's ceiling of {self.max_f0:g}"
-                f" Hz. {'Shift it less' if shift > 0 else 'Correct that frame'}."
-            )
-        if not segment.f0.any():
-            tracked = f" {TRACKED_RANGE}" if segment.recording and not options.f0 else ""
-            notify(
-                "poor input",
-                f"{origin} has no voiced frame, so there is no pitch to follow.{tracked}",
-            )
-        segment = edited(segment, self.mel_format, options)
-        f0 = np.minimum(np.asarray(segment.f0), self.max_f0)  # snapping may have crossed it
-        is_bridged = self.wants_filled_f0 and not options.keep_unvoiced
-        return replace(segment, f0=fill_unvoiced(f0) if is_bridged else f0)
-
-    @abstractmethod
-    def _renderer(self, mel: Array, f0: Array, seed: int) -> Renderer: ...
+    def renderer(self, segment: Segment, seed: int) -> Renderer:
+        return self._renderer(*self._checked(segment.features, np.asarray(segment.f0)), seed)
 
     def stream(
         self, mel: ArrayLike, f0: ArrayLike, chunk_frames: int, seed: int = 0
@@ -105,10 +105,48 @@ class MelVocoder(ABC):
         mel, f0 = self._checked(mel, f0)
         return self._stream(self._renderer(mel, f0, seed), len(mel), chunk_frames)
 
-    def _stream(self, render: Renderer, frames: int, chunk_frames: int) -> Iterator[Array]:
-        return stream(self, render, frames, (self.context_frames,) * 2, chunk_frames)
+    def region(
+        self, render: Renderer, total: int, frames: slice, chunk_frames: int = LONGEST_PASS
+    ) -> Array:
+        """The samples of `frames`, exactly as a pass over all `total` frames has them."""
+        pieces = self._stream(render, total, chunk_frames, frames)
+        return np.concatenate([np.zeros(0, np.float32), *pieces])
 
-    def _checked(self, mel: ArrayLike, f0: ArrayLike) -> tuple[Array, Array]:
+    @abstractmethod
+    def _renderer(self, mel: Array, f0: Array, seed: int) -> Renderer: ...
+
+    def _stream(
+        self, render: Renderer, total: int, chunk_frames: int, frames: slice = EVERY_FRAME
+    ) -> Iterator[Array]:
+        return stream(self, render, total, (self.context_frames,) * 2, chunk_frames, frames)
+
+    def _unedited(self, options: VocodeOptions) -> list[Segment]:
+        """The input's segments, each with an f0."""
+        source, form = Path(options.source), self.mel_format
+        if not holds_arrays(source):
+            sound, _, f0 = read_take(source, form, self.threads)
+            mel = log_mel(sound.at(form.sample_rate).samples, form)
+            return [Segment(mel, np.minimum(f0, self.max_f0), is_tracked=True)]
+
+        segments = read_mel(source, form, options.mel_base, options.time_axis)
+        for option in ("f0", "notes", "midi"):
+            if getattr(options, option) and len(segments) > 1:
+                raise InputError(f"{source} has several segments, each with its f0.", omit(option))
+        if options.f0:
+            [part] = segments
+            return [replace(part, f0=read_f0(Path(options.f0), len(part.features), form, part.f0))]
+        if any(part.f0 is None for part in segments):
+            raise InputError(
+                f"{source} holds a mel but no pitch.",
+                give("f0"),
+                run_command("analyze RECORDING", to="make both from a recording"),
+            )
+        return segments
+
+    def _checked(
+        self, mel: ArrayLike, f0: ArrayLike, frames: slice = EVERY_FRAME
+    ) -> tuple[Array, Array]:
+        """Only the part of the mel that can reach `frames` is read."""
         mel, f0 = np.asarray(mel), np.asarray(f0, np.float64)
         bins = self.mel_format.bins
         if f0.ndim != 1 or not len(f0) or mel.shape != (len(f0), bins):
@@ -116,6 +154,10 @@ class MelVocoder(ABC):
                 f"The vocoder takes a mel [T, {bins}] and an f0 [T], not {list(mel.shape)} and"
                 f" {list(f0.shape)}."
             )
+        if not isinstance(frames, slice) or frames.step not in (None, 1):
+            raise InputError(f"`frames` is a slice, such as slice(260, 440), not {frames!r}.")
+        first, stop, _ = frames.indices(len(mel))
+        near = mel[max(first - _WIDEST_REACH, 0) : stop + _WIDEST_REACH]
         check_finite(f0, "f0", "Use 0 where there is no pitch.")
-        check_finite(mel, "mel", f"Give it a floor of {FLOOR:g} before its logarithm.")
+        check_finite(near, "mel", f"Give it a floor of {FLOOR:g} before its logarithm.")
         return mel, f0

@@ -2,13 +2,14 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from typing import BinaryIO
 
 from voiceclone_cli.audio.io.mel_files import TimeAxis
 from voiceclone_cli.audio.io.mel_scale import MelBase
 from voiceclone_cli.audio.notes import CONCERT_PITCH_HZ, parse_key
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import PathLike
-from voiceclone_cli.base.remedies import give
+from voiceclone_cli.base.remedies import give, omit
 from voiceclone_cli.config.options import Options
 from voiceclone_cli.config.settings import VocodeSettings, overridden
 
@@ -27,7 +28,9 @@ class EditOptions(Options):
 
     model: PathLike | None = None
     shift: float = 0  # semitones
-    snap: str | None = None  # a key, such as C:major
+    snap: str | None = None  # a key, such as C:major, or "auto"
+    notes: PathLike | None = None  # a table with a target for each note that is to move
+    midi: PathLike | None = None  # the tune, in time with the input
     snap_strength: float = 1
     tuning: float = CONCERT_PITCH_HZ
     formant: float = 0  # semitones
@@ -47,15 +50,19 @@ class EditOptions(Options):
                     f"{meaning} goes from {low} to {high}, so it cannot be {value:g}.",
                     give(name, to="choose another"),
                 )
-        if not self.key and (self.snap_strength, self.tuning) != (1, CONCERT_PITCH_HZ):
+        guides = [name for name in ("snap", "notes", "midi") if getattr(self, name) is not None]
+        if len(guides) > 1:
+            raise InputError("Notes follow one of a key, a table and a MIDI file.", omit(guides[0]))
+        if not guides and (self.snap_strength, self.tuning) != (1, CONCERT_PITCH_HZ):
             raise InputError("A strength or a tuning needs a key.", give("snap", "C:major"))
+        if self.snap is not None and not self.finds_key:
+            parse_key(self.snap)  # refuses a bad one
         if self.mel_base not in (None, "e", "10") or self.time_axis not in (None, "first", "last"):
             raise InputError("The mel's base is 'e' or '10', and its time axis 'first' or 'last'.")
 
-    @cached_property
-    def key(self) -> tuple[int, ...]:
-        """The notes to snap to, in semitones above C."""
-        return () if self.snap is None else parse_key(self.snap)
+    @property
+    def finds_key(self) -> bool:
+        return str(self.snap).strip().lower() == "auto"
 
     @cached_property
     def rendering(self) -> VocodeSettings:
@@ -63,12 +70,23 @@ class EditOptions(Options):
 
     @property
     def moves_pitch(self) -> bool:
-        return bool(self.shift or self.key)
+        return bool(self.shift or self.snap or self.notes or self.midi)
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether the mel itself is edited, which changes every frame."""
+        return bool(self.formant) or self.stretch != 1
 
 
 @dataclass(frozen=True)
 class VocodeOptions(EditOptions):
     source: PathLike  # a recording, a mel or a latent
-    output: PathLike | None = None  # a file, or a folder: one that exists, or ends in a slash
+    # A file, an open stream for a WAV, or a folder: one that exists, or ends in a slash.
+    output: PathLike | BinaryIO | None = None
     _: KW_ONLY
     f0: PathLike | None = None
+
+    @property
+    def edits(self) -> bool:
+        """Whether anything is asked for beyond turning the input into audio."""
+        return bool(self.f0 or self.moves_pitch or self.reshapes or self.keep_format)

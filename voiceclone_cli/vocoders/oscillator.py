@@ -16,14 +16,19 @@ def running_phase(
     The frequency glides from each frame's f0 to the next, or is held. The sums are in float64:
     in float32 a sine drifts by 6% in ten minutes.
     """
-    speed = f0.astype(np.float64) / rate  # cycles a sample
+    first, stop, _ = frames.indices(len(f0))
     ramp = np.arange(hop) / hop if glide else np.zeros(hop)
     # A frame's own speed and the next one's each add a fixed share to the phase at its samples.
     own, following = np.cumsum(1 - ramp), np.cumsum(ramp)
-    next_speed = np.append(speed[1:], speed[-1])
+    speeds = f0.take(np.arange(first, stop + 1), mode="clip").astype(np.float64) / rate
+    speed, next_speed = speeds[:-1], speeds[1:]  # cycles a sample
     advance = (speed * own[-1] + next_speed * following[-1]) % 1
-    start = (np.cumsum(advance) - advance) % 1
-    cycles = start[frames, None] + speed[frames, None] * own + next_speed[frames, None] * following
+    # The earlier frames cost one sum, so a short stretch of a long track is cheap.
+    earlier = hop * f0[:first].sum(dtype=np.float64) + following[-1] * (
+        float(f0[first]) - float(f0[0])
+    )
+    start = (earlier / rate % 1 + np.cumsum(advance) - advance) % 1
+    cycles = start[:, None] + speed[:, None] * own + next_speed[:, None] * following
 
     def pullback(grad: Array) -> Array:
         grad = grad.reshape(-1, hop)

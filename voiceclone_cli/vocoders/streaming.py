@@ -9,6 +9,7 @@ from voiceclone_cli.base.types import Array
 from voiceclone_cli.ops.conv.blocks import with_context
 from voiceclone_cli.parallel.threads import spans, spread, thread_count, using_threads
 from voiceclone_cli.vocoders.interface import Vocoder
+from voiceclone_cli.vocoders.oscillator import EVERY_FRAME
 
 Renderer = Callable[[slice, slice], Array]  # (frames, which of their samples) -> those samples
 
@@ -17,18 +18,24 @@ _SILENCE = np.zeros(2**16, np.float32)
 
 
 def stream(
-    vocoder: Vocoder, render: Renderer, frames: int, context: tuple[int, int], chunk_frames: int
+    vocoder: Vocoder,
+    render: Renderer,
+    total: int,
+    context: tuple[int, int],
+    chunk_frames: int,
+    frames: slice = EVERY_FRAME,
 ) -> Iterator[Array]:
-    """`render` of all the frames, piece by piece. `context` is frames before, and after."""
+    """`render` of those `frames` of `total`, in pieces. `context` is frames before, and after."""
 
     def own_samples(chunk: slice) -> Array:
-        return render(*with_context(chunk, context, frames, vocoder.hop))
+        return render(*with_context(chunk, context, total, vocoder.hop))
 
     # Every round but the last has full chunks, so the memory needed is the same for any length.
     at_once = thread_count(vocoder.threads) * chunk_frames
-    for first in range(0, frames, at_once):
+    start, stop, _ = frames.indices(total)
+    for first in range(start, stop, at_once):
         with using_threads(vocoder.threads):  # left before yielding, as the caller's code runs then
-            shares = spans(min(at_once, frames - first), chunk_frames)
+            shares = spans(min(at_once, stop - first), chunk_frames)
             pieces = spread(own_samples, [slice(first + s.start, first + s.stop) for s in shares])
         yield from pieces
 

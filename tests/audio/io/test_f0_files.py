@@ -4,9 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voiceclone_cli.audio.features.mel import OPENVPI
-from voiceclone_cli.audio.io.f0_files import f0_csv, read_f0
+from voiceclone_cli.audio.io.f0_files import read_f0
 from voiceclone_cli.audio.io.f0_table import parse_f0_table
+from voiceclone_cli.audio.notes import to_semitones
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.pitch.notes import Line
+from voiceclone_cli.pitch.tables import f0_csv
 
 TRACK = [0, 220.5, 1046.5, 110]
 TABLES = {
@@ -104,7 +107,10 @@ def test_a_fault_is_named(tmp_path, text, message):
 )
 def test_our_csv_is_read_back_however_a_spreadsheet_saves_it(f0, marks, columns, line_end):
     times = OPENVPI.times(len(f0))
-    rows = [line.replace(".", "_").split(",") for line in f0_csv(times, f0).splitlines()]
+    rows = [
+        line.replace(".", "_").split(",")
+        for line in f0_csv(Line(to_semitones(np.asarray(f0)), OPENVPI.step)).splitlines()
+    ]
     text = line_end.join(marks[0].join(row[column] for column in columns) for row in rows)
     hertz, seconds, _ = parse_f0_table(text.replace("_", marks[1]), "f0.csv")
     np.testing.assert_allclose(np.nan_to_num(hertz), f0, rtol=3e-4)  # half a cent

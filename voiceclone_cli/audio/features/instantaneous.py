@@ -8,6 +8,7 @@ from scipy import fft
 from voiceclone_cli.audio.features.envelope import read_rows
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.base.types import Array
+from voiceclone_cli.parallel.threads import spans, spread
 
 PERIODS = 4  # in a window
 SHORTEST_WINDOW, LONGEST_WINDOW = 400, 1024  # samples
@@ -15,7 +16,7 @@ HARMONICS = (3, 8)  # in each pass; the low ones find the pitch, and the higher 
 LARGEST_STEP = 2 ** (1 / 12)  # in one pass
 _OFFSETS = np.arange(LONGEST_WINDOW) - LONGEST_WINDOW // 2
 _BIN_HZ = np.fft.rfftfreq(LONGEST_WINDOW, 1 / RATE)
-_BLOCK_FRAMES = 512
+_BLOCK_FRAMES = 256
 
 
 class Refined(NamedTuple):
@@ -27,11 +28,19 @@ class Refined(NamedTuple):
 def refine_pitch(samples: Array, times: Array, hertz: Array) -> Refined:
     """The pitch of 16 kHz `samples` at `times`, given an estimate `hertz` within a semitone."""
     found = np.empty((3, len(times)))
-    for start in range(0, len(times), _BLOCK_FRAMES):
-        block = slice(start, start + _BLOCK_FRAMES)
-        middles = np.rint(times[block, None] * RATE).astype(int)
-        found[:, block] = _refine(samples.take(middles + _OFFSETS, mode="clip"), hertz[block, None])
+
+    def refine(block: slice) -> None:
+        frames = frames_at(samples, times[block], LONGEST_WINDOW)
+        found[:, block] = _refine(frames, hertz[block, None])
+
+    spread(refine, spans(len(times), _BLOCK_FRAMES))
     return Refined(*found)
+
+
+def frames_at(samples: Array, times: Array, size: int) -> Array:
+    """[times, size]: the 16 kHz `samples` around each time. The first and last are repeated."""
+    starts = np.rint(times * RATE).astype(int) - size // 2
+    return samples.take(starts[:, None] + np.arange(size), mode="clip")
 
 
 def sharpened(f0: Array, times: Array) -> Array:

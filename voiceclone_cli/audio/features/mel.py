@@ -27,6 +27,11 @@ class MelFormat:
     low_hz: float = 40
     high_hz: float = 16_000
 
+    @property
+    def step(self) -> float:
+        """Seconds from one frame to the next."""
+        return self.hop / self.sample_rate
+
     def times(self, frames: int) -> Array:
         """The middle of each frame, in seconds."""
         return (np.arange(frames) + 0.5) * self.hop / self.sample_rate

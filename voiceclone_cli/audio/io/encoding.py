@@ -1,4 +1,7 @@
-"""Mono samples to an audio format, for files, pipes and HTTP alike."""
+"""Samples to an audio format, for files, pipes and HTTP alike.
+
+They are [samples], or [samples, channels] if there are several.
+"""
 
 import errno
 import io
@@ -65,7 +68,13 @@ class SndfileEncoder:
     """Every format but AAC."""
 
     def __init__(
-        self, target: Path | io.BytesIO, form: Format, rate: int, bits: int, synthetic: bool
+        self,
+        target: Path | io.BytesIO,
+        form: Format,
+        rate: int,
+        bits: int,
+        synthetic: bool,
+        channels: int,
     ) -> None:
         settings: dict[str, Any] = {"format": form.container, "subtype": form.codecs[bits]}
         if form.container == "RAW":
@@ -74,7 +83,7 @@ class SndfileEncoder:
             # Players guess a stream's length from its first frame, so the bit rate must not vary.
             settings |= {"bitrate_mode": "CONSTANT", "compression_level": 0.5}
         name = libsndfile_name(target) if isinstance(target, Path) else target
-        self._file, self._bits = soundfile.SoundFile(name, "w", rate, 1, **settings), bits
+        self._file, self._bits = soundfile.SoundFile(name, "w", rate, channels, **settings), bits
         if synthetic and form.container != "RAW":
             self._file.comment = SYNTHETIC_TAG
 
@@ -94,15 +103,19 @@ class SndfileEncoder:
 class AacEncoder:
     """Tags and a cover can be added to `container` before the first write, chapters until close."""
 
-    def __init__(self, target: Path | io.BytesIO, form: Format, rate: int, synthetic: bool) -> None:
+    def __init__(
+        self, target: Path | io.BytesIO, form: Format, rate: int, synthetic: bool, channels: int = 1
+    ) -> None:
         import av
 
         # Bare AAC has no tags but ID3. An MP4 with its index first plays while it downloads.
         options = {"write_id3v2": "1"} if form.container == "adts" else {"movflags": "faststart"}
         name = f"file:{target}" if isinstance(target, Path) else target
         self.container = av.open(name, "w", form.container, container_options=options)
-        self._stream = self.container.add_stream("aac", rate, layout="mono")
-        self._stream.bit_rate = round(_AAC_BITS_PER_SAMPLE * rate)
+        self._stream = self.container.add_stream(
+            "aac", rate, layout="mono" if channels == 1 else "stereo"
+        )
+        self._stream.bit_rate = round(_AAC_BITS_PER_SAMPLE * rate * channels)
         self._length = 0
         if synthetic:
             self.container.metadata["comment"] = SYNTHETIC_TAG
@@ -111,7 +124,8 @@ class AacEncoder:
         import av
 
         for block in _blocks(samples):
-            frame = av.AudioFrame.from_ndarray(block[None].astype(np.float32), "fltp", "mono")
+            planes = np.ascontiguousarray(np.atleast_2d(block.T), np.float32)
+            frame = av.AudioFrame.from_ndarray(planes, "fltp", self._stream.layout.name)
             frame.rate, frame.pts = self._stream.rate, self._length
             self._length += len(block)
             self.container.mux(self._stream.encode(frame))
@@ -123,16 +137,21 @@ class AacEncoder:
 
 
 def open_encoder(
-    target: Path | io.BytesIO, form: Format, rate: int, bits: int = 16, synthetic: bool = True
+    target: Path | io.BytesIO,
+    form: Format,
+    rate: int,
+    bits: int = 16,
+    synthetic: bool = True,
+    channels: int = 1,
 ) -> closing[SndfileEncoder | AacEncoder]:
     """Its `write` takes samples within +-1. `synthetic` adds the tag that says so."""
     if form.is_aac:
-        return closing(AacEncoder(target, form, rate, synthetic))
-    return closing(SndfileEncoder(target, form, rate, bits, synthetic))
+        return closing(AacEncoder(target, form, rate, synthetic, channels))
+    return closing(SndfileEncoder(target, form, rate, bits, synthetic, channels))
 
 
 def encode_stream(
-    chunks: Iterable[Array], form: Format, rate: int, bits: int = 16
+    chunks: Iterable[Array], form: Format, rate: int, bits: int = 16, channels: int = 1
 ) -> Generator[bytes, None, None]:
     """The bytes that are ready after each chunk, which may be none, and then the rest.
 
@@ -141,8 +160,8 @@ def encode_stream(
     content, sent, is_held = io.BytesIO(), 0, form.container == "FLAC"
     header = b""
     if form.container == "WAV":
-        header, form = _open_ended_wav_header(rate, bits), RAW
-    with open_encoder(content, form, rate, bits) as encoder:
+        header, form = _open_ended_wav_header(rate, bits, channels), RAW
+    with open_encoder(content, form, rate, bits, channels=channels) as encoder:
         for chunk in chunks:
             encoder.write(within_range(chunk))
             ready = b"" if is_held else content.getvalue()[sent:]
@@ -181,9 +200,11 @@ def _blocks(samples: Array) -> Iterator[Array]:
         yield np.clip(samples[start : start + _BLOCK], -1, 1)
 
 
-def _open_ended_wav_header(rate: int, bits: int) -> bytes:
-    unknown, width, tag = b"\xff" * 4, bits // 8, SYNTHETIC_TAG.encode() + b"\0"
+def _open_ended_wav_header(rate: int, bits: int, channels: int) -> bytes:
+    unknown, width, tag = b"\xff" * 4, channels * bits // 8, SYNTHETIC_TAG.encode() + b"\0"
     tag += b"\0" * (len(tag) % 2)
-    layout = struct.pack("<IHHIIHH", 16, 3 if bits == 32 else 1, 1, rate, rate * width, width, bits)
+    layout = struct.pack(
+        "<IHHIIHH", 16, 3 if bits == 32 else 1, channels, rate, rate * width, width, bits
+    )
     comment = struct.pack("<I8sI", len(tag) + 12, b"INFOICMT", len(tag)) + tag
     return b"RIFF" + unknown + b"WAVEfmt " + layout + b"LIST" + comment + b"data" + unknown

@@ -7,7 +7,7 @@ import numpy as np
 from voiceclone_cli.audio.features.f0 import LOWEST_PITCH_HZ, f0_at
 from voiceclone_cli.audio.features.mel import MelFormat
 from voiceclone_cli.audio.io.f0_table import parse_f0_table
-from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_name, to_hertz, to_semitones
+from voiceclone_cli.audio.notes import HIGHEST_MIDI, to_hertz, to_semitones
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.file_kinds import HEAD_BYTES, refuse_other_than_text
@@ -95,15 +95,6 @@ def _are_midi_numbers(values: Array, own: Array | None, label: str) -> bool:
             " that column 'midi' or 'hz'."
         )
     return False
-
-
-def f0_csv(seconds: Array, f0: Array) -> str:
-    """A row for each frame, with its nearest note and how many cents above that it is."""
-    lines = ["time,f0,note,cents"]
-    for time, hertz, pitch in zip(seconds, f0, to_semitones(f0).tolist(), strict=True):
-        note = f"{note_name(round(pitch))},{round(100 * (pitch - round(pitch)))}" if hertz else ","
-        lines.append(f"{time:.4f},{hertz:.2f},{note}")
-    return "\n".join(lines) + "\n"
 
 
 def fit_f0(track: Array, frames: int, label: str) -> Array:

@@ -1,32 +1,23 @@
 """f0 as text: a column of frequencies or notes, or a table of them with times."""
 
-import csv
-import math
 import re
-import unicodedata
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_hertz, to_hertz
+from voiceclone_cli.audio.io.table import MISSING, Row, number_in, split_rows
+from voiceclone_cli.audio.notes import HIGHEST_MIDI, note_number, to_hertz, to_semitones
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.types import Array
 
-MAX_ROWS = 1_000_000  # an hour at a step of 5 ms has 720,000
-
-# How pandas, R, Praat and spreadsheets write a missing value.
-_UNVOICED = {"", "nan", "na", "n/a", "#n/a", "null", "none", "--undefined--", "?"}
 _TIME = re.compile(r"time|^t\b|^sec")
 _HERTZ = re.compile(r"hz|hertz|^(?!.*(midi|note)).*(f0|freq)")
 _MIDI = re.compile(r"midi|^note")
 _FREQUENCY = re.compile(r"f0|freq|pitch|hz|hertz|midi")
 _NOTE, _CENTS = re.compile(r"^note"), re.compile(r"^cents")
 _MILLISECONDS = re.compile(r"(\b|_)(ms|msec|milli)")
-_COMMENT = re.compile(r"#( |$)|sep=$|```")
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
-_GROUPED = re.compile(r"\d{1,3}([,' ]\d{3}\.|[. ]\d{3},)\d*")  # 1,046.5, 1.046,5 or 1 046,5
 
 
 class F0Table(NamedTuple):
@@ -35,16 +26,10 @@ class F0Table(NamedTuple):
     has_unit: bool  # if not, `hertz` is the numbers as they were written
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
 def parse_f0_table(text: str, label: str) -> F0Table:
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
-    header, rows = _header_and_body(_split(text, label), label)
+    header, rows = _header_and_body(split_rows(text, label), label)
     if len(rows) == 1 and not header and len(rows[0].cells) > 3:  # the whole track on one line
-        rows = [_Row(rows[0].line, [cell]) for cell in rows[0].cells]
+        rows = [Row(rows[0].line, [cell]) for cell in rows[0].cells]
 
     time, frequency = _columns(header, rows, label)
     hertz, has_unit = _pitches(header, rows, frequency, label)
@@ -61,7 +46,7 @@ def parse_f0_table(text: str, label: str) -> F0Table:
     return F0Table(hertz, seconds / per_second, has_unit)
 
 
-def _columns(header: list[str], rows: list[_Row], label: str) -> tuple[int | None, int]:
+def _columns(header: list[str], rows: list[Row], label: str) -> tuple[int | None, int]:
     """The indices of the time and frequency columns. Without a header, time comes first."""
     names = header if len(header) == len(rows[0].cells) else []
     time, frequency = _named(_TIME, names), _named(_HERTZ, names)
@@ -90,11 +75,11 @@ def _named(pattern: re.Pattern[str], names: list[str]) -> int | None:
     return next((index for index, name in enumerate(names) if pattern.search(name)), None)
 
 
-def _pitches(header: list[str], rows: list[_Row], column: int, label: str) -> tuple[Array, bool]:
+def _pitches(header: list[str], rows: list[Row], column: int, label: str) -> tuple[Array, bool]:
     """That column in Hz, and whether its unit is known. A cell may hold a note's name."""
     names = header if len(header) == len(rows[0].cells) else []
     name = names[column] if column < len(names) else ""
-    typed = np.array([note_hertz(_text(row, column)) or 0 for row in rows])
+    typed = _typed_notes(rows, column)
     numbers = np.array(
         [0 if hertz else _cell(row, column, label) for row, hertz in zip(rows, typed, strict=True)]
     )
@@ -103,74 +88,33 @@ def _pitches(header: list[str], rows: list[_Row], column: int, label: str) -> tu
     if are_notes and not (numbers > HIGHEST_MIDI).any():
         numbers = to_hertz(numbers)
     hertz = np.where(typed > 0, typed, numbers)
-    if are_notes and (cents := _named(_CENTS, names)) is not None:
-        hertz *= 2 ** (np.nan_to_num(_column(rows, cents, label)).clip(-2400, 2400) / 1200)
+    bend = np.ones(len(rows))
+    if (cents := _named(_CENTS, names)) is not None:
+        written = np.array([number_in(_text(row, cents)) or 0 for row in rows])
+        offsets = _column(rows, cents, label) if are_notes else written
+        bend = 2 ** (np.nan_to_num(offsets).clip(-2400, 2400) / 1200)
+    if are_notes:
+        hertz *= bend
     if is_hertz and (note := _named(_NOTE, names)) is not None:
-        _warn_of_other_notes(rows, hertz, note, label)
+        _warn_of_other_notes(rows, hertz, bend * _typed_notes(rows, note), label)
     return hertz, is_hertz or are_notes or bool(typed.any())
 
 
-def _warn_of_other_notes(rows: list[_Row], hertz: Array, column: int, label: str) -> None:
-    named = [note_hertz(_text(row, column)) for row in rows]
-    for row, written, meant in zip(rows, hertz.tolist(), named, strict=True):
-        if meant and written > 0 and abs(math.log2(written) - math.log2(meant)) > 0.6 / 12:
-            notify(
-                "left out",
-                f"{label}, line {row.line}: the f0 is not the note beside it, and the f0 is"
-                " followed. To go by the notes, delete the f0 column.",
-            )
-            break
+def _typed_notes(rows: list[Row], column: int) -> Array:
+    """The Hz of each cell that holds a note's name, and 0 for the others."""
+    return to_hertz(np.array([note_number(_text(row, column)) or 0 for row in rows]))
 
 
-def _split(text: str, label: str) -> list[_Row]:
-    every_line = text.splitlines()
-    _check_count(len(every_line), label)
-    lines = [(number, line) for number, line in enumerate(every_line, 1) if line.strip(" \t,;")]
-    delimiter = _delimiter([line for _, line in lines])
-    rows = []
-    for number, line in lines:
-        spaced = line.strip() if delimiter == " " else line
-        try:
-            cells = next(csv.reader([spaced], delimiter=delimiter, skipinitialspace=True), [])
-        except csv.Error as error:
-            raise InputError(f"{label}, line {number}: {error}. Save it as plain CSV.") from error
-        _check_count(len(cells), label)
-        cells = [cell.strip().lower() for cell in cells]
-        if cells and not _COMMENT.match(cells[0]):
-            rows.append(_Row(number, cells))
-    return rows
-
-
-def _check_count(count: int, label: str) -> None:
-    if count > MAX_ROWS:
-        raise InputError(
-            f"{label} has {count:,} rows or columns, and the limit is {MAX_ROWS:,}. Save the f0 at"
-            " a step of 5 ms or more."
+def _warn_of_other_notes(rows: list[Row], hertz: Array, named: Array, label: str) -> None:
+    if (differs := np.abs(to_semitones(hertz) - to_semitones(named)) > 0.6).any():
+        notify(
+            "left out",
+            f"{label}, line {rows[differs.argmax()].line}: the f0 is not the note beside it, and"
+            " the f0 is followed. To go by the notes, delete the f0 column.",
         )
 
 
-def _delimiter(lines: list[str]) -> str:
-    """The delimiter of most numeric lines. A comma may be a decimal mark, so it is tried last."""
-    numeric = [line.strip(" ") for line in lines if re.match(r"[\s\"',;|]*[-+.]?\d", line)]
-    patterns = {";": ";", "\t": "\t", "|": r"\|", " ": r"\d +[-\d]", ",": ","}
-    votes = Counter(
-        next((mark for mark, pattern in patterns.items() if re.search(pattern, line)), " ")
-        for line in numeric
-    )
-    if votes[","] and _is_column_with_decimal_commas(numeric):
-        return ";"
-    return max(votes, key=votes.__getitem__, default=",")
-
-
-def _is_column_with_decimal_commas(lines: list[str]) -> bool:
-    """'220,5' is one number unless the parts before the comma rise, as a time or an index does."""
-    if not all(re.fullmatch(r"-?\d{1,9}(,\d+)?", line) for line in lines):
-        return False
-    wholes = [int(line.partition(",")[0]) for line in lines]
-    return wholes[0] > 20 or bool((np.diff(wholes) <= 0).any())
-
-
-def _header_and_body(rows: list[_Row], label: str) -> tuple[list[str], list[_Row]]:
+def _header_and_body(rows: list[Row], label: str) -> tuple[list[str], list[Row]]:
     """The column names and the rows of data. Titles and a row of units are skipped."""
     if rows and rows[0].cells == ["", "0"]:  # pandas's header for a column with no name
         rows = rows[1:]
@@ -180,7 +124,7 @@ def _header_and_body(rows: list[_Row], label: str) -> tuple[list[str], list[_Row
             f"{label} holds no f0 values. Give a .npy array, a column of Hz, or 'time,frequency'"
             " rows."
         )
-    while start and all(cell in _UNVOICED for cell in rows[start - 1].cells):
+    while start and all(cell in MISSING for cell in rows[start - 1].cells):
         start -= 1
     headers = [row.cells for row in rows[:start] if any(map(_names_a_column, row.cells))]
     above = rows[start - 1].cells if start else []
@@ -190,8 +134,8 @@ def _header_and_body(rows: list[_Row], label: str) -> tuple[list[str], list[_Row
     return (headers[-1] if headers else []), rows[start:]
 
 
-def _is_data(row: _Row, width: int) -> bool:
-    words = [cell for cell in row.cells if _number(cell) is None]
+def _is_data(row: Row, width: int) -> bool:
+    words = [cell for cell in row.cells if number_in(cell) is None]
     has_numbers = any(map(_is_number, row.cells)) or any(map(_SHEET_ERROR.fullmatch, words))
     is_header = any(map(_names_a_column, words))
     return has_numbers and (not words or (len(row.cells) == width and not is_header))
@@ -202,10 +146,10 @@ def _names_a_column(cell: str) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return cell not in _UNVOICED and _number(cell) is not None
+    return cell not in MISSING and number_in(cell) is not None
 
 
-def _column(rows: list[_Row], index: int, label: str) -> Array:
+def _column(rows: list[Row], index: int, label: str) -> Array:
     return np.array([_cell(row, index, label) for row in rows])
 
 
@@ -213,26 +157,15 @@ def _counts_rows(column: Array) -> bool:
     return column[0] in (0, 1) and np.array_equal(column, column[0] + np.arange(len(column)))
 
 
-def _text(row: _Row, index: int) -> str:
+def _text(row: Row, index: int) -> str:
     return row.cells[index] if index < len(row.cells) else ""
 
 
-def _cell(row: _Row, index: int, label: str) -> float:
+def _cell(row: Row, index: int, label: str) -> float:
     cell = _text(row, index)
-    value = _number(cell)
+    value = number_in(cell)
     if value is None:
         raise InputError(
             f"{label}, line {row.line}: '{cell[:40]}' is not a number. Correct or remove that line."
         )
     return value
-
-
-def _number(cell: str) -> float | None:
-    if cell in _UNVOICED:
-        return math.nan
-    if _GROUPED.fullmatch(cell):
-        cell = cell.replace(re.sub(r"\d", "", cell)[0], "")
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return None

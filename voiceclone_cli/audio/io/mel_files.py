@@ -10,7 +10,6 @@ from voiceclone_cli.audio.features.mel import FLOOR, MelFormat
 from voiceclone_cli.audio.io.f0_files import fit_f0
 from voiceclone_cli.audio.io.mel_scale import MelBase, to_natural_log
 from voiceclone_cli.audio.io.reading import MAX_SECONDS
-from voiceclone_cli.audio.sound import Format
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.remedies import Remedy, give, run_command
 from voiceclone_cli.base.types import Array
@@ -25,7 +24,8 @@ class Segment:
     f0: Array | None  # Hz for each frame, 0 where unvoiced
     start: int = 0  # in samples
     original_f0: Array | None = None  # before any edit: the pitch that is in the mel
-    recording: Format | None = None  # set if the input was a recording
+    is_tracked: bool = False  # that pitch was measured in a recording, so it can be trusted
+    key: str | None = None  # that `f0` was snapped to
 
 
 def read_mel(

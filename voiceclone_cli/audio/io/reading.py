@@ -59,23 +59,12 @@ class _Decoded(NamedTuple):
     is_all: bool  # False if another decoder might read more
 
 
-@rereading_pipes()
 def read_audio(path: Path) -> Sound:
     """The recording as one channel, at its own rate. The format is told from the content.
 
     It is read whole, or a warning says how much was read and why.
     """
-    with reading(path):
-        source = seekable(path)
-        try:
-            decoded = _decode_parts(source, name=path)
-        except (soundfile.LibsndfileError, _PartlyReadError):
-            decoded = _decode_media(source, name=path)
-    if not decoded.is_all and find_spec("av"):
-        with suppress(InputError):
-            more = _decode_media(source, path).sound
-            if more.seconds > decoded.sound.seconds:
-                decoded = decoded._replace(sound=more)
+    decoded = _decode_file(path, mixed=True)
     if not len(decoded.sound.samples):
         raise InputError(f"{path} holds no audio. Record or export it again.")
     if decoded.fault:
@@ -85,6 +74,11 @@ def read_audio(path: Path) -> Sound:
             " If that is not all of it, copy or export it again.",
         )
     return decoded.sound
+
+
+def read_channels(path: Path) -> Array:
+    """[samples, channels], exactly as stored, of a recording that `read_audio` has accepted."""
+    return _decode_file(path, mixed=False).sound.samples
 
 
 def read_depth(path: Path) -> int:
@@ -157,14 +151,31 @@ def _open(path: Path) -> _Recording:
     return recording
 
 
-def _decode_parts(path: Path, name: Path) -> _Decoded:
+@rereading_pipes()
+def _decode_file(path: Path, mixed: bool) -> _Decoded:
+    """Unless they are `mixed`, the samples have an axis of channels."""
+    with reading(path):
+        source = seekable(path)
+        try:
+            decoded = _decode_parts(source, path, mixed)
+        except (soundfile.LibsndfileError, _PartlyReadError):
+            decoded = _decode_media(source, path, mixed)
+    if not decoded.is_all and find_spec("av"):
+        with suppress(InputError):
+            more = _decode_media(source, path, mixed).sound
+            if more.seconds > decoded.sound.seconds:
+                decoded = decoded._replace(sound=more)
+    return decoded
+
+
+def _decode_parts(path: Path, name: Path, mixed: bool) -> _Decoded:
     """Decode with libsndfile. Joined recordings are resampled to the rate of the first."""
     pieces: list[Array] = []
     rate, fault, is_all = 0, None, True
     for part in find_parts(path, name):
         with _as_file(path, part) as file:
             try:
-                decoded = _decode(partial(_open, file), name)
+                decoded = _decode(partial(_open, file), name, mixed)
             except soundfile.LibsndfileError:
                 if not pieces:
                     raise
@@ -173,6 +184,8 @@ def _decode_parts(path: Path, name: Path) -> _Decoded:
         rate = rate or decoded.sound.rate
         _check_length(sum(map(len, pieces)) + decoded.sound.seconds * rate, rate, name)
         pieces.append(decoded.sound.at(rate).samples)
+        if pieces[-1].shape[1:] != pieces[0].shape[1:]:
+            raise InputError(f"The parts of {name} differ in their channels. Export it again.")
         fault, is_all = fault or part.fault or decoded.fault, is_all and decoded.is_all
     return _Decoded(Sound(np.concatenate(pieces) if pieces[1:] else pieces[0], rate), fault, is_all)
 
@@ -195,17 +208,21 @@ def _as_file(path: Path, part: Part) -> Iterator[Path]:
 
 
 def _decode(
-    open_source: Callable[[], "AbstractContextManager[_Recording | Track]"], name: Path
+    open_source: Callable[[], "AbstractContextManager[_Recording | Track]"], name: Path, mixed: bool
 ) -> _Decoded:
-    # Two passes, so that memory is allocated for the true length, and for one channel only.
+    # Two passes, so that memory is allocated for the true length, and for no spare channel.
     with open_source() as recording:
-        length, mixdown = _survey(recording, name)
+        if mixed:
+            length, mixdown = _survey(recording, name)
+        else:
+            length = sum(map(len, recording.all_blocks()))
+        shape = (length,) if mixed else (length, recording.channels)
         fault, is_all = recording.fault(length)
-    samples, filled = np.zeros(length, np.float32), 0
+    samples, filled = np.zeros(shape, np.float32), 0
     with open_source() as recording:
         for block in recording.all_blocks():
             part = samples[filled : filled + len(block)]
-            part[:] = mixdown(block[: len(part)])
+            part[:] = mixdown(block[: len(part)]) if mixed else block[: len(part)]
             filled += len(part)
         return _Decoded(Sound(samples, recording.samplerate), fault, is_all)
 
@@ -258,9 +275,9 @@ def _unread(path: Path) -> bytes:
     return b""
 
 
-def _decode_media(path: Path, name: Path) -> _Decoded:
+def _decode_media(path: Path, name: Path, mixed: bool) -> _Decoded:
     purpose = f"{name} is not intact WAV, FLAC, Ogg, Opus or MP3. Any other audio, such as M4A,"
     require_extra("media", "av", purpose, InputError)
     from voiceclone_cli.audio.io.media import open_track
 
-    return _decode(partial(open_track, path, name), name)
+    return _decode(partial(open_track, path, name), name, mixed)

@@ -35,10 +35,13 @@ def check_audio_output(path: Path, inputs: Iterable[Path], bits: int) -> None:
     check_output(path, inputs)
 
 
-def check_exact_rate(path: Path, rate: int) -> None:
-    """Refuse a format that cannot hold audio at just that rate."""
-    if _format_of(path).rate_for(rate) != rate:
+def check_exact_format(path: Path, rate: int, channels: int) -> None:
+    """Refuse a format that cannot hold audio at just that rate, or that many channels."""
+    form = _format_of(path)
+    if form.rate_for(rate) != rate:
         raise InputError(f"{path} cannot hold audio at {rate} Hz. Write a .wav or a .flac.")
+    if channels > {"WAV": channels, "AIFF": channels, "FLAC": 8}.get(form.container, 2):
+        raise InputError(f"{path} cannot hold {channels} channels. Write a .wav.")
 
 
 def nearest_depth(path: Path, bits: int) -> int:
@@ -99,14 +102,18 @@ def stream_audio(
     bits: int,
     is_default_name: bool = False,
     synthetic: bool = True,
+    channels: int = 1,
 ) -> int:
-    """Write chunks as they come, limited to +-1. Returns the number of samples written."""
+    """Write chunks as they come, limited to +-1. Returns the number of samples written.
+
+    Several `channels` need a rate that the format holds: see `check_exact_format`.
+    """
     form = _format_of(path, bits)
     check_output(path)
     length, file_rate = 0, form.rate_for(rate)
     with replacing(path, is_default_name) as scratch:
         try:
-            with open_encoder(scratch, form, file_rate, bits, synthetic) as encoder:
+            with open_encoder(scratch, form, file_rate, bits, synthetic, channels) as encoder:
                 for chunk in limiting(resampled(chunks, rate, file_rate), file_rate):
                     encoder.write(chunk)
                     length += len(chunk)
@@ -118,9 +125,9 @@ def stream_audio(
     return round(length * rate / file_rate)
 
 
-def wav_stream(chunks: Iterable[Array], rate: int, bits: int) -> Iterator[bytes]:
+def wav_stream(chunks: Iterable[Array], rate: int, bits: int, channels: int = 1) -> Iterator[bytes]:
     """A WAV for a pipe. Its header leaves the length open, and each chunk is scaled alone."""
-    return encode_stream(chunks, FORMATS[".wav"], rate, bits)
+    return encode_stream(chunks, FORMATS[".wav"], rate, bits, channels)
 
 
 def _format_of(path: Path, bits: int = 16) -> Format:

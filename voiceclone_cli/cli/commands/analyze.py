@@ -14,8 +14,11 @@ def analyze(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
     ] = Path(),
+    notes: Annotated[
+        bool, typer.Option("--notes", help="Also write notes.csv, a row for each note, to edit.")
+    ] = False,
     csv: Annotated[
-        bool, typer.Option("--csv", help="Also write f0.csv, with times and notes, to edit.")
+        bool, typer.Option("--csv", help="Also write f0.csv, a row for each frame, to edit.")
     ] = False,
     refine: Annotated[
         int,
@@ -34,7 +37,7 @@ def analyze(
 
     \b
     Example:
-      voiceclone analyze song.wav --csv -o song
+      voiceclone analyze song.wav --notes -o song
       voiceclone analyze song.wav --refine 50 --model pc-nsf-hifigan
     """
     from voiceclone_cli.api.analyze import analyze as run
@@ -48,6 +51,10 @@ def analyze(
         f"Wrote {result.mel} and {result.f0}: {result.frames} frames, {result.seconds:.2f} s,"
         f" {result.voiced_share:.0%} voiced{pitch}."
     )
+    if result.notes:
+        stdout.print(
+            f"Wrote {result.notes}. Fill in its targets, and give it to vocode with --notes."
+        )
     if result.csv:
         stdout.print(f"Wrote {result.csv}. Edit its f0 column, and give it to vocode with --f0.")
     if refined := result.refinement:

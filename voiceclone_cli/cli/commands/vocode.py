@@ -1,6 +1,7 @@
 """`voiceclone vocode`"""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -34,12 +35,21 @@ def vocode(
     ] = 0,
     snap: Annotated[
         str | None,
-        typer.Option(metavar="KEY", help="Tune each note to C:major, F#:minor, chromatic, etc."),
+        typer.Option(
+            metavar="KEY", help="Tune each note to C:major, F#:minor, chromatic, auto, etc."
+        ),
+    ] = None,
+    notes: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Follow the targets in a table from analyze --notes."),
+    ] = None,
+    midi: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Follow a MIDI tune, in time with the take.")
     ] = None,
     snap_strength: Annotated[
-        float, typer.Option(metavar="X", help="How far --snap moves a note, from 0 to 1.")
+        float, typer.Option(metavar="X", help="How far a note moves to its target, from 0 to 1.")
     ] = 1,
-    tuning: Annotated[float, typer.Option(metavar="HZ", help="The pitch of A4, for --snap.")] = 440,
+    tuning: Annotated[float, typer.Option(metavar="HZ", help="The pitch of A4 for targets.")] = 440,
     formant: Annotated[
         float, typer.Option(metavar="SEMITONES", help="Move the formants and keep the pitch.")
     ] = 0,
@@ -48,7 +58,7 @@ def vocode(
     ] = 1,
     keep_format: Annotated[
         bool,
-        typer.Option("--keep-format", help="Keep the recording's rate, depth, length and level."),
+        typer.Option("--keep-format", help="Keep the recording's rate, depth and channels."),
     ] = False,
     output: Annotated[
         str | None,  # a Path would lose the slash that marks a folder
@@ -56,7 +66,7 @@ def vocode(
             "--output",
             "-o",
             metavar="PATH",
-            help="A file, or a folder/. Default: INPUT.vocoded.wav.",
+            help="A file, a folder/, or - for a pipe. Default: INPUT.vocoded.wav.",
         ),
     ] = None,
     plot: Annotated[
@@ -88,19 +98,29 @@ def vocode(
     \b
     Example:
       voiceclone vocode samples/mel.npy --f0 samples/f0.npy
-      voiceclone vocode take.wav --snap C:major --keep-format
+      voiceclone vocode take.wav --snap auto --keep-format
+      voiceclone vocode take.wav --notes notes.csv --keep-format
       voiceclone vocode takes/ --shift 4 -o higher/
     """
     from voiceclone_cli.api.vocode import vocode as run
     from voiceclone_cli.api.vocode_each import vocode_each
 
+    pipe = sys.stdout.buffer if output == "-" else None
+    if pipe and json:
+        raise InputError("-o - and --json both need standard output. Leave one out.")
+    if pipe and pipe.isatty():
+        raise InputError("-o - would write audio to the terminal. Pipe it somewhere.")
     if len(sources) == 1 and not os.path.isdir(sources[0]):
-        result = call(run, locals(), source=input_path(sources[0]), f0=f0 and input_path(f0))
-        print_result(result, json, _summary(result))
+        source, f0 = input_path(sources[0]), f0 and input_path(f0)
+        result = call(run, locals(), source=source, output=pipe or output)
+        if not pipe:
+            print_result(result, json, _summary(result))
         return
 
     if f0:
         raise InputError("--f0 is the pitch of one input. Give one file, or leave --f0 out.")
+    if pipe:
+        raise InputError("-o - takes the audio of one input. Give one file, or give -o a folder.")
     batch = call(vocode_each, locals())
     lines = [*map(_summary, batch.results), *(f"Failed: {each.error}" for each in batch.failures)]
     lines.append(f"{len(batch.results)} written, {len(batch.failures)} failed.")
@@ -112,4 +132,5 @@ def vocode(
 def _summary(result: "Vocoded") -> str:
     length = f"{result.seconds:.2f} s at {result.sample_rate} Hz"
     drawn = f" Its pitch is in {result.plot}." if result.plot else ""
-    return f"Wrote {result.output}: {length}, by {result.vocoder}.{drawn}"
+    key = f", in {result.key}" if result.key else ""
+    return f"Wrote {result.output}: {length}{key}, by {result.vocoder}.{drawn}"

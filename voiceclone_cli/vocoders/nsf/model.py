@@ -14,7 +14,7 @@ from voiceclone_cli.vocoders.mel_vocoder import MelVocoder
 from voiceclone_cli.vocoders.nsf.generator import Generator
 from voiceclone_cli.vocoders.nsf.source import HarmonicSource, SineSource
 from voiceclone_cli.vocoders.oscillator import EVERY_FRAME, frame_noise
-from voiceclone_cli.vocoders.streaming import LONGEST_PASS, Renderer
+from voiceclone_cli.vocoders.streaming import Renderer
 
 Given = ArrayLike | None  # in place of what the seed would draw
 
@@ -47,10 +47,11 @@ class NsfHifigan(MelVocoder):
         seed: int = 0,
         phases: Given = None,
         noise: Given = None,
+        frames: slice = EVERY_FRAME,
     ) -> Array:
-        mel, f0 = self._checked(mel, f0)
-        render = self._renderer(mel, f0, seed, phases, noise)
-        return np.concatenate(list(self._stream(render, len(mel), LONGEST_PASS)))
+        """With `frames`, only their samples are made, and they equal those of the whole."""
+        mel, f0 = self._checked(mel, f0, frames)
+        return self.region(self._renderer(mel, f0, seed, phases, noise), len(mel), frames)
 
     def vjp(
         self,

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.ndimage import convolve1d, uniform_filter1d
 
 from voiceclone_cli.audio.features.envelope import read_rows
-from voiceclone_cli.audio.features.f0 import fill_unvoiced
 from voiceclone_cli.audio.features.mel import FLOOR, OPENVPI, band_edges, filterbank
 from voiceclone_cli.base.types import Array
 
@@ -14,7 +13,6 @@ NEIGHBOURS = 4  # frames to each side that have a say in a frame's offset
 VOICED_SCORE = 0.16
 CLEAR_SCORE = 0.1  # under this, neighbours agree on no pitch
 LOWEST_RESOLVED_HZ = 80  # the harmonics of a lower voice merge in the mel, and look like noise
-_BLOCK_FRAMES = 512
 _STEPS_AN_OCTAVE = 48
 _PITCHES_HZ = 55 * 2 ** (np.arange(5.3 * _STEPS_AN_OCTAVE) / _STEPS_AN_OCTAVE)  # to 2.1 kHz
 _OFFSETS = np.arange(-3 * _STEPS_AN_OCTAVE, 3 * _STEPS_AN_OCTAVE + 1)
@@ -26,23 +24,17 @@ _WIDEST_TOOTH_HZ = 400  # with its valleys; a high note's harmonics are no wider
 _RESOLVED = _BAND_HZ < 3000  # higher bands are too wide to show harmonics
 
 
-def listen(mel: Array, guess: Array, f0: Array) -> tuple[Array, Array]:
-    """The pitch in the mel, which is likely to be near `guess`; and `f0`. Both are 0 where
-    unvoiced. If `f0` was bridged, only the mel can tell where that is."""
-    if not guess.any():
-        return guess, f0
-    bridged, was_bridged = fill_unvoiced(guess), f0.all()
-    pitch, voiced = np.empty(len(mel)), guess > 0
-    for start in range(0, len(mel), _BLOCK_FRAMES):
-        block = slice(start, start + _BLOCK_FRAMES)
-        wide = slice(max(start - NEIGHBOURS, 0), block.stop + NEIGHBOURS)
-        own = slice(start - wide.start, block.stop - wide.start)
-        scores = _harmonic_scores(np.maximum(np.exp(mel[wide], dtype=np.float64), FLOOR))
-        if was_bridged:
-            is_harmonic = uniform_filter1d(scores.max(axis=1), 3) > VOICED_SCORE
-            voiced[block] = is_harmonic[own] | (guess[block] < LOWEST_RESOLVED_HZ)
-        pitch[block] = _best_pitch(bridged[wide], scores, (guess[wide] > 0) + 0.1)[own]
-    return pitch * voiced, f0 * voiced
+def listen(mel: Array, guess: Array, is_voiced: Array, was_bridged: bool) -> tuple[Array, Array]:
+    """The pitch in the mel, which is likely to be near `guess`, and which frames are voiced.
+
+    If the f0 was bridged, only the mel can tell that. A frame depends on its `NEIGHBOURS` alone.
+    """
+    scores = _harmonic_scores(np.maximum(np.exp(mel, dtype=np.float64), FLOOR))
+    pitch = _best_pitch(guess, scores, is_voiced + 0.1)
+    if was_bridged:
+        is_harmonic = uniform_filter1d(scores.max(axis=1), 3) > VOICED_SCORE
+        return pitch, is_harmonic | (guess < LOWEST_RESOLVED_HZ)
+    return pitch, is_voiced
 
 
 def _harmonic_scores(magnitudes: Array) -> Array:

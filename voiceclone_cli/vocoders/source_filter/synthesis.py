@@ -39,15 +39,24 @@ class Oscillator:
         return running_phase(self._half_frames, HOP // 2, RATE, halves, glide=True)[0]
 
 
+def tied(cycles: Array, anchor: Array, block: int) -> Array:
+    """The phase `cycles`, bent slightly so that it meets the phase `anchor` every `block` samples.
+
+    It then depends on nothing before the block that it is in.
+    """
+    knots = np.append(np.arange(0, len(cycles) - 1, block), len(cycles) - 1)
+    gaps = np.unwrap(cycles[knots] - anchor[knots], period=1)
+    return cycles - np.interp(np.arange(len(cycles)), knots, gaps)
+
+
 class Harmonics:
     """Wavetable synthesis: each frame is one period, and fades into the next frame's.
 
     Nothing but harmonics can come out, however far the envelope is from the one that was sung.
     """
 
-    def __init__(self, oscillator: Oscillator, frames: slice, voiced: Array, phase: Array) -> None:
-        pitch = oscillator.pitch[frames]
-        self._positions = _overlapping(oscillator.cycles(frames) % 1 * _TABLE_SIZE)
+    def __init__(self, pitch: Array, cycles: Array, voiced: Array, phase: Array) -> None:
+        self._positions = _overlapping(cycles % 1 * _TABLE_SIZE)
         self.hertz = pitch[:, None] * np.arange(1, harmonic_count(pitch, OPENVPI) + 1)
         # At a level of 1, they have the spectral density of unit white noise.
         gains = np.sqrt(4 * pitch[:, None] / RATE * (1 - _breath(self.hertz) ** 2))

@@ -94,8 +94,7 @@ class SupertonicVocoder:
 
     def read(self, options: VocodeOptions) -> list[Segment]:
         source = Path(options.source)
-        edits = options.f0, options.moves_pitch, options.formant, options.stretch != 1
-        if any(edits) or options.keep_format or not holds_arrays(source):
+        if options.edits or not holds_arrays(source):
             raise InputError(
                 "Supertonic's vocoder takes a latent, with no pitch and no edit.",
                 omit("model", to="vocode a mel or a recording"),
