@@ -68,7 +68,8 @@ class Pieces:
             self._speak(utterance)
             on_done(utterance)
 
-        spread(work, list(missing.values()))
+        # The longest first, so that no core is left waiting for the last.
+        spread(work, sorted(missing.values(), key=lambda utterance: -len(utterance.chunk.text)))
 
     def sound(self, utterance: Utterance) -> Sound:
         """A piece that has been damaged or deleted is made again."""
