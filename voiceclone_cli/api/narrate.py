@@ -15,12 +15,12 @@ from voiceclone_cli.base.names import some_of
 from voiceclone_cli.base.output import check_output, claiming
 from voiceclone_cli.base.remedies import give
 from voiceclone_cli.config.options import Options, command
-from voiceclone_cli.config.settings import FASTEST, SLOWEST, load_config
+from voiceclone_cli.config.settings import load_config
 from voiceclone_cli.parallel.threads import thread_count, using_threads
 from voiceclone_cli.speech.book.files import mp3_name, write_m4b, write_mp3s
 from voiceclone_cli.speech.book.narrator import Doubt, Narrator, word_count
 from voiceclone_cli.speech.book.script import chosen, language_of, voices_named, with_opening_voices
-from voiceclone_cli.speech.plan import FindVoice, plan
+from voiceclone_cli.speech.plan import FindVoice, check_speed, plan
 from voiceclone_cli.speech.voices import Speaker, Voices
 from voiceclone_cli.text.lexicon import Lexicon
 from voiceclone_cli.text.marks import without_marks
@@ -28,9 +28,9 @@ from voiceclone_cli.text.pronunciations import words_only
 from voiceclone_cli.text.readers.book import read_book
 from voiceclone_cli.text.readers.chapters import Book, Chapter
 
-_CHARACTERS_A_SECOND = 16.0  # of speech, with its pauses
-_REAL_TIME_A_CORE = 2.5  # seconds of Kokoro's speech in a second
-_CHECK_COST = 1.3
+_CHARACTERS_A_SECOND = 16.3  # of speech, with its pauses
+_REAL_TIME_A_CORE = 2.2  # seconds of Kokoro's speech in a second
+_CHECK_COST = 1.25
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,7 @@ class Narrated:
 @command(NarrateOptions)
 def narrate(options: NarrateOptions) -> Narrated:
     """Read `book` aloud in `voice`. Called again, it makes only the pieces that it lacks."""
-    if options.speed is not None and not SLOWEST <= options.speed <= FASTEST:
-        raise InputError(f"The speed is {options.speed:g}. Give one from {SLOWEST} to {FASTEST}.")
+    check_speed(options.speed)
     lexicon = Lexicon.read(Path(options.lexicon)) if options.lexicon else None
     book = with_opening_voices(read_book(Path(options.book)))
     chapters = chosen(book, None if options.chapters is None else str(options.chapters))

@@ -64,8 +64,7 @@ def plan(
     With `quick_start`, the first paragraph opens with short utterances, so that each is made while
     the last is heard.
     """
-    if speed is not None and not SLOWEST <= speed <= FASTEST:
-        raise InputError(f"The speed is {speed:g}. Give one from {SLOWEST} to {FASTEST}.")
+    check_speed(speed)
     parts = list(_follow_marks(document, speaker, cache(find_voice or _no_other_voice)))
     if (silence := sum(part.seconds for part in parts if isinstance(part, Pause))) > most_silence:
         raise InputError(
@@ -98,6 +97,11 @@ def plan(
     if not utterances:
         raise NothingToSpeakError
     return [*utterances[:-1], utterances[-1]._replace(pause_after=sum(marked))]
+
+
+def check_speed(speed: float | None) -> None:
+    if speed is not None and not SLOWEST <= speed <= FASTEST:
+        raise InputError(f"The speed is {speed:g}. Give one from {SLOWEST} to {FASTEST}.")
 
 
 def _follow_marks(

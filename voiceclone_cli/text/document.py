@@ -13,6 +13,7 @@ class Block(NamedTuple):
     kind: Literal["paragraph", "heading"] = "paragraph"
     after_break: bool = False  # it follows a scene break, such as * * *
     slot: tuple[float, float] | None = None  # a subtitle's start and end, in seconds
+    level: int = 0  # of a heading, where the text states it: 1 is the highest
 
 
 Document = list[Block]

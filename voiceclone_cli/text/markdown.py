@@ -95,7 +95,7 @@ def _blocks(node: SyntaxTreeNode, source: list[str]) -> Iterator[Block]:
         case "paragraph":
             yield from _html_blocks(_words(node))
         case "heading":
-            yield Block(closed(_line(node)), "heading")
+            yield Block(closed(_line(node)), "heading", level=int(node.tag[1]))
         case "tr":
             cells = [*node.children, *_surplus_cells(node, source)]
             yield Block(closed(", ".join(filter(None, map(_line, cells)))))
@@ -117,7 +117,7 @@ def _html_blocks(paragraph: str) -> Iterator[Block]:
         if _ORNAMENT.fullmatch(words):
             yield _RULE
         elif re.fullmatch(r"h\d", tag):
-            yield Block(closed(words), "heading")
+            yield Block(closed(words), "heading", level=int(tag[1]))
         else:
             yield Block(closed(words) if tag in ("li", "tr") else words)
 

@@ -21,6 +21,9 @@ RATE, LENGTH = 16_000, 3200
 class Listener:
     folder, calls = Path(), 0
 
+    def unload(self):
+        pass
+
     def transcribe(self, stretches, lang):
         for samples in stretches:
             self.calls += 1

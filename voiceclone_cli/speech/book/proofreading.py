@@ -52,6 +52,7 @@ class Proofreader:
             list(self._whisper.transcribe([], "en"))  # loaded once, before the threads need it
             spread(self._hear_together, list(self._windows(list(unheard.values()))))
         takes = spread(self._best_take, utterances)
+        self._whisper.unload()  # speaking the next chapter needs the memory
         self.retaken += sum(take != [first] for take, first in zip(takes, utterances, strict=True))
         return [utterance for take in takes for utterance in take]
 

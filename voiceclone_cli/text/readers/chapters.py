@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from voiceclone_cli.text.document import Block, Document
+from voiceclone_cli.text.document import Block, Document, closed
 from voiceclone_cli.text.marks import without_marks
 from voiceclone_cli.text.readers.headings import (
     find_headings,
@@ -20,7 +20,6 @@ from voiceclone_cli.text.readers.spelling import Spelling
 
 _LONGEST_TITLE = 120  # characters
 _ODD_SPACE = re.compile(r"[^\S\n ]")  # such as the no-break one in "Chapter 3"
-_CLOSED = re.compile(r"""[.!?:;,…—。！？।]["”’')]*$""")
 
 
 class Chapter(NamedTuple):
@@ -139,7 +138,7 @@ def _heading(text: str) -> str:
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     joined = lines[0]
     for above, line in pairwise(lines):
-        is_joined = _CLOSED.search(above) or line[0].islower()
+        is_joined = closed(above) == above or line[0].islower()
         joined += (" " if is_joined else ". " if is_only_a_label(above) else ", ") + line
     return joined
 
@@ -151,9 +150,7 @@ def _blocks(passages: list[Passage], spelling: Spelling) -> Document:
         if passage.level or is_label or passage.text == "I.":
             text = spelling.recased(spelling.plain(_heading(passage.text)))
             # Alone, this numeral would be read as the pronoun.
-            text = re.sub(
-                r"^I(?=\.$|\. (?![A-Z]\.))", "1", text if _CLOSED.search(text) else f"{text}."
-            )
+            text = re.sub(r"^I(?=\.$|\. (?![A-Z]\.))", "1", closed(text))
             blocks.append(Block(text, "heading", passage.after_break))
         else:
             text = spelling.plain(passage.text)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from voiceclone_cli.base.input import read_text
 from voiceclone_cli.text.markdown import read_markdown
-from voiceclone_cli.text.readers.headings import key
 from voiceclone_cli.text.readers.source import (
     MOST_MARKUP_BYTES,
     SENTENCE_END,
@@ -37,10 +36,9 @@ def plain_source(path: Path) -> Source:
     notes = [Passage((a or b).strip(), omission=Omission.NOTES) for a, b in _NOTE.findall(text)]
     text = _NOTE.sub("", text)
     blocks = read_markdown(text) if text.strip() else []
-    levels = {key(words): len(hashes) for hashes, words in re.findall(r"(?m)^(#+) (.+)", text)}
+    # A bold line that serves as a heading states no level.
     passages = [
-        Passage(b.text, levels.get(key(b.text), 2) if b.kind == "heading" else 0, b.after_break)
-        for b in blocks
+        Passage(b.text, b.level or 2 * (b.kind == "heading"), b.after_break) for b in blocks
     ]
     return Source(passages + notes, title, author)
 
