@@ -30,7 +30,7 @@ def serve(folder, tiny_model):
             client = openai.OpenAI(
                 base_url=server.url, api_key="key", max_retries=0, timeout=60, http_client=direct
             )
-            start.last = server
+            start.last, start.thread = server, thread
             return stack.enter_context(client)
 
         yield start

@@ -18,7 +18,7 @@ from tests.support import SAMPLES
 from voiceclone_cli.audio.io.encoding import FORMATS, encode_stream
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import Notice
-from voiceclone_cli.server import consents, custom_voices, jobs, uploads
+from voiceclone_cli.server import consents, custom_voices, jobs, run, uploads
 from voiceclone_cli.tts.voice_files import stored_metadata
 
 
@@ -177,6 +177,24 @@ def test_a_client_that_times_out_and_asks_again_gets_the_one_voice(client, fits)
         fits.go.set()
         assert again.result() == create(client, consent)
     assert fits.begun == 1
+
+
+def test_stopping_in_mid_fit_tells_the_client_and_keeps_no_sample(
+    serve, fits, folder, monkeypatch, capfd
+):
+    monkeypatch.setattr(run, "GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(jobs.Jobs, "cancel", lambda *_: fits.go.set())
+    client, fits.error = serve(allow_enroll=True), "It was stopped."
+    fits.go.clear()
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(create, client, agree(client).id)
+        assert fits.started.wait(20)
+        serve.last.uvicorn.should_exit = True
+        with pytest.raises(openai.InternalServerError, match="is stopping"):
+            reply.result()
+    serve.thread.join()
+    assert not files_in(folder / ".fits")
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_the_numbers_of_things_are_limited(client, fits, monkeypatch):

@@ -301,6 +301,16 @@ def test_kokoro_and_supertonic_speak_side_by_side(client, folder, kokoro_folder)
 
 
 @pytest.mark.kokoro
+def test_speaking_beside_each_other_changes_neither_reply(serve, folder, kokoro_folder):
+    write_voice(folder / "ann.bin", mean_voice())
+    client = serve(kokoro_folder)
+    story = "The boats that had been out all night were coming in.".ljust(130)
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(lambda text: speak(client, text, "ann"), [story, "Help me!"]))
+    assert together == [speak(client, story, "ann"), speak(client, "Help me!", "ann")]
+
+
+@pytest.mark.kokoro
 def test_an_adapter_is_played_from_when_it_appears(serve, folder, kokoro_folder, monkeypatch):
     def synthesize(_, prompt, voice, speed):
         return Sound(np.full(100, voice.get("bias", [0])[0]), 24_000)

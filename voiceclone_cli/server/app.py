@@ -48,7 +48,7 @@ def create_app(speakers: Speakers, access: Access, more: Sequence[Route] = ()) -
         """For any caller, since it tells nothing. It needs no thread, so it answers under load."""
         return Json({"status": "ok"})
 
-    def explain(request: Request, error: Exception) -> Json:
+    async def explain(request: Request, error: Exception) -> Json:
         unforeseen = HTTPException(500, "The server failed. Its log says why.")
         if isinstance(error, VoicecloneError):  # which may hold a path
             logger.warning("%s", error)
