@@ -17,7 +17,7 @@ import soundfile
 from tests.export.voices import ODD_NAME
 from tests.server.conftest import serve  # noqa: F401
 from voiceclone_cli.export.speech_dispatcher_client import without_markup
-from voiceclone_cli.server.speakers import Speakers
+from voiceclone_cli.server import speech
 from voiceclone_cli.text.markdown import read_markdown
 from voiceclone_cli.text.marks import MARK
 from voiceclone_cli.tts.voice_files import read_voice
@@ -36,8 +36,8 @@ def folder(tmp_path):
 @pytest.fixture
 def requests(monkeypatch):
     """Those that reach the server."""
-    seen, stream = [], Speakers.stream
-    monkeypatch.setattr(Speakers, "stream", lambda s, r: seen.append(r) or stream(s, r))
+    seen, prepare = [], speech.prepare_reply
+    monkeypatch.setattr(speech, "prepare_reply", lambda r, s: seen.append(r) or prepare(r, s))
     return seen
 
 
@@ -90,7 +90,7 @@ def test_the_rate_and_the_volume_act(module):
 
 
 def test_only_a_lost_voice_is_a_failure(module, folder):
-    assert len(samples(run_command(module, "..."))) == 0
+    assert not samples(run_command(module, "...")).any()
     (folder / f"{SERVED_AS}.bin").unlink()
     run = run_command(module, "Hello.")
     assert (run.returncode, b"There is no voice" in run.stderr) == (1, True)
