@@ -2,6 +2,7 @@ import errno
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -177,6 +178,17 @@ def test_marks_work_and_a_voice_lasts_into_the_next_chapter(run):
     write_book(_1=CHAPTERS["1.xhtml"] + "<p>[voice:F1]</p>", _2="<h1>Noon</h1><p>New.</p>")
     assert run(chapters=2).made == 1
     assert run(chapters=2, voice="F1").made == 0
+
+
+def test_with_a_folder_of_voices_a_mark_names_no_path(run, tiny_model):
+    Path("cast").mkdir()
+    shutil.copy(next(tiny_model.rglob("F1.json")), "cast/ann.json")
+    write_book(_2="<p>[voice:ann] Hello.</p>")
+    assert run(chapters=2, voices="cast").made == 1
+    write_book(_2="<p>[voice:cast/ann.json] Hello.</p>")
+    assert run(chapters=2).made == 0
+    with pytest.raises(InputError, match="no listed voice"):
+        run(chapters=2, voices="cast")
 
 
 def test_a_faulty_mark_in_the_last_chapter_is_refused_before_any_speech(run):

@@ -11,7 +11,7 @@ from voiceclone_cli.base.errors import CancelledError, InputError, VoicecloneErr
 from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.extras import require_extra
 from voiceclone_cli.base.input import PathLike
-from voiceclone_cli.base.names import some_of
+from voiceclone_cli.base.names import some_of, suggestion
 from voiceclone_cli.base.output import check_output, claiming
 from voiceclone_cli.base.remedies import give
 from voiceclone_cli.config.options import Options, command
@@ -20,8 +20,9 @@ from voiceclone_cli.parallel.threads import thread_count, using_threads
 from voiceclone_cli.speech.book.files import mp3_name, write_m4b, write_mp3s
 from voiceclone_cli.speech.book.narrator import Doubt, Narrator, word_count
 from voiceclone_cli.speech.book.script import chosen, language_of, voices_named, with_opening_voices
+from voiceclone_cli.speech.library import Library
 from voiceclone_cli.speech.plan import FindVoice, check_speed, plan
-from voiceclone_cli.speech.voices import Speaker, Voices
+from voiceclone_cli.speech.voices import Speaker, UnknownVoiceError, Voices
 from voiceclone_cli.text.lexicon import Lexicon
 from voiceclone_cli.text.marks import without_marks
 from voiceclone_cli.text.pronunciations import words_only
@@ -39,6 +40,7 @@ class NarrateOptions(Options):
     output: PathLike | None = None  # an .m4b, or a folder for MP3s. By default NAME.m4b, here.
     _: KW_ONLY
     voice: PathLike | None = None  # a voice file, a preset's name or a blend
+    voices: PathLike | None = None  # a folder. Marks then name its voices or presets, never paths.
     chapters: str | int | None = None  # such as "2-5,8"
     model: PathLike | None = None
     presets: PathLike | None = None
@@ -181,7 +183,17 @@ def _cast(voices: Voices, book: Book, options: NarrateOptions) -> tuple[Speaker,
     if lang and not options.lang and not narrator.lang.lower().startswith(lang):
         notify("info", f"The book's language is '{lang}'.", give("lang", to="read it in another"))
         narrator = replace(narrator, lang=lang)
-    return narrator, cache(partial(voices.find, lang=options.lang))
+    if options.voices is None:
+        return narrator, cache(partial(voices.find, lang=options.lang))
+    library = Library(voices, Path(options.voices))
+
+    def listed(name: str) -> Speaker:
+        if (speaker := library.find(name)) is None:
+            hint = suggestion(name, (entry.name for entry in library.entries()))
+            raise UnknownVoiceError(f"The book asks for {name!r}, which is no listed voice. {hint}")
+        return replace(speaker, lang=options.lang or speaker.lang)
+
+    return narrator, cache(listed)
 
 
 def _write(

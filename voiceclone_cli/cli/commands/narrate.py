@@ -41,6 +41,10 @@ def narrate(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the chapters and the time, and make no audio.")
     ] = False,
+    voices: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder of the voices that [voice:NAME] may name."),
+    ] = None,
     model: SpeechModel = None,
     presets: Presets = None,
     lang: Annotated[
