@@ -31,7 +31,7 @@ from voiceclone_cli.text.readers.chapters import Book, Chapter
 
 _CHARACTERS_A_SECOND = 16.3  # of speech, with its pauses
 _REAL_TIME_A_CORE = 2.2  # seconds of Kokoro's speech in a second
-_CHECK_COST = 1.25
+_CHECK_COST = 1.2
 
 
 @dataclass(frozen=True)

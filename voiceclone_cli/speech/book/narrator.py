@@ -53,8 +53,8 @@ class Narrator:
         self._plan, self._speaker, self._pause = plan, speaker, pause_seconds
         self._events, self._progress, self._lock = events, Progress(""), threading.Lock()
         self.rate, self.pieces = speaker.model.sample_rate, Pieces()
-        self.proofreader = whisper and Proofreader(
-            whisper, self.pieces, self._retakes, self._report
+        self.proofreader = (
+            Proofreader(whisper, self.pieces, self._retakes, self._report) if whisper else None
         )
         self.spans: dict[int, tuple[float, float]] = {}  # each chapter's start and end, in seconds
         self.doubts: list[Doubt] = []
