@@ -83,8 +83,9 @@ def main() -> None:
     checkpoint = snapshot(cache, "hexgrad/Kokoro-82M", config) / "kokoro-v1_0.pth"
     torch.save({}, checkpoint)
     names = KModel("hexgrad/Kokoro-82M", config, str(checkpoint)).state_dict()
-    # The released file has no affine terms for its instance norms, and nothing reads the pooler.
-    weights: Tensors = {n: found[n].copy() for n in names if not re.search(r"\.norm\.|pooler", n)}
+    # Nothing reads the pooler, so the export lacks it. Instance norms have no stored weights.
+    found |= {name: np.zeros(names[name].shape, np.float32) for name in names if "pooler" in name}
+    weights: Tensors = {name: found[name].copy() for name in names if ".norm." not in name}
     modules: dict[str, dict[str, object]] = {}
     for name, weight in weights.items():
         module, _, key = name.partition(".")

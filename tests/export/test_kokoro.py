@@ -1,5 +1,6 @@
 import json
 import pickletools
+import sys
 import zipfile
 from pathlib import Path
 
@@ -150,6 +151,13 @@ def test_an_odd_name_stays_text_in_the_recipe(export, target):
         return compile(json.loads(run.out)["usage"], "recipe", "exec").co_names
 
     assert identifiers(ODD_NAME) == identifiers("me")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a file")
+@pytest.mark.parametrize("name", ["caf\udce9", "two\nlines"])
+def test_a_name_that_is_not_text_is_refused(export, name):
+    run = export("kokoro-onnx", name=name)
+    assert (run.code, "Rename it" in run.err) == (2, True)
 
 
 def test_a_wrong_target_or_voice_is_explained(export, cli):

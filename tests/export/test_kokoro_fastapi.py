@@ -88,8 +88,9 @@ def test_the_pickle_is_not_run(fastapi):
     assert (fastapi(checkpoint(extra=hook)).code, Path("ran").exists()) == (0, False)
 
 
-def test_an_adapter_is_never_dropped_unasked(export):
-    run = export("kokoro-fastapi", voice=WITH_REAL_ADAPTER, model=None)
+@pytest.mark.parametrize("model", [None, "kokoro", "model"])
+def test_an_adapter_is_never_dropped_unasked(export, model):
+    run = export("kokoro-fastapi", voice=WITH_REAL_ADAPTER, model=model)
     assert (run.code, "--model" in run.err, "--no-adapter" in run.err) == (2, True, True)
     assert export("kokoro-fastapi", "--no-adapter", voice=WITH_REAL_ADAPTER, model=None).code == 0
 

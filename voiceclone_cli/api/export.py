@@ -1,5 +1,6 @@
 """A voice in the files that another program loads."""
 
+import re
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from voiceclone_cli.tts.bundle import Bundle, Export
 from voiceclone_cli.tts.family import families
 
 _FOR_EVERY_FAMILY = {"speech-dispatcher": speech_dispatcher, "voiceclone": own_format}
+_UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")  # controls, and bytes outside UTF-8
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def export(options: ExportOptions) -> Exported:
     if (file := voice_file(options.voice)) is None:
         remedy = run_command("voices", to="list the voice files")
         raise InputError(f"{options.voice} is not a file.", remedy)
+    if _UNWRITABLE.search(file.stem):
+        raise InputError(f"{file.name!a} has a character that no voice's name can hold. Rename it.")
 
     with collecting_warnings() as warnings, using_threads(options.settings.threads):
         request = _request(file, options)

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
@@ -45,14 +46,18 @@ def kokoro_fastapi(export: Export) -> Bundle:
 
 
 def _users_checkpoint(export: Export) -> Path:
-    if export.chosen_model is None:
-        raise InputError(
-            f"Kokoro-FastAPI needs the voice's adapter written into a copy of its {_CHECKPOINT}.",
-            give("model", f"{_MODELS}/{_CHECKPOINT}", to="name that file"),
-            STYLE_ALONE,
-        )
-    path = Path(export.chosen_model).expanduser()
-    return path / _CHECKPOINT if path.is_dir() else path
+    """The file that was given, or the one in the folder that was."""
+    missing = ""
+    if export.chosen_model:
+        path = Path(export.chosen_model).expanduser()
+        if os.path.isfile(path := path / _CHECKPOINT if os.path.isdir(path) else path):
+            return path
+        missing = f"{path} is not a file. "
+    raise InputError(
+        f"{missing}Kokoro-FastAPI needs the adapter written into a copy of its {_CHECKPOINT}.",
+        give("model", f"{_MODELS}/{_CHECKPOINT}", to="name that file"),
+        STYLE_ALONE,
+    )
 
 
 def _adapted_checkpoint(path: Path, export: Export) -> bytes:
