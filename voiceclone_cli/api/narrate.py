@@ -208,11 +208,11 @@ def _write(
             else:
                 write_m4b(options.target, book, tracks, narrator.rate, options.output is None)
         except (KeyboardInterrupt, CancelledError, VoicecloneError):
-            if kept := pieces.made + pieces.reused:
+            if pieces.made or pieces.reused:
                 notify(
                     "unfinished",
-                    f"The book is not finished. Its {kept:,} pieces so far are kept in"
-                    f" {pieces.folder}, and the same command goes on from there.",
+                    f"The book is not finished. What has been spoken is kept in {pieces.folder},"
+                    " and the same command goes on from there.",
                 )
             raise
 
