@@ -14,6 +14,7 @@ from voiceclone_cli.audio.features.f0 import fill_unvoiced, runs
 from voiceclone_cli.audio.features.speech import widened
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
+from voiceclone_cli.parallel.threads import spread
 
 MARK_SMOOTHING = 0.025  # seconds
 MARK_DELAY = 0.12  # periods after a pulse's peak, so that a grain holds the formants' ringing
@@ -109,7 +110,8 @@ def pitch_marks(sound: Sound, times: Array, f0: Array) -> Array:
 
     swell = np.zeros(len(clock), np.complex64)
     within = ((np.arange(_TICK) + 0.5) / _TICK - 0.5) * tick
-    for first in range(0, count, _BLOCK_TICKS):
+
+    def measure(first: int) -> None:
         stop = min(first + _BLOCK_TICKS, count)
         ticks = slice(margin + first, margin + stop)
         samples = sound.samples[first * _TICK : stop * _TICK]
@@ -119,9 +121,13 @@ def pitch_marks(sound: Sound, times: Array, f0: Array) -> Array:
         )
         swell[ticks] = np.vecdot(power, np.cos(angles)) - 1j * np.vecdot(power, np.sin(angles))
 
+    spread(measure, range(0, count, _BLOCK_TICKS))
+
     sigma = MARK_SMOOTHING / tick
-    swell = gaussian_filter1d(swell * (np.interp(clock, times, f0 > 0) > 0.5), sigma)
+    swell = gaussian_filter1d(swell * (np.interp(clock, times, f0 > 0) > 0.5), sigma, truncate=3)
     # Where the swell is faint its phase can flip, so the phase is smoothed too.
-    lead = gaussian_filter1d(np.unwrap(np.angle(swell).astype(float)), sigma) / (2 * np.pi)
+    lead = gaussian_filter1d(np.unwrap(np.angle(swell).astype(float)), sigma, truncate=3) / (
+        2 * np.pi
+    )
     phase += lead - MARK_DELAY
     return np.interp(np.arange(np.ceil(phase[0]), phase[-1]), phase, clock)

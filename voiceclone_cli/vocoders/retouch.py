@@ -20,6 +20,7 @@ from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.audio.tempo import change_tempo
 from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.types import Array
+from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.pitch.patching import Patch, patched
 from voiceclone_cli.pitch.psola import plan_grains
 from voiceclone_cli.pitch.take import read_take
@@ -73,7 +74,8 @@ def retouch(vocoder: MelVocoder, options: VocodeOptions, from_waveform: bool) ->
     # The take is held in one form at a time, since a long one takes hundreds of megabytes.
     rate = sound.rate if options.keep_format else form.sample_rate
     if by_waveform.any():
-        grains = plan_grains(narrowband, times, own, moves, by_waveform)
+        with using_threads(vocoder.threads):
+            grains = plan_grains(narrowband, times, own, moves, by_waveform)
     del narrowband
     if by_vocoder.any() or not options.keep_format:
         sound = sound.at(form.sample_rate)

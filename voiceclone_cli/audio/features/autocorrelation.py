@@ -40,7 +40,7 @@ def estimate_pitch(samples: Array, times: Array) -> Estimate:
 
 def _estimate(frames: Array) -> Estimate:
     spectra = np.abs(fft.rfft(frames * _WINDOW, _FFT_SIZE)) ** 2 * _BAND.astype(np.float32)
-    correlation = fft.irfft(spectra)[:, :_LAGS] / _OF_WINDOW
+    correlation = fft.irfft(spectra)[:, :_LAGS] / _OF_WINDOW.astype(np.float32)
     power = correlation[:, 0] + 1e-20
     before, at, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
 

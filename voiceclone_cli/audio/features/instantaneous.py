@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from voiceclone_cli.audio.features.envelope import read_rows
@@ -14,7 +15,7 @@ PERIODS = 4  # in a window
 SHORTEST_WINDOW, LONGEST_WINDOW = 400, 1024  # samples
 HARMONICS = (3, 8)  # in each pass; the low ones find the pitch, and the higher ones sharpen it
 LARGEST_STEP = 2 ** (1 / 12)  # in one pass
-_OFFSETS = np.arange(LONGEST_WINDOW) - LONGEST_WINDOW // 2
+_OFFSETS = np.arange(LONGEST_WINDOW, dtype=np.float32) - LONGEST_WINDOW // 2
 _BIN_HZ = np.fft.rfftfreq(LONGEST_WINDOW, 1 / RATE)
 _BLOCK_FRAMES = 256
 
@@ -40,6 +41,8 @@ def refine_pitch(samples: Array, times: Array, hertz: Array) -> Refined:
 def frames_at(samples: Array, times: Array, size: int) -> Array:
     """[times, size]: the 16 kHz `samples` around each time. The first and last are repeated."""
     starts = np.rint(times * RATE).astype(int) - size // 2
+    if len(starts) and 0 <= starts.min() <= starts.max() <= len(samples) - size:  # much quicker
+        return sliding_window_view(samples, size)[starts]
     return samples.take(starts[:, None] + np.arange(size), mode="clip")
 
 
@@ -61,7 +64,7 @@ def _window_length(pitch: Array) -> Array:
 def _refine(frames: Array, pitch: Array) -> Refined:
     for count in HARMONICS:
         length = _window_length(pitch)
-        angle = np.clip((2 * np.pi / length * _OFFSETS).astype(np.float32), -np.pi, np.pi)
+        angle = np.clip((2 * np.pi / length).astype(np.float32) * _OFFSETS, -np.pi, np.pi)
         spectrum = fft.rfft(frames * (1 + np.cos(angle)))
         by_slope = fft.rfft(frames * np.sin(angle))  # under the Hann window's derivative
 
