@@ -45,6 +45,13 @@ def test_a_note_beyond_swift_f0_s_range_is_tracked(note, neighbours):
     np.testing.assert_allclose(f0[np.abs(times - sound.seconds / 2) < 0.2], hertz_of(note), 0.02)
 
 
+def test_a_held_top_note_with_faint_overtones_is_no_whistle():
+    phase = 2 * np.pi * 1175 * np.arange(8000) / 16_000
+    top = 0.1 * np.sin(phase) + 0.001 * np.sin(2 * phase)
+    times, f0 = tracked(Sound(np.concatenate([sung([57, 59]).samples, top]), 16_000))
+    np.testing.assert_allclose(f0[np.abs(times - 1.25) < 0.2], 1175, rtol=0.01)
+
+
 def test_a_strong_second_harmonic_is_not_taken_for_the_pitch():
     phase = 2 * np.pi * 400 * np.arange(16_000) / 16_000
     samples = sum(gain * np.sin(k * phase) for k, gain in enumerate([0.03, 0.2, 0.03, 0.01], 1))

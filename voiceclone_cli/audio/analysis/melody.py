@@ -31,6 +31,7 @@ CONTEXT_FRAMES = 8  # that SwiftF0 hears on each side of a doubtful stretch
 HIGHEST_USUAL_HZ = 1100  # where the tracker that NSF models are trained with stops
 SHORTEST_HIGH_NOTE = 0.08  # seconds
 LEAST_OVERTONES = 10 ** (-30 / 10)  # a whistle is nearly a sine
+LEAST_OVERTONES_IF_HELD = 10 ** (-50 / 10)  # so is a soprano's top note, but it lasts
 VOICED_PERIODICITY = 0.4
 MOST_FRAMES_ADDED = 8  # at each end of a voiced stretch
 LONGEST_DROPOUT = 2  # frames
@@ -130,11 +131,9 @@ def _whistles(f0: Array, overtones: Array, times: Array) -> Array:
     whistled = f0 > max(HIGHEST_USUAL_HZ, 3 * usual)
     # A note's vibrato may cross the line many times, so all that is near the line counts as one.
     for run in runs(f0 > 0.8 * max(HIGHEST_USUAL_HZ, 3 * usual)):
-        measured = overtones[run][overtones[run] > 0]
-        if (
-            np.ptp(times[run]) >= SHORTEST_HIGH_NOTE
-            and np.sum(np.sign(measured - LEAST_OVERTONES)) >= 0
-        ):
+        seconds, measured = np.ptp(times[run]), overtones[run][overtones[run] > 0]
+        least = LEAST_OVERTONES if seconds < SHORTEST_MISSED_NOTE else LEAST_OVERTONES_IF_HELD
+        if seconds >= SHORTEST_HIGH_NOTE and 2 * np.sum(measured > least) >= len(measured):
             whistled[run] = False
     return whistled
 
