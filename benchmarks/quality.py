@@ -126,7 +126,7 @@ def heard(path: Path) -> Array:
 
 def praat_pitch(samples: Array) -> float:
     signal = parselmouth.Sound(samples.astype(float), RATE)
-    pitch: Array = signal.to_pitch_ac(pitch_floor=50, pitch_ceiling=900).selected_array["frequency"]
+    pitch: Array = signal.to_pitch_ac(pitch_floor=70, pitch_ceiling=900).selected_array["frequency"]
     return float(np.median(pitch[pitch > 0]))
 
 

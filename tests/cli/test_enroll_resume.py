@@ -50,7 +50,7 @@ def test_ctrl_c_keeps_a_voice_and_resume_ends_as_an_unbroken_run(enroll, tmp_pat
 def test_resuming_is_exact_with_an_encoder_room_noise_and_threads(
     enroll, campplus, tmp_path, monkeypatch
 ):
-    shorten_recipe(monkeypatch, with_room_noise=True)
+    shorten_recipe(monkeypatch, models_the_room=True)
     enroll = partial(enroll, "--speaker-encoder", campplus, "--threads", 2, "--steps", 2)
     assert json.loads(enroll("-o", "unbroken.json", "--json").out)["best_step"] == 2
     with monkeypatch.context() as patch:

@@ -14,6 +14,7 @@ from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.losses.guards import USUAL_RMS
+from voiceclone_cli.enrollment.losses.room import echo_share, with_echo
 from voiceclone_cli.tts.model import Chunk
 from voiceclone_cli.tts.trainable import Decoder, Frames
 from voiceclone_cli.tts.voice import Voice
@@ -58,6 +59,8 @@ def align(
     """
     parts, own_durations = zip(*(decoder.frames(chunk, voice) for chunk in chunks), strict=True)
     reading = np.concatenate([decoder.play(part, voice).at(RATE).samples for part in parts])
+    if echo := echo_share(samples):
+        reading, _ = with_echo(reading, echo, np.random.default_rng(0))
     own, own_ends = Frames.joined(parts), np.cumsum(np.concatenate(own_durations))
 
     count = len(samples) // FRAME

@@ -29,6 +29,7 @@ from voiceclone_cli.enrollment.losses.guards import (
 from voiceclone_cli.enrollment.losses.likeness import Likeness
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.enrollment.losses.reconstruction import Reconstruction, noise_floors
+from voiceclone_cli.enrollment.losses.room import InRoom, echo_share
 from voiceclone_cli.enrollment.losses.terms import AUDIO, WAV, Penalty, Term
 from voiceclone_cli.enrollment.losses.treble import Treble
 from voiceclone_cli.enrollment.models import Models
@@ -39,8 +40,7 @@ from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.trainable import Decoder, Frames
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples cover an interval evenly, however many are taken
-_RECONSTRUCTION_WEIGHT, _FEATURE_WEIGHT = 1.2, 4
-_PROMPTS_WITHOUT_ENCODER = 0.4  # of their usual share: they have only a mean spectrum to go by
+_RECONSTRUCTION_WEIGHT, _FEATURE_WEIGHT = 1.2, 12
 # In ln(the share of noise). A crop may be this much rougher than the start; the rest is the room.
 _ROUGHER_CROPS = 0.5
 
@@ -60,6 +60,7 @@ class Objective:
     loudness: LoudnessGuard
     roughness: RoughnessGuard | None
     floors: tuple[Array, ...]  # the recording's background, as `Reconstruction` hears it
+    echo: float  # its share of the recording's power
     frame_features: FrameFeatures | None
     treble: list[Term]
     guard_weight: float
@@ -68,7 +69,7 @@ class Objective:
     def of(cls, reference: Reference, start: Sound, models: Models, seed: int) -> "Objective":
         """The guards allow what the starting voice does in `start`."""
         recipe, encoder, samples = models.tts.recipe, models.encoder, reference.sound.samples
-        noise = room_noise(samples, RATE) if recipe.with_room_noise else None
+        noise = room_noise(samples, RATE) if recipe.models_the_room else None
         term = partial(Likeness, noise=noise, pooling=0.5, views=recipe.views)
         likenesses = [term("speaker", encoder, reference.embedding(encoder))]
         if isinstance(encoder, OnnxEncoder):
@@ -91,29 +92,38 @@ class Objective:
             LoudnessGuard.allowing(speech),
             roughness,
             noise_floors(at_usual_level(samples)),
+            echo_share(samples) if recipe.models_the_room else 0,
             models.frame_features,
             [] if treble is None else [Penalty(Treble(treble, start.rate), 1, WAV)],
             recipe.guard_weight,
         )
 
     def of_prompt(self) -> list[Term]:
-        return [*self.likenesses, *self._guards(self.loudness, self.roughness), *self.treble]
+        return [*self._in_room(self.likenesses), *self.guards, *self.treble]
 
     def of_crop(self, recording: Array) -> list[Term]:
         speaker, roughness = self.likenesses[0], self.roughness
-        if roughness:
+        if roughness and not self.echo:
             own = RoughnessGuard.at_the_level_of(drop_silence(recording, RATE)[0], roughness.pitch)
             roughness = replace(own, limit=min(own.limit, roughness.limit + _ROUGHER_CROPS))
-        copy = Penalty(Reconstruction(recording, self.floors), _RECONSTRUCTION_WEIGHT, AUDIO)
-        terms: list[Term] = [copy, *self._guards(roughness), *self.treble]
+        copy = Reconstruction(recording, self.floors)
+        terms: list[Term] = [Penalty(copy, _RECONSTRUCTION_WEIGHT, AUDIO)]
         if isinstance(speaker.encoder, OnnxEncoder):
             terms.append(CropLikeness(speaker.encoder, recording, speaker.noise, speaker.views))
         elif self.frame_features:
             distance = partial(self.frame_features.loss, recording=recording)
             terms.append(Penalty(distance, _FEATURE_WEIGHT, AUDIO))
-        return terms
+        return [*self._in_room(terms), *self._guards(roughness), *self.treble]
 
-    def _guards(self, *guards: LoudnessGuard | RoughnessGuard | None) -> list[Term]:
+    @property
+    def guards(self) -> list[Penalty]:
+        """Those of a prompt."""
+        return self._guards(self.loudness, self.roughness)
+
+    def _in_room(self, terms: Sequence[Term]) -> Sequence[Term]:
+        return [InRoom(terms, self.echo)] if self.echo else terms
+
+    def _guards(self, *guards: LoudnessGuard | RoughnessGuard | None) -> list[Penalty]:
         return [Penalty(guard, self.guard_weight) for guard in (rumble_guard, *guards) if guard]
 
 
@@ -126,8 +136,6 @@ def examples_of(
     decoder: Decoder | None,
 ) -> list[Example]:
     """One for each step. The crops are spread over the recording, and the prompts take turns."""
-    if not isinstance(objective.likenesses[0].encoder, OnnxEncoder):
-        crop_share = 1 - _PROMPTS_WITHOUT_ENCODER * (1 - crop_share)
     examples, next_prompt = [], cycle(prompts)
     for step in range(steps):
         copied = int(step * crop_share)

@@ -8,7 +8,7 @@ an adapter: offsets to the decoder's layers.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -39,6 +39,7 @@ from voiceclone_cli.tts.trainable import Differentiable
 from voiceclone_cli.tts.voice import Voice
 
 _SLOWEST = 1.6  # beyond this factor, the measurement is more likely wrong than the speaker slow
+_CROPS_ALONE_RATE = 1.5
 _MOST_GROWTH = 2.4  # of the steps, which a minute of speech reaches
 
 
@@ -99,10 +100,16 @@ def prepare(
     fitted, held_out = hold_out(reference) if models.encoder.files else (reference, None)
     objective = Objective.of(fitted, before, models, options.checked_seed)
     crops = crops_of(aligned, held_out)
+    if crops and options.adapt and not models.encoder.files:
+        # Only crops then say who is speaking. They are steady, and so bear a higher rate.
+        rate = _CROPS_ALONE_RATE * recipe.learning_rate
+        recipe = replace(recipe, crop_share=1, style_share=0, learning_rate=rate)
     growth = min(math.sqrt(max(fitted.speech_seconds / 10, 1)), _MOST_GROWTH) if crops else 1
     steps = round(growth * recipe.steps) if options.steps is None else options.steps
     # Fitted to a mean spectrum alone, an adapter makes the likeness worse.
-    fits_adapter = bool(recipe.style_share and options.adapt and (crops or models.encoder.files))
+    fits_adapter = bool(
+        tts.recipe.style_share and options.adapt and (crops or models.encoder.files)
+    )
     needed = math.ceil(steps * (1 - recipe.crop_share)) if crops else steps
     sources = [net.source(prompt, start) for prompt in prompts.fitting[: max(needed, 1)]]
     return Problem(

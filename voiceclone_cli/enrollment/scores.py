@@ -10,8 +10,7 @@ from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.enrollment.losses.likeness import Likeness
-from voiceclone_cli.enrollment.losses.terms import SPEECH, Penalty, require_finite
+from voiceclone_cli.enrollment.losses.terms import SPEECH, require_finite
 from voiceclone_cli.enrollment.objective import Objective
 from voiceclone_cli.enrollment.reference import Reference
 from voiceclone_cli.enrollment.result import HeldOutScore, Measures
@@ -38,10 +37,9 @@ def validate(
     voice: Voice, step: int, objective: Objective, prompts: Sequence[Chunk], tts: Model
 ) -> Check:
     speech, _ = drop_silence(speak(prompts, voice, tts).at(RATE).samples, RATE)
-    terms = objective.of_prompt()
-    scores = [term.score(speech) for term in terms if isinstance(term, Likeness)]
-    guards = [t({SPEECH: speech}) for t in terms if isinstance(t, Penalty) and t.output == SPEECH]
-    loss = sum(loss for loss, _ in scores) + sum(guard.value for guard in guards)
+    scores = [likeness.score(speech) for likeness in objective.likenesses]
+    penalties = [guard({SPEECH: speech}).value for guard in objective.guards]
+    loss = sum(loss for loss, _ in scores) + sum(penalties)
     require_finite(loss, "the score")
     return Check(step, loss, scores[0][1])
 

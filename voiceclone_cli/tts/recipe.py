@@ -26,7 +26,7 @@ class Recipe:
     check_every: int = 0
 
     views: int  # disturbed copies of the audio that an encoder's gradient is averaged over
-    with_room_noise: bool = False  # half of those views get the recording's background
+    models_the_room: bool = False  # the loss hears the voice with the recording's noise and echo
     spectral_weight: float  # of the mean spectrum, beside a speaker encoder
     pitch_weight: float = 0  # of the pitch as heard in the waveform
     guard_weight: float

@@ -55,6 +55,7 @@ _NAMES = {
         "roughness-guard",
         "reconstruction",
         "treble-loss",
+        "echo",
         "prosody-measures",
         "objective",
         "enroll",

@@ -14,7 +14,7 @@ RECIPE = Recipe(
     final_rate=0.3,
     averaged_share=0.25,
     views=2,
-    with_room_noise=True,
+    models_the_room=True,
     spectral_weight=0.65,
     guard_weight=0.4,
 )

@@ -33,6 +33,7 @@ from voiceclone_cli.enrollment.losses.guards import (
 from voiceclone_cli.enrollment.losses.likeness import Likeness
 from voiceclone_cli.enrollment.losses.pitch import PitchLoss
 from voiceclone_cli.enrollment.losses.reconstruction import Reconstruction, noise_floors
+from voiceclone_cli.enrollment.losses.room import with_echo
 from voiceclone_cli.enrollment.losses.terms import Penalty, Term
 from voiceclone_cli.enrollment.losses.treble import Treble
 from voiceclone_cli.enrollment.prosody import log_measures, log_pitch_range, log_vowel_ratio
@@ -111,6 +112,15 @@ def treble_loss_cases(draw: Draw) -> Cases:
     for label, top in [("full", -4), ("cut-off", np.nan)]:  # NaN: the recording lacks that band
         treble = Treble(np.array([-1, -2, -3, top]), 24_000)
         yield Case(label, as_op(treble), {"wav": draw(SAMPLES // 2)}, vars(treble))
+
+
+def echo_cases(draw: Draw) -> Cases:
+    """The echo of a room."""
+
+    def echoing(dry: Array) -> Any:
+        return with_echo(dry, 0.7, np.random.default_rng(0))
+
+    yield Case("echo", echoing, {"dry": draw(300)}, {})
 
 
 def prosody_measures_cases(draw: Draw) -> Cases:
