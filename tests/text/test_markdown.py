@@ -108,7 +108,7 @@ def test_a_scene_break_is_a_pause_and_swallows_nothing(mark, count, caplog):
         ("It fell [[1]](https://x.org).[2, 3]", ["It fell."]),
         ("> [Ann]: yes/no", ["[Ann]: yes/no"]),
         ("[Date]: 12/03/2026\n\nOn [Date].", ["[Date]: 12/03/2026\n\nOn [Date]."]),
-        ("See [it].\n\n[it]: docs/it.md", ["See it."]),
+        ("See [it].\n\n[it]: notes/it.md", ["See it."]),
         ("Hi.\n\n[//]: # (unseen)\n[old]: https://x.org", ["Hi."]),
         ("Use `<style>` on `xs[1]`, then `</style>`.", ["Use <style> on xs[1], then </style>."]),
         ("| a |\n|---|\n| b | **c** |", ["a.\n\nb, c."]),
