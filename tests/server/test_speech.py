@@ -134,10 +134,12 @@ def test_a_voice_comes_changes_and_goes_without_a_restart(client, folder, tiny_m
         speak(client, "Hi.", "new é")
 
 
-def test_openais_names_lead_to_a_namesake_or_the_default(serve, folder, tiny_model):
-    shutil.copy(tiny_model / "voice_styles" / "F1.json", folder / "nova.json")
+@pytest.mark.parametrize("name", ["nova", "Nova"])
+def test_openais_names_lead_to_a_namesake_or_the_default(serve, folder, tiny_model, name):
+    shutil.copy(tiny_model / "voice_styles" / "F1.json", folder / f"{name}.json")
+    (folder / "me.json").rename(folder / "Ann.json")
     plain, chosen = serve(), serve(default_voice="M2")
-    assert speak(plain, "Hi.", "alloy") == speak(plain, "Hi.", "me")
+    assert speak(plain, "Hi.", "alloy") == speak(plain, "Hi.", "Ann")
     assert speak(chosen, "Hi.", "alloy") == speak(plain, "Hi.", "M2")
     assert speak(chosen, "Hi.", "nova") == speak(plain, "Hi.", "F1")
 

@@ -97,8 +97,9 @@ class Speakers:
                 model.load()
             return speaker
         if may_alias and listed and name in OPENAI_VOICES:
+            own = next((other for other in listed if other.lower() == name), None)  # as Nova
             namesakes = (other for other in listed if other[2:] == f"_{name}")  # as af_alloy
-            return self._blend(self.default or next(namesakes, next(iter(listed))), False)
+            return self._blend(own or self.default or next(namesakes, next(iter(listed))), False)
         advice = suggestion(name[:80], listed) if listed else "Add one first."
         raise UnknownVoiceError(f"There is no voice {name[:80]!r}. {advice}")
 
