@@ -38,6 +38,7 @@ NOT_RUN = {  # how a command begins, and why it is not run
     "voiceclone models download": "needs the network",
     "voiceclone record": "needs a microphone",
     "voiceclone serve": "runs until it is stopped",
+    "voiceclone studio": "runs until it is stopped",
 }
 TYPED_FILES = ROOT / "tests/reader_files"
 RECORDINGS = ["ann/one.wav", "recordings/ann.wav", "recordings/bo/one.wav"]

@@ -14,7 +14,7 @@ from voiceclone_cli.cli import console
 from voiceclone_cli.cli.app import main
 
 COMMANDS = [
-    *("record", "enroll", "say", "narrate", "voices", "export", "serve", "compare"),
+    *("studio", "record", "enroll", "say", "narrate", "voices", "export", "serve", "compare"),
     *("vocode", "analyze", "gradcheck", "gap-matrix", "models"),
 ]
 

@@ -24,13 +24,14 @@ from voiceclone_cli.cli.commands.narrate import narrate
 from voiceclone_cli.cli.commands.record import record
 from voiceclone_cli.cli.commands.say import say
 from voiceclone_cli.cli.commands.serve import serve
+from voiceclone_cli.cli.commands.studio import studio
 from voiceclone_cli.cli.commands.vocode import vocode
 from voiceclone_cli.cli.commands.voices import voices
 from voiceclone_cli.cli.console import NoticeHandler, as_flag, print_error
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-_SPEECH = (record, enroll, say, narrate, voices, export, serve, compare)
+_SPEECH = (studio, record, enroll, say, narrate, voices, export, serve, compare)
 for _command in (*_SPEECH, vocode, analyze, gradcheck, gap_matrix):
     app.command()(_command)
 app.add_typer(models, name="models")
