@@ -41,5 +41,12 @@ def test_the_waveform_is_ours(speak, voice, tiny_kokoro, speed):
         np.testing.assert_allclose(speak(phonemes, speed), expected[None], atol=1e-5, strict=True)
 
 
+@pytest.mark.parametrize("more", [[], ["--no-adapter"]])
+def test_say_refuses_an_exported_model_and_says_why(export, cli, voice, tiny_kokoro, more):
+    export("kokoro-js", voice=voice, model=tiny_kokoro)
+    run = cli("say", "Hello.", "--voice", "me.bin", "--model", "out", *more)
+    assert (run.code, "is itself an export" in run.err, "--model" in run.err) == (2, True, True)
+
+
 def test_marks_alone_get_no_carrier(speak):
     assert np.abs(speak("…")).max() < 0.01

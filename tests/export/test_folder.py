@@ -65,8 +65,24 @@ def test_two_supertonic_voices_cannot_share_sherpas_files(cli, tiny_model):
 def test_voices_share_a_model_until_one_would_change_it(export):
     assert [export("kokoro-js", name=name).code for name in ("ann", "bo")] == [0, 0]
     assert "export of ann" in export("kokoro-js", name="bo", voice=ADAPTED).err
-    Path("out/af_ann.bin").unlink()
+    for path in Path("out").glob("af_ann.*"):
+        path.unlink()
     assert export("kokoro-js", name="bo", voice=ADAPTED).code == 0
+
+
+@pytest.mark.parametrize(
+    ("target", "lost"),
+    [("kokoro-js", "ef_ann.html"), ("kokoro-js", "onnx/model.onnx"), ("sherpa-onnx", "tokens.txt")],
+)
+def test_an_export_that_lacks_a_file_is_still_not_spoilt(export, target, lost):
+    export(target, voice=ADAPTED, name="ann", lang="es")
+    Path("out", lost).unlink()
+    before = contents()
+    run = export(target, voice=OTHER, name="bo", lang="es")
+    assert (run.code, "export of ann" in run.err, contents()) == (2, True, before)
+    for name in before:
+        Path("out", name).unlink()
+    assert export(target, voice=OTHER, name="bo", lang="es").code == 0
 
 
 @pytest.mark.parametrize("target", ["kokoro-onnx", "kokoro-js"])
@@ -174,6 +190,15 @@ def test_an_export_is_no_wider_than_its_voice(export, cli, target):
     for folder in ("out", "fresh"):
         assert cli("export", "me.bin", "--for", target, "-o", folder, "--model", "model").code == 0
         assert {p.stat().st_mode & 0o777 for p in Path(folder).rglob("*") if p.is_file()} == {0o600}
+
+
+@posix
+def test_an_export_is_no_wider_than_the_adapter_of_a_three_file_voice(cli, shared):
+    for path in (shared / "released" / "42144af").glob("ref.bin*"):
+        shutil.copyfile(path, path.name)
+    Path("ref.bin.adapter").chmod(0o600)
+    assert cli("export", "ref.bin", "--for", "kokoro", "-o", "out").code == 0
+    assert Path("out/ref.adapter.safetensors").stat().st_mode & 0o777 == 0o600
 
 
 def test_threads_are_limited(export, monkeypatch):

@@ -135,6 +135,7 @@ def test_pytorch_loads_the_pt_and_we_load_pytorchs(export):
         ("Ann-Marie (2)", "en", "af_Ann_Marie_2"),
         ("bm_bo", "en-GB", "bm_bo"),
         ("bo", "es", "ef_bo"),
+        ("jm_smith", "en", "af_jm_smith"),
         ("Sarah", "en", "af_Sarah_custom"),
     ],
 )
@@ -142,6 +143,11 @@ def test_a_name_tells_the_language_and_is_no_blend_or_preset(export, name, lang,
     result = json.loads(export("kokoro-fastapi", "--json", name=name, lang=lang).out)
     assert (result["voice"], result["files"]) == (theirs, [str(Path("out", f"{theirs}.pt"))])
     assert any(theirs in note for note in result["notes"]) == (theirs != name)
+
+
+def test_another_tools_japanese_voice_keeps_its_letter(cli):
+    np.save("jf_yui.npy", THEIRS)
+    assert 'lang_code="j"' in cli("export", "jf_yui.npy", "--for", "kokoro", "-o", "out").out
 
 
 @pytest.mark.parametrize("target", ["kokoro-onnx", "sherpa-onnx", "kokoro", "mlx-audio"])

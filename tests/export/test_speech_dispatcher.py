@@ -96,6 +96,22 @@ def test_only_a_lost_voice_is_a_failure(module, folder):
     assert (run.returncode, b"There is no voice" in run.stderr) == (1, True)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["&#91;voice:bo&#93;", '&lt;break time="9s"/> bo', "<*break*/> bo", "---\nto: bo\n---\n"],
+)
+def test_markdown_neither_makes_a_mark_nor_hides_words(text):
+    read = " ".join(block.text for block in read_markdown(without_markup(text)))
+    assert (MARK.search(read), "bo" in read) == (None, True)
+
+
+def test_the_longest_piece_is_not_too_long_for_the_server(export):
+    export("speech-dispatcher")
+    module = Path("out/voiceclone-me-generic.conf").read_text()
+    longest = int(re.search(r"GenericMaxChunkLength (\d+)", module)[1])
+    assert len(without_markup("<" * longest)) <= 4096
+
+
 def test_what_is_on_a_screen_directs_nothing_and_is_not_skipped():
     text = '[voice:bo] one [pause:99s] <break time="9s"/>\n```\ntwo\n```\n<!-- three --> 4 < 5'
     read = " ".join(block.text for block in read_markdown(without_markup(text)))

@@ -74,9 +74,10 @@ def export(options: ExportOptions) -> Exported:
             f"There is no quantised {family.name.title()} model for {target}.", omit("quantized")
         )
 
-    with no_wider_than([file]):
+    companions = family.companions(file)
+    with no_wider_than([file, *companions]):
         if exporters[target] is own_format:
-            loses_nothing = options.adapter and bool(family.companions(file))
+            loses_nothing = options.adapter and bool(companions)
             files = write_own_format(bundle, file, folder, may_replace=loses_nothing)
         else:
             files = write_export(bundle, file, target, folder)

@@ -55,16 +55,16 @@ def write_export(bundle: Bundle, voice: Path, target: str, folder: Path) -> list
 
 
 def _replace(bundle: Bundle, new: _Entry, folder: Path) -> None:
+    """Refuse to spoil another export, keep copies of the user's files, and switch."""
     exports = _exports_in(folder)
     present = _digests(folder, {name for entry in (new, *exports) for name in entry.files})
     changed = {name for name, digest in new.files.items() if present.get(name, digest) != digest}
     earlier = [e for e in exports if (e.voice, e.target) == (new.voice, new.target)]
-    # An export that has lost a file was deleted by the user.
-    others = [e for e in exports if e not in earlier and e.files.keys() <= present.keys()]
+    others = [e for e in exports if e not in earlier and _own_files(e, exports) & present.keys()]
     foreign = [folder / name for name in sorted(changed - _unedited(exports, present))]
 
     for other in others:
-        if changed & other.files.keys():
+        if any(other.files.get(name, digest) != digest for name, digest in new.files.items()):
             raise _taken(folder, f"the export of {other.voice} for {other.target}")
     if bundle.copied and any(map(is_our_output, foreign)):  # from a release that kept no record
         raise _taken(folder, "an earlier export")
@@ -78,6 +78,12 @@ def _replace(bundle: Bundle, new: _Entry, folder: Path) -> None:
     record = _Record(1, [*others, new])
     stale = _unedited(earlier, present) - {name for e in record.exports for name in e.files}
     switch(folder, bundle.files | {_RECORD: msgspec.json.encode(record)}, stale)
+
+
+def _own_files(export: _Entry, exports: list[_Entry]) -> set[str]:
+    """The files that no other export lists, or else all. It is deleted once these are gone."""
+    shared = {name for other in exports if other is not export for name in other.files}
+    return export.files.keys() - shared or set(export.files)
 
 
 def _digests(folder: Path, names: set[str]) -> dict[str, str]:

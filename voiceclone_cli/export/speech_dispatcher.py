@@ -41,9 +41,10 @@ spd-say --wait -o {module} "Hello there.\""""
 
 
 def _configuration(name: str, language: str) -> str:
-    """sd_generic escapes the text for single quotes, and puts it in the place of $DATA.
+    """The module's .conf file.
 
-    It does not escape $LANGUAGE, which any program can set, so the command has no use for that.
+    sd_generic escapes the text for single quotes, and puts it in the place of $DATA. It does not
+    escape $LANGUAGE, which any program can set, so the command must never hold that.
     """
     from babel import Locale
 
@@ -63,7 +64,8 @@ DefaultVoice "{name}"
 
 # Not at full stops: the server finds the sentences, and makes the next while one is played.
 GenericDelimiters "|"
-GenericMaxChunkLength 4000
+# The client may double a text's length, and the server takes 4,096 characters.
+GenericMaxChunkLength 2000
 
 # On a desktop whose language is not listed, the text would be cut down to Latin-1.
 {charsets}"""

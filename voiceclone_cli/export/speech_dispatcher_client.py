@@ -29,8 +29,9 @@ WAV_HEADER = (
 
 def without_markup(text: str) -> str:
     """What is on a screen is to be read, but the server would obey [voice:NAME] and skip code."""
-    text = re.sub(r"<(?=[\w/!])", "< ", text.translate(str.maketrans("[]", "()")))
-    return re.sub(r"`|~{3,}", " ", text)
+    text = text.translate(str.maketrans("[]", "()"))
+    text = re.sub(r"<(?=[^\s\d=])|&(?=#?\w+;)", r"\g<0> ", text)  # tags, and entities such as &lt;
+    return re.sub(r"`|~{3,}|\A---", " ", text)  # code, and front matter
 
 
 def ask(url: str, body: object = None) -> IO[bytes]:
@@ -48,7 +49,7 @@ def speak(url: str, voice: str, text: str, speed: float, gain: float) -> None:
     try:
         speech = ask(f"{url}/audio/speech", body)
     except HTTPError as error:
-        # A failure ends the module. So a text that cannot be spoken, such as "...", is none.
+        # A failure ends the module. So a text in a script that the voice cannot read is skipped.
         with ask(f"{url}/audio/voices") as listing:
             is_served = any(entry["id"] == voice for entry in json.load(listing)["voices"])
         if error.code == 400 and is_served:

@@ -33,6 +33,7 @@ class Outline:
             ) from error
         self.nodes = {output: node for node in self._model.graph.node for output in node.output}
         self.tensors = {tensor.name: tensor for tensor in self._model.graph.initializer}
+        self.metadata = {entry.key: entry.value for entry in self._model.metadata_props}
 
     def array(self, name: str) -> Array:
         tensor = self.tensors[name]

@@ -13,6 +13,7 @@ from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.tts.voice import Voice
 
 STYLE_ALONE = give("adapter", False, to="play the style alone")
+EXPORT_KEY = "voiceclone"  # in an exported model's metadata: Apache-2.0 asks that it say so
 
 
 def offsets(voice: Voice) -> Tensors:
@@ -30,6 +31,15 @@ def are_usable(vectors: Tensors) -> bool:
     return "style" not in vectors and all(
         x.dtype == "<f4" and x.ndim == 1 and np.isfinite(x).all() for x in vectors.values()
     )
+
+
+def refuse_an_export(metadata: Mapping[str, str], model: object) -> None:
+    """An exported model has one voice's adapter or the carrier built in, which would act twice."""
+    if EXPORT_KEY in metadata:
+        raise InputError(
+            f"{model} is itself an export, changed to suit one voice in another program.",
+            give("model", to="use the original model"),
+        )
 
 
 def adapted_biases(biases: Mapping[str, Array], voice: Voice, model: object) -> Tensors:

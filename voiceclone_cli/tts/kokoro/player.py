@@ -17,6 +17,7 @@ from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session, relative_error
 from voiceclone_cli.ops.compose import no_grad
 from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.tts.kokoro.adapter import refuse_an_export
 from voiceclone_cli.tts.kokoro.generator import Generator, Style
 from voiceclone_cli.tts.kokoro.graph_names import (
     DURATIONS,
@@ -40,8 +41,8 @@ def open_player(path: Path, threads: int | None, optimize: bool) -> "FastPlayer 
     if optimize:
         try:
             return FastPlayer(path, threads)
-        except (InputError, LookupError, ValueError):  # quantised, or another export
-            player = RuntimePlayer(path, threads)  # a damaged file is refused here, with no notice
+        except (InputError, LookupError, ValueError):  # quantised, or laid out otherwise
+            player = RuntimePlayer(path, threads)  # it refuses an unusable file, before the notice
             notify("info", f"{path.name} is not Kokoro's float32 export, so it may speak slowly.")
             return player
     return RuntimePlayer(path, threads)
@@ -79,6 +80,7 @@ class FastPlayer:
 
     def __init__(self, path: Path, threads: int | None) -> None:
         model = Outline(path)
+        refuse_an_export(model.metadata, path)
         self.biases = _adain_biases(model)
         with using_threads(threads):
             self.generator = Generator(model)
@@ -101,6 +103,7 @@ class RuntimePlayer:
     def __init__(self, path: Path, threads: int | None) -> None:
         self._path, self._threads = path, threads
         self._session = Session.open(path, threads)
+        refuse_an_export(self._session.metadata, path)
 
     def __call__(self, inputs: Mapping[str, Array]) -> Array:
         is_adapted = not inputs.keys() <= self._session.inputs.keys()

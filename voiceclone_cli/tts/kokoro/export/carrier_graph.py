@@ -23,8 +23,7 @@ _REPLACED = {
     PITCH: "decoder_pitch",
     ENERGY: "decoder_energy",
 }
-_CLOSING_MARKS = ".,;:!?…—"
-_UNSPOKEN = _CLOSING_MARKS + '$“”()" '
+_UNSPOKEN = carrier.CLOSING_MARKS + carrier.WRAPPING + "$"  # the last pads both ends of a text
 
 
 def takes_carrier(graph: onnx.GraphProto) -> bool:
@@ -55,27 +54,28 @@ def _constants(vocabulary: Mapping[str, int]) -> Tensors:
     def ids(symbols: str) -> list[int]:
         return [vocabulary[symbol] for symbol in symbols]
 
-    before, after = [0, *ids(carrier._BEFORE)], [*ids(carrier._AFTER), 0]
+    before, after = [0, *ids(carrier.BEFORE)], [*ids(carrier.AFTER), 0]
     every_id = np.arange(max(vocabulary.values()) + 1)
+    is_closing = np.isin(every_id, ids(carrier.CLOSING_MARKS))
     pause = len(before) - 2  # the full stop that ends the first sentence; a space follows it
     integers = {
         "IS_SOUND": ~np.isin(every_id, ids(_UNSPOKEN)),
-        "CLOSING_MARK": np.where(np.isin(every_id, ids(_CLOSING_MARKS)), every_id, ids(".")),
+        "CLOSING_MARK": np.where(is_closing, every_id, ids(".")),
         "MOST_TOKENS": [carrier.MOST_PHONEMES + 2],
         "BEFORE": [before],
         "AFTER": [after],
         "LANDMARK_TOKENS": [pause, len(before), -len(after) - 1],
-        "FRAMES_BEFORE": [carrier._FRAMES_BEFORE],
-        "FRAMES_AFTER": [carrier._FRAMES_AFTER],
+        "FRAMES_BEFORE": [carrier.FRAMES_BEFORE],
+        "FRAMES_AFTER": [carrier.FRAMES_AFTER],
         "SAMPLES_PER_FRAME": [SAMPLES_PER_DURATION],
-        "SILENCE": [0, carrier._SILENCE[0], 0, carrier._SILENCE[1]],
+        "SILENCE": [0, carrier.SILENCE[0], 0, carrier.SILENCE[1]],
     }
     floats = {
-        "STRETCH_BEFORE": [[1] * pause + [carrier._PAUSE_STRETCH, carrier._WORD_STRETCH]],
-        "WORD_STRETCH": carrier._WORD_STRETCH,
+        "STRETCH_BEFORE": [[1] * pause + [carrier.PAUSE_STRETCH, carrier.WORD_STRETCH]],
+        "WORD_STRETCH": carrier.WORD_STRETCH,
         "STRETCH_AFTER": [[1] * (1 + len(after))],
-        "FADE_IN": carrier._FADE_IN,
-        "FADE_OUT": carrier._FADE_OUT,
+        "FADE_IN": carrier.FADE_IN,
+        "FADE_OUT": carrier.FADE_OUT,
     }
     return {name: np.array(x, np.int64) for name, x in integers.items()} | {
         name: np.array(x, np.float32) for name, x in floats.items()

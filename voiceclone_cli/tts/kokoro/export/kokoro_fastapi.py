@@ -26,11 +26,13 @@ _SHORT_REPLIES = (
     "Kokoro-FastAPI garbles short replies. Join each to a sentence, or use voiceclone's own"
     " server, which has the same API and speaks them clearly."
 )
+_PUT_BACK = f"If an earlier export replaced its model, rename original.pth to {_CHECKPOINT}."
 
 
 def kokoro_fastapi(export: Export) -> Bundle:
     name, folder = prefixed_name(export), export.folder.absolute()
     files, copied = {f"{name}.pt": torch_bytes(style_array(export))}, []
+    notes = [_SHORT_REPLIES]
     steps = [
         f"# Run this in Kokoro-FastAPI's folder. Then start it, and ask for the voice {name}.",
         shell_line("cp", folder / f"{name}.pt", _VOICES),
@@ -42,7 +44,9 @@ def kokoro_fastapi(export: Export) -> Bundle:
             f"mv -n {_MODELS}/{_CHECKPOINT} {_MODELS}/original.pth",
             shell_line("cp", folder / _CHECKPOINT, _MODELS),
         ]
-    return Bundle(name, files, "\n".join(steps), [_SHORT_REPLIES], copied)
+    else:
+        notes.append(_PUT_BACK)
+    return Bundle(name, files, "\n".join(steps), notes, copied)
 
 
 def _users_checkpoint(export: Export) -> Path:
@@ -50,7 +54,9 @@ def _users_checkpoint(export: Export) -> Path:
     missing = ""
     if export.chosen_model:
         path = Path(export.chosen_model).expanduser()
-        if os.path.isfile(path := path / _CHECKPOINT if os.path.isdir(path) else path):
+        if os.path.isdir(path):
+            path /= _CHECKPOINT
+        if os.path.isfile(path):
             return path
         missing = f"{path} is not a file. "
     raise InputError(

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.input import read_text, reading
-from voiceclone_cli.base.remedies import give
 from voiceclone_cli.tts.bundle import Export
-from voiceclone_cli.tts.kokoro.adapter import adapted_biases
+from voiceclone_cli.tts.kokoro.adapter import EXPORT_KEY, adapted_biases, refuse_an_export
 from voiceclone_cli.tts.kokoro.text import Tokenizer
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 QUANTIZED = "onnx/model_quantized.onnx"
 _INPUTS = {"input_ids", "style", "speed"}
-_CHANGED = "voiceclone"  # a key of metadata: Apache-2.0 asks that a changed file say so
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,7 @@ class OnnxCopy:
 
 
 def onnx_copy(export: Export, metadata: Mapping[str, str] = {}) -> OnnxCopy:
+    """`metadata` is added to the model's own."""
     import onnx  # it is slow to import
 
     from voiceclone_cli.tts.kokoro.export.carrier_graph import add_carrier, takes_carrier
@@ -42,6 +41,8 @@ def onnx_copy(export: Export, metadata: Mapping[str, str] = {}) -> OnnxCopy:
     Tokenizer(tokenizer_path)  # refuses a damaged file
     vocabulary = json.loads(tokenizer := read_text(tokenizer_path))["model"]["vocab"]
     model, changes = _original(path), []
+    properties = {entry.key: entry.value for entry in model.metadata_props}
+    refuse_an_export(properties, path)
 
     floats = {t.name: t for t in model.graph.initializer if t.data_type == t.FLOAT}
     biases = {n: onnx.numpy_helper.to_array(t) for n, t in floats.items() if n in export.voice}
@@ -58,10 +59,9 @@ def onnx_copy(export: Export, metadata: Mapping[str, str] = {}) -> OnnxCopy:
             "This model garbles short replies. Join each to a sentence, or use the default model."
         )
 
-    properties = {entry.key: entry.value for entry in model.metadata_props} | dict(metadata)
     if changes:
-        properties[_CHANGED] = f"Changed by voiceclone: {'; '.join(changes)}"
-    onnx.helper.set_model_props(model, properties)
+        properties[EXPORT_KEY] = f"Changed by voiceclone: {'; '.join(changes)}"
+    onnx.helper.set_model_props(model, {**properties, **metadata})
     return OnnxCopy(model.SerializeToString(), tokenizer, vocabulary, [path, tokenizer_path], note)
 
 
@@ -81,6 +81,4 @@ def _original(path: Path) -> "onnx.ModelProto":
             f"{path} is not Kokoro in one ONNX file, with the inputs input_ids, style and speed."
             " Use the model that onnx-community publishes."
         )
-    if any(entry.key == _CHANGED for entry in model.metadata_props):
-        raise InputError(f"{path} is itself an export.", give("model", to="use the original"))
     return model

@@ -21,19 +21,16 @@ _ADDED_IN_MEMORY = "Add the adapter only once. The model in memory then suits th
 
 def kokoro(export: Export) -> Bundle:
     name, adapter = prefixed_name(export), _adapter_file(export)
-    adding = "".join(
-        f"""\
-for name, offset in safetensors.torch.load_file({export.quoted(file)}).items():
+    adding = f"""\
+for name, offset in safetensors.torch.load_file({export.quoted(_adapter_name(export))}).items():
     pipeline.model.get_parameter(name).data += offset.to(pipeline.model.device)
 """
-        for file in adapter
-    )
     usage = f"""\
 import safetensors.torch, torch
 from kokoro import KPipeline
 pipeline = KPipeline(lang_code="{name[0]}", repo_id="hexgrad/Kokoro-82M")
 pipeline.voices["{name}"] = torch.load({export.quoted(f"{name}.pt")}, weights_only=True)
-{adding}{_speaking(name)}"""
+{adding if adapter else ""}{_speaking(name)}"""
     notes = [
         _ADDED_IN_MEMORY,
         "Kokoro-FastAPI cannot add it. Export for kokoro-fastapi instead.",
@@ -44,13 +41,11 @@ pipeline.voices["{name}"] = torch.load({export.quoted(f"{name}.pt")}, weights_on
 
 def mlx_audio(export: Export) -> Bundle:
     name, adapter = prefixed_name(export), _adapter_file(export)
-    adding = "".join(
-        f"""\
-weights, offsets = dict(tree_flatten(model.parameters())), mx.load({export.quoted(file)})
+    adding = f"""\
+weights = dict(tree_flatten(model.parameters()))
+offsets = mx.load({export.quoted(_adapter_name(export))})
 model.load_weights([(name, weights[name] + offsets[name]) for name in offsets], strict=False)
 """
-        for file in adapter
-    )
     usage = f"""\
 import mlx.core as mx
 from mlx.utils import tree_flatten
@@ -59,9 +54,13 @@ from mlx_audio.tts.utils import load_model
 model = load_model(repo := "mlx-community/Kokoro-82M-bf16")
 pipeline = KokoroPipeline(lang_code="{name[0]}", model=model, repo_id=repo)
 pipeline.voices["{name}"] = mx.load({export.quoted(f"{name}.safetensors")})["voice"]
-{adding}{_speaking(name)}"""
+{adding if adapter else ""}{_speaking(name)}"""
     files = {f"{name}.safetensors": safetensors.numpy.save({"voice": style_array(export)})}
     return Bundle(name, files | adapter, usage, [_ADDED_IN_MEMORY] if adapter else [])
+
+
+def _adapter_name(export: Export) -> str:
+    return export.name + ADAPTER_ENDING
 
 
 def _adapter_file(export: Export) -> dict[str, bytes]:
@@ -69,21 +68,21 @@ def _adapter_file(export: Export) -> dict[str, bytes]:
     if not (offsets := pytorch_offsets(export.voice)):
         return {}
     metadata = {"voiceclone": json.dumps({"format": _FORMAT})}
-    return {export.name + ADAPTER_ENDING: safetensors.numpy.save(offsets, metadata)}
+    return {_adapter_name(export): safetensors.numpy.save(offsets, metadata)}
 
 
 def _speaking(name: str) -> str:
     """The end of a recipe. It has a plainer form of the carrier, which needs only the durations."""
-    before, after, speed = carrier._BEFORE, carrier._AFTER, round(1 / carrier._WORD_STRETCH, 2)
-    # Counting the end marks: the full stop before the reply, and the reply's last sound.
+    before, after, speed = carrier.BEFORE, carrier.AFTER, round(1 / carrier.WORD_STRETCH, 2)
+    # The tokens of the full stop before the reply, and of its last sound. A pad is at each end.
     pause, last_sound = len(before) - 1, -len(after) - 3
     return f"""
 def speak(text):
     for _, phonemes, audio in pipeline(text, "{name}"):
         # Alone, a short reply is garbled. So speak it between two sentences, and cut it out.
         if len(phonemes) <= {carrier.MOST_PHONEMES}:
-            reply = phonemes.strip('“”()" ')
-            reply += "" if reply.endswith(tuple(".,;:!?…—")) else "."
+            reply = phonemes.strip('{carrier.WRAPPING}')
+            reply += "" if reply.endswith(tuple("{carrier.CLOSING_MARKS}")) else "."
             passage = f"{before}{{reply}}{after}"
             [made] = pipeline.generate_from_tokens(passage, "{name}", speed={speed})
             ends = ({SAMPLES_PER_DURATION} * made.pred_dur.cumsum(0)).tolist()

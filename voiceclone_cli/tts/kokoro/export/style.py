@@ -36,5 +36,7 @@ def prefixed_name(export: Export) -> str:
     """
     name = re.sub(r"\W+", "_", export.name).strip("_") or "voice"
     letter = LANGUAGE_CODES[canonical(export.language)][0]
-    name = name if re.match(f"[{letter}jz][fm]_", name) else f"{letter}f_{name}"
+    # Japanese and Chinese voices come only from other tools, whose files state no language.
+    fitting = letter if "lang" in export.voice.metadata else f"{letter}jz"
+    name = name if re.match(f"[{fitting}][fm]_", name) else f"{letter}f_{name}"
     return f"{name}_custom" if name.lower() in manifests()["kokoro"].presets else name
