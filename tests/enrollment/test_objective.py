@@ -1,5 +1,7 @@
 """The loss of each step, as `prepare` puts it together for the miniature Kokoro."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from voiceclone_cli.enrollment.models import load_models
 from voiceclone_cli.enrollment.options import EnrollOptions
 from voiceclone_cli.enrollment.prepare import prepare
 from voiceclone_cli.enrollment.recordings import read_clips
+from voiceclone_cli.enrollment.write import fitted_voice
 
 STEPS = 8  # enough to hold both crops and a prompt
 
@@ -79,3 +82,11 @@ def test_the_first_steps_fit_the_style_alone_and_the_rest_fit_it_with_an_adapter
     assert [len(voice) > 1 for voice in voices] == [False] * 2 + [True] * (STEPS - 2)
     styles = {voice["style"].tobytes() for voice in (problem.start, *voices)}
     assert len(styles) == STEPS + 1
+
+
+def test_an_echo_shrinks_the_adapter_and_leaves_the_style(prepared):
+    problem, net, _ = prepared
+    *_, state = fit(problem, net, State(problem.start, problem.start))
+    assert fitted_voice(problem, state) is state.best
+    for name, tensor in fitted_voice(replace(problem, echo=0.75), state).items():
+        assert tensor == pytest.approx(state.best[name] / (1 if name == "style" else 4), abs=1e-6)

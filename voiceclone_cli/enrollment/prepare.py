@@ -55,6 +55,7 @@ class Problem:
     seed: int
     # What is needed to judge the voice and to tell of it.
     reference: Reference
+    echo: float  # its share of the recording's power
     held_out: Sound | None  # speech that the fit never hears
     speech_seconds: float  # of both
     left_out: list[LeftOut]
@@ -121,6 +122,7 @@ def prepare(
         sample_rate=tts.sample_rate,
         seed=options.checked_seed,
         reference=fitted,
+        echo=objective.echo,
         held_out=held_out,
         speech_seconds=reference.speech_seconds,
         left_out=selection.left_out,

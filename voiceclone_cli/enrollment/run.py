@@ -25,7 +25,7 @@ from voiceclone_cli.enrollment.reporting import check_report
 from voiceclone_cli.enrollment.result import Enrolled
 from voiceclone_cli.enrollment.sources import recordings_in, sources_digest
 from voiceclone_cli.enrollment.verification import open_network
-from voiceclone_cli.enrollment.write import metadata_of, write
+from voiceclone_cli.enrollment.write import fitted_voice, metadata_of, write
 from voiceclone_cli.parallel.memory import release_memory
 from voiceclone_cli.parallel.threads import using_threads
 from voiceclone_cli.tts.family import families
@@ -70,7 +70,7 @@ def run(options: EnrollOptions, batch: tuple[Models, Differentiable] | None = No
                 "finished": finished,
             }
             metadata = metadata_of(problem, state, models) | ours
-            return replace(state.best, metadata=metadata)
+            return replace(fitted_voice(problem, state), metadata=metadata)
 
         try:
             checkpoint.save(state)

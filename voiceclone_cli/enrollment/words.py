@@ -28,7 +28,7 @@ Match = TypeVar("Match")
 _MOST_SECONDS = 14  # of a stretch that Whisper hears, since it drops what follows a long pause
 # Whisper's probability of a language, above which it is sure, and below which it rules it out.
 _SURE, _RULED_OUT = 0.7, 0.1
-_ODDS_TO_SWITCH = 3  # how much likelier than the config's language another must be
+_CLEAR_LEAD = 3  # times as likely as another language
 
 
 class Words(NamedTuple):
@@ -52,8 +52,8 @@ def detect_language(sound: Sound, models: Models) -> str:
             *(give("model", name, to="use a model that does") for name in able[-1:]),
             give("lang", to="have the voice speak another language, or if that is mistaken"),
         )
-    lang = best if odds[best] > max(_ODDS_TO_SWITCH * odds[base], _RULED_OUT) else base
-    if odds[lang] < _SURE:
+    lang = best if odds[best] > max(_CLEAR_LEAD * odds[base], _RULED_OUT) else base
+    if any(other != lang and _CLEAR_LEAD * p > odds[lang] for other, p in odds.items()):
         doubt = f"The recording's language is unclear, and is taken to be {language_name(lang)}."
         notify("poor input", doubt, give("lang", to="name it"))
     return usual if lang == base else lang

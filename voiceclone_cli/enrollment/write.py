@@ -15,11 +15,20 @@ from voiceclone_cli.enrollment.reporting import write_report
 from voiceclone_cli.enrollment.result import Enrolled, Measures
 from voiceclone_cli.enrollment.scores import held_out_score, measure, speak
 from voiceclone_cli.enrollment.word_check import check_words
+from voiceclone_cli.speech.blends import blended
 from voiceclone_cli.tts.family import families
 from voiceclone_cli.tts.voice import Metadata, Voice
 from voiceclone_cli.tts.voice_files import write_voice
 
 _PLENTY_SECONDS = 45  # of speech
+
+
+def fitted_voice(problem: Problem, state: State) -> Voice:
+    """An adapter learns some of a room, whatever the loss allows for. So an echo shrinks it."""
+    if not problem.echo:
+        return state.best
+    plain = families()[state.best.family].without_adapter(state.best)
+    return blended([state.best, plain], [1 - problem.echo, problem.echo])
 
 
 def metadata_of(problem: Problem, state: State, models: Models) -> Metadata:
@@ -98,8 +107,8 @@ def _advice(problem: Problem, models: Models) -> str | None:
     """What would help most. The order is that of the gains that were measured."""
     if not models.encoder.files:
         return "A speaker encoder would help most. This voice was fitted without one."
-    if any(clip.faults for clip in problem.reference.clips):
-        return "A cleaner recording would help most: a quiet room, and the microphone close by."
+    if problem.echo or any(clip.faults for clip in problem.reference.clips):
+        return "A cleaner recording would help most: a quiet room with no echo, and a close microphone."
     if (seconds := problem.speech_seconds) < _PLENTY_SECONDS:
         return f"More speech would help most: a minute gives a nearer voice than {seconds:.0f} s."
     return None
