@@ -48,7 +48,7 @@ def test_only_a_terminal_gets_bars_and_colour(cli, tiny_model, monkeypatch, is_t
     if is_terminal:
         monkeypatch.setenv("TERM", "xterm")
         monkeypatch.setattr(console, "stderr", Console(stderr=True, force_terminal=True))
-    run = cli("say", "Hello ☃.", "--model", tiny_model)
+    run = cli("say", "Hello ก.", "--model", tiny_model)
     assert "warning" in run.err
     assert ("\x1b" in run.out + run.err, "Speaking" in run.err) == (is_terminal, is_terminal)
 

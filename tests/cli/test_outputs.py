@@ -102,7 +102,7 @@ def test_a_signal_to_stop_does_what_ctrl_c_does(enroll, tmp_path, monkeypatch, n
 
 
 def test_subtitles_may_not_replace_the_text(cli, tmp_path, tiny_model):
-    (tmp_path / "a.srt").write_text("Hi.")
+    (tmp_path / "a.srt").write_text("1\n00:00:00,000 --> 00:00:02,000\nHi.\n")
     run = cli("say", "--file", "a.srt", "--subtitles", "a.srt", "--model", tiny_model)
     assert run.code == 2 and "also an input" in run.err
 

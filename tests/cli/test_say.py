@@ -51,7 +51,7 @@ def test_paragraphs_from_standard_input_are_joined_by_a_pause(say, monkeypatch):
 
 
 def test_an_unknown_character_costs_only_a_warning(say):
-    run = say("Hello ☃ there.", "--json")
+    run = say("Hello ก there.", "--json")
     assert "warning" in run.err
     assert seconds(run) == seconds(say("Hello there.", "--json"))
 

@@ -24,6 +24,7 @@ def prepared(tmp_path_factory, tiny_kokoro):
     recording = record(folder / "ref.wav", tiny_kokoro)
     options = EnrollOptions(recording, steps=STEPS, **stranger_options(folder, tiny_kokoro))
     models = load_models(options)
+    models.encoder.files = [recording]  # so that it gets the recipe of a trained encoder
     net = models.tts.differentiable()
     return prepare(read_clips([recording], 60), options, models, lambda: net), net, models.tts
 

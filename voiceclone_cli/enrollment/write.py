@@ -108,7 +108,7 @@ def _advice(problem: Problem, models: Models) -> str | None:
     if not models.encoder.files:
         return "A speaker encoder would help most. This voice was fitted without one."
     if problem.echo or any(clip.faults for clip in problem.reference.clips):
-        return "A cleaner recording would help most: a quiet room with no echo, and a close microphone."
+        return "A cleaner recording would help most: no noise, no echo, and a close microphone."
     if (seconds := problem.speech_seconds) < _PLENTY_SECONDS:
         return f"More speech would help most: a minute gives a nearer voice than {seconds:.0f} s."
     return None

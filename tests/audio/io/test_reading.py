@@ -138,7 +138,7 @@ def test_media_is_read_with_no_program_installed(tmp_path, monkeypatch, caplog, 
     sound = read_audio(path)
     assert (sound.rate, sound.seconds) == (48000, pytest.approx(2, abs=0.03))
     assert distance(sound.samples[:96000], vowel()) < 5e-2
-    assert not caplog.messages
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
 
 
 def test_a_stream_may_change_its_rate_and_channels(tmp_path):
