@@ -75,3 +75,9 @@ def test_tex_survives_markdown(markdown, spoken):
 
 def test_a_language_without_rules_loses_only_marks():
     assert normalise("Die Bür- ger² zahlen 5 € :)", "de") == "Die Bürger zahlen 5 €"
+
+
+@pytest.mark.parametrize("lang", ["en", "es"])
+@pytest.mark.parametrize(("small", "usual"), [("1¹⁄₂ kg", "1 1/2 kg"), ("³/₄ kg", "3/4 kg")])
+def test_a_fraction_in_small_figures_is_a_fraction(small, usual, lang):
+    assert normalise(small, lang) == normalise(usual, lang)

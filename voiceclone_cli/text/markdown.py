@@ -101,7 +101,7 @@ def _blocks(node: SyntaxTreeNode, source: list[str]) -> Iterator[Block]:
             yield Block(closed(", ".join(filter(None, map(_line, cells)))))
         case "list_item":
             first = _BOX.sub("", next(inner, Block("")).text)
-            yield Block(closed(f"{node.info}. {first}" if node.info else first))
+            yield Block(closed(f"{node.info}. {first}".strip() if node.info else first))
             yield from inner
         case _:
             yield from inner

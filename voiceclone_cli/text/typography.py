@@ -14,6 +14,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u2010\u2011\u2012", "-")
     | dict.fromkeys("\xad\u200b\u2060\ufeff\ufe0f\u20e3™®", "")
 )
+_SMALL_FRACTION = re.compile("[⁰¹²³⁴-⁹]+[/⁄][₀-₉]+")  # as in 1¹⁄₂
 _BROKEN_WORD = re.compile(r"(?<![^\W\d_])([^\W\d_]++)-([^\S\n]*\n[^\S\n]*| )([^\W\d_]+)")
 _BROKEN_RANGE = re.compile(r"(?<=[0-9][-–])[^\S\n]*\n[^\S\n]*(?=\w)")
 _KEEP_THEIR_HYPHEN = re.compile(
@@ -64,6 +65,7 @@ def plain(text: str, is_word: Callable[[str], bool] | None = None) -> str:
 
     # Not NFKC throughout, which would turn 1½ into 11/2.
     text = _STYLED_LETTERS.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
+    text = _SMALL_FRACTION.sub(lambda form: " " + unicodedata.normalize("NFKC", form[0]), text)
     text = re.sub("\xad\r?\n", "", unicodedata.normalize("NFC", text)).translate(_PLAIN)
     if re.search(r"[-–]\s", text):
         text = _BROKEN_RANGE.sub("", _BROKEN_WORD.sub(lambda word: _mended(word, is_word), text))

@@ -5,6 +5,7 @@ from docx.oxml.ns import nsdecls
 
 from tests.books import left_out, texts
 from voiceclone_cli import InputError
+from voiceclone_cli.base.events import collecting_warnings
 from voiceclone_cli.text.readers.book import read_book
 
 
@@ -50,3 +51,32 @@ def test_an_encrypted_document_is_refused(tmp_path):
     (path := tmp_path / "book.docx").write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600))
     with pytest.raises(InputError, match="is encrypted"):
         read_book(path)
+
+
+def test_raised_figures_frames_and_rows_keep_their_words(tmp_path):
+    document, raised = docx.Document(), '<w:vertAlign w:val="superscript"/>'
+    add(document, run("Add 1") + run("1", raised) + run("/2 cups."))
+    add(document, run("It is 10") + run("1", raised) + run("2", raised))
+    add(document, f'<w:pPr><w:framePr w:dropCap="none"/></w:pPr>{run("Framed.")}')
+    for cell, text in zip(document.add_table(1, 2).rows[0].cells, ("Why?", "So!"), strict=True):
+        cell.text = text
+    document.save(path := tmp_path / "book.docx")
+    assert texts(read_book(path))[0][1] == ["Add 1 1/2 cups.", "It is 10¹²", "Framed.", "Why? So!"]
+
+
+def test_an_equation_is_not_left_out_in_silence(tmp_path):
+    document = docx.Document()
+    add(document, f"{run('So')}<m:oMath {nsdecls('m')}><m:r><m:t>x=2</m:t></m:r></m:oMath>")
+    document.save(path := tmp_path / "book.docx")
+    with collecting_warnings() as warnings:
+        read_book(path)
+    assert "equations" in warnings[0].message
+
+
+def test_the_authors_line_is_no_chapter(tmp_path):
+    document = docx.Document()
+    document.styles.add_style("Author", 1).base_style = document.styles["Title"]
+    for text, style in ("Lamp", "Title"), ("Ann", "Author"), ("Dawn", "Heading 1"), ("Go.", None):
+        document.add_paragraph(text, style)
+    document.save(path := tmp_path / "book.docx")
+    assert texts(read_book(path)) == [("Lamp", ["Lamp.", "Ann"]), ("Dawn", ["Dawn.", "Go."])]

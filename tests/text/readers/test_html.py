@@ -16,6 +16,7 @@ def read(markup):
         ("<title/><script src='x'/><p>Seen&nbsp;&amp; heard</p>", ["Seen & heard"]),
         ("<p>a<!-- no -->b<script>no</script><style>no</style><b hidden>no</b>c", ["abc"]),
         ("<html><body><p>In.</p></body></html><p>After.</p>", ["In.", "After."]),
+        ("<div hidden='until-found'>Folded.</div>", ["Folded."]),
         ("<p>One<br/>line.<br/> <br/>Two.</p>", ["One line.", "Two."]),
         ("<p>co\xadop\xaderate <ruby>漢<rt>kan</rt></ruby></p>", ["cooperate 漢"]),
         ("<p><![CDATA[a < b]]></p>", ["a < b"]),
@@ -27,12 +28,21 @@ def read(markup):
         ("<p><span class='dropcap'>T</span>he end</p>", ["The end"]),
         ("<p><img alt='T' src='t.png'/>he end</p>", ["The end"]),
         ("<div><img alt='T'/></div><p>The end</p>", ["The end"]),
+        ("<p><img alt='A'/> long road</p><p><img alt='I'/> Ivan</p>", ["A long road", "I Ivan"]),
         ("<p>IT WAS dark, and it was late.</p>", ["It was dark, and it was late."]),
         ("<p>THE FBI CAME, as the FBI does.</p>", ["The FBI Came, as the FBI does."]),
         ("<p>NASA said so.</p>", ["NASA said so."]),
         # Headings
         ("<h2>CHAPTER II<br/>ABRAM'S DOG</h2>", ["Chapter II. Abram's Dog."]),
         ("<h2>I</h2>", ["1."]),
+        ("<h2><img alt='Dawn'/></h2>", ["Dawn."]),
+        ("<h2><img alt='Dawn'/>Dawn</h2><h2><img alt='ornament'/>Noon</h2>", ["Dawn.", "Noon."]),
+        # Fractions and powers
+        ("<p>Add <sup>3</sup>/<sub>4</sub> or 1<sup>1</sup>&frasl;2.</p>", ["Add 3/4 or 1 1⁄2."]),
+        ("<p>10<sup>-3</sup>, (a+b)<sup>2</sup>, 5 m<sup>2</sup>/s", ["10⁻³, (a+b)², 5 m²/s"]),
+        ("<math><mfrac><mn>1</mn><msqrt><mn>2</mn></msqrt></mfrac></math>", ["1/√2"]),
+        ("<p>So said I<sup>4</sup> of 10<sup>3</sup>/L.</p>", ["So said I of 10³/L."]),
+        ("<math><msup><mn>10</mn><mn>3</mn></msup></math>", ["10^3"]),
         # Page numbers and note marks
         ("<p>on <span epub:type='pagebreak' id='p'/>and on</p>", ["on and on"]),
         ("<p>on <span class='pagenum'>[Pg 12]</span>and on</p>", ["on and on"]),
@@ -83,7 +93,10 @@ def test_a_scene_break_is_kept_as_a_pause(ornament):
 
 @pytest.mark.parametrize(
     ("head", "encoding"),
-    [("", "utf-8"), ("", "utf-8-sig"), ("", "utf-16"), ("<meta charset='windows-1252'>", "cp1252")],
+    [
+        *(("", encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *((f"<meta charset='{name}'>", "cp1252") for name in ("windows-1252", "iso-8859-1")),
+    ],
 )
 def test_a_file_is_read_in_its_encoding(tmp_path, head, encoding):
     (page := tmp_path / "page.html").write_text(f"<html>{head}<p>“Café”</p></html>", encoding)

@@ -149,3 +149,17 @@ def test_printed_contents_end_where_the_book_begins(read, contents, headings):
     book = read(f"CONTENTS|{contents}{body}".replace("|", "\n\n"))
     assert [title for title, _ in texts(book)] == headings.split("|")
     assert all(blocks[1:] == [PROSE] for _, blocks in texts(book))
+
+
+@pytest.mark.parametrize(
+    "paragraphs",
+    [
+        ["Go on.", "Act like you mean it.", "Book clubs are dull.", "Letter I wrote, and lost."],
+        ["Reasons", "[1] The appellant was late.", "[2] The appeal is dismissed."],
+        ["It ended.", "7.", "It began."],
+    ],
+    ids=["words that begin as numerals do", "numbered paragraphs", "a bare number"],
+)
+def test_prose_is_not_taken_for_headings_or_notes(tmp_path, paragraphs):
+    (path := tmp_path / "book.txt").write_text("\n\n".join(paragraphs))
+    assert texts(read_book(path)) == [("book", paragraphs)]

@@ -79,6 +79,8 @@ def test_other_layouts_give_the_same_cues(text):
         ("Well (sighs) no.", "Well no."),
         ("STEP 1: Open it.\nTHE ANSWER IS: NO", "STEP 1: Open it. THE ANSWER IS: NO"),
         ("\x1b[32mGo.\x1b[0m\0", "Go."),
+        ("Well (SIGHS) no (DOOR SLAMS)", "Well no"),
+        ("Press <Enter> for markup (HTML) in the U.S. (mostly).",) * 2,
         ("♪ La la ♪", "La la"),
         ("It is far\n(five miles) from here.", "It is far (five miles) from here."),
         ("AT 10:30 it was\n-5 and 3 < 4 > 2.", "AT 10:30 it was -5 and 3 < 4 > 2."),
@@ -129,3 +131,14 @@ def test_bad_subtitles_are_refused(tmp_path, content, message):
     (tmp_path / "a.srt").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_files([tmp_path / "a.srt"], 100)
+
+
+def test_rolling_captions_are_known_without_their_word_times():
+    shown = ["so we", "so we", "so we\nwent home", "went home", "went home\nand slept"]
+    document = read_any(srt(*enumerate(shown)))
+    assert [block.text for block in document] == ["so we", "went home", "and slept"]
+
+
+def test_a_line_that_is_sung_twice_is_spoken_twice():
+    cues = (f"00:0{at}.000 --> 00:0{at}.900\nRow, <00:0{at}.500>row\n\n" for at in (1, 2))
+    assert [block.text for block in read_any("WEBVTT\n\n" + "".join(cues))] == ["Row, row"] * 2

@@ -99,11 +99,10 @@ def _find_openings(passages: list[Passage], listed: set[str]) -> None:
     lowest = lowest or max(levels, default=0)
     for before, passage in pairwise([Passage(""), *passages]):
         if passage.level:
-            opens = passage.level <= lowest or level_by_words(passage.text)
-            is_title = is_only_a_label(before.text) and before.opens is not None
-            opens = opens and not (is_title and not level_by_words(passage.text))
+            is_title = is_only_a_label(before.text) and before.opens is not None  # "Chapter 3"'s
+            opens = level_by_words(passage.text) or (passage.level <= lowest and not is_title)
         else:
-            opens = passage.opens_file and len(levels) + max(levels.values(), default=0) <= 2
+            opens = passage.opens_file and levels.total() <= 1
         if opens and passage.opens is None:
             passage.opens = ""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from docx.oxml import parse_xml
 from docx.oxml.exceptions import XmlchemyError
 from docx.oxml.ns import qn
 
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.formats.bounded import Archive, open_binary, parsing
 from voiceclone_cli.text.citations import without_citations
+from voiceclone_cli.text.document import closed
 from voiceclone_cli.text.readers.source import (
     MOST_MARKUP_BYTES,
     Omission,
@@ -47,6 +50,8 @@ def docx_source(path: Path) -> Source:
             raise ValueError(error) from error
         styles = {s.get(qn("w:styleId")): s for s in document.styles.element.iter(qn("w:style"))}
         passages = list(_passages(document.element.body, styles))
+        if equations := len(document.element.body.findall(".//{*}oMath")):
+            notify("left out", f"Left out {equations} of {path}'s equations. Write them as text.")
         for relation in document.part.rels.values():
             if relation.reltype.endswith(("/footnotes", "/endnotes")):
                 for note in _passages(parse_xml(relation.target_part.blob), styles):
@@ -64,13 +69,12 @@ def _passages(body: Element, styles: dict[str, Element]) -> Iterator[Passage]:
         if row is not None and row is read_row:
             continue
         if row is not None and sum(len(t.text or "") for t in row.iter(_T)) <= _LONGEST_ROW:
-            read_row, cells = row, map(_text, row.iter(_P))
-            yield Passage(", ".join(filter(None, cells)).rstrip(".") + ".")
-        elif (frame := _setting([paragraph], "w:framePr")) is not None and frame.get(
-            qn("w:dropCap")
-        ):
-            initial = _text(paragraph, keep_spaces=True)
-        elif text := (initial + _text(paragraph, keep_spaces=True)).strip():
+            read_row, cells = row, [text for p in row.iter(_P) if (text := _text(p).strip())]
+            parted = [f"{cell}," if closed(cell) != cell else cell for cell in cells[:-1]]
+            yield Passage(closed(" ".join(parted + cells[-1:])))
+        elif _is_drop_cap(paragraph):
+            initial = _text(paragraph)
+        elif text := (initial + _text(paragraph)).strip():
             initial = ""
             yield _passage(text, list(_with_styles(paragraph, styles)))
 
@@ -81,8 +85,10 @@ def _passage(text: str, holders: list[Element]) -> Passage:
     outline = _setting(holders, "w:outlineLvl")
     level = 0 if outline is None else (int(outline.get(_VALUE)) + 1) % 10  # 9 is body text
     for name in names:
-        if heading := re.fullmatch(r"heading (\d)|title", name):
-            level = level or int(heading[1] or 1)
+        if heading := re.fullmatch(r"heading (\d)", name):
+            level = level or int(heading[1])
+    if names[:1] == ["title"]:  # but not the author's line, whose style may be based on it
+        level = level or 1
     is_contents = any(name.startswith(("toc ", "table of figures")) for name in names)
     if not level and text[-1].isalnum() and _setting(holders, "w:numPr") is not None:
         text += "."  # a list's item
@@ -103,16 +109,30 @@ def _setting(holders: list[Element], name: str) -> Element | None:
     return next((setting for setting in found if setting is not None), None)
 
 
-def _text(paragraph: Element, keep_spaces: bool = False) -> str:
+def _is_drop_cap(paragraph: Element) -> bool:
+    frame = _setting([paragraph], "w:framePr")
+    return frame is not None and frame.get(qn("w:dropCap")) in ("drop", "margin")
+
+
+def _text(paragraph: Element) -> str:
+    """Without its text boxes, which are paragraphs of their own."""
+    runs = (r for r in paragraph.iter(_R) if next(r.iterancestors(_P)) is paragraph)
+    shown = (run for run in runs if _format(run, "w:vanish") in (None, "0", "false"))
+    # Word splits runs anywhere, even within a number.
+    spans = [
+        (position == "superscript", "".join(map(_characters, group)))
+        for position, group in groupby(shown, lambda run: _format(run, "w:vertAlign"))
+    ]
     text = ""
-    for run in paragraph.iter(_R):
-        if next(run.iterancestors(_P)) is not paragraph:  # it is in a text box, which comes next
-            continue
-        words = "".join(c.text or "" if c.tag == _T else _CHARACTERS.get(c.tag, "") for c in run)
-        settings = {s.tag: s.get(_VALUE, "1") for s in run.iterfind(f"{qn('w:rPr')}/*")}
-        if settings.get(qn("w:vertAlign")) == "superscript":
-            words = as_superscript(words, text[-8:]) or ""
-        if settings.get(qn("w:vanish"), "0") in ("0", "false"):
-            text += words
-    text = without_citations(text)
-    return text if keep_spaces else text.strip()
+    for (is_raised, words), (_, after) in pairwise([*spans, (False, "")]):
+        text += (as_superscript(words, text, after) or "") if is_raised else words
+    return without_citations(text)
+
+
+def _format(run: Element, name: str) -> str | None:
+    setting = run.find(f"{qn('w:rPr')}/{qn(name)}")
+    return None if setting is None else setting.get(_VALUE, "1")
+
+
+def _characters(run: Element) -> str:
+    return "".join((c.text or "") if c.tag == _T else _CHARACTERS.get(c.tag, "") for c in run)

@@ -53,6 +53,9 @@ _COUNT = re.compile(r"\W*(?:(?:pg?|page)\W*)?(?:[\divxlc]+|\w|edit)?\W*", re.I)
 _LINE = re.compile(r"line|verse|i\d+|indent\d*")
 _STANZA = re.compile("stanza|linegroup|lg")
 _BREAK = re.compile("(?:scene|space|section)-?break|tb|transition")
+_MATH_SIGNS = {"mfrac": "/", "msup": "^"}  # between the two children of a MathML element
+# As in a browser, Latin-1's control codes are Windows' quotation marks and dashes.
+_WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 
 
 @dataclass
@@ -172,8 +175,8 @@ class _Reader:
         context = outer._replace(closing="")
         if is_read:
             context = _inside(element, kinds, context)
-            is_own = context.closing in ("", "line")
-            self._close(context.closing if is_own else outer.closing or "passage")
+            is_block = context.closing in ("passage", "item")  # it ends the text before it
+            self._close((outer.closing or "passage") if is_block else context.closing)
             if tag == "hr" or any(map(_BREAK.fullmatch, kinds)):
                 self._after_break = True
         self._contexts.append(context)
@@ -189,8 +192,10 @@ class _Reader:
         elif tag == "break":  # SSML's, which is a mark
             self._add(etree.tostring(etree.Element(tag, dict(element.attrib))).decode())
         elif tag == "img":
-            self._see_picture(element.get("alt", "").strip())
-        self._add(self._raised(element) if tag == "sup" else element.text)
+            self._see_picture(element)
+        self._add(_math_sign(element))
+        text = element.text or ""
+        self._add((self._raised(element, text) or text) if tag == "sup" else text)
         return True
 
     def leave(self, element: Element) -> None:
@@ -199,7 +204,8 @@ class _Reader:
         self._add(element.tail)
 
     def _is_unseen(self, element: Element, kinds: list[str]) -> bool:
-        is_hidden = "hidden" in element.attrib or _HIDING_STYLE.search(element.get("style", ""))
+        is_hidden = element.get("hidden") not in (None, "until-found")  # that one is only folded
+        is_hidden = is_hidden or bool(_HIDING_STYLE.search(element.get("style", "")))
         # A heading is hidden where a picture shows its words.
         if (is_hidden or self._hidden.intersection(kinds)) and not _level(element):
             return True
@@ -225,24 +231,27 @@ class _Reader:
             is_joined = before == self._text and not before.endswith(("(", "-", "–"))
             is_mark = is_raised or is_joined or not mark[0].isalnum()
         else:
-            is_mark = element.tag == "sup" and as_superscript(mark, self._text[-8:]) is None
+            is_mark = element.tag == "sup" and self._raised(element, mark) is None
         if is_mark:
             self._asides.append(Passage(mark, omission=Omission.FURNITURE))
             if href:
                 self.page.note_links.append((len(self.page.passages), href, mark))
         return is_mark
 
-    def _raised(self, element: Element) -> str:
-        text = element.text or ""
-        return as_superscript(text, self._text[-8:]) or text
+    def _raised(self, element: Element, text: str) -> str | None:
+        return as_superscript(text, self._text, element.tail or "")
 
-    def _see_picture(self, description: str) -> None:
+    def _see_picture(self, picture: Element) -> None:
+        """It may be a drop cap, all the words of a heading, or an ornament."""
+        description = picture.get("alt", "").strip()
         if self._text.strip():
             return
         if re.fullmatch(r"[\"“‘']?[A-ZÀ-Þ]", description):
-            self._initial = description
+            is_word = description[-1] in "AIO" and (picture.tail or "").startswith(" ")
+            self._initial = description + " " * is_word
         elif self._contexts[-1].level:
-            self._add(description)
+            if not _text_of(next(filter(_level, picture.iterancestors()))).strip():
+                self._add(description)
         elif description and not any(map(str.isalnum, description)):
             self._after_break = True
 
@@ -271,10 +280,10 @@ class _Reader:
         if closing in ("", "line"):
             return
         context, passages = self._contexts[-1], self.page.passages
-        lines = (line.strip() for line in without_citations(self._text).split("\n"))
+        lines = map(str.strip, without_citations(self._text.translate(_WINDOWS_1252)).split("\n"))
         if text := "\n".join(filter(None, lines)):
             if self._initial and not context.level:  # some books repeat the letter in the text
-                is_repeated = text.lstrip("\"“‘'").startswith(self._initial[-1])
+                is_repeated = text.lstrip("\"“‘'").startswith(self._initial.lstrip("\"“‘'"))
                 text, self._initial = text if is_repeated else self._initial + text, ""
             text += "." if closing == "item" and text[-1].isalnum() else ""
             is_link = 2 * self._linked > len(text)
@@ -313,6 +322,13 @@ def _kinds(element: Element) -> Iterator[str]:
         yield from (word, f"type:{word}")
     classes = "" if element.tag == "body" else element.get("class", "")  # those style the page
     yield from f"{element.get('role', '')} {classes}".lower().split()
+
+
+def _math_sign(element: Element) -> str:
+    """What is written before this part of a formula, on one line."""
+    parent = element.getparent()
+    sign = "" if parent is None or parent[0] is element else _MATH_SIGNS.get(parent.tag, "")
+    return f"{sign}√" if element.tag == "msqrt" else sign
 
 
 def _level(element: Element) -> int:

@@ -153,9 +153,8 @@ def _openings(lines: list[Line], bookmarks: list[Bookmark]) -> dict[Line, str]:
     openings: dict[Line, str] = {}
     for title, page, top in bookmarks:
         on_page = by_page[page] or by_page[page + 1]
-        below = [line for line in on_page if not top or line.baseline < top + 1] or by_page[
-            page + 1
-        ]
+        below = [line for line in on_page if not top or line.baseline < top + 1]
+        below = below or by_page[page + 1]
         named = (at for at, line in enumerate(below) if _names(title, line.text))
         if below:
             at = next(named, 0)

@@ -22,7 +22,8 @@ _TITLES: dict[Omission | None, re.Pattern[str]] = {
     Omission.CONTENTS: _CONTENTS,
     Omission.NOTES: re.compile(r"(?:foot|end)? ?notes?|notas", re.I),
 }
-_NOTE = re.compile(r"\[Footnote\b|\[\d{1,4}\] ")
+_NOTE = re.compile(r"\[Footnote\b")
+_NUMBERED_NOTE = re.compile(r"\[\d{1,4}\] ")
 _PICTURE = re.compile(r"\[Illustration\b")
 _PAGE_NUMBER = re.compile(r"(?:[\s.…,]+\d{1,4}|(?:\s\s|[.…] ?)+[ivxlc]+)\.?$")
 _ITEM = re.compile(r"\d+(?:\.\d+)*\.? [A-Z]|[IVXL]+\. ")
@@ -34,6 +35,7 @@ def find_omissions(passages: list[Passage]) -> None:
     """Give an `omission` to those that their markup gave none."""
     _gutenberg(passages)
     _bracketed(_kept(passages))
+    _numbered_notes(_kept(passages))
     _contents(_kept(passages))
     _index(_kept(passages))
     flow = [p for p in passages if p.omission is not Omission.FURNITURE]
@@ -86,6 +88,13 @@ def _bracketed(passages: list[Passage]) -> None:
                 _omit(passages[at : at + length], Omission.NOTES if is_note else Omission.PICTURES)
 
 
+def _numbered_notes(passages: list[Passage]) -> None:
+    """Where most of the text begins with "[1] ", as a court's judgment does, those are no notes."""
+    notes = [passage for passage in passages if _NUMBERED_NOTE.match(passage.text)]
+    if 2 * sum(len(note.text) for note in notes) < sum(len(p.text) for p in passages):
+        _omit(notes, Omission.NOTES)
+
+
 def _contents(passages: list[Passage]) -> None:
     last_seen = {key(p.text): at for at, p in enumerate(passages) if len(p.text) <= _LONGEST_ENTRY}
     for at, passage in enumerate(passages):
@@ -123,11 +132,8 @@ def _end_of_contents(passages: list[Passage], start: int, last_seen: dict[str, i
         if passage.is_link or (is_short and 3 * sum(is_entry(s, at) for s in lines) >= len(lines)):
             is_numbered = passage.is_link or _entry_key(lines[-1]) != key(lines[-1])
             is_named_later = last_seen.get(key(passage.text), 0) > at
-            if (
-                not (is_numbered or is_named_later)
-                and len(lines) <= 2
-                and _precedes_prose(passages, at)
-            ):
+            may_be_heading = len(lines) <= 2 and not (is_numbered or is_named_later)
+            if may_be_heading and any(map(_is_prose, passages[at + 1 : at + 2])):
                 break
             end, entries = at + 1, entries + lines
         elif at - end >= 2 or _is_prose(passage):  # two odd lines may be heads of columns
@@ -154,10 +160,6 @@ def _is_prose(passage: Passage) -> bool:
     return is_sentence and not is_entry and not passage.level and bool(SENTENCE_END.search(text))
 
 
-def _precedes_prose(passages: list[Passage], at: int) -> bool:
-    return any(map(_is_prose, passages[at + 1 : at + 2]))
-
-
 def _index(passages: list[Passage]) -> None:
     """A chapter of that name counts only if it is mostly page numbers or links."""
     for at, heading in enumerate(passages):
@@ -167,7 +169,6 @@ def _index(passages: list[Passage]) -> None:
                 if len(passage.text) > 1 and (passage.level or passage.opens is not None):
                     break
                 section.append(passage)
-            if 2 * sum(p.is_link or bool(re.search(r", \d", p.text)) for p in section) > len(
-                section
-            ):
+            entries = [p for p in section if p.is_link or re.search(r", \d", p.text)]
+            if 2 * len(entries) > len(section):
                 _omit(section, Omission.INDEX)

@@ -98,7 +98,9 @@ def _piece(page: pdfium.PdfTextPage, text: str, found: re.Match[str], number: in
     def read(mark: re.Match[str]) -> str:
         at = found.start() + mark.start()
         is_raised = size(at) < _SMALLER * size(at - 1) and baseline(at) > baseline(at - 1)
-        return as_superscript(mark[0], found[0][: mark.start()]) or "" if is_raised else mark[0]
+        if not is_raised:
+            return mark[0]
+        return as_superscript(mark[0], found[0][: mark.start()], found[0][mark.end() :]) or ""
 
     inked = [at for at in range(*found.span()) if not text[at].isspace()]
     # The middle of five samples, since a line may open with a drop cap or end with a note mark.
@@ -126,11 +128,8 @@ def _joined(left: Line, right: Line) -> Line:
 def _bookmarks(pdf: pdfium.PdfDocument) -> Iterator[Bookmark]:
     """Two levels of them: parts and their chapters, or chapters and their sections."""
     for entry in pdf.get_toc():
-        if (
-            entry.level < 2
-            and (place := entry.get_dest())
-            and (page := place.get_index()) is not None
-        ):
+        place = entry.get_dest() if entry.level < 2 else None
+        if place and (page := place.get_index()) is not None:
             mode, numbers = place.get_view()
             at = {raw.PDFDEST_VIEW_XYZ: 1, raw.PDFDEST_VIEW_FITH: 0}.get(mode, len(numbers))
             yield Bookmark(entry.get_title(), page, numbers[at] if at < len(numbers) else 0)

@@ -17,14 +17,10 @@ from voiceclone_cli.text.readers.source import (
 
 _WIDEST_WRAP = 100  # characters in a line of a file whose lines are wrapped by hand
 _HEADER = 2000  # characters at the start, where Gutenberg and front matter name the book
-_ATTRIBUTES = re.compile(
-    r"(?:\[\])?\{(?:[#.][^{}\n]+|-)\}|^:::.*", re.M
-)  # Pandoc's "# Title {#id}"
-# Markdown's "[^1]: ..." with its indented paragraphs, and Gutenberg's "[1] ...".
-_NOTE = re.compile(
-    r"^\[\^[^\]\s]+\]:(.*(?:\n(?!\[\^).+|\n+(?: {4}|\t).+)*)|(?<=\n\n) *\[\d{1,4}\] (.+(?:\n.+)*)",
-    re.M,
-)
+# Pandoc's "# Title {#id}" and "::: div".
+_ATTRIBUTES = re.compile(r"(?:\[\])?\{(?:[#.][^{}\n]+|-)\}|^:::.*", re.M)
+# Markdown's "[^1]: ...", with its indented paragraphs.
+_NOTE = re.compile(r"^\[\^[^\]\s]+\]:(.*(?:\n(?!\[\^).+|\n+(?: {4}|\t).+)*)", re.M)
 
 
 def plain_source(path: Path) -> Source:
@@ -33,7 +29,7 @@ def plain_source(path: Path) -> Source:
     title, author = (_stated(field, text[:_HEADER]) for field in ("title", "author"))
     is_markdown = path.suffix.lower() in (".md", ".markdown")
     text = _ATTRIBUTES.sub("", text) if is_markdown else _with_blank_lines(text)
-    notes = [Passage((a or b).strip(), omission=Omission.NOTES) for a, b in _NOTE.findall(text)]
+    notes = [Passage(note.strip(), omission=Omission.NOTES) for note in _NOTE.findall(text)]
     text = _NOTE.sub("", text)
     blocks = read_markdown(text) if text.strip() else []
     # A bold line that serves as a heading states no level.

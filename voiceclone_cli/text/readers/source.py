@@ -15,9 +15,13 @@ MOST_FILE_BYTES = 2**30  # pictures are nearly all of a large book
 MOST_MARKUP_BYTES = 2**26  # of HTML or XML, unpacked
 MOST_TAGS = 4_000_000
 
-ROMAN = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
+ROMAN = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})(?<=[IVXLC])"  # never empty
 NOTE_MARK = re.compile(r"[\[(]?(?:\d{1,4}(?:[,–-] ?\d{1,4})*|[A-Za-z]|[ivx]+|[*†‡§¶]+)[\])]?\.?")
 SENTENCE_END = re.compile(r"""[.!?:…。！？।]["”’'»)\]_*]*$""")
+
+# What a power may follow. In a book, a raised number after anything else is a note mark.
+_BASE = re.compile(r"(?:(?<![\w'’])(?:\d{1,3}|[A-HJ-Za-z]|[ckm]m|ft|mc)|\([^()]*[+−][^()]*\))$")
+_RAISED = str.maketrans("0123456789-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻")
 
 
 class Omission(StrEnum):
@@ -69,11 +73,12 @@ def check_tags(count: int, origin: object) -> None:
         )
 
 
-def as_superscript(raised: str, before: str) -> str | None:
+def as_superscript(raised: str, before: str, after: str = "") -> str | None:
     """Raised text as it is read: "²" after "m", and "st" after "1". None for a note mark."""
-    mark = raised.strip()
-    if not NOTE_MARK.fullmatch(mark) or (mark.isalpha() and before[-1:].isalnum()):
-        return raised
-    if mark.isdigit() and re.search(r"(?<![\w'’])(?:\d{1,3}|[A-Za-z]|[ckm]m|ft|mc)$", before):
-        return raised.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return None
+    mark, before = raised.strip(), before[-20:]
+    if mark.isdigit() and re.match(r"[/⁄](?:\d|$)", after) and not before[-1:].isalpha():
+        return f" {mark}"  # a numerator, which may follow a whole number
+    if re.fullmatch(r"[-−–]?[0-9]+", mark) and _BASE.search(before):
+        return raised.translate(_RAISED)
+    is_ending = mark.isalpha() and before[-1:].isalnum()
+    return raised if is_ending or not NOTE_MARK.fullmatch(mark) else None

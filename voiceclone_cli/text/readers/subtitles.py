@@ -3,7 +3,8 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from voiceclone_cli.base.errors import InputError
@@ -24,14 +25,19 @@ _LABEL = re.compile(rf"\n[ \t]*\n(?:\ufeff?\d+[ \t]*\n+|.+\n)?(?={_TIMES})")  # 
 _VTT_ASIDE = re.compile(rf"(?<=\n)[ \t]*\n(?:NOTE|STYLE|REGION)\b.*\n(?:(?!{_TIMES}).*\S.*\n)*")
 _WORD_TIME = re.compile(r"<\d+:[\d:.]+>")
 
-_TAG = re.compile(r"</?\s*[a-zA-Z][^<>\n]{0,200}>|[♪♫♬\0]|\x1b\[[\d;]*m")
+_TAG = re.compile(  # the <Enter> of a tutorial is none
+    r"(?i:</?\s*(?:[abcipsuv]|em|strong|font|span|div|lang|ruby|rt|su[bp])(?:[\s.][^<>\n]{0,200})?>)"
+    r"|[♪♫♬\0]|\x1b\[[\d;]*m"
+)
 _DASH = r"(?:[-‐–—]+(?!\d)|>>+)[ \t]*"  # another person begins to speak
 _NEW_SPEAKER = re.compile(rf"(?:^|(?<=[.!?…] ))[ \t]*{_DASH}", re.MULTILINE)
 _DESCRIPTION = re.compile(
     r"\[[^\[\]]{0,200}\](?:\(/[^()]{1,200}/\))?:?"
-    r"|\((?:laugh|chuckl|sigh|gasp|cough|groan|grunt|scoff|sob|scream|whisper|inaudible)[a-z ]*\)"
-    r"|\([A-ZÀ-Þ\s,'-]{4,200}\):?"
-    r"|(?:\A|(?<=[.!?…\])]))\s*\([^()]{0,200}\):?"  # within a sentence, brackets are spoken
+    r"|(?i:\((?:laugh|chuckl|sigh|gasp|cough|groan|grunt|scoff|sob|scream|whisper|inaudible)"
+    r"[a-z ]*\))"
+    # Within a sentence, other brackets are spoken: "markup (HTML)", "the U.S. (mostly)".
+    r"|(?!(?<=[a-z] )\(\w+\))\([A-ZÀ-Þ\s,'-]{4,200}\):?"
+    r"|(?:\A|(?<=[.!?…\])])(?<!\.\w\.))\s*\([^()]{0,200}\):?"
     r"|\A\s*\*[^*]{1,200}\*\s*\Z"
 )
 _NAME = re.compile(
@@ -70,10 +76,7 @@ def read_subtitles(text: str, origin: object) -> Document:
             " times to begin at zero, or split it."
         )
     left_out: list[str] = []
-    spoken = [
-        cue._replace(text=_spoken(cue.text, left_out))
-        for cue in (_without_rolling(cues) if _WORD_TIME.search(text) else cues)
-    ]
+    spoken = [cue._replace(text=_spoken(cue.text, left_out)) for cue in _without_rolling(cues)]
     if left_out:
         notify(
             "left out",
@@ -102,13 +105,16 @@ def _parse(text: str, origin: object) -> list[_Cue]:
     return [_Cue(event.start / 1000, event.end / 1000, event.plaintext) for event in events]
 
 
-def _without_rolling(cues: Iterable[_Cue]) -> Iterator[_Cue]:
-    """Automatic captions show the last line again, above each new one."""
-    shown = None
-    for cue in cues:
-        lines = [line for line in map(str.strip, _without(_TAG, cue.text).split("\n")) if line]
-        yield cue._replace(text="\n".join(lines[1:] if lines[:1] == [shown] else lines))
-        shown = lines[-1] if lines else None
+def _without_rolling(cues: list[_Cue]) -> list[_Cue]:
+    """Automatic captions show the last line again, above each new one. Other repeats are meant."""
+    shown = [re.findall(r"\S(?:.*\S)?", _without(_TAG, cue.text)) for cue in cues]  # their lines
+    new = [
+        lines[1:] if lines[:1] == above[-1:] else lines for above, lines in pairwise([[], *shown])
+    ]
+    rolled = [rest for rest, lines in zip(new, shown, strict=True) if rest != lines]
+    if 2 * len(rolled) < len(cues) or not any(rolled):
+        return cues
+    return [cue._replace(text="\n".join(lines)) for cue, lines in zip(cues, new, strict=True)]
 
 
 def _spoken(text: str, left_out: list[str]) -> str:
