@@ -77,24 +77,25 @@ def narrate(
 
 
 def _print_outline(result: "Narrated") -> None:
-    from voiceclone_cli.speech.book.narrator import roughly
+    from voiceclone_cli.speech.book.narrator import rounded_time
 
     stdout.print(f"{result.title}, by {result.author}" if result.author else result.title)
     for heading, parts in (("Chapter", result.chapters), ("Left out", result.left_out)):
         if parts:
             stdout.print()
             rows = [
-                (f"{p.number:3}  {p.title}", f"{p.word_count:,}", roughly(p.seconds)) for p in parts
+                (f"{p.number:3}  {p.title}", f"{p.word_count:,}", rounded_time(p.seconds))
+                for p in parts
             ]
             print_table((f"     {heading}", "Words", "Length"), rows)
     stdout.print(
-        f"\nAbout {roughly(result.seconds)} of audio, which takes roughly"
-        f" {roughly(result.seconds_to_make or 0)} to make. To choose parts, give --chapters."
+        f"\nAbout {rounded_time(result.seconds)} of audio, which takes roughly"
+        f" {rounded_time(result.seconds_to_make or 0)} to make. To choose parts, give --chapters."
     )
 
 
 def _print_outcome(result: "Narrated", is_checked: bool) -> None:
-    from voiceclone_cli.speech.book.narrator import roughly
+    from voiceclone_cli.speech.book.narrator import rounded_time
 
     if result.doubts:
         rows = [
@@ -106,7 +107,8 @@ def _print_outcome(result: "Narrated", is_checked: bool) -> None:
     if is_checked:
         stdout.print(f"Pieces redone: {result.retaken}. Places in doubt: {len(result.doubts)}.")
     stdout.print(
-        f"Wrote {result.output}: {roughly(result.seconds)}. Pieces made: {result.made:,}; reused:"
-        f" {result.reused:,}.\nThe pieces of your books take {result.cache_bytes / 1e6:,.1f} MB in"
-        f" {result.cache}. They make edits quick. To free the space, delete that folder."
+        f"Wrote {result.output}: {rounded_time(result.seconds)}. Pieces made: {result.made:,};"
+        f" reused: {result.reused:,}.\n"
+        f"The pieces of your books take {result.cache_bytes / 1e6:,.1f} MB in {result.cache}."
+        " They make edits quick. To free the space, delete that folder."
     )

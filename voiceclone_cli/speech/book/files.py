@@ -1,26 +1,18 @@
 """An audiobook's files: one M4B with chapters, or a folder with an MP3 for each."""
 
-import errno
 import io
-import mmap
 import re
+import shutil
 import struct
+import tempfile
 from collections.abc import Iterable
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import soundfile
-
-from voiceclone_cli.audio.io.encoding import (
-    FORMATS,
-    SYNTHETIC_TAG,
-    AacEncoder,
-    open_encoder,
-    resampled,
-)
-from voiceclone_cli.audio.io.reading import count_samples
+from voiceclone_cli.audio.io.encoding import FORMATS, SYNTHETIC_TAG, AacEncoder, resampled
+from voiceclone_cli.audio.io.writing import stream_audio
 from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.names import some_of
 from voiceclone_cli.base.output import replacing
@@ -77,9 +69,14 @@ def write_mp3s(folder: Path, book: Book, tracks: Iterable[Track], rate: int) -> 
     """Each appears as soon as its chapter is done."""
     cover = _cover(book)
     for chapter, chunks in tracks:
-        with replacing(folder / mp3_name(book, chapter), is_default_name=True) as scratch:
-            _encode_mp3(scratch, chunks, rate)
-            _prepend(_id3(book, chapter, cover), scratch)
+        with (
+            replacing(folder / mp3_name(book, chapter), is_default_name=True) as scratch,
+            tempfile.TemporaryDirectory() as private,
+        ):
+            stream_audio(untagged := Path(private, "audio.mp3"), chunks, rate, 16, synthetic=False)
+            with untagged.open("rb") as audio, scratch.open("wb") as file:
+                file.write(_id3(book, chapter, cover))
+                shutil.copyfileobj(audio, file)
     ours = {mp3_name(book, chapter) for chapter in book.chapters}
     if others := sorted(file.name for file in folder.glob("*.mp3") if file.name not in ours):
         notify("kept", f"{folder} has MP3s that are not this book's chapters: {some_of(others)}.")
@@ -90,19 +87,6 @@ def mp3_name(book: Book, chapter: Chapter) -> str:
     title = " ".join(_UNSAFE.sub(" ", chapter.title).split())[:_LONGEST_NAME]
     digits = max(len(str(len(book.chapters))), 2)
     return f"{chapter.number:0{digits}} {title}".rstrip(". ") + ".mp3"
-
-
-def _encode_mp3(path: Path, chunks: Iterable[Array], rate: int) -> None:
-    form, length = FORMATS[".mp3"], 0
-    try:
-        with open_encoder(path, form, form.rate_for(rate), synthetic=False) as encoder:
-            for chunk in resampled(chunks, rate, form.rate_for(rate)):
-                encoder.write(chunk)
-                length += len(chunk)
-        if count_samples(path) < length:  # libsndfile does not report a full disk as it closes
-            raise OSError(errno.EIO, "it was cut short")
-    except soundfile.LibsndfileError as error:
-        raise OSError(errno.EIO, error.error_string.rstrip(".")) from error
 
 
 def _id3(book: Book, chapter: Chapter, cover: _Cover | None) -> bytes:
@@ -116,15 +100,6 @@ def _id3(book: Book, chapter: Chapter, cover: _Cover | None) -> bytes:
         frames["APIC"] = b"\0image/jpeg\0\3\0" + cover.jpeg  # 3 is the front
     body = b"".join(struct.pack(">4sIH", n.encode(), len(x), 0) + x for n, x in frames.items())
     return b"ID3\3\0\0" + bytes(len(body) >> shift & 127 for shift in (21, 14, 7, 0)) + body
-
-
-def _prepend(head: bytes, path: Path) -> None:
-    """In place, since a chapter may last for hours."""
-    with path.open("ab") as longer:
-        longer.write(head)  # makes the room
-    with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
-        content.move(len(head), 0, len(content) - len(head))
-        content[: len(head)] = head
 
 
 def _cover(book: Book) -> _Cover | None:

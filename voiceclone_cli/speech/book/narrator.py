@@ -80,7 +80,7 @@ class Narrator:
                 busy_seconds += time.monotonic() - began
                 busy_words += words * min(new / len(utterances), 1)
             if 2 * new > len(utterances) and done < total and busy_words > 100:
-                left = roughly((total - done) * busy_seconds / busy_words)
+                left = rounded_time((total - done) * busy_seconds / busy_words)
                 notify("info", f"{stage} is done. About {left} to go.")
         if not self.spans:
             raise NothingToSpeakError
@@ -132,7 +132,7 @@ def word_count(document: Document) -> int:
     return sum(len(block.text.split()) for block in document)
 
 
-def roughly(seconds: float) -> str:
+def rounded_time(seconds: float) -> str:
     """Such as "2 h 05 min", "12 min" or "40 s"."""
     hours, minutes = divmod(round(seconds / 60), 60)
     if hours:
