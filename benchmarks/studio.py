@@ -1,6 +1,6 @@
 """The studio's waits, through its page in Chromium, with Kokoro.
 
-    python benchmarks/studio.py               about a minute
+    python benchmarks/studio.py               about two minutes
     python benchmarks/studio.py --enrollment  two whole fits: one by the page, one by the command
 
 It needs playwright, chromium on the PATH, and ../shared.

@@ -68,3 +68,8 @@ def test_the_token_reaches_the_browser_in_a_file(folder, config, tiny_kokoro, mo
         studio.open_in_browser()
         assert until(lambda: opened) == [(file := folder / "studio/open.html").as_uri()]
         assert studio.url in file.read_text()
+
+
+def test_the_page_does_not_wait_for_scipy():
+    code = "import sys, voiceclone_cli.studio.run; sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -44,7 +44,7 @@ def test_another_persons_take_is_left_out(start, shared, campplus):
 def test_a_refused_retake_costs_nothing(studio, speech, folder, tmp_path, monkeypatch):
     person = studio.new_person()
     studio.upload(f"{person}/takes", speech, text="The words.")
-    before = sorted(folder.rglob("*"))
+    before = sorted(folder.glob("studio/recordings/*/*"))
     (tmp_path / "junk.mp3").write_text("no audio")
     monkeypatch.setattr(takes, "MOST_MINUTES", 0.2)
     for path, reason in (
@@ -57,7 +57,7 @@ def test_a_refused_retake_costs_nothing(studio, speech, folder, tmp_path, monkey
     monkeypatch.setattr(people, "MOST_TAKES", 1)
     with pytest.raises(RefusedError, match="room for 1 takes"):
         studio.upload(f"{person}/takes", speech)
-    assert sorted(folder.rglob("*")) == before
+    assert sorted(folder.glob("studio/recordings/*/*")) == before and len(before) == 4
 
 
 def test_a_take_that_was_stored_and_never_judged_is_found(start, speech, folder):

@@ -1,6 +1,7 @@
 """The models behind the page. They are installed and loaded while it is already in use."""
 
 import threading
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -98,3 +99,4 @@ class Engine:
         finally:
             self.is_installing, self.download = False, None
         self.speakers.warm_up()
+        import_module("voiceclone_cli.enrollment.one_speaker")  # ahead of the first take

@@ -13,7 +13,6 @@ from voiceclone_cli.audio.io.writing import flac_bytes
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.output import rename, write_bytes
 from voiceclone_cli.enrollment.outputs import Outputs
-from voiceclone_cli.enrollment.recordings import text_beside
 from voiceclone_cli.enrollment.result import HeldOutScore
 from voiceclone_cli.enrollment.sources import is_audio, transcript_path
 from voiceclone_cli.studio.engine import Engine
@@ -200,6 +199,8 @@ class People:
         return judgement_of(take, self._engine.encoder(), self._limit)
 
     def _takes(self, folder: Path) -> list[dict[str, Any]]:
+        from voiceclone_cli.enrollment.recordings import text_beside  # imports SciPy
+
         with self._changing:
             takes = takes_in(folder)
             judgements = [*map(self._judgement, takes)]

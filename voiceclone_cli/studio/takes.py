@@ -2,6 +2,8 @@
 
 The last is its judgement, which is made again if it is missing. So a take is safe once its audio
 is in the folder, however it got there.
+
+What needs SciPy is imported late, since it would double the wait for the page.
 """
 
 from collections.abc import Sequence
@@ -14,11 +16,8 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import Events, Notice
-from voiceclone_cli.enrollment.one_speaker import one_speaker
-from voiceclone_cli.enrollment.recordings import Selection, clip_of
 from voiceclone_cli.enrollment.sources import is_audio, transcript_path, visible_in
 from voiceclone_cli.speaker.embedding import SpeakerEncoder
-from voiceclone_cli.speaker.grouping import Voiceprint, group_by_speaker, voiceprint
 from voiceclone_cli.studio.storage import Record, read_record, write_record
 
 MOST_MINUTES = 20
@@ -63,6 +62,8 @@ def judgement_of(take: Path, encoder: SpeakerEncoder, limit: float) -> Judgement
 
 def strangers(judgements: Sequence[Judgement], encoder: SpeakerEncoder) -> set[int]:
     """The indices of the takes that are not of the person who speaks most."""
+    from voiceclone_cli.speaker.grouping import Voiceprint, group_by_speaker
+
     voiced = [index for index, each in enumerate(judgements) if each.embedding]
     prints = [
         Voiceprint(np.array(each.embedding), each.octave, each.voiced_seconds)
@@ -74,6 +75,10 @@ def strangers(judgements: Sequence[Judgement], encoder: SpeakerEncoder) -> set[i
 
 
 def _judge(take: Path, encoder: SpeakerEncoder, limit: float) -> Judgement:
+    from voiceclone_cli.enrollment.one_speaker import one_speaker
+    from voiceclone_cli.enrollment.recordings import Selection, clip_of
+    from voiceclone_cli.speaker.grouping import voiceprint
+
     notices: list[Notice] = []
     with Events(on_notice=notices.append).listening():
         sound = read_audio(take)
