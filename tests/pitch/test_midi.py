@@ -37,8 +37,18 @@ def test_a_held_note_is_cut_where_the_tune_moves(tmp_path):
     assert targets(tmp_path, written([60, 62, 59], start=0), line) == [60, 62, 59]
 
 
-def test_notes_that_the_file_lacks_stay(tmp_path):
-    assert targets(tmp_path, written(TUNE[:6], length=0.7)) == [*TUNE[:6], None, None]
+@pytest.mark.parametrize("length", [0.7, 1, 1.2])
+def test_notes_that_the_file_lacks_stay(tmp_path, length):
+    notes = written(length=length)
+    assert targets(tmp_path, notes[:6]) == [*TUNE[:6], None, None]
+    assert targets(tmp_path, notes[:2] + notes[3:]) == [*TUNE[:2], None, *TUNE[3:]]
+
+
+def test_a_quick_run_in_another_key_is_not_matched_to_its_neighbours(tmp_path):
+    run = [60, 62, 64, 66, 68, 66, 64, 62, 60]
+    line = Line(np.pad(np.repeat(run, 20).astype(float), 100, constant_values=np.nan), 0.01)
+    higher = [note + 2 for note in run]
+    assert targets(tmp_path, written(higher, start=1.06, step=0.2), line) == higher
 
 
 @pytest.mark.parametrize(

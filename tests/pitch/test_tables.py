@@ -12,6 +12,7 @@ SAVED = {
     "clean": HEADER + "0,0.5,A3,35,Bb3\n0.5,1,C4,0,\n1,1.5,E4,-20,E4-15\n",
     "european": "\ufeffsep=;\r\nStart;End;Note;Target\r\n0;0,5;A3;A#3\r\n1;1,5;E4;63,85\r\n;;;",
     "titled": 'Verse,,\n\ntarget,start (s),end (s),lyric\n"b♭3",0,0.5,"la, la"\ne4−15,1,1.5,lo\n',
+    "lyrics first": "lyric;start;end;target\nla;0;0,5;Bb3\nlo;1;1,5;63,85\n",
     "sorted, with tabs": "start\tend\ttarget\n1\t1.5\t63.85\n0.5\t1\t-\n0\t0.5\t 58 \n",
 }
 
@@ -43,6 +44,9 @@ def test_a_spreadsheet_s_table_reads_as_a_clean_one(tmp_path, form):
         (HEADER + "0,0.5,A3,35,440\n", "'440' is not a note"),
         (HEADER + "0.5,0,A3,35,C4\n", "start the earlier"),
         (HEADER + "1.6,9,A3,35,C4\n", "nothing is sung from 1.6"),
+        (HEADER + "0,0.5,A3,35,,C4\n", "line 2: 'c4' is in no column"),
+        (HEADER + "0,0.5,A3,35,63,85\n", "'85' is in no column"),
+        ("start (ms),end (ms),target\n0,500,C4\n", "ends at 500, and the take at 2.0 s"),
         (HEADER + "0,0.5,,,C4\n0.2,1,,,D4\n", "lines 2 and 3 overlap"),
     ],
 )

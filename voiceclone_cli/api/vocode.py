@@ -148,9 +148,9 @@ def _made(options: VocodeOptions, chosen: Chosen) -> _Audio:
         return _synthesized(vocoder, model.name, options)
 
     made = retouch(vocoder, options, from_waveform=options.model is None and model.path is None)
-    methods = [WAVEFORM] * (made.uses_waveform or not made.uses_vocoder) + [
-        model.name
-    ] * made.uses_vocoder
+    methods = [model.name] if made.uses_vocoder else []
+    if made.uses_waveform or not methods:
+        methods.insert(0, WAVEFORM)
     contour = options.stretch * vocoder.mel_format.times(len(made.before)), made.before, made.after
     length, channels = made.shape
     pieces = made.pieces if channels > 1 else map(np.ravel, made.pieces)

@@ -18,6 +18,8 @@ from voiceclone_cli.pitch.segmentation import SHORTEST_NOTE
 MAX_BYTES = 2**20  # an hour of one voice is 0.1 MB
 DRUM_CHANNEL = 9
 TIMING_SLACK = 0.12  # seconds by which a singer may be early or late
+SAME_PITCH_SEMITONES = 0.75
+LEAST_SHARED = 0.4  # of the shorter of a sung note and a written one, if their pitches differ
 LEAST_OVERLAP = 0.5  # of the singing with the file's notes, and of its notes with the singing
 NEAR_SEMITONES = 1.5
 LEAST_NEAR, FEWEST_NOTES_TO_JUDGE = 0.45, 6  # the share of the singing that is near the tune
@@ -68,15 +70,16 @@ def _ended_by(note: Note, following: Note, path: Path) -> Note:
 def follow_midi(path: Path, line: Line) -> list[Note]:
     """The notes of `line`, each with the file's note at that time, if any, as its target."""
     tune = read_tune(path)
-    octaves = round(_check_fit(tune, line, path) / 12)
-    if octaves:
+    transposition = _check_fit(tune, line, path)
+    if octaves := round(transposition / 12):
         notify(
             "info",
             f"{path} is written {abs(octaves)} octave(s) {'above' if octaves > 0 else 'below'} the"
             " take, and is followed in the singer's octave.",
             give("shift", 12 * octaves, to="go to the written one"),
         )
-    written = np.array([note[:3] for note in tune]) - [0, 0, 12 * octaves]  # start, end, pitch
+    # [notes, 3]: the start, the end, and the pitch in the key in which the take was sung
+    written = np.array([note[:3] for note in tune]) - [0, 0, transposition]
 
     # Where one sung note spans several written ones, it is cut at those that nothing else sings.
     sung = line.notes()
@@ -84,7 +87,7 @@ def follow_midi(path: Path, line: Line) -> list[Note]:
     notes = [part for note in sung for part in _cut(note, unsung, line)]
     matches = (_match(note, written) for note in notes)
     return [
-        note._replace(target=None if index is None else float(written[index, 2]))
+        note._replace(target=None if index is None else tune[index].pitch - 12 * octaves)
         for note, index in zip(notes, matches, strict=True)
     ]
 
@@ -94,9 +97,14 @@ def _overlaps(note: Note, written: Array) -> Array:
 
 
 def _match(note: Note, written: Array) -> int | None:
-    """The index of the written note that overlaps `note` most. One near in pitch is favoured."""
-    overlaps = _overlaps(note, written) + TIMING_SLACK
-    scores = overlaps * np.where(np.abs(written[:, 2] - note.pitch) < 0.75, 2, 1)
+    """The index of the written note that overlaps `note` most. One of its pitch is favoured.
+
+    One of another pitch must do more than touch it, or a note that the file lacks would move.
+    """
+    overlaps = _overlaps(note, written)
+    is_same = np.abs(written[:, 2] - note.pitch) < SAME_PITCH_SEMITONES
+    shorter = np.minimum(written[:, 1] - written[:, 0], note.end - note.start)
+    scores = (overlaps + TIMING_SLACK) * np.where(is_same, 2, overlaps > LEAST_SHARED * shorter)
     return int(scores.argmax()) if scores.max() > 0 else None
 
 
@@ -111,14 +119,14 @@ def _cut(note: Note, unsung: Array, line: Line) -> list[Note]:
 
 def _check_fit(tune: list[Note], line: Line, path: Path) -> float:
     """Refuse a tune that is not the take's. Returns how many semitones higher it is written."""
-    voiced, seconds = np.isfinite(line.pitch), line.start + len(line.pitch) * line.step
+    voiced = np.isfinite(line.pitch)
     advice = "Export it from the start of the take, at the take's tempo."
     if not voiced.any():
         raise InputError(f"Nothing is sung in the take, so it cannot follow {path}.")
-    if tune[-1].start > seconds + 1:
+    if tune[-1].start > line.end + 1:
         raise InputError(
             f"{path} does not fit the take: it lasts {tune[-1].end:.1f} s, and the take"
-            f" {seconds:.1f} s. {advice}"
+            f" {line.end:.1f} s. {advice}"
         )
     written = np.full(len(voiced), np.nan)
     for note in tune:
@@ -158,6 +166,6 @@ def _best_lag(sung: Array, written: Array) -> int:
     match = np.abs(np.fft.ifft(spectra[0] * spectra[1].conj()))
     best = int(match.argmax())
     is_close = match[best] > 0.8 * min(np.isfinite(sung).sum(), np.isfinite(written).sum())
-    return (
-        (best + len(sung)) % size - len(sung) if is_close and match[best] > 1.15 * match[0] else 0
-    )
+    if not is_close or match[best] <= 1.15 * match[0]:
+        return 0
+    return best if best < len(sung) else best - size  # the second half holds the negative lags

@@ -32,6 +32,10 @@ class Line:
     step: float  # seconds from one frame to the next
     start: float = 0  # the time at which the first frame begins
 
+    @property
+    def end(self) -> float:
+        return self.start + len(self.pitch) * self.step
+
     @cached_property
     def held(self) -> Array:
         """[frames]: the pitch that is being held, and NaN in rests and glides."""

@@ -50,9 +50,8 @@ class Grains(NamedTuple):
         grains = (frames - means) * window[..., None]
 
         # Rounding a mark to a whole sample would add jitter, so the fraction is a turn of phase.
-        angles = (source % 1 - target % 1).astype(np.float32) * fft.rfftfreq(
-            size, 0.5 / np.pi
-        ).astype(np.float32)
+        radians = fft.rfftfreq(size, 0.5 / np.pi).astype(np.float32)  # a sample, in each bin
+        angles = (source % 1 - target % 1).astype(np.float32) * radians
         delay = (np.cos(angles) + 1j * np.sin(angles))[..., None]
         grains = fft.irfft(fft.rfft(grains, axis=1) * delay, size, axis=1)
 
@@ -89,9 +88,8 @@ def plan_grains(sound: Sound, times: Array, f0: Array, moves: Array, changed: Ar
     positions = np.interp(np.arange(round(phase[-1]) + 1), phase, np.arange(len(marks)))
     nearest = np.rint(positions).astype(int)
     ratios = 2 ** (semitones / 12)
-    widths = np.pad(
-        periods * np.clip(WIDEST_GRAIN / ratios, 0, np.maximum(ratios**-WIDENING, 1)), 1, "edge"
-    )
+    widths = periods * np.minimum(np.maximum(ratios**-WIDENING, 1), WIDEST_GRAIN / ratios)
+    widths = np.pad(widths, 1, "edge")
     targets = np.interp(positions, np.arange(len(marks)), marks)
     return Grains(targets, marks[nearest], widths[nearest], widths[nearest + 1])
 
@@ -116,9 +114,8 @@ def pitch_marks(sound: Sound, times: Array, f0: Array) -> Array:
         ticks = slice(margin + first, margin + stop)
         samples = sound.samples[first * _TICK : stop * _TICK]
         power = np.convolve(samples, _HIGH_PASS)[: len(samples)].reshape(-1, _TICK) ** 2
-        angles = (
-            2 * np.pi * (phase[ticks, None] % 1 + hertz[ticks, None] * within).astype(np.float32)
-        )
+        cycles = phase[ticks, None] % 1 + hertz[ticks, None] * within
+        angles = 2 * np.pi * cycles.astype(np.float32)
         swell[ticks] = np.vecdot(power, np.cos(angles)) - 1j * np.vecdot(power, np.sin(angles))
 
     spread(measure, range(0, count, _BLOCK_TICKS))
@@ -126,8 +123,6 @@ def pitch_marks(sound: Sound, times: Array, f0: Array) -> Array:
     sigma = MARK_SMOOTHING / tick
     swell = gaussian_filter1d(swell * (np.interp(clock, times, f0 > 0) > 0.5), sigma, truncate=3)
     # Where the swell is faint its phase can flip, so the phase is smoothed too.
-    lead = gaussian_filter1d(np.unwrap(np.angle(swell).astype(float)), sigma, truncate=3) / (
-        2 * np.pi
-    )
-    phase += lead - MARK_DELAY
+    lead = gaussian_filter1d(np.unwrap(np.angle(swell).astype(float)), sigma, truncate=3)
+    phase += lead / (2 * np.pi) - MARK_DELAY
     return np.interp(np.arange(np.ceil(phase[0]), phase[-1]), phase, clock)

@@ -16,6 +16,7 @@ from voiceclone_cli.base.remedies import run_command
 from voiceclone_cli.pitch.notes import Line, Note
 
 MAX_BYTES = 4 * 2**20  # an hour of notes is 0.3 MB
+_SLACK_SECONDS = 1
 _NEEDED = {"start", "end", "target"}
 _ANALYZE = run_command("analyze TAKE --notes", to="write this take's notes")
 
@@ -60,9 +61,13 @@ def read_notes(path: Path, line: Line) -> list[Note]:
         raise InputError(f"{path} has no columns headed start, end and target.", _ANALYZE)
     names, notes = _names(header), []
     for row in rows:
-        cells = dict(zip(names, row.cells, strict=False))
-        is_data = row.line > header.line and _names(row) != names
-        if is_data and (note := _read_row(cells, line, f"{path}, line {row.line}")):
+        if row.line <= header.line or _names(row) == names:
+            continue
+        place, cells = f"{path}, line {row.line}", dict(zip(names, row.cells, strict=False))
+        for cell in row.cells[max(index for index, name in enumerate(names) if name) + 1 :]:
+            if cell.isdigit() or note_number(cell):  # a delimiter too many, or a decimal comma
+                raise InputError(f"{place}: '{cell[:40]}' is in no column. Put it under target.")
+        if note := _read_row(cells, line, place):
             notes.append((note, row.line))
     notes.sort()
     for (earlier, one), (later, other) in pairwise(notes):
@@ -93,6 +98,10 @@ def _read_row(cells: dict[str, str], line: Line, place: str) -> Note | None:
         raise InputError(f"{place}: start and end must be seconds, and start the earlier.")
     if not (note := line.note(start, end)):
         raise InputError(f"{place}: nothing is sung from {start:g} to {end:g} s.", _ANALYZE)
+    if end > line.end + _SLACK_SECONDS:
+        raise InputError(
+            f"{place}: the note ends at {end:g}, and the take at {line.end:.1f} s. Give seconds."
+        )
     if (named := note_number(cells.get("note", ""))) and abs(named - note.pitch) > 1.5:
         notify(
             "poor input",

@@ -57,10 +57,8 @@ class MelVocoder(ABC):
         start = segments[0].start / form.sample_rate
         joined, key = retuned(np.concatenate(tracks), form.step, start, options)
 
-        edited = []
-        for part, f0 in zip(
-            segments, np.split(joined, np.cumsum([*map(len, tracks)])), strict=False
-        ):
+        edited, ends = [], np.cumsum([len(track) for track in tracks])
+        for part, f0 in zip(segments, np.split(joined, ends[:-1]), strict=True):
             check_stretch(part.start / form.sample_rate + len(part.features) * form.step, options)
             frames = max(round(options.stretch * len(part.features)), 1)
             part = replace(part, f0=f0[:-1], original_f0=part.f0, key=key)

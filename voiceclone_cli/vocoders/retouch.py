@@ -119,10 +119,8 @@ def _aligned(given: Array, own: Array) -> Array:
     followed = own * np.interp(np.arange(len(own)), both, given[both] / own[both])
     if given.all():
         return followed
-    aligned, is_border = (
-        given.copy(),
-        widened(voiced, VOICING_SLACK) & widened(~voiced, VOICING_SLACK),
-    )
+    aligned = given.copy()
+    is_border = widened(voiced, VOICING_SLACK) & widened(~voiced, VOICING_SLACK)
     for run in runs((given > 0) != voiced):
         if is_border[run].all():
             aligned[run] = followed[run]

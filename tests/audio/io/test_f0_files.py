@@ -175,3 +175,50 @@ def test_the_take_keeps_its_own_pitch_outside_the_table(tmp_path):
     np.testing.assert_allclose(from_text(tmp_path, text, 860, own), np.where(inside, 300, own))
     with pytest.raises(InputError, match=r"covers only 4\.00 to 6\.00 s"):
         from_text(tmp_path, text, 860)
+
+
+def test_midi_numbers_in_an_array_or_under_f0_are_not_taken_for_hertz(tmp_path):
+    np.save(array := tmp_path / "f0.npy", np.full(4, 69))
+    for own, expected in ((np.full(4, 415.0), 440), (np.full(4, 66.0), 69)):
+        assert read_f0(array, 4, OPENVPI, own) == pytest.approx([expected] * 4)
+        assert from_text(tmp_path, "time,f0\n0,69\n0.05,69", own=own) == pytest.approx(
+            [expected] * 4
+        )
+
+
+@pytest.mark.parametrize("text", ["time,f0_hz\n0,55\n", "time,f0,note,cents\n0,55,A1,0\n"])
+def test_a_bass_s_table_that_shows_its_unit_is_in_hertz(tmp_path, text):
+    assert from_text(tmp_path, text) == pytest.approx([55] * 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("time,f0,duration_ms\n0,220,500\n2,220,500", 2),
+        ("time (s) f0 (hz) length (ms)\n0 220 500\n2 220 500", 2),
+        ("time (ms) f0 (hz)\n0 220\n2 220", 0.002),
+        ('"time_ms" "f0"\n"1" 0 220\n"2" 2 220', 0.002),
+        ("t,f0\nms,Hz\n0,220\n2,220", 0.002),
+    ],
+)
+def test_only_the_time_column_s_name_gives_its_unit(text, last):
+    assert parse_f0_table(text, "f0.csv").seconds[-1] == last
+
+
+@pytest.mark.parametrize(
+    ("gap", "hertz", "is_glide"), [(3, 300, False), (0.6, 300, True), (0.6, 0, False)]
+)
+def test_a_gap_in_a_dense_table_is_the_take_s_own_or_a_short_glide(tmp_path, gap, hertz, is_glide):
+    times = OPENVPI.times(860)
+    own = np.where(np.arange(860) % 25 < 20, 200 + times, 0)
+    inside = (times > 3) & (times < 3 + gap)
+    text = "".join(f"{time},{hertz}\n" for time in times[~inside])
+    expected = np.where(inside, hertz * (own > 0) if is_glide else own, hertz)
+    np.testing.assert_allclose(from_text(tmp_path, text, 860, own), expected)
+
+
+def test_a_rest_with_no_rows_leaves_no_blip_of_the_old_pitch(tmp_path):
+    times, own, has_row = OPENVPI.times(400), np.full(400, 200.0), np.ones(400, bool)
+    own[102:298], has_row[100:300] = 0, False
+    text = "".join(f"{time},300\n" for time in times[has_row])
+    np.testing.assert_allclose(from_text(tmp_path, text, 400, own), 1.5 * own)

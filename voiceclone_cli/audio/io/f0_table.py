@@ -12,12 +12,15 @@ from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.types import Array
 
 _TIME = re.compile(r"time|^t\b|^sec")
-_HERTZ = re.compile(r"hz|hertz|^(?!.*(midi|note)).*(f0|freq)")
+_HERTZ = re.compile(r"hz|hertz")
+_LIKELY_HERTZ = re.compile(r"hz|hertz|^(?!.*(midi|note)).*(f0|freq)")
 _MIDI = re.compile(r"midi|^note")
 _FREQUENCY = re.compile(r"f0|freq|pitch|hz|hertz|midi")
 _NOTE, _CENTS = re.compile(r"^note"), re.compile(r"^cents")
 _MILLISECONDS = re.compile(r"(\b|_)(ms|msec|milli)")
+_TIME_IN_WORDS = re.compile(r"(time\S*|\bt(_\S*)?)( in)?( \W?m\S*)?(?= |$)")  # as "time (ms)"
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
+_SAME_NOTE_SEMITONES = 0.6
 
 
 class F0Table(NamedTuple):
@@ -42,14 +45,26 @@ def parse_f0_table(text: str, label: str) -> F0Table:
             f"{label}, line {rows[rising.argmin()].line}: column {time + 1} should be a time"
             " later than the one above. Give 'time,frequency' rows in order, or one column of Hz."
         )
-    per_second = 1000 if _MILLISECONDS.search(" ".join(header)) else 1
+    per_second = 1000 if _MILLISECONDS.search(_time_name(header, rows, time)) else 1
     return F0Table(hertz, seconds / per_second, has_unit)
+
+
+def _names(header: list[str], rows: list[Row]) -> list[str]:
+    """A name for each column, or none if the header's cells do not line up with them."""
+    return header if len(header) == len(rows[0].cells) else []
+
+
+def _time_name(header: list[str], rows: list[Row], column: int) -> str:
+    if names := _names(header, rows):
+        return names[column]
+    match = _TIME_IN_WORDS.search(" ".join(header))
+    return match[0] if match else ""
 
 
 def _columns(header: list[str], rows: list[Row], label: str) -> tuple[int | None, int]:
     """The indices of the time and frequency columns. Without a header, time comes first."""
-    names = header if len(header) == len(rows[0].cells) else []
-    time, frequency = _named(_TIME, names), _named(_HERTZ, names)
+    names = _names(header, rows)
+    time, frequency = _named(_TIME, names), _named(_LIKELY_HERTZ, names)
     if frequency is None:
         frequency = _named(_FREQUENCY, names)
     if time is not None and frequency is not None and frequency != time:
@@ -77,13 +92,13 @@ def _named(pattern: re.Pattern[str], names: list[str]) -> int | None:
 
 def _pitches(header: list[str], rows: list[Row], column: int, label: str) -> tuple[Array, bool]:
     """That column in Hz, and whether its unit is known. A cell may hold a note's name."""
-    names = header if len(header) == len(rows[0].cells) else []
+    names = _names(header, rows)
     name = names[column] if column < len(names) else ""
     typed = _typed_notes(rows, column)
     numbers = np.array(
         [0 if hertz else _cell(row, column, label) for row, hertz in zip(rows, typed, strict=True)]
     )
-    is_hertz = bool(_HERTZ.search(name))
+    is_hertz = bool(_LIKELY_HERTZ.search(name))
     are_notes = not is_hertz and bool(_MIDI.search(name))
     if are_notes and not (numbers > HIGHEST_MIDI).any():
         numbers = to_hertz(numbers)
@@ -95,9 +110,13 @@ def _pitches(header: list[str], rows: list[Row], column: int, label: str) -> tup
         bend = 2 ** (np.nan_to_num(offsets).clip(-2400, 2400) / 1200)
     if are_notes:
         hertz *= bend
+    has_unit = bool(_HERTZ.search(name) or are_notes or typed.any())
     if is_hertz and (note := _named(_NOTE, names)) is not None:
-        _warn_of_other_notes(rows, hertz, bend * _typed_notes(rows, note), label)
-    return hertz, is_hertz or are_notes or bool(typed.any())
+        named = bend * _typed_notes(rows, note)
+        distances = np.abs(to_semitones(hertz) - to_semitones(named))
+        _warn_of_other_notes(rows, distances > _SAME_NOTE_SEMITONES, label)
+        has_unit |= bool((distances <= _SAME_NOTE_SEMITONES).any())  # the names show it is Hz
+    return hertz, has_unit
 
 
 def _typed_notes(rows: list[Row], column: int) -> Array:
@@ -105,8 +124,8 @@ def _typed_notes(rows: list[Row], column: int) -> Array:
     return to_hertz(np.array([note_number(_text(row, column)) or 0 for row in rows]))
 
 
-def _warn_of_other_notes(rows: list[Row], hertz: Array, named: Array, label: str) -> None:
-    if (differs := np.abs(to_semitones(hertz) - to_semitones(named)) > 0.6).any():
+def _warn_of_other_notes(rows: list[Row], differs: Array, label: str) -> None:
+    if differs.any():
         notify(
             "left out",
             f"{label}, line {rows[differs.argmax()].line}: the f0 is not the note beside it, and"

@@ -55,6 +55,7 @@ def _check_count(count: int, label: str) -> None:
 def _delimiter(lines: list[str]) -> str:
     """The delimiter of most numeric lines. A comma may be a decimal mark, so it is tried last."""
     numeric = [line.strip(" ") for line in lines if re.match(r"[\s\"',;|]*[-+.]?\d", line)]
+    numeric = numeric or lines  # the first column may be of notes or lyrics
     patterns = {";": ";", "\t": "\t", "|": r"\|", " ": r"\d +[-\d]", ",": ","}
     votes = Counter(
         next((mark for mark, pattern in patterns.items() if re.search(pattern, line)), " ")
