@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import cast
 
 import soundfile
 
@@ -19,7 +18,6 @@ from voiceclone_cli.base.output import rename
 from voiceclone_cli.parallel.threads import spread
 from voiceclone_cli.speech.plan import Utterance
 from voiceclone_cli.speech.voices import Speaker
-from voiceclone_cli.tts.trainable import VoiceModel
 
 FORMAT = 1  # 16-bit FLAC with no silence at its ends. Raise it if a chunk comes to sound different.
 _KIND = "narration"
@@ -107,6 +105,4 @@ class Pieces:
 
 
 def _identity(speaker: Speaker) -> str:
-    model = cast(VoiceModel, speaker.model)
-    weights = content_digest(model.files)
-    return f"{weights} {model.playback} {speaker.voice.digest}"
+    return f"{content_digest(speaker.model.files)} {speaker.model.playback} {speaker.voice.digest}"
