@@ -247,6 +247,21 @@ def test_text_is_spoken_corrected_downloaded_and_kept_on_the_board(user, folder)
     user.sees("Family", 0)
 
 
+def test_a_take_that_fails_to_save_after_its_screen_is_left_is_offered_again(user, folder):
+    user.type("Name of the voice", "Ann")
+    user.press("Begin")
+    user.page.route("**/takes?*", lambda route: route.abort(), times=1)
+    user.press("Record")
+    user.page.get_by_role("meter").wait_for()
+    user.page.wait_for_timeout(3000)
+    user.press("Books", "link")
+    user.sees("The recording is not saved")
+    with user.page.expect_response("**/takes?*"):
+        user.press("Save it again")
+    user.sees("The recording is not saved", 0)
+    assert len(list(folder.glob("studio/recordings/*/*.wav"))) == 1
+
+
 def test_a_book_is_narrated_from_the_chosen_chapters(user, tmp_path):
     av = pytest.importorskip("av")
     chapters = (

@@ -77,6 +77,24 @@ def test_a_removed_take_keeps_its_name_and_its_words(studio, speech):
     assert listed == [("memo", "First."), ("memo 2", "Second.")]
 
 
+def test_a_take_that_is_named_like_a_preview_is_listed(studio, speech):
+    person = studio.new_person()
+    added = studio.upload(f"{person}/takes", speech, name="memo.preview.wav")
+    assert [take["id"] for take in studio.get(person)["takes"]] == [added["id"]]
+
+
+def test_no_voice_is_restored_to_where_a_fit_will_write(studio, speech, voice_file):
+    studio.upload("/api/voices", voice_file)
+    deleted = studio.delete("/api/voices/Ann")["deleted"]
+    person = studio.new_person("Ann")
+    studio.upload(f"{person}/takes", speech)
+    studio.post(f"{person}/job", consent=True)
+    studio.post(f"{person.replace('people', 'jobs')}/cancel")
+    with pytest.raises(RefusedError, match="being made under that name"):
+        studio.post(f"/api/deleted/{deleted}")
+    assert deleted in [entry["id"] for entry in studio.get("/api/deleted")]
+
+
 def test_a_fit_needs_consent_and_speech(studio, speech):
     person = studio.new_person()
     with pytest.raises(RefusedError, match="seconds of speech are needed"):

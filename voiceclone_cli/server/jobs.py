@@ -83,9 +83,6 @@ class Jobs:
         """The oldest first. They change as the work goes on."""
         return list(self._jobs.values())
 
-    def get(self, job_id: str) -> Job | None:
-        return self._jobs.get(job_id)
-
     def start(self, command: Command, title: str, **arguments: object) -> Job:
         """Queue `command(**arguments)`. Paths should be absolute, to hold after a restart."""
         job = Job(

@@ -22,6 +22,7 @@ from voiceclone_cli.studio.storage import (
     write_record,
 )
 from voiceclone_cli.studio.trash import Trash
+from voiceclone_cli.studio.voices import own_file
 from voiceclone_cli.studio.work import Work
 
 MOST_BOOKS = 100
@@ -80,7 +81,7 @@ class Books:
         if not body.chapters:
             raise InputError("No chapter is chosen. Tick at least one.")
         options, file = self._engine.options, voice.file
-        is_in_pack = file and voice.name not in (file.stem, file.name)
+        is_in_pack = file and not own_file(voice)
         with self._starting:
             self.end(id)
             self._work.jobs.start(
@@ -90,6 +91,7 @@ class Books:
                 output=_output(folder, book),
                 chapters=",".join(map(str, sorted(set(body.chapters)))),
                 voice=voice.name if is_in_pack else file or voice.name,
+                voices=options.folder,  # so that a mark in the book cannot name a path
                 presets=file if is_in_pack else options.presets,
                 model=options.model,
                 speed=None if body.speed == 1 else body.speed,

@@ -14,7 +14,7 @@ from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.output import rename, write_bytes
 from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.result import HeldOutScore
-from voiceclone_cli.enrollment.sources import is_audio, transcript_path
+from voiceclone_cli.enrollment.sources import PREVIEW_SUFFIX, is_audio, transcript_path
 from voiceclone_cli.studio.engine import Engine
 from voiceclone_cli.studio.prompts import prompts
 from voiceclone_cli.studio.storage import (
@@ -124,7 +124,9 @@ class People:
             self._refuse_during_a_fit(id)
             replaced = query.replaces and self._take(folder, query.replaces)
             check_room(len(takes_in(folder)) - bool(replaced), MOST_TAKES, "takes")
-            taken = (path.stem for path in (*folder.iterdir(), *self._trash.from_folder(folder)))
+            taken = [path.stem for path in (*folder.iterdir(), *self._trash.from_folder(folder))]
+            if upload.name.endswith(PREVIEW_SUFFIX):  # which would hide it from `takes_in`
+                taken.append(upload.stem)
             take = folder / (free_name(upload.stem, taken) + upload.suffix)
             if query.text:
                 write_bytes(transcript_path(take), f"{query.text}\n".encode())
@@ -166,13 +168,13 @@ class People:
             person.consent = Consent(CONSENT, time.time())
             write_record(folder / _RECORD, person)
             self.end_fit(id)
-            is_usual = self._engine.settings.say.lang.startswith(person.lang)
+            is_default_lang = self._engine.settings.say.lang.startswith(person.lang)
             self._work.jobs.start(
                 "enroll",
                 id,
                 recordings=[folder / take["id"] for take in takes],
                 output=self._voices.free_path(person.name, suffix),
-                lang=None if is_usual else person.lang,  # None also finds the accent
+                lang=None if is_default_lang else person.lang,  # None also finds the accent
                 **models,
             )
 

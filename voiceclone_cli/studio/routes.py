@@ -25,8 +25,10 @@ RECORDING_MEGABYTES, VOICE_MEGABYTES, BOOK_MEGABYTES = 250, 8, 250
 
 def routes(home: Path, engine: Engine, jobs: Jobs, lexicon: Path) -> list[Route]:
     """`home` is the studio's own folder, among the voices."""
-    words, trash = Wording(home.parent), Trash(home / "deleted", home.parent)
-    work, voices = Work(jobs, words), VoiceFiles(engine, jobs, trash)
+    words = Wording(home.parent)
+    work = Work(jobs, words)
+    trash = Trash(home / "deleted", home.parent, work)
+    voices = VoiceFiles(engine, work, trash)
     people = People(home / "recordings", engine, voices, work, trash)
     phrases = Phrases(home / "phrases", engine, trash)
     books = Books(home / "books", engine, work, trash)

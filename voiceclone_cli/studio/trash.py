@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.names import folded
 from voiceclone_cli.base.output import rename
 from voiceclone_cli.studio.storage import (
     Record,
@@ -15,6 +16,7 @@ from voiceclone_cli.studio.storage import (
     records_in,
     write_record,
 )
+from voiceclone_cli.studio.work import Work
 
 _RECORD = "deleted.json"
 
@@ -25,8 +27,8 @@ class Deleted(Record):
 
 
 class Trash:
-    def __init__(self, folder: Path, voices: Path) -> None:
-        self._folder, self._voices = folder, voices
+    def __init__(self, folder: Path, voices: Path, work: Work) -> None:
+        self._folder, self._voices, self._work = folder, voices, work
 
     def listing(self) -> list[dict[str, object]]:
         entries = reversed(records_in(self._folder, _RECORD, Deleted).items())
@@ -54,6 +56,14 @@ class Trash:
             raise InputError("The recordings that this belongs to are deleted. Restore them first.")
         if any(os.path.lexists(place / file.name) for file in files):
             raise InputError("Something else has that name now. Rename it, and then try again.")
+        in_use = {folded(str(file)) for file in self._work.files_in_use()}
+        if any(
+            folded(str(place / file.name)) in in_use for file in files
+        ):  # a fit would replace it
+            raise InputError(
+                "A voice is being made under that name. Discard it, or finish and rename it, and"
+                " then try again."
+            )
         for file in files:
             rename(file, place / file.name)
         shutil.rmtree(entry)

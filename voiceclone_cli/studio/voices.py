@@ -13,11 +13,11 @@ from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.names import folded
 from voiceclone_cli.base.output import rename
 from voiceclone_cli.enrollment.outputs import Outputs
-from voiceclone_cli.server.jobs import Jobs
 from voiceclone_cli.speech.library import Listed
 from voiceclone_cli.studio.engine import Engine
 from voiceclone_cli.studio.storage import check_room, free_name, typed_name
 from voiceclone_cli.studio.trash import Trash
+from voiceclone_cli.studio.work import Work
 from voiceclone_cli.text.language import language_name, language_tag
 from voiceclone_cli.tts.family import families
 from voiceclone_cli.tts.voice_files import family_of, read_voice, voice_files_in, write_voice
@@ -39,8 +39,8 @@ class NewName(msgspec.Struct):
 
 
 class VoiceFiles:
-    def __init__(self, engine: Engine, jobs: Jobs, trash: Trash) -> None:
-        self._engine, self._jobs, self._trash = engine, jobs, trash
+    def __init__(self, engine: Engine, work: Work, trash: Trash) -> None:
+        self._engine, self._work, self._trash = engine, work, trash
         self._folder = engine.options.folder
         self._changing = threading.Lock()
 
@@ -50,7 +50,7 @@ class VoiceFiles:
                 "name": name,
                 "language": language_name(language_tag(entry.language).partition("-")[0]),
                 "finished": entry.finished,
-                "own": _own_file(entry) is not None,
+                "own": own_file(entry) is not None,
             }
             for name, entry in self._engine.voices().items()
         ]
@@ -111,31 +111,26 @@ class VoiceFiles:
         return {"model": self._engine.options.model, "config": self._engine.settings}
 
     def _file(self, name: str) -> Path:
-        if file := _own_file(self._engine.voice(name)):
+        if file := own_file(self._engine.voice(name)):
             return file
         raise InputError(f"{name} is a ready-made voice, so it has no file of its own.")
 
     def _files_to_change(self, name: str) -> list[Path]:
         file = self._file(name)
-        if file in self._awaited():
+        if file in self._work.files_in_use():
             raise InputError(f"{name} is in use by unfinished work. Finish or discard that first.")
         family, outputs = family_of(file), Outputs(file)
         beside = [*(family.companions(file) if family else ()), outputs.preview, outputs.checkpoint]
         return [file, *filter(os.path.lexists, beside)]
 
-    def _awaited(self) -> list[Path]:
-        """The files that unfinished jobs will write, or speak with."""
-        jobs = (job for job in self._jobs.all() if job.state != "done")
-        return [Path(job.arguments.get("voice") or job.arguments["output"]) for job in jobs]
-
     def _names_in_use(self) -> set[str]:
         """Also of what only begins like a voice's files, such as a preview that was left."""
-        files = [*self._folder.iterdir(), *self._awaited()]
+        files = [*self._folder.iterdir(), *self._work.files_in_use()]
         stems = {file.name[:i] for file in files for i, c in enumerate(file.name) if c == "."}
         return stems | self._engine.voices().keys()
 
 
-def _own_file(entry: Listed) -> Path | None:
+def own_file(entry: Listed) -> Path | None:
     """None for a preset, and for a voice in a pack."""
     file = entry.file
     return file if file and entry.name in (file.stem, file.name) else None

@@ -1,5 +1,7 @@
 """Fits and narrations, as the page follows them. A job's title is the id of what it works on."""
 
+from pathlib import Path
+
 from voiceclone_cli.server.jobs import Job, Jobs
 from voiceclone_cli.studio.storage import MissingError
 from voiceclone_cli.studio.wording import Wording
@@ -11,6 +13,11 @@ class Work:
 
     def on(self, id: str) -> Job | None:
         return next((job for job in self.jobs.all() if job.title == id), None)
+
+    def files_in_use(self) -> list[Path]:
+        """The voices that unfinished jobs will write, or speak with."""
+        jobs = (job for job in self.jobs.all() if job.state != "done")
+        return [Path(job.arguments.get("voice") or job.arguments["output"]) for job in jobs]
 
     def view(self, id: str) -> dict[str, object] | None:
         if not (job := self.on(id)):

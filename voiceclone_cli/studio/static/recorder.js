@@ -1,7 +1,7 @@
 // Recording from the microphone, as a WAV file.
 
 import { stopPlaying } from "./player.js";
-import { actions, announce, button, fill, h, note, relabel } from "./ui.js";
+import { actions, announce, button, fill, h, note, relabel, toast } from "./ui.js";
 
 const MOST_SECONDS = 120;
 const ADVICE = {
@@ -83,7 +83,10 @@ export function recorder(save, signal, check = () => {}) {
       fill(status, await save(recording));
     } catch (error) {
       const again = error.isRefusal ? null : button("Save it again", () => store(recording));
-      fill(status, h("div.stack", note(error.message), again && actions(again)));
+      const unsaved = `The recording is not saved. ${error.message}`;
+      // Once its screen has been left, `status` is out of sight.
+      if (signal.aborted) toast(unsaved, { isError: true, action: again });
+      else fill(status, h("div.stack", note(error.message), again && actions(again)));
     }
     removeEventListener("beforeunload", stay);
   }
