@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.enrolling import write_clip
+from tests.models import opened
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.enrollment.checkpoint import Checkpoint
 from voiceclone_cli.enrollment.recordings import read_clips
@@ -39,3 +40,7 @@ def test_one_keyed_by_samples_of_several_clips_is_taken_though_they_are_chosen_a
     clips = read_clips(sorted(tmp_path.glob("*.wav")), 60)
     header = {"format": 2, "stages": [{}], "inputs": {"recordings": "an equal share of each"}}
     assert load(tmp_path, clips, header, "0/").best["style"][0] == 2
+
+
+def test_a_model_plays_by_the_settings_that_stored_checkpoints_name(tiny_kokoro, tiny_model):
+    assert (opened(tiny_kokoro).playback, opened(tiny_model).playback) == ("1.0", "1.05 8 0")

@@ -9,7 +9,7 @@ class Recipe:
 
     steps: int  # at most, for 10 s of speech
     learning_rate: float
-    speed: float = 1  # at which the makers' runtime plays, unless told otherwise
+    speed: float = 1.0  # at which the makers' runtime plays, unless told otherwise
 
     start_presets: int  # the start is the mean of this many nearest presets
     fastest: float  # how much the start's pace may be raised before words are dropped
