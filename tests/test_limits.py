@@ -87,7 +87,11 @@ CASES = {
     "onnx": (VOCODER, holding(b"\x08\x09", HUGE), "limit is 2,147,483,648"),
     "text": ("say -", holding(b"", HUGE), "Standard input is too large"),
     "voice": ("say Hi --voice x --model tiny", holding(b"{", HUGE), "too large"),
-    "voice nesting": ("say Hi --voice x --model tiny", holding(b"[" * 10**6), "too deeply"),
+    "voice nesting": (
+        "say Hi --voice x --model tiny",
+        holding(b'{"style_ttl":' + b"[" * 10**6),
+        "too deeply",
+    ),
     "pack": (PACK, holding(b"\x93NUMPY", HUGE), "limit is 167,772,160"),
     "pack voices": (PACK, holding(crowded_pack), "limit is 256"),
     "pack zip": (PACK, holding(inflating_pack), "limit is 167,772,160"),

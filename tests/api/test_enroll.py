@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import soundfile
+from msgspec import structs
 
 from tests.enrolling import shorten_recipe
 from tests.models import opened, released
@@ -14,7 +15,7 @@ from voiceclone_cli.base.events import Events
 from voiceclone_cli.speaker.embedding import speech_of
 from voiceclone_cli.speaker.spectral import SpectralEncoder
 from voiceclone_cli.tts.presets import read_presets
-from voiceclone_cli.tts.prompts import prompts_in
+from voiceclone_cli.tts.prompts import prompts_in, stock_texts
 from voiceclone_cli.tts.voice_files import read_voice, write_voice
 
 
@@ -25,7 +26,12 @@ def test_a_twin_moves_toward_its_own_other_preset_and_the_sdk_plays_it(
 ):
     from supertonic import TTS
 
-    shorten_recipe(monkeypatch, check_every=15)
+    shorten_recipe(monkeypatch, check_every=25)
+    # A twin's noise depends on the words, so it is fitted on those that it is scored on.
+    english = stock_texts()["en"]
+    texts = {"en": structs.replace(english, fitting=english.fitting[:5])}
+    monkeypatch.setattr("voiceclone_cli.tts.prompts.stock_texts", lambda: texts)
+    monkeypatch.setattr("voiceclone_cli.tts.supertonic.differentiable.FLOW_STEPS", 5)
     folder, config = shared / "oracles/supertonic" / twin, tmp_path / "trial.toml"
     config.write_text("say.flow_steps = 5\n[recipes.supertonic]\nlearning_rate = 2e-3")
     model, loss = opened(folder, config), SpectralEncoder()

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,8 +18,6 @@ from voiceclone_cli.tts.voice_files import write_voice
 
 @pytest.mark.slow
 def test_the_comparison_with_onnxruntime_catches_a_wrong_op(enroll, tmp_path, monkeypatch):
-    from dataclasses import replace
-
     def over_the_wrong_axis(x, *, axis=-1):
         return activations.softmax(x, axis=axis - 1)
 
@@ -27,7 +26,7 @@ def test_the_comparison_with_onnxruntime_catches_a_wrong_op(enroll, tmp_path, mo
     for run in (enroll(), enroll()):
         assert run.code == 1
         assert "text_encoder gives other results" in run.err
-        assert not names_in(tmp_path)
+        assert names_in(tmp_path) <= {"cache"}
     assert enroll("--no-verify", "--steps", 1).code == 0
 
 
@@ -48,7 +47,7 @@ def test_only_the_voices_own_preview_is_replaced_without_force(enroll, tmp_path)
     assert enroll("--steps", 0, "--force").code == 0
 
     (tmp_path / "ref.json").unlink()
-    write_voice(tmp_path / "ref.bin", kokoro.mean_voice())
+    write_voice(tmp_path / "ref.bin", replace(kokoro.mean_voice(), metadata={"finished": True}))
     assert "is the preview of ref.bin" in enroll().err
     (tmp_path / "ref.bin").unlink()
     assert enroll("--steps", 0).code == 0

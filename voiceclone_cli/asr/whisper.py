@@ -81,7 +81,9 @@ class Whisper:
 
 
 def open_whisper(config: Config, threads: int | None) -> Whisper:
-    located = locate(config.enroll.transcriber, config.transcribers)
+    """The config's, or the first that it lists if enrollment is to do without."""
+    name = config.enroll.transcriber or next(iter(config.transcribers))
+    located = locate(name, config.transcribers)
     if located.path is None:
         raise InputError(f"The config gives the transcriber {located.name} no `path`. Add one.")
     return Whisper(located.path, threads)

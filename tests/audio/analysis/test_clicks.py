@@ -4,7 +4,7 @@ import pytest
 from tests.sounds import vowel
 from tests.support import SAMPLES
 from voiceclone_cli.audio.analysis.clicks import without_clicks
-from voiceclone_cli.audio.analysis.pace import count_syllables, speaking_seconds
+from voiceclone_cli.audio.analysis.pace import syllable_rate
 from voiceclone_cli.audio.analysis.pitch import median_pitch, track_pitch
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
@@ -14,7 +14,7 @@ CLEAN = read_audio(SAMPLES / "ref.wav").at(RATE)
 
 
 def measures(sound):
-    pace = count_syllables(sound.samples) / speaking_seconds(sound.samples)
+    pace = syllable_rate(sound.samples)
     return np.mean(track_pitch(sound).hertz > 0), median_pitch(sound), pace
 
 

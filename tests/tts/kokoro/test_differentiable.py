@@ -33,11 +33,12 @@ def test_with_an_adapter_the_decoder_is_as_near_the_player_as_its_source_allows(
     voice = chain.stepped(plain, 0.4 * rates * rng.standard_normal(len(rates), np.float32))
     assert sum(x.size for x in offsets(voice).values()) == 37_396
 
-    wav, _ = chain.vjp(model.decoder().frames(PROMPT, voice)[0], voice)
+    [prompt] = model.chunks("She saw the big dog run across the road.", "en")  # with no carrier
+    wav, _ = chain.vjp(model.decoder().frames(prompt, voice)[0], voice)
     # Moving the style by 1e-5 changes onnxruntime's own output by 23 dB; a source computed in
     # NumPy is 9 dB off.
-    assert distance(wav, model.synthesize(PROMPT, voice).samples) < 10 ** (-15 / 20)
-    assert distance(wav, model.synthesize(PROMPT, plain).samples) > 0.5
+    assert distance(wav, model.synthesize(prompt, voice).samples) < 10 ** (-15 / 20)
+    assert distance(wav, model.synthesize(prompt, plain).samples) > 0.5
 
 
 def test_the_timbre_descends_its_gradient(model, chain):

@@ -76,6 +76,7 @@ def test_what_cannot_be_spoken_is_refused(text, lang, message):
 def test_a_missing_extra_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "espeakng_loader", None)
     espeak._backend.cache_clear()
+    espeak._ipa.cache_clear()
     with pytest.raises(VoicecloneError, match=r'pip install "\.\[kokoro\]"'):
         phonemize("Hola", "es")
 

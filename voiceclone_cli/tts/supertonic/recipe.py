@@ -16,6 +16,7 @@ RECIPE = Recipe(
     fastest=1.2,
     sentences_per_prompt=2,
     momentum=0.9,
+    final_rate=0.1,  # an update keeps its length as the gradient fades, so the rate must fall
     check_every=25,
     views=4,
     spectral_weight=1,

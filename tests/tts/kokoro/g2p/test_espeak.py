@@ -25,6 +25,7 @@ def under_an_accented_name(tmp_path, monkeypatch):
     monkeypatch.setattr(espeakng_loader, "get_data_path", lambda: str(data))
     monkeypatch.setattr(tempfile, "tempdir", str(home))
     monkeypatch.setattr(espeak, "_backend", espeak._backend.__wrapped__)  # without its cache
+    espeak._ipa.cache_clear()
     monkeypatch.delenv("PUBLIC", raising=False)
 
 
