@@ -153,3 +153,8 @@ def test_html_tags_divide_a_paragraph_into_blocks():
 def test_a_language_models_reasoning_is_not_read():
     blocks = read_markdown("<think>\n# Plan\n\n```\nA greeting.\n</think> Hello there.")
     assert [block.text for block in blocks] == ["Hello there."]
+
+
+def test_a_script_tag_that_is_talked_about_hides_no_words():
+    text = "Open with the <script> tag, and close with </script> at the end."
+    assert [block.text for block in read_markdown(text)] == [text]

@@ -11,7 +11,7 @@ _CITED = re.compile(r"""(?:([^\W\d_]{2,})|[^\x00-\u2e7f]|[\d%)])([.,;!?。，"�
 _LEADS_ON = re.compile(
     "an|the|is|are|was|were|be|equals?|to|of|in|into|at|by|for|from|with|as|than|between|and|or"
     "|not|see|press|type|enter|choose|select|pick|dial|returns?|gives?|gets?|prints?|becomes?"
-    "|number|option|item|step|page|room|list|array|index|value|answer"
+    "|number|option|item|step|page|paras?|paragraphs?|room|list|array|index|value|answer"
     "|est|sont|es|son|é|è|de|di|en|em|et|ou|le|la|el|il|un|une|una|um|uma",
     re.IGNORECASE,
 )

@@ -24,8 +24,8 @@ _RULE = Block("* * *")
 _SHIELD = "\0"  # keeps what is in `code` from passing for markup; the parser lets no other through
 # Its first key is in lower case, which a name in a dialogue is not.
 _FRONT_MATTER = re.compile(r"\A---\n(?=[a-z])(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
-_COMMENT = re.compile(
-    r"(?<!`)(?:<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1>)", re.DOTALL
+_COMMENT = re.compile(  # "the <script> tag" is only being talked about
+    r"(?<!`)(?:<!--(?:(?!<!--).)*?-->|(?<![a-z] )<(script|style)\b(?:(?!<\1).)*?</\1>)", re.DOTALL
 )
 _TAG = re.compile(
     r"</?(?:a|b|i|u|s|em|strong|span|code|kbd|sub|sup|small|mark|img|del|ins|abbr|cite|font|speak"

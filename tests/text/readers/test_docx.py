@@ -80,3 +80,12 @@ def test_the_authors_line_is_no_chapter(tmp_path):
         document.add_paragraph(text, style)
     document.save(path := tmp_path / "book.docx")
     assert texts(read_book(path)) == [("Lamp", ["Lamp.", "Ann"]), ("Dawn", ["Dawn.", "Go."])]
+
+
+def test_a_table_within_a_table_is_read_once(tmp_path):
+    document = docx.Document()
+    outer = document.add_table(1, 1).cell(0, 0)
+    outer.text = "Oil"
+    outer.add_table(1, 1).cell(0, 0).text = "Wick"
+    document.save(path := tmp_path / "book.docx")
+    assert texts(read_book(path))[0][1] == ["Oil, Wick."]

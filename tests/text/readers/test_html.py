@@ -1,6 +1,7 @@
 import pytest
 
 from voiceclone_cli import InputError
+from voiceclone_cli.base.events import collecting_warnings
 from voiceclone_cli.text.readers.html import read_html
 
 
@@ -76,6 +77,8 @@ def read(markup):
             ["I wandered lonely."],
         ),
         ("<p><span class='i0'>Up</span><span class='i2'>down.</span></p>", ["Up down."]),
+        ("<p>Press <button>Start</button> now.</p><button>Share</button>", ["Press Start now."]),
+        ("<p>See step<a href='#s'> 3</a>.</p>", ["See step 3."]),
         ("<pre>a\nb\n\nc</pre>", ["a b", "c"]),
         ("<h2>Contents</h2><ul class='toc'><li>One</li></ul><p>Text.</p>", ["Text."]),
         ("<nav><a href='/'>Home</a></nav><p>Text.</p>", ["Text."]),
@@ -106,3 +109,9 @@ def test_a_file_is_read_in_its_encoding(tmp_path, head, encoding):
 def test_markup_too_deep_to_parse_is_refused_and_not_cut_short():
     with pytest.raises(InputError, match="cannot be read past line 1"):
         read("<div>word" * 3000)
+
+
+def test_the_parts_of_a_page_that_are_left_out_are_named():
+    with collecting_warnings() as warnings:
+        assert read("<p>Text.</p><div class='footnote'>A note.</div>") == ["Text."]
+    assert "Footnotes and endnotes" in warnings[0].message

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.books import left_out, texts
@@ -163,3 +165,73 @@ def test_printed_contents_end_where_the_book_begins(read, contents, headings):
 def test_prose_is_not_taken_for_headings_or_notes(tmp_path, paragraphs):
     (path := tmp_path / "book.txt").write_text("\n\n".join(paragraphs))
     assert texts(read_book(path)) == [("book", paragraphs)]
+
+
+def all_read(book):
+    return " ".join(text for _, blocks in texts(book) for text in blocks)
+
+
+@pytest.mark.parametrize(
+    "chapter",
+    [
+        "# Contents|The box was opened in 1914.|She was 12.|Nothing else.",
+        "Contents|It was empty.|Chapter 5|He ran.",
+        "Contents\nThe box held a ring and a letter that nobody had\nread since the war.",
+        "Contents|They came to the house at last and went\nup to room 12\nand opened the box.",
+        "## Contents|1. One lamp.|2. Two wicks.",
+        "Illustrations|She drew all day.|He did not.|Nobody spoke.|It grew late.",
+        "# Index|On May 3, 1914, she left.|He had, 20 years on, forgotten.|It was June 4, 1950.",
+        "Do this:|[1] Open the lid.|[2] Pour.",
+        "[Footnote 1: A note.] The story went on.|[Illustration] She came in [slowly]",
+        "Set {#name} to {.5, .7} or {-} here.",
+    ],
+)
+def test_words_that_only_look_like_apparatus_are_read(read, chapter):
+    book = read(f"{PROSE}|{chapter}|So: {PROSE}".replace("|", "\n\n"), "book.md")
+    assert not left_out(book)
+    assert re.findall(r"\w+", all_read(book)) == re.findall(r"\w+", f"{PROSE} {chapter} So {PROSE}")
+
+
+def test_numbered_contents_are_known_by_the_headings_that_they_name(read):
+    text = f"Contents|1. Rain|2. Snow|# Chapter I: Rain|{PROSE}|# Chapter II: Snow|{PROSE}"
+    assert left_out(read(text.replace("|", "\n\n"))) == {"CONTENTS": "Contents 1. Rain. 2. Snow."}
+
+
+@pytest.mark.parametrize("rest", [f"Appendix|{PROSE}", PROSE])
+def test_an_index_ends_with_its_entries(read, rest):
+    index = "Index|Abel, 3|Baker, 4, 5-7|Cain, 9n.|Dan, 12; his death, 14|Eve, see Abel"
+    book = read(f"{PROSE}|{index}|{rest}".replace("|", "\n\n"))
+    assert left_out(book) == {"INDEX": index.replace("|", " ")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Rain.[1]|[1] Note one.|    Note two.|Snow.",
+        "Rain.[1]|  [1] Note one.|  Note\n  two.|Snow.",
+        "Rain[1] fell.[2]|[1] Note one.|Note two.|[2] Note three.|Snow.",
+        "Rain.[1]|FOOTNOTES:|[1] Note one.|Note two.|CHAPTER II|Snow.",
+        "Rain.[^a]|[^a]: Note one.|  Note two.|Snow.",
+        "Rain.[^a]|[^a]: Note one, Note two.\n# Snow",
+        "Rain.[1]|[1] Note one, Note two.|Snow.|Hail.[2]|[2] Note three.",
+        "Rain.[1]|[1] Note one, Note two.|   Snow fell on the\nroofs.",
+        "Rain:[1]|[1] Note one, Note two.|    Snow, snow, go away.",
+        "Rain.[1]|Notes|[1] Note one, Note two." + "|Snow." * 5,
+    ],
+)
+def test_a_footnote_is_left_out_whole_and_the_book_goes_on(read, text):
+    book = read(text.replace("|", "\n\n"))
+    assert "Note two" in left_out(book)["NOTES"]
+    assert "note" not in all_read(book).lower()
+    assert re.findall("Rain|Snow|Hail", all_read(book)) == re.findall("Rain|Snow|Hail", text)
+
+
+def test_a_judgment_that_cites_its_own_paragraphs_keeps_them(read):
+    paragraphs = ["[1] It failed, as I explain at paragraph [2].", "[2] It was late."]
+    assert texts(read("\n\n".join(paragraphs))) == [("book", paragraphs)]
+
+
+def test_the_title_of_a_fenced_warning_is_read(read):
+    assert all_read(read("::: warning Do not touch.\nIt is hot.\n:::\n", "a.md")) == (
+        "Do not touch. It is hot."
+    )

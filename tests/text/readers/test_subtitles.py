@@ -81,6 +81,12 @@ def test_other_layouts_give_the_same_cues(text):
         ("\x1b[32mGo.\x1b[0m\0", "Go."),
         ("Well (SIGHS) no (DOOR SLAMS)", "Well no"),
         ("Press <Enter> for markup (HTML) in the U.S. (mostly).",) * 2,
+        ("{laughs} Dear {name}, take { a, b }.",) * 2,
+        (r"Open C:\new\home or C:\My Files\Notes.",) * 2,
+        (r"End it with \n.",) * 2,
+        (r"{\i1\b1}One\Ntwo\hthree{\i0} {y:i}{b}four{/b}", "One two three four"),
+        ("If a <b and c> d",) * 2,
+        ("From 10:30:15,5 to 11:00:00,0",) * 2,
         ("♪ La la ♪", "La la"),
         ("It is far\n(five miles) from here.", "It is far (five miles) from here."),
         ("AT 10:30 it was\n-5 and 3 < 4 > 2.", "AT 10:30 it was -5 and 3 < 4 > 2."),
@@ -142,3 +148,11 @@ def test_rolling_captions_are_known_without_their_word_times():
 def test_a_line_that_is_sung_twice_is_spoken_twice():
     cues = (f"00:0{at}.000 --> 00:0{at}.900\nRow, <00:0{at}.500>row\n\n" for at in (1, 2))
     assert [block.text for block in read_any("WEBVTT\n\n" + "".join(cues))] == ["Row, row"] * 2
+
+
+@pytest.mark.parametrize(
+    ("first", "spoken"), [("\n42\n", "42"), (" Hello\n", "Hello"), ("\nOne\n\ntwo", "One two")]
+)
+def test_words_in_odd_places_are_not_taken_for_a_cues_label(first, spoken):
+    text = f"00:00:01,000 --> 00:00:02,000 X1:40 X2:600{first}\n00:00:03,000 --> 00:00:04,000\nEnd"
+    assert [block.text for block in read_any(text)] == [spoken, "End"]

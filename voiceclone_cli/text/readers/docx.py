@@ -66,7 +66,7 @@ def _passages(body: Element, styles: dict[str, Element]) -> Iterator[Passage]:
     initial, read_row = "", None
     for paragraph in body.iter(_P):
         row = next(paragraph.iterancestors(_ROW), None)
-        if row is not None and row is read_row:
+        if read_row in paragraph.iterancestors(_ROW):
             continue
         if row is not None and sum(len(t.text or "") for t in row.iter(_T)) <= _LONGEST_ROW:
             read_row, cells = row, [text for p in row.iter(_P) if (text := _text(p).strip())]

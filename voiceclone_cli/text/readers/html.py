@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from voiceclone_cli.base.errors import InputError
+from voiceclone_cli.base.events import notify
 from voiceclone_cli.base.input import read_bytes
 from voiceclone_cli.text.citations import without_citations
 from voiceclone_cli.text.document import Document
@@ -71,6 +72,8 @@ def read_html(page: str | Path) -> Document:
     """All that is to be read aloud of a page, given as its markup or as a file."""
     source = html_source(page) if isinstance(page, Path) else _source(page.encode(), "The page")
     chapters = as_book(source, "").chapters
+    if omitted := {chapter.omission or "" for chapter in chapters} - {"", Omission.FURNITURE}:
+        notify("left out", f"Left out these parts of the page: {'; '.join(sorted(omitted))}.")
     return [block for chapter in chapters if not chapter.omission for block in chapter.document]
 
 
@@ -209,6 +212,8 @@ class _Reader:
         # A heading is hidden where a picture shows its words.
         if (is_hidden or self._hidden.intersection(kinds)) and not _level(element):
             return True
+        if element.tag == "button" and self._text.strip() and (element.tail or "").strip():
+            return False  # a manual names it within a sentence
         return bool(_UNSEEN.fullmatch(str(element.tag)))
 
     def _took_mark(self, element: Element, kinds: list[str]) -> bool:
@@ -228,7 +233,8 @@ class _Reader:
             is_mark = bool(mark and _COUNT.fullmatch(mark))
         elif "#" in href and NOTE_MARK.fullmatch(mark):
             is_raised = any(True for _ in element.iter("sup"))
-            is_joined = before == self._text and not before.endswith(("(", "-", "–"))
+            is_spaced = before != self._text or _text_of(element)[0].isspace()
+            is_joined = not is_spaced and not before.endswith(("(", "-", "–"))
             is_mark = is_raised or is_joined or not mark[0].isalnum()
         else:
             is_mark = element.tag == "sup" and self._raised(element, mark) is None

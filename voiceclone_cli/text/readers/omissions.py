@@ -1,7 +1,7 @@
 """Finding, by their words, the parts of a book that a narrator passes over."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from voiceclone_cli.text.readers.headings import key, level_by_words
 from voiceclone_cli.text.readers.source import SENTENCE_END, Omission, Passage
@@ -18,14 +18,20 @@ _CONTENTS = re.compile(
     r"|sommaire|[ií]ndice(?: general)?|contenidos?|sum[aá]rio|sommario|inhalt(?:sverzeichnis)?",
     re.I,
 )
+NOTES_TITLE = re.compile(r"(?:foot|end)? ?notes?|notas", re.I)
 _TITLES: dict[Omission | None, re.Pattern[str]] = {
     Omission.CONTENTS: _CONTENTS,
-    Omission.NOTES: re.compile(r"(?:foot|end)? ?notes?|notas", re.I),
+    Omission.NOTES: NOTES_TITLE,
 }
 _NOTE = re.compile(r"\[Footnote\b")
 _NUMBERED_NOTE = re.compile(r"\[\d{1,4}\] ")
 _PICTURE = re.compile(r"\[Illustration\b")
 _PAGE_NUMBER = re.compile(r"(?:[\s.…,]+\d{1,4}|(?:\s\s|[.…] ?)+[ivxlc]+)\.?$")
+# A word in lower case, perhaps a number, a date or a name, and a full stop.
+_ENDS_AS_A_SENTENCE = re.compile(
+    r"""\b[a-z]+(?: \d+|(?: \w+){0,2},? \d{4}|(?: [A-Z]\w+){0,3})[.!?…]+["”’']?$"""
+)
+_INDEX_ENTRY = re.compile(r", \d{1,3}(?:[-–]\d+)? ?(?:n|ff?)?[.;,]?$", re.M)
 _ITEM = re.compile(r"\d+(?:\.\d+)*\.? [A-Z]|[IVXL]+\. ")
 _LONGEST_ENTRY = 160  # characters
 _LONGEST_BRACKET = 12  # passages; past that, its closing bracket is taken to be missing
@@ -57,7 +63,7 @@ def _kept(passages: list[Passage]) -> list[Passage]:
 
 def _omit(passages: list[Passage], omission: Omission) -> None:
     for passage in passages:
-        passage.omission = omission
+        passage.omission = passage.omission or omission
 
 
 def _gutenberg(passages: list[Passage]) -> None:
@@ -84,13 +90,27 @@ def _bracketed(passages: list[Passage]) -> None:
                 if (depth := depth + later.text.count("[") - later.text.count("]")) <= 0:
                     length = count
                     break
-            if is_note or passages[at + length - 1].text.rstrip(".").endswith("]"):
+            text = " ".join(p.text for p in passages[at : at + length])
+            if (is_note or text.rstrip(".").endswith("]")) and _is_all_in_brackets(text):
                 _omit(passages[at : at + length], Omission.NOTES if is_note else Omission.PICTURES)
 
 
+def _is_all_in_brackets(text: str) -> bool:
+    depths = accumulate((c == "[") - (c == "]") for c in text)
+    return all(depth > 0 for c, depth in zip(text, depths, strict=True) if c.isalnum())
+
+
 def _numbered_notes(passages: list[Passage]) -> None:
-    """Where most of the text begins with "[1] ", as a court's judgment does, those are no notes."""
-    notes = [passage for passage in passages if _NUMBERED_NOTE.match(passage.text)]
+    """Paragraphs that begin with "[1] " are notes, unless they are a list that a colon leads to.
+
+    Nor are they where most of the text is numbered so, as a court's judgment is.
+    """
+    notes, is_list = [], False
+    for passage in passages:
+        if not _NUMBERED_NOTE.match(passage.text):
+            is_list = passage.text.endswith(":") and not NOTES_TITLE.fullmatch(passage.text[:-1])
+        elif not is_list:
+            notes.append(passage)
     if 2 * sum(len(note.text) for note in notes) < sum(len(p.text) for p in passages):
         _omit(notes, Omission.NOTES)
 
@@ -98,10 +118,9 @@ def _numbered_notes(passages: list[Passage]) -> None:
 def _contents(passages: list[Passage]) -> None:
     last_seen = {key(p.text): at for at, p in enumerate(passages) if len(p.text) <= _LONGEST_ENTRY}
     for at, passage in enumerate(passages):
-        title, *entries = passage.text.split("\n")
-        if _CONTENTS.fullmatch(title.strip(" .:")):
+        if _CONTENTS.fullmatch(passage.text.partition("\n")[0].strip(" .:")):
             end = _end_of_contents(passages, at, last_seen)
-            if entries or end > at + 1:
+            if _points_to_the_book(passages[at:end], end, last_seen):
                 _omit(passages[at:end], Omission.CONTENTS)
     for is_link, group in groupby(passages, lambda p: p.is_link and not p.level):
         run = list(group)
@@ -121,7 +140,7 @@ def _end_of_contents(passages: list[Passage], start: int, last_seen: dict[str, i
     def is_entry(line: str, at: int) -> bool:
         is_named = last_seen.get(_entry_key(line), 0) > at or level_by_words(line)
         is_caption = has_captions and len(line) <= 60
-        return bool(is_named or is_caption or _PAGE_NUMBER.search(line) or _ITEM.match(line))
+        return bool(is_named or is_caption or _has_page_number(line) or _ITEM.match(line))
 
     for at in range(start + 1, len(passages)):
         passage, lines = passages[at], passages[at].text.split("\n")
@@ -129,7 +148,10 @@ def _end_of_contents(passages: list[Passage], start: int, last_seen: dict[str, i
         if is_heading or (entries and _begin_alike(entries[0], lines[0])):
             break
         is_short = max(map(len, lines)) <= _LONGEST_ENTRY
-        if passage.is_link or (is_short and 3 * sum(is_entry(s, at) for s in lines) >= len(lines)):
+        # An entry may be wrapped over three lines, but a line of prose may also end in a number.
+        is_wrapped_prose = _is_prose(passage) and not is_entry(lines[0], at)
+        is_listed = 3 * sum(is_entry(line, at) for line in lines) >= len(lines)
+        if passage.is_link or (is_short and is_listed and not is_wrapped_prose):
             is_numbered = passage.is_link or _entry_key(lines[-1]) != key(lines[-1])
             is_named_later = last_seen.get(key(passage.text), 0) > at
             may_be_heading = len(lines) <= 2 and not (is_numbered or is_named_later)
@@ -139,6 +161,32 @@ def _end_of_contents(passages: list[Passage], start: int, last_seen: dict[str, i
         elif at - end >= 2 or _is_prose(passage):  # two odd lines may be heads of columns
             break
     return end
+
+
+def _points_to_the_book(listing: list[Passage], end: int, last_seen: dict[str, int]) -> bool:
+    """Whether a title and what is below it are a table, and not a chapter about a box's contents.
+
+    A table has more lines that lead somewhere than sentences that do not.
+    """
+    has_captions = "illustrations" in listing[0].text[:30].lower()
+    later = "\n".join(name for name, at in last_seen.items() if at >= end) + "\n"
+    lines = [(line, p.is_link) for p in listing for line in p.text.split("\n")][1:]
+    balance = 0
+    for line, is_link in lines:
+        if _ITEM.match(line):  # its heading may be numbered otherwise: "Chapter I" for "1."
+            is_named = f"{_entry_key(line.partition(' ')[2])}\n" in later
+        else:
+            is_named = last_seen.get(_entry_key(line), 0) >= end
+        if is_named or is_link or level_by_words(line) or _has_page_number(line):
+            balance += 1
+        else:
+            balance += -1 if _ENDS_AS_A_SENTENCE.search(line) else has_captions
+    return balance > 0
+
+
+def _has_page_number(line: str) -> bool:
+    """The number of "She was 12." is none."""
+    return bool(_PAGE_NUMBER.search(line[-12:]) and not _ENDS_AS_A_SENTENCE.search(line[-60:]))
 
 
 def _begin_alike(one: str, other: str) -> bool:
@@ -155,20 +203,26 @@ def _entry_key(line: str) -> str:
 
 def _is_prose(passage: Passage) -> bool:
     text = passage.text
-    is_entry = text.isupper() or level_by_words(text) or _PAGE_NUMBER.search(text[-12:])
+    is_entry = text.isupper() or level_by_words(text) or _has_page_number(text)
     is_sentence = len(text) > 60 or text[0] in "\"“‘'"
     return is_sentence and not is_entry and not passage.level and bool(SENTENCE_END.search(text))
 
 
 def _index(passages: list[Passage]) -> None:
-    """A chapter of that name counts only if it is mostly page numbers or links."""
+    """A chapter of that name counts only if it is mostly links, or lines that end in a page."""
     for at, heading in enumerate(passages):
         if key(heading.text[:20]) == "index":
-            section = [heading]
+            section, entries = [heading], 0
             for passage in passages[at + 1 :]:
-                if len(passage.text) > 1 and (passage.level or passage.opens is not None):
+                is_entry = passage.is_link or bool(_INDEX_ENTRY.search(passage.text))
+                is_heading = passage.level or passage.opens is not None
+                if len(passage.text) > 1 and (
+                    is_heading or (level_by_words(passage.text) and not is_entry)
+                ):
                     break
                 section.append(passage)
-            entries = [p for p in section if p.is_link or re.search(r", \d", p.text)]
-            if 2 * len(entries) > len(section):
+                entries += is_entry
+            if 2 * entries > len(section):
+                while _is_prose(section[-1]) and not re.search(r", \d", section[-1].text):
+                    section.pop()
                 _omit(section, Omission.INDEX)

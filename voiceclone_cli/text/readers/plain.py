@@ -6,6 +6,7 @@ from pathlib import Path
 
 from voiceclone_cli.base.input import read_text
 from voiceclone_cli.text.markdown import read_markdown
+from voiceclone_cli.text.readers.notes import without_notes
 from voiceclone_cli.text.readers.source import (
     MOST_MARKUP_BYTES,
     SENTENCE_END,
@@ -17,10 +18,12 @@ from voiceclone_cli.text.readers.source import (
 
 _WIDEST_WRAP = 100  # characters in a line of a file whose lines are wrapped by hand
 _HEADER = 2000  # characters at the start, where Gutenberg and front matter name the book
-# Pandoc's "# Title {#id}" and "::: div".
-_ATTRIBUTES = re.compile(r"(?:\[\])?\{(?:[#.][^{}\n]+|-)\}|^:::.*", re.M)
-# Markdown's "[^1]: ...", with its indented paragraphs.
-_NOTE = re.compile(r"^\[\^[^\]\s]+\]:(.*(?:\n(?!\[\^).+|\n+(?: {4}|\t).+)*)", re.M)
+# Pandoc's "# Title {#id}", "[words]{.class}" and "::: div".
+_ATTRIBUTES = re.compile(
+    r"(?:\[\]|(?<=[\])`]))\{[#.][^{}\n]+\}|\{(?:[#.][^{}\n]+|-)\}(?=[ #]*$)"
+    r"|^:::+ *(?:\{.*\}|[\w-]+)?",
+    re.M,
+)
 
 
 def plain_source(path: Path) -> Source:
@@ -29,14 +32,14 @@ def plain_source(path: Path) -> Source:
     title, author = (_stated(field, text[:_HEADER]) for field in ("title", "author"))
     is_markdown = path.suffix.lower() in (".md", ".markdown")
     text = _ATTRIBUTES.sub("", text) if is_markdown else _with_blank_lines(text)
-    notes = [Passage(note.strip(), omission=Omission.NOTES) for note in _NOTE.findall(text)]
-    text = _NOTE.sub("", text)
+    text, notes = without_notes(text)
     blocks = read_markdown(text) if text.strip() else []
     # A bold line that serves as a heading states no level.
     passages = [
         Passage(b.text, b.level or 2 * (b.kind == "heading"), b.after_break) for b in blocks
     ]
-    return Source(passages + notes, title, author)
+    passages += (Passage(note, omission=Omission.NOTES) for note in notes)
+    return Source(passages, title, author)
 
 
 def _stated(field: str, header: str) -> str:

@@ -20,15 +20,25 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _TOGETHER = 0.1  # seconds; cues that begin so close are one
 _TIMES = r"[ \t]*-?\d+:\d[\d:.,]* *[-–—]+> *-?\d.*"
 _OPENING = re.compile(rf"WEBVTT\b|(?:\d+\s+)?{_TIMES}")
-_TIME_LINE = re.compile(rf"^{_TIMES}", re.MULTILINE)
-_LABEL = re.compile(rf"\n[ \t]*\n(?:\ufeff?\d+[ \t]*\n+|.+\n)?(?={_TIMES})")  # a number or a name
+_TIME_LINE = re.compile(rf"^({_TIMES})", re.MULTILINE)
+_TIMES_AND_SETTINGS = re.compile(r"\S+:\S+|[-–—]+>")  # such as "align:start"
+# These end the text before a cue's times.
+_LABELS = {  # its number, or in WebVTT any name, after a blank line
+    "srt": re.compile(r"\n[ \t]*\n[ \t\ufeff]*\d+[ \t]*\n\Z"),
+    "vtt": re.compile(r"\n[ \t]*\n.+\n\Z"),
+}
+_NUMBER = re.compile(r"\n[ \t\ufeff]*\d+\s*\Z")  # in a file that numbers its cues
 _VTT_ASIDE = re.compile(rf"(?<=\n)[ \t]*\n(?:NOTE|STYLE|REGION)\b.*\n(?:(?!{_TIMES}).*\S.*\n)*")
 _WORD_TIME = re.compile(r"<\d+:[\d:.]+>")
 
-_TAG = re.compile(  # the <Enter> of a tutorial is none
-    r"(?i:</?\s*(?:[abcipsuv]|em|strong|font|span|div|lang|ruby|rt|su[bp])(?:[\s.][^<>\n]{0,200})?>)"
+_TAG = re.compile(  # the <Enter> of a tutorial is none, nor is {name}
+    r"(?i:</?\s*(?:[abipsu]|em|strong|span|div|ruby|rt|su[bp])"
+    r"(?:\.[\w.-]+|\s+[\w-]+=[^<>\n]{0,200})?\s*/?>"
+    r"|</?\s*(?:[cv]|lang|font)(?:[\s.][^<>\n]{0,200})?>"
+    r"|\{(?:\\[^{}]{0,400}|/?[bisu]|[ycfsp]:[^\s{}][^{}]{0,40})\})"  # SubStation's and MicroDVD's
     r"|[♪♫♬\0]|\x1b\[[\d;]*m"
 )
+_WINDOWS_PATH = re.compile(r"\b[A-Z]:\\|\\\\\w|%\w+%\\|(?<!\S)\.\.?\\", re.IGNORECASE)
 _DASH = r"(?:[-‐–—]+(?!\d)|>>+)[ \t]*"  # another person begins to speak
 _NEW_SPEAKER = re.compile(rf"(?:^|(?<=[.!?…] ))[ \t]*{_DASH}", re.MULTILINE)
 _DESCRIPTION = re.compile(
@@ -87,22 +97,31 @@ def read_subtitles(text: str, origin: object) -> Document:
 
 
 def _parse(text: str, origin: object) -> list[_Cue]:
+    """pysubs2 reads only the times. It would take braces, backslashes and numbers out of words."""
     import pysubs2
 
     text = _WORD_TIME.sub("", re.sub(r"\r\r?\n|\r", "\n", text)).lstrip("\ufeff \n")
     text = re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", text)
     form = "vtt" if text.startswith("WEBVTT") else "srt"
-    for line in _TIME_LINE.findall(text):  # pysubs2 would take it for words of the cue before
-        if line.lstrip().startswith("-") or not pysubs2.SSAFile.from_string(line, form):
+    header, *parts = _TIME_LINE.split(_VTT_ASIDE.sub("", f"{text}\n") if form == "vtt" else text)
+    is_numbered = _NUMBER.search(f"\n{header}")
+    cues = []
+    for at in range(0, len(parts), 2):
+        line, words = parts[at : at + 2]
+        events = pysubs2.SSAFile.from_string(line, form)
+        if line.lstrip().startswith("-") or not events:
             raise InputError(
                 f"{origin} has times that cannot be read: {line.strip()[:80]!r}. Write them like"
                 f" 00:01:02{'.' if form == 'vtt' else ','}500."
             )
-    # pysubs2 leaves notes and cues' names in the cue before, and drops a last line that is a
-    # number. So every cue is followed by just a number.
-    text = _LABEL.sub("\n\n0\n", _VTT_ASIDE.sub("", f"{text}\n") if form == "vtt" else text)
-    events = pysubs2.SSAFile.from_string(f"{text}\n\n0", form, keep_html_tags=True)
-    return [_Cue(event.start / 1000, event.end / 1000, event.plaintext) for event in events]
+        if at + 2 < len(parts):
+            label = _LABELS[form].search(words) or (is_numbered and _NUMBER.search(words))
+            words = words[: label.start()] if label else words
+        if not _WINDOWS_PATH.search(words):  # SubStation's line break and hard space
+            words = words.replace(r"\N", "\n").replace(r"\h", " ")
+        words = _TIMES_AND_SETTINGS.sub("", line) + words
+        cues.append(_Cue(events[0].start / 1000, events[0].end / 1000, words.strip()))
+    return cues
 
 
 def _without_rolling(cues: list[_Cue]) -> list[_Cue]:
