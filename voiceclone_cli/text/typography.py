@@ -73,6 +73,10 @@ def plain(text: str, is_word: Callable[[str], bool] | None = None) -> str:
     return "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
 
 
+def unaccented(word: str) -> str:
+    return unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
+
+
 def _mended(match: Match, is_word: Callable[[str], bool] | None) -> str:
     """Join the halves of a word. In pasted text, the line's end between them may be a space."""
     head, gap, tail = match.groups()

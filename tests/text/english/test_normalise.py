@@ -130,6 +130,35 @@ It costs 50p. See 2c. | It costs fifty pence. See two c.
 2x + 3 = 9, x - y = 2 | two x plus three equals nine, x minus y equals two
 3 × 10⁸, 2x faster | three times ten to the power of eight, two times faster
 $AAPL fell, x >= 1 | AAPL fell, x at least one
+John 3:16, Genesis 1:1-3 | John three, sixteen, Genesis one, one to three
+(Ps. 119:105; 23:1) | (Ps. one hundred nineteen, one hundred five; twenty-three, one)
+Ask John 4:30 pm, Mark 9:30-10:00 | Ask John four thirty PM, Mark nine thirty to ten o'clock
+a 1:10 ratio, 1:50,000 | a one to ten ratio, one to fifty thousand
+She ran 3:43.13. | She ran three forty-three point one three.
+$5 million dollars, $20 bucks | five million dollars, twenty bucks
+a $3 billion-dollar fund | a three billion dollar fund
+a $20-a-month plan | a twenty dollar-a-month plan
+R$20, S$40, Rs. 5 crore | twenty reais, forty Singapore dollars, five crore rupees
+€1.234,50 | one thousand two hundred thirty-four euros and fifty cents
+3s. 6d. or £2 10s. | three shillings and six pence or two pounds ten shillings.
+67m people ran 100m | sixty-seven million people ran one hundred meters
+two B-52s | two B-fifty-twos
+7oz/200g | seven ounces or two hundred grams
+100ml/3½fl oz | one hundred milliliters or three and a half fluid ounces
+5g/100ml | five grams per one hundred milliliters
+200C/400F | two hundred degrees Celsius or four hundred degrees Fahrenheit
+180°C/gas 4 | one hundred eighty degrees Celsius or gas four
+1½-2 hours, 1 lb. 4 oz. of it | one and a half to two hours, one pound four ounces of it
+50/60Hz, 120/80 mmHg | fifty or sixty hertz, one hundred twenty over eighty millimeters of mercury
+25 Nm, 0x1F | twenty-five newton meters, zero x one F
+12 W 34th St, Figure 2g | twelve W thirty-fourth Street, Figure two g
+Step 1 - 2 eggs, Day 1 - 3 | Step one - two eggs, Day one to three
+in 1999 — 20 more | in nineteen ninety-nine — twenty more
+51°30′26″N, 2° W | fifty-one degrees thirty minutes twenty-six seconds north, two degrees west
+Open File > Save. | Open File, Save.
+Cats > Dogs | Cats greater than Dogs
+The world No 1 said No 5 times. | The world Number one said No five times.
+Mme. Bovary | Madame Bovary
 """
 
 

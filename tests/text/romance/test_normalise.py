@@ -30,6 +30,9 @@ Llama al 612 345 678 | Llama al seis uno dos, tres cuatro cinco, seis siete ocho
 En 2020 ha subido | En dos mil veinte ha subido
 en EE.UU., etc. Fin | en Estados Unidos, etcétera. Fin
 ana@correo.es | ana arroba correo punto es
+Juan 3:16 y Génesis 1:1-3 | Juan tres, dieciséis y Génesis uno, uno a tres
+Juan llega a las 3:16 | Juan llega a las tres y dieciséis
+200 especies, 300 policías | doscientas especies, trescientos policías
 """,
     "fr": """
 au 3e étage | au troisième étage
@@ -48,6 +51,8 @@ M. et Mme Roux | monsieur et madame Roux
 1 pincée, 2 c. à soupe, n° 5 | une pincée, deux cuillères à soupe, numéro cinq
 06 12 30 50 20 | zéro six, douze, trente, cinquante, vingt
 15/20, 2 l'ont vu | quinze sur vingt, deux l'ont vu
+l'Exode 20:13 (Jn 3:16) | l'Exode vingt, treize (Jn trois, seize)
+1 carotte, 1 silence | une carotte, un silence
 """,
     "it": """
 Carlo V, Luigi XIV, Elisabetta II | Carlo quinto, Luigi quattordicesimo, Elisabetta seconda
@@ -61,6 +66,8 @@ il dott. Rossi e la Sig.ra Neri | il dottor Rossi e la signora Neri
 dall'Avv. Neri | dall'avvocato Neri
 3 set a 0, 3 set 2000 | tre set a zero, tre settembre duemila
 1 spicchio, 1 cipolla, 1 uovo | uno spicchio, una cipolla, un uovo
+Luca 15:11-32 | Luca quindici, undici a trentadue
+all'1:30 | all'una e trenta
 """,
     "pt": """
 R$ 12,50 | doze reais e cinquenta centavos
@@ -70,6 +77,8 @@ R$ 5 mil, US$ 3 bi | cinco mil reais, três bilhões de dólares
 das 2h às 10h30 | das duas horas às dez horas e trinta
 D. Pedro II, D. Maria I, século XXI | dom Pedro segundo, dona Maria primeira, século vinte e um
 R$ 10-20 | dez a vinte reais
+João 3:16, com João 14:30 h | João três, dezesseis, com João catorze horas e trinta
+2 maçãs, 2 mães | duas maçãs, duas mães
 12º andar, 2ª vez | décimo segundo andar, segunda vez
 2 xícaras, 2 dias, 2 mil pessoas | duas xícaras, dois dias, duas mil pessoas
 200 g, 1/3 da massa | duzentos gramas, um terço da massa

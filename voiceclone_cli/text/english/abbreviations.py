@@ -2,7 +2,7 @@
 
 import re
 
-from voiceclone_cli.text.english.quantities import is_counting
+from voiceclone_cli.text.english.units import is_counting
 from voiceclone_cli.text.rule import (
     CAPITAL,
     Match,
@@ -23,8 +23,9 @@ _TITLES = {
     "Lt": "Lieutenant", "Sgt": "Sergeant", "Cpl": "Corporal", "Adm": "Admiral", "Mt": "Mount",
     "Ft": "Fort", "Messrs": "Messers", "Cmdr": "Commander", "Pvt": "Private", "Det": "Detective",
     "Drs": "Doctors", "Sts": "Saints", "MR": "MISTER", "MRS": "MISSUS", "DR": "DOCTOR",
+    "Mme": "Madame", "Mlle": "Mademoiselle",
 }  # fmt: skip
-_NEED_NO_DOT = ("Mr", "Mrs", "Ms", "Prof", "Capt", "Lt", "Sgt", "Mt")
+_NEED_NO_DOT = ("Mr", "Mrs", "Ms", "Prof", "Capt", "Lt", "Sgt", "Mt", "Mme", "Mlle")
 _LABELS = {
     "no": "number", "nos": "numbers", "vol": "volume", "ch": "chapter", "chap": "chapter",
     "fig": "figure", "figs": "figures", "eq": "equation", "sec": "section", "art": "article",
@@ -73,6 +74,7 @@ _OPENERS = re.compile(
     "(?:The|A|An|It|He|She|We|They|I|You|This|That|There|Then|But|And|In|On|At|If|When|His|Her|My"
     "|Our|Their|Its|What|So|Now|Turn|Please|Call|However|After|These|Those|Why|How)(?:['’][a-z]+)?"
 )
+_OPENS_A_MENU = re.compile(r"(?i) > |\b(?:go to|open|select|choose|click|tap|under|settings)\b")
 _SAINTS = re.compile(
     "(?:Albans|Andrew|Anne?|Anthony|Augustine|Clair|Croix|Francis|George|Helen|James|John|Joseph"
     "|Jude|Laurent|Lawrence|Louis|Lucia|Lucie|Luke|Mark|Martin|Mary|Michael|Nicholas|Patrick|Paul"
@@ -176,6 +178,19 @@ def initialism(match: Match) -> str:
     """The last dot of "U.S." is dropped, unless a sentence ends there."""
     ends = _OPENERS.fullmatch(word_after(match)) or not word_after(match)
     return match[0][:-1] + (full_stop(match) if ends else "")
+
+
+@rewrites(r"(?<=[A-Za-z]{2}) >(?= [A-Z][A-Za-z])", needs=" > ")
+def menu_path(match: Match) -> str:
+    """The sign of "Go to Settings > Wi-Fi" is only a pause."""
+    is_in_a_path = _OPENS_A_MENU.search(before(match)) or " > " in after(match)
+    return "," if is_in_a_path else match[0]
+
+
+@rewrites(r"(?<=[a-z] )No(?= [0-9])", needs="No [0-9]")
+def number_without_a_dot(match: Match) -> str:
+    """The British "world No 1", which would be "no one"."""
+    return match[0] if is_counting(after(match)[1:].lstrip("0123456789")) else "Number"
 
 
 @rewrites(r"\b([Tt])h['’](?!\w)")

@@ -3,7 +3,7 @@
 import re
 
 from voiceclone_cli.text.english import spelling
-from voiceclone_cli.text.english.quantities import is_counting
+from voiceclone_cli.text.english.units import is_counting
 from voiceclone_cli.text.rule import Match, after, before, rewrites, spaced
 
 ADDRESS_MARKS = {

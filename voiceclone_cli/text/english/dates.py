@@ -161,6 +161,12 @@ def clock_time(match: Match) -> str:
     return f"{words} {half[0].upper()}M{'' if goes_on else full_stop(match)}"
 
 
+@rewrites(r"(?<![\w:.,])([0-9]{1,2}):([0-5][0-9])\.([0-9]{1,3})\b(?!\.[0-9])", needs=":")
+def race_time(match: Match) -> str:
+    """Minutes, seconds and their fraction, as in 3:43.13."""
+    return f"{int(match[1])} {spelling.pair(match[2])} point {spelling.digits(match[3])}"
+
+
 @rewrites(r"(?:(?<!\w)['’]|(?<![\w.,]))([12][0-9]{2}0|[1-9]0)['’]?s\b")
 def decade(match: Match) -> str:
     return spelling.plural(spelling.year(int(match[1])))
@@ -170,7 +176,8 @@ def decade(match: Match) -> str:
     r"(?<![\w.,$£€-])(1[0-9]{3}|20[0-9]{2}) ?[-–—/] ?(1[0-9]{3}|20[0-9]{2}|[0-9]{2})\b(?![-/%])"
 )
 def year_range(match: Match) -> str:
-    if match[1].endswith("00") and _is_a_count(match):
+    is_aside = len(match[2]) == 2 and " — " in match[0]
+    if is_aside or (match[1].endswith("00") and _is_a_count(match)):
         return match[0]
     end = spelling.pair(match[2]) if len(match[2]) == 2 else spelling.year(int(match[2]))
     return f"{spelling.year(int(match[1]))} {_joint(match, '-')} {end}"

@@ -4,7 +4,18 @@ import re
 from collections.abc import Callable
 
 from voiceclone_cli.text import formulas
-from voiceclone_cli.text.english import abbreviations, codes, dates, informal, quantities, roman
+from voiceclone_cli.text.english import (
+    abbreviations,
+    codes,
+    dates,
+    informal,
+    measures,
+    money,
+    quantities,
+    roman,
+    spelling,
+)
+from voiceclone_cli.text.verses import verse
 from voiceclone_cli.text.web import web_address
 
 _WORDS = (
@@ -13,27 +24,34 @@ _WORDS = (
     abbreviations.title,
     abbreviations.saint_or_street,
     abbreviations.label,
+    abbreviations.number_without_a_dot,
     abbreviations.link,
     abbreviations.ending,
     abbreviations.elided_article,
+    abbreviations.menu_path,
     roman.disguised_numeral,
     roman.lower_case_numeral,
     roman.numeral,
     dates.weekday_range,
     dates.month_range,
     dates.weekday,
-    quantities.rate,
+    measures.rate,
     quantities.fraction_sign,
 )
 _NUMBERS = (
     abbreviations.sign_before_a_number,
-    quantities.missing_degree_sign,
-    quantities.degree_sign,
-    quantities.rate_of_things,
-    quantities.rate_of_several,
+    measures.missing_degree_sign,
+    measures.degree_sign,
+    measures.angle,
+    measures.conversion,
+    measures.rate_of_things,
+    measures.rate_of_several,
     quantities.quarter_range,
-    quantities.duration,
-    quantities.small_change_or_cup,
+    measures.duration,
+    measures.cup,
+    money.small_change,
+    money.old_money,
+    quantities.ratio,
     codes.telephone,
     codes.dialled_number,
     codes.version,
@@ -41,27 +59,28 @@ _NUMBERS = (
     codes.in_pairs,
     dates.day_and_month,
     dates.month_and_day,
+    dates.race_time,
     dates.time_range,
     dates.clock_time,
     quantities.exponent,
-    quantities.decimal_comma,
-    quantities.currency_code,
+    money.decimal_comma,
+    money.currency_code,
     quantities.minus,
-    quantities.money,
+    money.money,
     quantities.multitude,
     dates.decade,
     dates.year_range,
-    quantities.height,
-    quantities.height_without_inches,
-    quantities.inch_mark,
-    quantities.dimensions,
+    measures.height,
+    measures.height_without_inches,
+    measures.inch_mark,
+    measures.dimensions,
     quantities.score,
     quantities.number_range,
     quantities.fraction,
-    quantities.measure,
-    quantities.scaled_number,
-    quantities.ordinal,
     quantities.operator,
+    quantities.scaled_number,
+    measures.measure,
+    quantities.ordinal,
     dates.year,
     quantities.number,
 )
@@ -73,6 +92,7 @@ def normalise(
 ) -> str:
     """Spell out all that is not a word. With `day_first`, 3/4/2025 is in April."""
     text = informal.stretched_word(web_address(text, codes.ADDRESS_MARKS), is_word)
+    text = verse(text, spelling.cardinal, "to")
     text = dates.short_date(dates.numeric_date(dates.iso_date(text), day_first), day_first)
     for rule in _WORDS:
         text = rule(text)

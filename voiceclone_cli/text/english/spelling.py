@@ -6,6 +6,8 @@ from voiceclone_cli.text.numerals import MOST_DIGITS, spelled
 INTEGER = r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,2}(?:,[0-9]{2}){1,4},[0-9]{3})(?![0-9])|[0-9]+)"
 NUMBER = rf"(?:{INTEGER}(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)"
 
+_SCALES = {"k": "thousand", "m": "million", "b": "billion", "t": "trillion"}
+
 
 def cardinal(value: int) -> str:
     return spelled(value, "cardinal", "en")
@@ -29,6 +31,13 @@ def number(written: str) -> str:
     is_code = len(whole) > MOST_DIGITS or whole.startswith("0") or not whole
     words = digits(whole) if is_code else cardinal(int(whole))
     return f"{words} point {digits(decimals)}".lstrip() if decimals else words
+
+
+def scaled(written: str, scale: str) -> str:
+    """A number and its scale, which may be "million", "M", "bn" or nothing."""
+    scale = scale.strip().lower()
+    name = scale if len(scale) > 2 else _SCALES.get(scale[:1], "")
+    return f"{number(written)} {name}".rstrip()
 
 
 def pair(written: str) -> str:

@@ -5,6 +5,7 @@ from datetime import date
 
 from babel.dates import format_date
 
+from voiceclone_cli.text.numerals import spelled
 from voiceclone_cli.text.romance.language import Language
 from voiceclone_cli.text.rule import (
     Match,
@@ -111,6 +112,10 @@ def clock_time(match: Match, language: Language) -> str:
     is_written = lone_h or "h" in mark.lower() or (unit.startswith("h") and not has_minutes)
     if is_written or language.words.says_hours:
         said += f" {hours}"
+    elif int(hour) == 1:
+        said = spelled(
+            1, "cardinal-feminine", language.code
+        )  # with no "ora" after it, the Italian is not elided
     if has_minutes:
         said += language.joint + language.cardinal(
             int(minutes), "" if language.words.says_and else "minute"

@@ -69,12 +69,14 @@ class Words(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Language:
+    """The words of Spanish, French, Italian or Portuguese for numbers, units and signs."""
+
     def __init__(self, code: str, words: Words) -> None:
         self.code, self.words, self.locale = code, words, Locale(code)
         self.and_ = self.locale.list_patterns["standard"]["end"].format("", "").strip()
         self.joint = f" {self.and_} " if words.says_and else " "
         self.to = words.signs["→"]
-        self.per = self.unit("speed-meter-per-second", 1).split()[1]
+        self.per = self.unit("speed-meter-per-second", 1).split()[1]  # "metro por segundo"
         self.letters = dict(zip(_GREEK.split(), words.letters.split(), strict=True))
         self.letters |= words.variables
         self.months = self._in_full(self.locale.months)

@@ -1,7 +1,6 @@
 """Titles, abbreviations and Roman numerals."""
 
 import re
-import unicodedata
 
 from voiceclone_cli.text.numerals import ROMAN, roman_value
 from voiceclone_cli.text.romance.language import Language
@@ -16,6 +15,7 @@ from voiceclone_cli.text.rule import (
     word_after,
     word_before,
 )
+from voiceclone_cli.text.typography import unaccented
 
 # In all four languages, and without accents. After other names, a lone I, V or X is a letter.
 _RULERS = re.compile(
@@ -59,7 +59,7 @@ def title(match: Match, language: Language) -> str:
     written, name = match[1], word_after(match)
     titles = {key.rstrip(".").lower(): said for key, said in language.words.titles.items()}
     forms = titles[written.rstrip(".").lower()].split("|")
-    is_feminine = language.gender(name) == "feminine" or _QUEENS.fullmatch(_unaccented(name))
+    is_feminine = language.gender(name) == "feminine" or _QUEENS.fullmatch(unaccented(name))
     has_name = re.match(rf"[ -]?{CAPITAL}(?!\.)| (?:de|du|et|le|la|l['’])\b", after(match))
     if len(written.rstrip(".")) == 1 or written in ("Me", "St", "Ste", "Pr", "On.", "on.", "MM."):
         # These are also initials or words, as in "J. M. Morel" and "vitamina D. Luego".
@@ -125,9 +125,9 @@ def roman_numeral(match: Match, language: Language) -> str:
         return _regnal(value, language)
     if re.match(rf"(?:(?:-| \w{{1,3}} )[IVX]+)? (?i:{words.century})(?!\w)", after(match)):
         return written if (written, noun) == ("I", "secoli") else language.ordinal(value)
-    if _QUEENS.fullmatch(_unaccented(lead)):
+    if _QUEENS.fullmatch(unaccented(lead)):
         return written if _is_an_initial(match) else _regnal(value, language, "feminine")
-    if _RULERS.fullmatch(_unaccented(lead)):
+    if _RULERS.fullmatch(unaccented(lead)):
         return written if _is_an_initial(match) else _regnal(value, language)
     if not before(match).strip() and after(match).strip() in ("", "."):  # a heading
         return language.cardinal(value)
@@ -150,7 +150,3 @@ def _is_an_initial(match: Match) -> bool:
     """Whether a surname follows, as in "Juan V. Gómez", and not a new sentence."""
     surname = r"\. [A-Z](?:\w{3,}(?:[.;)]|$)|\w+(?:ez|ini|elli|etti)\b)"
     return len(match[0]) == 1 and bool(re.match(surname, after(match)))
-
-
-def _unaccented(word: str) -> str:
-    return unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()

@@ -5,6 +5,7 @@ import re
 from voiceclone_cli.text import formulas
 from voiceclone_cli.text.romance import dates, names, quantities
 from voiceclone_cli.text.romance.language import language
+from voiceclone_cli.text.verses import verse
 from voiceclone_cli.text.web import web_address
 
 _WORDS = (
@@ -43,6 +44,7 @@ def normalise(text: str, code: str) -> str:
     """Spell out all that is not a word. `code` is es, fr, it or pt."""
     lang = language(code)
     text = web_address(text, lang.words.signs)
+    text = verse(text, lang.cardinal, lang.to)
     for rule in _WORDS:
         text = rule(text, lang)
     for rule in _NUMBERS if re.search("[0-9]", text) else ():
