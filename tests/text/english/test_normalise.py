@@ -158,6 +158,8 @@ in 1999 — 20 more | in nineteen ninety-nine — twenty more
 Open File > Save. | Open File, Save.
 Cats > Dogs | Cats greater than Dogs
 The world No 1 said No 5 times. | The world Number one said No five times.
+Step 2m back. | Step two meters back.
+£5, 10s of them | five pounds, tens of them
 Mme. Bovary | Madame Bovary
 """
 

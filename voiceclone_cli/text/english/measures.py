@@ -136,7 +136,7 @@ def measure(match: Match) -> str:
         return match[0]
     is_labelled = LABEL.fullmatch(word_before(match)) and word_before(match).istitle()
     is_street = symbol == "W" and re.match(r"\.? (?:[0-9]+\w\w|[A-Z]\w+) (?:St|Ave)", after(match))
-    if is_street or (len(symbol) == 1 and symbol.isalpha() and is_labelled):
+    if is_street or (symbol in ("g", "h", "l", "L", "V", "W") and is_labelled):
         return match[0]
     is_one = amount == "1" or gap == "-" or is_adjective(match)
     unit = _POWERS.get(square or power, "") + counted(UNITS[symbol], is_one)
@@ -150,7 +150,7 @@ def cup(match: Match) -> str:
 
 
 @rewrites(
-    rf"(?<=[0-9]) ?(?:(?:{_METRIC})(?= ?/ ?[0-9][0-9 .⁄]*(?:{_IMPERIAL})\b)"
+    rf"(?<=[0-9]) ?(?:(?:{_METRIC})(?= ?/ ?[0-9][0-9 .⁄]*(?:{_IMPERIAL})\b(?! serving))"
     rf"|(?:{_IMPERIAL})(?= ?/ ?[0-9.]+ ?(?:{_METRIC})\b)"
     r"|°[CF](?: fan)?(?= ?/ ?(?:[0-9]+°|(?i:gas|fan)\b)))( ?/ ?)",
     needs="/",
