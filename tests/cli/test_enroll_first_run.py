@@ -64,7 +64,7 @@ def test_a_gradient_that_is_wrong_on_both_paths_stops_the_run(
 
 def test_a_run_estimates_its_time_and_ends_with_a_command_that_works(enroll, cli):
     run = enroll("-o", "my voice.json")
-    assert len(re.findall("will take (under|about)", run.err)) == 1
+    assert len(re.findall("will take about", run.err)) == 1
     assert run.out.startswith("Wrote")
     next_, program, *arguments = shlex.split(run.out.splitlines()[-1])
     assert (next_, program, cli(*arguments).code) == ("Next:", "voiceclone", 0)

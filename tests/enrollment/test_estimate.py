@@ -31,19 +31,9 @@ def test_the_estimate_is_of_the_steps_left_and_ignores_the_slow_first_one(
     options = stranger_options(tmp_path, tiny_kokoro)
     with pytest.raises(CancelledError):
         voiceclone_cli.enroll(recording, tmp_path / "me.bin", steps=7, events=events, **options)
-    [minutes] = re.findall(r"will take about (\d+) minutes", " ".join(map(str, notices)))
-    assert 50 <= int(minutes) < 70  # five steps, and the checks that follow them
-
-
-@pytest.mark.parametrize(
-    ("seconds", "words"),
-    [
-        (20, "under a minute"),
-        (70, "about a minute"),
-        (100, "about 2 minutes"),
-        (3600, "about 60 minutes"),
-        (9000, "about 2.5 hours"),
-    ],
-)
-def test_a_time_is_told_in_round_words(seconds, words):
-    assert run.roughly(seconds) == words
+    [(hours, minutes)] = re.findall(
+        r"will take about (?:(\d) h )?(\d+) min", " ".join(map(str, notices))
+    )
+    assert (
+        50 <= 60 * int(hours or 0) + int(minutes) < 70
+    )  # five steps, and the checks that follow them

@@ -12,7 +12,7 @@ from voiceclone_cli.enrollment.checkpoint import Checkpoint
 from voiceclone_cli.enrollment.fit import State, fit
 from voiceclone_cli.enrollment.losses.terms import WAV, Loss, Penalty
 from voiceclone_cli.enrollment.objective import Example
-from voiceclone_cli.enrollment.prepare import Problem
+from voiceclone_cli.enrollment.prepare import Problem, Stage
 from voiceclone_cli.enrollment.scores import Check
 from voiceclone_cli.ops.natural_gradient import Layout
 from voiceclone_cli.tts.kokoro.recipe import RECIPE
@@ -47,13 +47,15 @@ def miss_of(voice, goal=GOAL):
 
 
 def problem(steps=40, terms=(nearness,), seed=0, wanted=GOAL, **recipe):
-    for_writing = dict.fromkeys(field.name for field in fields(Problem)[7:])
+    for_writing = dict.fromkeys(field.name for field in fields(Problem)[8:])
+    recipe = replace(RECIPE, **{"learning_rate": 0.3} | recipe)
     return Problem(
         START,
         [Example(None, terms)] * steps,
-        0,
+        Stage(range(steps), recipe.learning_rate),
+        Stage(range(steps, steps), recipe.learning_rate),
         lambda voice, step: Check(step, miss_of(voice, wanted), 0),
-        replace(RECIPE, **{"learning_rate": 0.3} | recipe),
+        recipe,
         16_000,
         seed,
         **for_writing,
@@ -113,6 +115,36 @@ def test_the_rate_warms_up_and_then_decays_along_a_cosine():
     voices = [START, *(state.voice for state in states_of(problem(5, warm_up=2, final_rate=0.2)))]
     moves = np.array([miss_of(after, before["style"]) for before, after in pairwise(voices)])
     assert moves / moves[0] / 2 == pytest.approx([0.5, 0.883, 0.6, 0.317, 0.2], abs=1e-3)
+
+
+class ToyWithAdapter(Toy):
+    """The adapter is one more number, before the style's."""
+
+    def layout(self, with_adapter):
+        return Layout(np.ones(SIZE + with_adapter), [], [])
+
+    def vjp(self, source, voice):
+        wav, pullback = super().vjp(source, voice)
+        return wav, lambda d_wav: np.insert(pullback(d_wav), 0, 1, axis=1)
+
+    def stepped(self, voice, change):
+        adapter = {"offset": voice.get("offset", 0) + change[:1]} if len(change) > SIZE else {}
+        return super().stepped(voice, change[-SIZE:]) | adapter
+
+
+@pytest.mark.parametrize(
+    ("stop", "style_steps", "memory"),
+    [(1, 3, [2, 3, 1, 2, 3]), (3, 2, [1, 2, 3]), (4, 5, [2, 3])],
+    ids=["as it began", "past the new style stage", "with an adapter already"],
+)
+def test_the_optimiser_starts_again_only_when_the_adapter_joins_in(stop, style_steps, memory):
+    def staged(style_steps, state):
+        stages = Stage(range(style_steps), 0.3), Stage(range(style_steps, 6), 0.3)
+        toy = replace(problem(6, averaged_share=0), style_stage=stages[0], adapter_stage=stages[1])
+        return list(fit(toy, ToyWithAdapter(), state))
+
+    stopped = staged(3, State(START, START))[stop - 1]
+    assert [state.optimiser["steps"] for state in staged(style_steps, stopped)] == memory
 
 
 def test_each_step_and_each_seed_draws_its_own_noise_and_a_term_gets_back_what_it_kept():

@@ -10,7 +10,7 @@ from tests.enrolling import reference_of, write_clip
 from voiceclone_cli.asr.word_errors import word_errors
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.base.errors import InputError, VoicecloneError
-from voiceclone_cli.enrollment.alignment import FRAME, Aligned, align, crops_of
+from voiceclone_cli.enrollment.alignment import FRAME, Aligned, Aligner, crops_of
 from voiceclone_cli.enrollment.models import load_models
 from voiceclone_cli.enrollment.options import EnrollOptions, FitOptions
 from voiceclone_cli.enrollment.prepare import prepare
@@ -51,10 +51,10 @@ def found(models, clip, whisper, transcript=None):
     def match(samples, text):
         return text if text in (SAID, HEARD) else None
 
-    pairs = match_words(
+    texts, origins = match_words(
         Selection([clip], []), transcript, "en", replace(models, whisper=whisper), match
     )
-    return [(text, words.origin) for text, words in pairs]
+    return [(text, words.origin) for text, words in zip(texts, origins, strict=True)]
 
 
 def test_a_transcript_that_fits_needs_no_whisper(models, clip, caplog):
@@ -72,14 +72,17 @@ def test_a_clip_that_was_cut_gets_its_own_passage_of_the_transcript(models, clip
 
 def test_only_a_clip_that_has_a_transcript_can_fail_to_fit_it(models, clip, caplog):
     clips = Selection([replace(clip, text=SAID), clip], [])
-    pairs = match_words(clips, None, "en", replace(models, whisper=Whisper()), lambda _, text: text)
-    assert ([text for text, _ in pairs], caplog.text) == ([SAID, HEARD], "")
+    texts, _ = match_words(clips, None, "en", replace(models, whisper=Whisper()), lambda _, x: x)
+    assert (texts, caplog.text) == (
+        [SAID, HEARD],
+        "",
+    )
 
 
 def test_the_words_of_a_clip_that_was_left_out_are_not_matched(models, clip):
     clips = Selection([clip], [LeftOut(clip.path, "another speaker")])
     models = replace(models, whisper=Whisper())
-    [(text, _)] = match_words(clips, f"{NOTES} {SAID}", "en", models, lambda _, text: text)
+    [text], _ = match_words(clips, f"{NOTES} {SAID}", "en", models, lambda _, text: text)
     assert text == SAID
 
 
@@ -87,10 +90,8 @@ def test_a_book_is_not_read_aloud_to_match_it_with_a_sentence(models, clip):
     def match(samples, text):
         pytest.fail("it was read")
 
-    assert (
-        match_words(Selection([clip], []), "It was a dark night. " * 5000, "en", models, match)
-        == []
-    )
+    book = "It was a dark night. " * 5000
+    assert match_words(Selection([clip], []), book, "en", models, match) == ([], [])
 
 
 def test_whisper_stands_in_for_a_transcript_that_does_not_fit_and_that_is_said(
@@ -160,9 +161,9 @@ def test_whisper_hears_past_a_pause_and_the_alignment_tells_the_accent(kokoro, t
     models, clips = replace(kokoro, presets=presets), read_clips([path], 60)
     problem = prepare(clips, EnrollOptions(path, steps=2), models, tts.differentiable)
     assert (problem.lang, problem.prompts.preview[0].lang) == ("en-GB", "en-GB")
-    [(heard, _)] = match_words(clips, None, "en", models, lambda samples, text: text)
+    [heard], _ = match_words(clips, None, "en", models, lambda samples, text: text)
     assert word_errors(" ".join(texts), heard) <= 1
 
-    other = tts.chunks("Six big ships left the beach this evening in June.", "en-GB")
-    samples = problem.reference.sound.samples
-    assert align(samples, other, 180, tts.decoder(), presets["bf_alice"]) is None
+    align = Aligner(tts, tts.decoder(), presets["bf_alice"], 180, ["en-GB"])
+    other = "Six big ships left the beach this evening in June."
+    assert align(problem.reference.sound.samples, other) is None

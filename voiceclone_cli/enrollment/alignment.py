@@ -15,7 +15,7 @@ from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.losses.guards import USUAL_RMS
 from voiceclone_cli.enrollment.losses.room import echo_share, with_echo
-from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.model import Chunk, Model
 from voiceclone_cli.tts.trainable import Decoder, Frames
 from voiceclone_cli.tts.voice import Voice
 
@@ -40,40 +40,62 @@ class Aligned:
     durations: Array  # of each token, in frames
     costs: Array  # of the match, for each frame
 
-    @property
-    def cost(self) -> float:
-        return float(self.costs.mean())
-
 
 class Crop(NamedTuple):
     frames: Frames
     recording: Array  # at 16 kHz
 
 
-def align(
-    samples: Array, chunks: Sequence[Chunk], pitch: float, decoder: Decoder, voice: Voice
-) -> Aligned | None:
-    """The voice reads the chunks, and that reading is warped onto the 16 kHz `samples`.
+class _Reading(NamedTuple):
+    """A voice's reading of some words, and how it lines up with a recording."""
 
-    None if the two match so badly that the words must be wrong.
-    """
-    parts, own_durations = zip(*(decoder.frames(chunk, voice) for chunk in chunks), strict=True)
-    reading = np.concatenate([decoder.play(part, voice).at(RATE).samples for part in parts])
-    if echo := echo_share(samples):
-        reading, _ = with_echo(reading, echo, np.random.default_rng(0))
-    own, own_ends = Frames.joined(parts), np.cumsum(np.concatenate(own_durations))
+    chunks: Sequence[Chunk]
+    frames: Frames
+    ends: Array  # of each token, in its own frames
+    samples: Array  # at 16 kHz
+    path: Array  # for each hop of the recording, the reading's
+    costs: Array  # for each frame of the recording
 
-    count = len(samples) // FRAME
-    samples = at_usual_level(samples)[: count * FRAME]
-    if count < len(own_ends) or (warped := warp(reading, samples)) is None:
-        return None
-    ends = _increasing(np.searchsorted(warped.path, 2 * own_ends) / 2, count)
-    durations = np.diff(ends, prepend=0)
-    energy = _energy_curve(samples, reading, own.energy)
-    phonemes = own.phonemes[own_ends - 1].repeat(durations, axis=0)
-    frames = Frames(phonemes, _pitch_curve(samples, pitch, energy), energy)
-    costs = warped.costs.reshape(-1, 2).mean(axis=1)
-    return Aligned(samples, frames, chunks, durations, costs) if costs.mean() < WORST_COST else None
+
+@dataclass
+class Aligner:
+    """Has `voice` read a recording's words, and warps that reading onto the recording."""
+
+    tts: Model
+    decoder: Decoder
+    voice: Voice
+    pitch: float  # the speaker's median
+    accents: Sequence[str]  # the first stretch that aligns leaves only the one that suits it best
+
+    def __call__(self, samples: Array, text: str) -> Aligned | None:
+        """None if `text` matches the 16 kHz `samples` so badly that it must be wrong."""
+        echo, count = echo_share(samples), len(samples) // FRAME
+        samples = at_usual_level(samples)[: count * FRAME]
+        readings = (self._read(self.tts.chunks(text, lang), samples, echo) for lang in self.accents)
+        best = min(filter(None, readings), key=lambda each: each.costs.mean(), default=None)
+        if best is None or best.costs.mean() >= WORST_COST:
+            return None
+        self.accents = [best.chunks[0].lang]
+
+        ends = _increasing(np.searchsorted(best.path, 2 * best.ends) / 2, count)
+        durations = np.diff(ends, prepend=0)
+        energy = _energy_curve(samples, best.samples, best.frames.energy)
+        phonemes = best.frames.phonemes[best.ends - 1].repeat(durations, axis=0)
+        frames = Frames(phonemes, _pitch_curve(samples, self.pitch, energy), energy)
+        return Aligned(samples, frames, best.chunks, durations, best.costs)
+
+    def _read(self, chunks: Sequence[Chunk], recording: Array, echo: float) -> _Reading | None:
+        """None if the reading cannot be fitted into the recording's time."""
+        decoder, voice = self.decoder, self.voice
+        parts, durations = zip(*(decoder.frames(chunk, voice) for chunk in chunks), strict=True)
+        samples = np.concatenate([decoder.play(part, voice).at(RATE).samples for part in parts])
+        if echo:
+            samples, _ = with_echo(samples, echo, np.random.default_rng(0))
+        ends = np.cumsum(np.concatenate(durations))
+        if len(recording) // FRAME < len(ends) or (warped := warp(samples, recording)) is None:
+            return None
+        costs = warped.costs.reshape(-1, 2).mean(axis=1)
+        return _Reading(chunks, Frames.joined(parts), ends, samples, warped.path, costs)
 
 
 def crops_of(stretches: Sequence[Aligned], held_out: Sound | None) -> list[Crop]:

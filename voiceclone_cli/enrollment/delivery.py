@@ -12,7 +12,7 @@ from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.alignment import FRAME, Aligned
 from voiceclone_cli.enrollment.prosody import Factors, log_pitch_range, log_vowel_ratio
-from voiceclone_cli.tts.model import Chunk, Model
+from voiceclone_cli.tts.model import Model
 from voiceclone_cli.tts.trainable import Differentiable
 from voiceclone_cli.tts.voice import Voice
 
@@ -47,12 +47,13 @@ def aligned_factors(stretches: Sequence[Aligned], net: Differentiable, voice: Vo
 
 
 def reading_times(
-    samples: Array, chunks: Sequence[Chunk], model: Model, voice: Voice
+    samples: Array, text: str, lang: str, model: Model, voice: Voice
 ) -> tuple[float, float] | None:
-    """The seconds of speaking in 16 kHz `samples`, and in the voice's reading of their words.
+    """The seconds of speaking in 16 kHz `samples`, and in the voice's reading of `text`.
 
     None if the two have such different numbers of syllables that the words must be wrong.
     """
+    chunks = model.chunks(text, lang)
     reading = np.concatenate([model.synthesize(chunk, voice).at(RATE).samples for chunk in chunks])
     times = speaking_seconds(samples), speaking_seconds(reading)
     counts = [

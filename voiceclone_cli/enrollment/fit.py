@@ -9,11 +9,12 @@ import numpy as np
 from voiceclone_cli.base.types import Array, Tensors
 from voiceclone_cli.enrollment.losses.balance import Balanced
 from voiceclone_cli.enrollment.losses.terms import require_finite, signals_of, total_loss
-from voiceclone_cli.enrollment.prepare import Problem
+from voiceclone_cli.enrollment.prepare import Problem, Stage
 from voiceclone_cli.enrollment.scores import Check
 from voiceclone_cli.ops.natural_gradient import update
 from voiceclone_cli.speech.blends import blended
 from voiceclone_cli.tts.family import families
+from voiceclone_cli.tts.recipe import Recipe
 from voiceclone_cli.tts.trainable import Differentiable
 from voiceclone_cli.tts.voice import Voice
 
@@ -27,7 +28,7 @@ class State:
 
     voice: Voice  # the latest
     best: Voice  # the mean of the last steps, or the voice with the best check
-    optimiser: Tensors = field(default_factory=dict)
+    optimiser: Tensors = field(default_factory=dict)  # its memory, of the parameters of `voice`
     running: Tensors = field(default_factory=dict)  # what the terms carry from step to step
     similarities: tuple[float, ...] = ()  # one for each step, to show to people
     checks: tuple[Check, ...] = ()
@@ -68,40 +69,33 @@ def _stepped(problem: Problem, net: Differentiable, state: State) -> State:
     gradient = pullback(loss.gradients)  # a row for each span of time; the timbre's columns last
     require_finite(gradient, "the gradient")
 
-    has_adapter = families()[state.voice.family].has_adapter  # from an old checkpoint, it may have
-    adapts = state.step >= problem.style_steps or has_adapter(state.voice)
+    # A voice that is resumed with its adapter goes on with it, at whatever step.
+    has_adapter = families()[state.voice.family].has_adapter(state.voice)
+    adapts = has_adapter or state.step in problem.adapter_stage.steps
+    stage = problem.adapter_stage if adapts else problem.style_stage
     layout = net.layout(with_adapter=adapts)
-    size, memory = len(layout.rates), state.optimiser
-    if len(memory.get("mean", ())) != size:  # the adapter has just joined in
-        memory = {}
+    memory = {} if adapts and not has_adapter else state.optimiser  # the adapter joins in
     # The update is damped in the directions on which the spans disagree.
-    direction, optimiser = update(gradient[:, -size:], memory, layout, recipe.momentum)
+    rows = gradient[:, -len(layout.rates) :]
+    direction, optimiser = update(rows, memory, layout, recipe.momentum)
     # A step whose terms measure no similarity shows the last.
     similarity = loss.similarity or (state.similarities[-1] if state.step else 0.0)
     return replace(
         state,
-        voice=net.stepped(state.voice, -_learning_rate(problem, state, adapts) * direction),
+        voice=net.stepped(state.voice, -_learning_rate(recipe, stage, state) * direction),
         optimiser=optimiser,
         running=state.running | loss.running,
         similarities=(*state.similarities, similarity),
     )
 
 
-def _learning_rate(problem: Problem, state: State, adapts: bool) -> float:
-    """A linear warm-up, a cosine decay, and a halving while the checks do not improve.
-
-    The first two start again when the adapter joins in.
-    """
-    recipe, rate = problem.recipe, problem.recipe.learning_rate
-    step, steps = state.step, problem.style_steps
-    if adapts:
-        step, steps = max(step - steps, 0), len(problem.examples) - steps
-    elif recipe.style_share:  # more steps are not to carry the style further from the presets
-        rate *= min(math.sqrt(recipe.style_share * recipe.steps / steps), 1)
+def _learning_rate(recipe: Recipe, stage: Stage, state: State) -> float:
+    """A warm-up and a cosine decay in each stage, and a halving while the checks do not improve."""
+    step, steps = max(state.step - stage.steps.start, 0), len(stage.steps)
     remaining = (1 + math.cos(math.pi * step / max(steps - 1, 1))) / 2
     decay = recipe.final_rate + (1 - recipe.final_rate) * remaining
     halvings = (state.step - state.best_step) // _HALVING_STEPS
-    return rate * min((step + 1) / recipe.warm_up, 1) * decay / 2**halvings
+    return stage.learning_rate * min((step + 1) / recipe.warm_up, 1) * decay / 2**halvings
 
 
 def _with_best(problem: Problem, state: State) -> State:

@@ -13,10 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import drop_silence, room_noise
-from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.enrollment.alignment import Crop, at_usual_level
 from voiceclone_cli.enrollment.losses.crop_likeness import CropLikeness
@@ -33,6 +31,7 @@ from voiceclone_cli.enrollment.losses.room import InRoom, echo_share
 from voiceclone_cli.enrollment.losses.terms import AUDIO, WAV, Penalty, Term
 from voiceclone_cli.enrollment.losses.treble import Treble
 from voiceclone_cli.enrollment.models import Models
+from voiceclone_cli.enrollment.preview import Preview
 from voiceclone_cli.enrollment.reference import Reference
 from voiceclone_cli.speaker.frame_features import FrameFeatures
 from voiceclone_cli.speaker.onnx_encoder import OnnxEncoder
@@ -66,7 +65,7 @@ class Objective:
     guard_weight: float
 
     @classmethod
-    def of(cls, reference: Reference, start: Sound, models: Models, seed: int) -> "Objective":
+    def of(cls, reference: Reference, start: Preview, models: Models, seed: int) -> "Objective":
         """The guards allow what the starting voice does in `start`."""
         recipe, encoder, samples = models.tts.recipe, models.encoder, reference.sound.samples
         noise = room_noise(samples, RATE) if recipe.models_the_room else None
@@ -82,9 +81,9 @@ class Objective:
             pitch = PitchLoss(reference.pitch)
             likenesses.append(term("pitch", pitch, reference.embedding(pitch), recipe.pitch_weight))
 
-        speech, roughness = drop_silence(start.at(RATE).samples, RATE)[0], None
+        speech, roughness = drop_silence(start.sound.at(RATE).samples, RATE)[0], None
         if reference.pitch:
-            own = RoughnessGuard.at_the_level_of(speech, median_pitch(start) or reference.pitch)
+            own = RoughnessGuard.at_the_level_of(speech, start.pitch or reference.pitch)
             roughness = replace(own, pitch=reference.pitch)
         treble = reference.treble
         return cls(
@@ -94,7 +93,7 @@ class Objective:
             noise_floors(at_usual_level(samples)),
             echo_share(samples) if recipe.models_the_room else 0,
             models.frame_features,
-            [] if treble is None else [Penalty(Treble(treble, start.rate), 1, WAV)],
+            [] if treble is None else [Penalty(Treble(treble, start.sound.rate), 1, WAV)],
             recipe.guard_weight,
         )
 

@@ -9,23 +9,20 @@ an adapter: offsets to the decoder's layers.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from voiceclone_cli.audio.analysis.pace import syllable_rate
-from voiceclone_cli.audio.analysis.pitch import median_pitch
-from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.sound import Sound
-from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import Progress, notify
-from voiceclone_cli.base.types import Array
-from voiceclone_cli.enrollment.alignment import Aligned, align, crops_of
+from voiceclone_cli.enrollment.alignment import Aligned, Aligner, crops_of
 from voiceclone_cli.enrollment.delivery import aligned_factors, reading_times
 from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.objective import Example, Objective, examples_of
 from voiceclone_cli.enrollment.one_speaker import one_speaker
 from voiceclone_cli.enrollment.options import EnrollOptions
+from voiceclone_cli.enrollment.preview import Preview
 from voiceclone_cli.enrollment.prosody import Factors, shift_prosody
 from voiceclone_cli.enrollment.recordings import Selection, within_limit
 from voiceclone_cli.enrollment.reference import Reference, hold_out, pooled
@@ -43,12 +40,20 @@ _CROPS_ALONE_RATE = 1.5
 _MOST_GROWTH = 2.4  # of the steps, which a minute of speech reaches
 
 
+class Stage(NamedTuple):
+    """Steps that move the same parameters."""
+
+    steps: range
+    learning_rate: float  # at its peak
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     # What the fit needs.
     start: Voice  # the presets' blend, with the speaker's pitch and pace
     examples: list[Example]  # for each step, a crop or a prompt, with the terms of its loss
-    style_steps: int  # the first ones, which fit the style alone: some runtimes take nothing else
+    style_stage: Stage  # fits the style alone, since some runtimes take nothing else
+    adapter_stage: Stage  # the rest of the steps, if any, which fit an adapter with it
     validate: Callable[[Voice, int], Check]  # scores a step's voice, on unfitted sentences
     recipe: Recipe
     sample_rate: int
@@ -63,7 +68,7 @@ class Problem:
     words: list[Words]
     prompts: Prompts
     presets: list[str]
-    before: Sound  # the preview, by the presets' blend
+    before: Preview  # by the presets' blend
 
 
 def prepare(
@@ -83,16 +88,17 @@ def prepare(
     accents = tts.accents(lang)  # refuses a language that the model lacks
 
     # The starting voice: a blend of presets, given the speaker's pitch, pace and rhythm.
-    presets = nearest_presets(reference, lang, prompts_in(accents[0], tts).fitting[0], models)
+    prompts_for = cache(partial(prompts_in, model=tts))  # the words may show another accent
+    presets = nearest_presets(reference, lang, prompts_for(accents[0]).fitting[0], models)
     blend = tts.blend([models.presets[name] for name in presets])
     aligned, factors, words = _hear_words(selection, reference, options, accents, blend, models)
     if models.whisper:
         models.whisper.unload()
     net, lang = network(), aligned[0].chunks[0].lang if aligned else accents[0]
     options.events.report(Progress("Setting the pitch and the pace"))
-    prompts = prompts_in(lang, tts)
+    prompts = prompts_for(lang)
     _tell_if_stand_ins(prompts, lang)
-    before = speak(prompts.preview, blend, tts)
+    before = Preview.of(speak(prompts.preview, blend, tts), models.encoder)
     factors = aligned_factors(aligned, net, blend) if aligned else factors
     factors = _with_pitch_and_pace(factors, reference, before, recipe, options.keep_pace)
     start = shift_prosody(tts, net, prompts.tuning, blend, factors)
@@ -101,22 +107,22 @@ def prepare(
     fitted, held_out = hold_out(reference) if models.encoder.files else (reference, None)
     objective = Objective.of(fitted, before, models, options.checked_seed)
     crops = crops_of(aligned, held_out)
-    if crops and options.adapt and not models.encoder.files:
+    # Fitted to a mean spectrum alone, an adapter makes the likeness worse.
+    fits_adapter = bool(recipe.style_share and options.adapt and (crops or models.encoder.files))
+    if fits_adapter and not models.encoder.files:
         # Only crops then say who is speaking. They are steady, and so bear a higher rate.
         rate = _CROPS_ALONE_RATE * recipe.learning_rate
         recipe = replace(recipe, crop_share=1, style_share=0, learning_rate=rate)
     growth = min(math.sqrt(max(fitted.speech_seconds / 10, 1)), _MOST_GROWTH) if crops else 1
     steps = round(growth * recipe.steps) if options.steps is None else options.steps
-    # Fitted to a mean spectrum alone, an adapter makes the likeness worse.
-    fits_adapter = bool(
-        tts.recipe.style_share and options.adapt and (crops or models.encoder.files)
-    )
+    style_steps = round(recipe.style_share * steps) if fits_adapter else steps
     needed = math.ceil(steps * (1 - recipe.crop_share)) if crops else steps
     sources = [net.source(prompt, start) for prompt in prompts.fitting[: max(needed, 1)]]
     return Problem(
         start=start,
         examples=examples_of(objective, sources, crops, steps, recipe.crop_share, tts.decoder()),
-        style_steps=round(recipe.style_share * steps) if fits_adapter else steps,
+        style_stage=Stage(range(style_steps), _style_rate(recipe, style_steps)),
+        adapter_stage=Stage(range(style_steps, steps), recipe.learning_rate),
         validate=partial(validate, objective=objective, prompts=prompts.validation, tts=tts),
         recipe=recipe,
         sample_rate=tts.sample_rate,
@@ -132,6 +138,12 @@ def prepare(
         presets=presets,
         before=before,
     )
+
+
+def _style_rate(recipe: Recipe, steps: int) -> float:
+    """More steps than the recipe's are not to carry the style further from the presets."""
+    usual = recipe.style_share * recipe.steps
+    return recipe.learning_rate * (math.sqrt(usual / steps) if 0 < usual < steps else 1)
 
 
 def _tell_if_stand_ins(prompts: Prompts, lang: str) -> None:
@@ -151,55 +163,39 @@ def _hear_words(
 
     A model with a decoder is aligned with the recording. Any other can only be timed against it.
     """
-    tts, decoder, pitch = models.tts, models.tts.decoder(), reference.pitch
-    candidates = list(accents)
-
-    def aligned(samples: Array, text: str) -> Aligned | None:
-        assert decoder and pitch
-        tries = (
-            align(samples, tts.chunks(text, lang), pitch, decoder, voice) for lang in candidates
-        )
-        if best := min(filter(None, tries), key=lambda each: each.cost, default=None):
-            candidates[:] = [best.chunks[0].lang]  # the first stretch settles the accent
-        return best
-
-    def match(samples: Array, text: str) -> Aligned | tuple[float, float] | None:
-        try:
-            if decoder:
-                return aligned(samples, text)
-            return reading_times(samples, tts.chunks(text, accents[0]), tts, voice)
-        except InputError:  # nothing to speak: Whisper heard music or noise
-            return None
-
-    if not tts.can_read(accents[0]):
+    tts, lang = models.tts, accents[0]
+    if not tts.can_read(lang):
         notify(
             "stand-in",
             f"{tts.name} cannot read the recording's words without its extra, so the likeness will"
             f' be weaker. Install it with: pip install ".[{tts.family}]"',
         )
         return [], None, []
-    has_words = options.transcript or any(clip.text for clip in selection.clips)
-    if not pitch or not (decoder or has_words or models.whisper):
+    if not reference.pitch:
         return [], None, []
-    found = match_words(selection, options.transcript, accents[0], models, match)
-    words = [words for _, words in found]
-    if stretches := [each for each, _ in found if isinstance(each, Aligned)]:
-        return stretches, None, words
-    if not (times := [each for each, _ in found if isinstance(each, tuple)]):
+    if decoder := tts.decoder():
+        align = Aligner(tts, decoder, voice, reference.pitch, accents)
+        aligned, words = match_words(selection, options.transcript, lang, models, align)
+        return aligned, None, words
+    if not (options.transcript or models.whisper or any(clip.text for clip in selection.clips)):
+        return [], None, []
+    time = partial(reading_times, lang=lang, model=tts, voice=voice)
+    times, words = match_words(selection, options.transcript, lang, models, time)
+    if not times:
         return [], None, []
     taken, own = np.sum(times, axis=0)
     return [], Factors(slower=taken / own), words
 
 
 def _with_pitch_and_pace(
-    factors: Factors | None, reference: Reference, own: Sound, recipe: Recipe, keep_pace: bool
+    factors: Factors | None, reference: Reference, own: Preview, recipe: Recipe, keep_pace: bool
 ) -> Factors:
     """The pace is kept within limits. If the words gave none, syllables are counted."""
     if factors is None:
-        rates = syllable_rate(own.at(RATE).samples), reference.syllable_rate
+        rates = own.syllable_rate, reference.syllable_rate
         factors = Factors(slower=rates[0] / rates[1] if rates[0] and rates[1] else 1)
-    if reference.pitch and (own_pitch := median_pitch(own)):
-        factors = factors._replace(higher=reference.pitch / own_pitch)
+    if reference.pitch and own.pitch:
+        factors = factors._replace(higher=reference.pitch / own.pitch)
     if keep_pace:
         return factors._replace(slower=1, vowels=1)
     return factors._replace(slower=float(np.clip(factors.slower, 1 / recipe.fastest, _SLOWEST)))

@@ -1,7 +1,7 @@
 """The speech that a voice is fitted to, with its pitch and pace."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Reference:
     sound: Sound  # the clips, joined
     pitch: float | None
     syllable_rate: float | None  # for each second of speaking
+    # Kept by `hold_out`, so a clip that stays whole is not embedded again.
+    _embeddings: dict[tuple[Clip, Encoder], Array] = field(default_factory=dict, repr=False)
 
     @property
     def speech_seconds(self) -> float:
@@ -38,7 +40,10 @@ class Reference:
 
     def embedding(self, encoder: Encoder) -> Array:
         """The clips' mean, weighted by their speech."""
-        embeddings = [encoder.embed(speech_of(clip.sound)) for clip in self.clips]
+        for clip in self.clips:
+            if (clip, encoder) not in self._embeddings:
+                self._embeddings[clip, encoder] = encoder.embed(speech_of(clip.sound))
+        embeddings = [self._embeddings[clip, encoder] for clip in self.clips]
         weights = np.array([clip.speech_seconds for clip in self.clips], np.float32)
         return np.average(embeddings, axis=0, weights=weights)
 

@@ -14,6 +14,7 @@ from voiceclone_cli.base.errors import CancelledError, InputError, NonFiniteErro
 from voiceclone_cli.base.events import Notice, Progress, collecting_warnings, notify
 from voiceclone_cli.base.output import check_output, no_wider_than
 from voiceclone_cli.base.remedies import give
+from voiceclone_cli.base.times import rounded_time
 from voiceclone_cli.enrollment.checkpoint import Checkpoint
 from voiceclone_cli.enrollment.fit import State, fit
 from voiceclone_cli.enrollment.models import Models, load_models
@@ -59,9 +60,10 @@ def run(options: EnrollOptions, batch: tuple[Models, Differentiable] | None = No
         network = cache(lambda: batch[1] if batch else open_network(models, options.verify))
         problem = prepare(selection, options, models, network)
         state = state or State(problem.start, problem.start)
-        if not options.adapt:  # the stopped run may have had one
-            plain = families()[models.tts.family].without_adapter
-            state = replace(state, voice=plain(state.voice), best=plain(state.best))
+        family = families()[models.tts.family]
+        if not options.adapt and family.has_adapter(state.voice):  # from the stopped run
+            voice, best = map(family.without_adapter, (state.voice, state.best))
+            state = replace(state, voice=voice, best=best, optimiser={})
 
         def voice_of(state: State, finished: bool) -> Voice:
             ours = {
@@ -161,19 +163,7 @@ def _with_estimate(states: Iterator[State], steps: int) -> Iterator[State]:
         times.append(time.perf_counter())
         if len(times) == 2 and state.step < steps:
             seconds = _AFTER_THE_STEPS * (steps - state.step) * (times[1] - times[0])
+            estimate = f"about {rounded_time(seconds)}"
             limit = ", or less if it stops improving" if state.checks else ""
-            notify(
-                "info",
-                f"Fitting will take {roughly(seconds)}{limit}. Ctrl-C keeps the best so far.",
-            )
+            notify("info", f"Fitting will take {estimate}{limit}. Ctrl-C keeps the best so far.")
         yield state
-
-
-def roughly(seconds: float) -> str:
-    if seconds < 90:
-        return "under a minute" if seconds < 45 else "about a minute"
-    return (
-        f"about {seconds / 60:.0f} minutes"
-        if seconds < 5400
-        else f"about {seconds / 3600:.1f} hours"
-    )

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceclone_cli.audio.analysis.pace import syllable_rate
-from voiceclone_cli.audio.analysis.pitch import median_pitch
 from voiceclone_cli.audio.features.fbank import RATE
 from voiceclone_cli.audio.features.speech import drop_silence
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.enrollment.losses.terms import SPEECH, require_finite
 from voiceclone_cli.enrollment.objective import Objective
+from voiceclone_cli.enrollment.preview import Preview
 from voiceclone_cli.enrollment.reference import Reference
 from voiceclone_cli.enrollment.result import HeldOutScore, Measures
 from voiceclone_cli.speaker.embedding import SpeakerEncoder, speech_of
@@ -44,16 +43,15 @@ def validate(
     return Check(step, loss, scores[0][1])
 
 
-def measure(sound: Sound, reference: Reference, encoder: SpeakerEncoder) -> Measures:
-    score = encoder.similarity(encoder.embed(speech_of(sound)), reference.embedding(encoder))
-    pitch = median_pitch(heard := sound.at(RATE))
-    rate = syllable_rate(heard.samples) if pitch else None
+def measure(preview: Preview, reference: Reference, encoder: SpeakerEncoder) -> Measures:
+    score = encoder.similarity(preview.embedding, reference.embedding(encoder))
+    pitch, rate = preview.pitch, preview.syllable_rate if preview.pitch else None
     return Measures(score, pitch, rate) if encoder.files else Measures(None, pitch, rate, score)
 
 
 def held_out_score(
-    held_out: Sound, stranger: Sound, voice: Sound, own: Sound, encoder: SpeakerEncoder
+    held_out: Sound, stranger: Preview, voice: Preview, own: Sound, encoder: SpeakerEncoder
 ) -> HeldOutScore:
     target = encoder.embed(speech_of(held_out))
-    sounds = stranger, voice, own
-    return HeldOutScore(*(encoder.similarity(encoder.embed(speech_of(s)), target) for s in sounds))
+    embeddings = stranger.embedding, voice.embedding, encoder.embed(speech_of(own))
+    return HeldOutScore(*(encoder.similarity(each, target) for each in embeddings))

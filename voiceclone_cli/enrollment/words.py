@@ -77,8 +77,8 @@ def match_words(
     lang: str,
     models: Models,
     match: Callable[[Array, str], Match | None],
-) -> list[tuple[Match, Words]]:
-    """Each stretch of the clips whose words are found, as `match` gives it back.
+) -> tuple[list[Match], list[Words]]:
+    """For each stretch of the clips whose words are found: what `match` gave, and their origin.
 
     `match` takes 16 kHz samples and a text, and gives None if that text is not what they say.
     A transcript is used where it fits, and Whisper stands in for the rest. `transcript` covers all
@@ -107,7 +107,7 @@ def match_words(
             " less from them.",
             give("transcript", to="supply the exact words"),
         )
-    return found
+    return [matched for matched, _ in found], [words for _, words in found]
 
 
 def _matches_in(
@@ -120,7 +120,7 @@ def _matches_in(
     seconds, text = len(samples) / RATE, clip.text or ""
     # Matching reads the text aloud, and a whole book would take hours to be found wrong.
     may_fit = text and (clip.is_whole or not models.whisper) and could_be_said(text, seconds)
-    if may_fit and (matched := match(samples, text)):
+    if may_fit and (matched := _tried(match, samples, text)):
         yield matched, Words("transcript", seconds)
         return
     for stretch, heard in _heard(samples, lang, models):
@@ -129,9 +129,16 @@ def _matches_in(
             "whisper": heard,
         }
         for origin, words in candidates.items():
-            if words and (matched := match(stretch, words)):
+            if words and (matched := _tried(match, stretch, words)):
                 yield matched, Words(origin, len(stretch) / RATE)
                 break
+
+
+def _tried(match: Callable[[Array, str], Match | None], samples: Array, text: str) -> Match | None:
+    try:
+        return match(samples, text)
+    except InputError:  # nothing to speak: Whisper heard music or noise
+        return None
 
 
 def _heard(samples: Array, lang: str, models: Models) -> Iterator[tuple[Array, str]]:

@@ -11,6 +11,7 @@ from voiceclone_cli.enrollment.models import Models
 from voiceclone_cli.enrollment.options import EnrollOptions
 from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.enrollment.prepare import Problem
+from voiceclone_cli.enrollment.preview import Preview
 from voiceclone_cli.enrollment.reporting import write_report
 from voiceclone_cli.enrollment.result import Enrolled, Measures
 from voiceclone_cli.enrollment.scores import held_out_score, measure, speak
@@ -55,14 +56,14 @@ def write(
     """Check the words of `voice`, measure it, and write it with its preview and its report."""
     family, reference, encoder = families()[voice.family], problem.reference, models.encoder
     checked = check_words(voice, problem, models)
-    sounds = {"before": problem.before, "after": checked.preview}
+    previews = {"before": problem.before, "after": Preview.of(checked.preview, encoder)}
     if is_adapted := family.has_adapter(voice):
         plain = family.without_adapter(checked.voice)
-        sounds["style"] = speak(problem.prompts.preview, plain, models.tts)
-    measures = {name: measure(sound, reference, encoder) for name, sound in sounds.items()}
+        previews["style"] = Preview.of(speak(problem.prompts.preview, plain, models.tts), encoder)
+    measures = {name: measure(each, reference, encoder) for name, each in previews.items()}
     likeness = None
     if problem.held_out and encoder.files:
-        compared = problem.before, checked.preview, reference.sound
+        compared = previews["before"], previews["after"], reference.sound
         likeness = held_out_score(problem.held_out, *compared, encoder)
 
     words_from: dict[str, float] = defaultdict(float)
@@ -96,6 +97,7 @@ def write(
         advice=_advice(problem, models),
     )
     if result.report:
+        sounds = {name: each.sound for name, each in previews.items()}
         write_report(result, problem, state, sounds, models, options)
     # Last, so that a run which is stopped has replaced nothing.
     write_voice(outputs.voice, replace(checked.voice, metadata=voice.metadata))

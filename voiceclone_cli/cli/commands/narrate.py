@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from voiceclone_cli.base.times import rounded_time
 from voiceclone_cli.cli.console import call, print_json, print_table, stdout
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads
 
@@ -77,8 +78,6 @@ def narrate(
 
 
 def _print_outline(result: "Narrated") -> None:
-    from voiceclone_cli.speech.book.narrator import rounded_time
-
     stdout.print(f"{result.title}, by {result.author}" if result.author else result.title)
     for heading, parts in (("Chapter", result.chapters), ("Left out", result.left_out)):
         if parts:
@@ -95,8 +94,6 @@ def _print_outline(result: "Narrated") -> None:
 
 
 def _print_outcome(result: "Narrated", is_checked: bool) -> None:
-    from voiceclone_cli.speech.book.narrator import rounded_time
-
     if result.doubts:
         rows = [
             (str(d.chapter), str(timedelta(seconds=int(d.seconds))), d.expected, d.heard)

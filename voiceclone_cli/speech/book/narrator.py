@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from voiceclone_cli.asr.whisper import Whisper
 from voiceclone_cli.base.events import Events, Progress, notify
+from voiceclone_cli.base.times import rounded_time
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.config.settings import SLOWEST
 from voiceclone_cli.speech.book.files import Track
@@ -130,11 +131,3 @@ class Narrator:
 
 def word_count(document: Document) -> int:
     return sum(len(block.text.split()) for block in document)
-
-
-def rounded_time(seconds: float) -> str:
-    """Such as "2 h 05 min", "12 min" or "40 s"."""
-    hours, minutes = divmod(round(seconds / 60), 60)
-    if hours:
-        return f"{hours} h {minutes:02} min"
-    return f"{minutes} min" if seconds >= 90 else f"{round(seconds)} s"
