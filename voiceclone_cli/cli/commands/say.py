@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
@@ -13,8 +13,12 @@ from voiceclone_cli.base.input import decode_text, read_stream
 from voiceclone_cli.cli.console import call, print_result
 from voiceclone_cli.cli.options import ConfigFile, Json, Presets, SpeechModel, Threads, turning_off
 
+if TYPE_CHECKING:
+    from voiceclone_cli.api.say import Spoken
+
+# TEXT that was meant for --file: a path that exists, or a document's name even if it does not.
+_PATH = re.compile(r".+\.\w+|.*[/\\].+")  # "hello" is a word, even beside a file of that name
 _DOCUMENT_NAME = re.compile(r"[^\s:]+\.(txt|md|srt|vtt|epub|pdf|docx|x?html)", re.IGNORECASE)
-_FILE_NAME = re.compile(r".+\.\w+|.*[/\\].+")  # "hello" is a word, even beside a file of that name
 
 
 def say(
@@ -42,7 +46,7 @@ def say(
         typer.Option(metavar="L", help="Such as en-GB or es. Default: the voice's own language."),
     ] = None,
     speed: Annotated[
-        float | None, typer.Option(metavar="X", help="From 0.5 to 2; higher is faster.")
+        float | None, typer.Option(metavar="X", help="From 0.5 to 2; 1 is the voice's own pace.")
     ] = None,
     loudness: Annotated[
         float | None, typer.Option(metavar="LUFS", help="From -50 to -12; podcasts have -16.")
@@ -84,30 +88,43 @@ def say(
     """
     from voiceclone_cli.api import say as api
 
-    pipe = sys.stdout.buffer if output == Path("-") and not dry_run else None
-    if pipe and json:
+    is_piped = output == Path("-") and not dry_run
+    destination = _pipe(json) if is_piped else output
+    words = None if text is None else _words(text)
+    result = call(api.say, locals(), text=words, output=destination)
+    if dry_run:
+        print_result({"chunks": result.chunks}, json, _words_over_phonemes(result))
+    elif not is_piped:
+        print_result(result, json, _summary(result))
+
+
+def _pipe(json: bool) -> BinaryIO:
+    """Standard output, if it is free for audio."""
+    if json:
         raise InputError("-o - and --json both need standard output. Leave one out.")
-    if pipe and pipe.isatty():
+    if sys.stdout.buffer.isatty():
         raise InputError(
             "-o - would write audio to the terminal. Pipe it somewhere, or use --play."
         )
-    result = call(api.say, locals(), text=text and _words(text), output=pipe or output)
-    if dry_run:
-        shown = "\n\n".join("\n".join(chunk.values()).strip() for chunk in result.chunks)
-        print_result({"chunks": result.chunks}, json, shown)
-    elif not pipe:
-        done = f"Wrote {result.output}:" if result.output else "Played"
-        summary = f"{done} {result.seconds:.2f} s, by {result.model} as {result.voice}."
-        if result.overruns:
-            summary += f" Cues that overrun: {len(result.overruns)}."
-        print_result(result, json, summary)
+    return sys.stdout.buffer
 
 
 def _words(text: str) -> str:
+    """What TEXT asks to have spoken. A file's name is refused, since it would be read aloud."""
     if text == "-":
         return decode_text(read_stream(sys.stdin.buffer, "Standard input"), "Standard input")
-    if _FILE_NAME.fullmatch(text) and os.path.isfile(os.path.expanduser(text)):
+    if _PATH.fullmatch(text) and os.path.isfile(os.path.expanduser(text)):
         raise InputError(f"{text} is a file. To speak what it holds: voiceclone say --file FILE")
     if _DOCUMENT_NAME.fullmatch(text):
         raise InputError(f"There is no file {text}. To speak that name, end it with a full stop.")
     return text
+
+
+def _words_over_phonemes(result: "Spoken") -> str:
+    return "\n\n".join(f"{chunk['words']}\n{chunk['phonemes']}".strip() for chunk in result.chunks)
+
+
+def _summary(result: "Spoken") -> str:
+    done = f"Wrote {result.output}:" if result.output else "Played"
+    overruns = f" Cues that overrun: {len(result.overruns)}." if result.overruns else ""
+    return f"{done} {result.seconds:.2f} s, by {result.model} as {result.voice}.{overruns}"
