@@ -36,12 +36,13 @@ def test_a_second_voice_is_refused_and_the_first_stays_right(export, target):
     assert (run.code, "export of ann" in run.err, contents()) == (2, True, before)
 
 
-@pytest.mark.parametrize("target", ["kokoro", "mlx-audio", "speech-dispatcher"])
-def test_voices_share_a_folder_unless_they_would_get_one_name(export, target):
+@pytest.mark.parametrize("target", ["kokoro", "mlx-audio"])
+@pytest.mark.parametrize("twin", ["Ann+Marie", "ann marie"])
+def test_voices_share_a_folder_unless_they_would_get_one_name(export, target, twin):
     for name in ("bo", "Ann Marie"):
         assert export(target, voice=ADAPTED, name=name).code == 0
     before = contents()
-    run = export(target, voice=OTHER, name="Ann+Marie")
+    run = export(target, voice=OTHER, name=twin)
     assert (run.code, "export of Ann Marie" in run.err, contents()) == (2, True, before)
 
 

@@ -25,7 +25,7 @@ from voiceclone_cli.tts.voice_files import read_voice
 pytestmark = pytest.mark.skipif(not shutil.which("bash") or os.name != "posix", reason="needs bash")
 
 ODD_TEXT = "It's \"café\" \\ $HOME $(touch ran) '; touch ran; ' “here”. Dr. Who $RATE."
-SERVED_AS = "it_s_e_1_x_y_z"
+SERVED_AS = "it_s_e_1_x_y_z_1f2c2e"
 
 
 @pytest.fixture
@@ -103,6 +103,15 @@ def test_only_a_lost_voice_is_a_failure(module, folder):
 def test_markdown_neither_makes_a_mark_nor_hides_words(text):
     read = " ".join(block.text for block in read_markdown(without_markup(text)))
     assert (MARK.search(read), "bo" in read) == (None, True)
+
+
+def test_each_name_gets_a_module_of_its_own_in_lower_case(export):
+    names = ["ann", "Ann", "Аня", "Боря", "Аня 2", "Боря 2", "ann marie", "ann+marie"]
+    for name in names:
+        assert export("speech-dispatcher", name=name).code == 0
+    modules = {path.name for path in Path("out").glob("*.conf")}
+    assert len(modules) == len(names) and "voiceclone-ann-generic.conf" in modules
+    assert all(re.fullmatch(r"voiceclone-[a-z0-9_]+-generic\.conf", name) for name in modules)
 
 
 def test_the_longest_piece_is_not_too_long_for_the_server(export):

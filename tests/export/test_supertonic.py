@@ -47,6 +47,8 @@ def test_sherpa_onnx_speaks_in_the_voice(export, tiny_model, preset, lang):
     result = export("sherpa-onnx", preset, lang=lang)
     exec(result["usage"], made := {})
     assert nearest_preset(made["audio"].samples, tiny_model) == preset
+    [ours] = Synthesizer(tiny_model, threads=1).stream("Hello there.", preset)
+    assert len(made["audio"].samples) == pytest.approx(len(ours), rel=0.01)
     assert "Open RAIL-M" in result["licence"]
 
 
@@ -62,7 +64,12 @@ def test_the_sdk_speaks_in_the_voice(export, tiny_model, monkeypatch, lang):
 
 @pytest.mark.parametrize(
     ("name", "theirs"),
-    [("Zoë (take 2)", "Zoe_take_2"), ("m1", "m1_custom"), ("声", "voice"), ("a" * 70, "a" * 64)],
+    [
+        ("Zoë (take 2)", "Zoe_take_2"),
+        ("m1", "m1_custom"),
+        ("声", "voice_1e2397"),
+        ("a" * 70, "a" * 64),
+    ],
 )
 def test_the_name_is_one_that_the_makers_server_takes(export, name, theirs):
     assert export("supertonic", name=name)["voice"] == theirs

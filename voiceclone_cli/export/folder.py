@@ -8,6 +8,7 @@ import msgspec
 
 from voiceclone_cli.base.errors import InputError, VoicecloneError
 from voiceclone_cli.base.input import read_text, sha256_of
+from voiceclone_cli.base.names import folded
 from voiceclone_cli.base.output import (
     check_output,
     claiming,
@@ -64,7 +65,7 @@ def _replace(bundle: Bundle, new: _Entry, folder: Path) -> None:
     foreign = [folder / name for name in sorted(changed - _unedited(exports, present))]
 
     for other in others:
-        if any(other.files.get(name, digest) != digest for name, digest in new.files.items()):
+        if _clash(new, other):
             raise _taken(folder, f"the export of {other.voice} for {other.target}")
     if bundle.copied and any(map(is_our_output, foreign)):  # from a release that kept no record
         raise _taken(folder, "an earlier export")
@@ -78,6 +79,15 @@ def _replace(bundle: Bundle, new: _Entry, folder: Path) -> None:
     record = _Record(1, [*others, new])
     stale = _unedited(earlier, present) - {name for e in record.exports for name in e.files}
     switch(folder, bundle.files | {_RECORD: msgspec.json.encode(record)}, stale)
+
+
+def _clash(new: _Entry, other: _Entry) -> bool:
+    """Whether they want one file with two contents or two spellings, on a disk that ignores case.
+
+    Any disk is treated so, since exports are made to be copied elsewhere.
+    """
+    theirs = {folded(name) for name in other.files}
+    return any(folded(name) in theirs for name, _ in new.files.items() - other.files.items())
 
 
 def _own_files(export: _Entry, exports: list[_Entry]) -> set[str]:

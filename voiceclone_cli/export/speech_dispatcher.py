@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voiceclone_cli.base.names import shell_line
 from voiceclone_cli.text.language import language_tag
-from voiceclone_cli.tts.bundle import Bundle, Export, ascii_name
+from voiceclone_cli.tts.bundle import Bundle, Export, ascii_name, with_checksum
 from voiceclone_cli.tts.family import families
 
 _CLIENT = "voiceclone-speak.py"
@@ -18,7 +18,9 @@ _URL = "http://127.0.0.1:8880/v1"
 
 def speech_dispatcher(export: Export) -> Bundle:
     # The name goes into the module's shell command, so it has nothing that a shell reads.
-    name, folder = ascii_name(export.name), export.folder.absolute()
+    # Speech Dispatcher looks a module up in lower case, and keeps all of them in one folder.
+    name = with_checksum(ascii_name(export.name).lower(), export.name)
+    folder = export.folder.absolute()
     module = f"voiceclone-{name}-generic"  # Speech Dispatcher finds it by this ending
     family = families()[export.voice.family]
     files = {

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,12 @@ def ascii_name(name: str) -> str:
     """`name` cut down to 64 ASCII letters, digits, _ and -."""
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return re.sub(r"[^\w-]+", "_", letters).strip("_")[:_LONGEST_ASCII_NAME] or "voice"
+
+
+def with_checksum(short: str, name: str) -> str:
+    """`short` as a stand-in for `name`. If they differ, its ending keeps it from another name's."""
+    checksum = zlib.crc32(unicodedata.normalize("NFC", name).encode())
+    return short if short == name else f"{short}_{checksum >> 8:06x}"
 
 
 def quoted(text: str) -> str:

@@ -6,13 +6,16 @@ import numpy as np
 
 from voiceclone_cli.store.manifests import manifests
 from voiceclone_cli.text.language import language_tag
-from voiceclone_cli.tts.bundle import Bundle, Export, ascii_name, quoted
+from voiceclone_cli.tts.bundle import Bundle, Export, ascii_name, quoted, with_checksum
+from voiceclone_cli.tts.supertonic.recipe import RECIPE
 from voiceclone_cli.tts.supertonic.voice_file import STYLE_SHAPES, voice_bytes
 
 
 def supertonic(export: Export) -> Bundle:
     """For the makers' SDK and server. The server takes only short ASCII names, and no preset's."""
     name = ascii_name(export.name)
+    if name == ascii_name(""):  # it has no Latin letters
+        name = with_checksum(name, export.name)
     if name.upper() in manifests()["supertonic"].presets:
         name += "_custom"
     model = str(export.voice.metadata.get("model", "supertonic-3")).removesuffix("-1")
@@ -42,6 +45,7 @@ import sherpa_onnx as so
 supertonic = so.OfflineTtsSupertonicModelConfig({arguments[:-1]})
 tts = so.OfflineTts(so.OfflineTtsConfig(so.OfflineTtsModelConfig(supertonic=supertonic)))
 settings = so.GenerationConfig()
+settings.speed = {RECIPE.speed}  # at which the voice has its own pace
 settings.extra = {{"lang": {_language(export)}}}
 audio = tts.generate("Hello there.", settings)"""
     return Bundle(export.name, files, usage, copied=originals)
