@@ -1,8 +1,11 @@
 import os
+import re
+import signal
 import time
 
 import pytest
 
+from tests.support import ROOT
 from tests.tiny_speakers import record, stranger_options
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.events import Progress
@@ -56,15 +59,30 @@ def test_a_fit_is_followed_cancelled_and_resumed_by_the_next_server(tmp_path, op
     assert queued.state == "failed" and "missing.txt" in queued.error.message
 
 
-def test_a_job_whose_process_is_killed_fails_and_can_be_forgotten(tmp_path):
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [("SIGKILL", "lack of memory"), ("SIGTERM", "Another program"), ("SIGUSR1", "crashed")],
+)
+def test_a_job_whose_process_dies_says_why_and_can_be_forgotten(tmp_path, sent, cause):
     with Jobs(tmp_path, load_config()) as jobs:
         job = jobs.start("narrate", "book", book=tmp_path / "book.txt")
         until(lambda: job.state == "running")
-        jobs._processes[job.id].kill()
+        jobs._processes[job.id].send_signal(getattr(signal, sent))
         assert jobs.wait(job, 60)
-        assert job.state == "failed" and "ended early" in job.error.message
+        assert job.state == "failed" and cause in job.error.message
         jobs.forget(job)
         assert not jobs.all() and not list(tmp_path.glob("*.json"))
+
+
+@pytest.mark.parametrize(("error", "cause"), [("MemoryError", "memory"), ("KeyError", "crashed")])
+def test_only_a_lack_of_memory_is_blamed_on_memory(tmp_path, monkeypatch, error, cause):
+    failing = f"import voiceclone_cli\ndef fail(**_): raise {error}\nvoiceclone_cli.narrate = fail"
+    (tmp_path / "sitecustomize.py").write_text(failing)
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}{ROOT}")
+    with Jobs(tmp_path / "jobs", load_config()) as jobs:
+        assert jobs.wait(job := jobs.start("narrate", "book"), 60)
+    assert (job.state, re.findall("memory|crashed", job.error.message)) == ("failed", [cause])
 
 
 def test_what_a_killed_server_left_running_is_stopped_and_other_files_are_kept(tmp_path, caplog):

@@ -67,7 +67,7 @@ class User:
         from playwright.sync_api import expect
 
         expect(
-            self.page.locator("#models, #screen, #toast, dialog").get_by_text(text)
+            self.page.locator("#models, #unsaved, #screen, #toast, dialog").get_by_text(text)
         ).to_have_count(count)
 
     def record(self, seconds=3):
@@ -204,6 +204,7 @@ def test_voices_are_added_heard_renamed_exported_and_restored(user, folder, voic
     user.sees("no voice of your own")
     assert not list(folder.glob("*.bin"))
     user.page.get_by_text("Deleted (1)").press("Enter")
+    user.page.get_by_text("Ready-made voices").press("Enter")
     user.check("voices-deleted")
     user.press("Restore The voice Zoë #1 100%")
     user.sees("restored")
@@ -241,25 +242,38 @@ def test_text_is_spoken_corrected_downloaded_and_kept_on_the_board(user, folder)
     user.hears(f"{MARKUP} Own recording")
     assert not user.page.locator("main img").count()
     user.check("phrases")
+    user.sees("af_heart", 0)
     assert len(zipfile.ZipFile(user.download("Export as WAV files").path()).namelist()) == 4
     user.press("Delete some")
     user.press(f"Delete {MARKUP}")
     user.sees("Family", 0)
 
 
-def test_a_take_that_fails_to_save_after_its_screen_is_left_is_offered_again(user, folder):
+def test_a_take_that_fails_to_save_is_kept_and_guards_the_tab(user, folder):
+    def warns_on_closing():
+        return user.page.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+
     user.type("Name of the voice", "Ann")
     user.press("Begin")
-    user.page.route("**/takes?*", lambda route: route.abort(), times=1)
+    user.page.route("**/takes?*", lambda route: route.abort(), times=2)
+    user.record()
+    user.sees("The recording is not saved")
+    assert warns_on_closing()
+    user.check("take-unsaved")
+
+    user.press("Skip")
     user.press("Record")
     user.page.get_by_role("meter").wait_for()
-    user.page.wait_for_timeout(3000)
-    user.press("Books", "link")
-    user.sees("The recording is not saved")
-    with user.page.expect_response("**/takes?*"):
-        user.press("Save it again")
-    user.sees("The recording is not saved", 0)
-    assert len(list(folder.glob("studio/recordings/*/*.wav"))) == 1
+    user.press("Books", "link")  # which ends the second take
+    user.sees("The recording is not saved", 2)
+    user.check("takes-unsaved")
+    assert soundfile.info(user.download("Download it").path()).duration > 2
+    user.press("Save it again")
+    user.sees("The recording is not saved", 1)
+    [transcript] = folder.glob("studio/recordings/*/*.txt")
+    assert transcript.read_text().startswith("On Thursday") and warns_on_closing()
+    user.press("Discard it")
+    assert not warns_on_closing()
 
 
 def test_a_book_is_narrated_from_the_chosen_chapters(user, tmp_path):

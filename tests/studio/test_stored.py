@@ -9,12 +9,22 @@ import pytest
 from tests.models import write_three_files
 from tests.studio.client import RefusedError
 from voiceclone_cli.audio.io.writing import is_synthetic
+from voiceclone_cli.studio.presets import shown_as
 from voiceclone_cli.tts.voice import Voice
 from voiceclone_cli.tts.voice_files import read_voice
 
 
 def own_voices(studio):
     return [voice["name"] for voice in studio.get("/api/voices") if voice["own"]]
+
+
+def test_presets_have_plain_titles_and_a_users_voice_keeps_its_name(studio, voice_file):
+    studio.upload("/api/voices", voice_file.rename(voice_file.with_name("am_i_here.bin")))
+    shown = {voice["name"]: (voice["title"], voice["about"]) for voice in studio.get("/api/voices")}
+    assert shown["af_heart"] == ("Heart", "Female, American English")
+    assert shown["bm_george"] == ("George", "Male, British English")
+    assert shown["am_i_here"][0] == "am_i_here"
+    assert [*map(shown_as, ["M1", "ff_siwis"])] == [("Male 1", None), ("Siwis", "Female")]
 
 
 def test_a_voice_of_several_files_is_renamed_downloaded_and_restored_whole(

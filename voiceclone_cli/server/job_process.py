@@ -3,6 +3,7 @@
 When its input closes, the server has cancelled it or has died, so it saves its work and stops.
 """
 
+import faulthandler
 import os
 import signal
 import sys
@@ -16,6 +17,8 @@ import voiceclone_cli
 from voiceclone_cli.base.errors import CancelledError, VoicecloneError
 from voiceclone_cli.base.events import Events, Notice, Progress
 from voiceclone_cli.config.settings import Config
+
+FREE_MEMORY = "Close other programs, and try again."
 
 Command = Literal["enroll", "narrate"]
 
@@ -39,6 +42,7 @@ def main(niceness: int) -> None:
     if hasattr(os, "nice"):
         os.nice(niceness)  # before any thread starts, since on Linux each has its own
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to act on
+    faulthandler.enable()  # so that a crash in a library says where it was
     reports = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints is taken for a report
     order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
@@ -60,6 +64,8 @@ def main(niceness: int) -> None:
         send(result=command(**order.arguments, config=order.settings, events=events))
     except VoicecloneError as error:
         send(error=Notice("failed", error.message, error.remedies))
+    except MemoryError:
+        send(error=Notice("failed", f"The work ran out of memory. {FREE_MEMORY}"))
     except CancelledError:
         pass
 

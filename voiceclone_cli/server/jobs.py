@@ -5,6 +5,7 @@ A fit needs 2 GB and limits the threads of its whole process, so it cannot run b
 
 import os
 import secrets
+import signal
 import subprocess
 import sys
 import threading
@@ -22,12 +23,13 @@ from voiceclone_cli.base.events import Notice, Progress, notify
 from voiceclone_cli.base.locks import HeldError, holding
 from voiceclone_cli.base.output import write_bytes
 from voiceclone_cli.config.settings import Config
-from voiceclone_cli.server.job_process import Command, Order, Report
+from voiceclone_cli.server.job_process import FREE_MEMORY, Command, Order, Report
 
 FORMAT_VERSION = 1
 NICENESS = 10  # speech then gets nine tenths of a core that both want
 STOP_SECONDS = 20  # for a job to save its work. One that takes longer is killed.
 _PACE_SECONDS = 60  # the time left goes by the pace over this long
+_KILLED = -9  # the exit code after SIGKILL, which a system that is out of memory sends
 
 State = Literal["waiting", "running", "stopping", "stopped", "failed", "done"]
 
@@ -157,8 +159,9 @@ class Jobs:
                 self._set(job, "running")
             with process:
                 _follow(job, process)
+            cause = _why_it_ended(process.returncode)
         except OSError as error:
-            job.error = Notice("failed", f"The work could not start: {error.strerror}.")
+            cause = f"The work could not start: {error.strerror}."
         with self._changed:
             self._processes.pop(job.id, None)
             if job.result is not None:
@@ -166,7 +169,6 @@ class Jobs:
             elif job.state == "stopping":
                 self._set(job, "stopped")
             else:
-                cause = "The work ended early, perhaps for lack of memory. Close other programs."
                 job.error = job.error or Notice("failed", cause)
                 self._set(job, "failed")
 
@@ -220,6 +222,15 @@ def _follow(job: Job, process: subprocess.Popen[bytes]) -> None:
         if report.notice and report.notice not in job.notices:
             job.notices.append(report.notice)
         job.error, job.result = report.error or job.error, report.result or job.result
+
+
+def _why_it_ended(exit_code: int) -> str:
+    """For a process that reported neither a result nor an error."""
+    if exit_code == _KILLED:
+        return f"The work was ended from outside, most likely for lack of memory. {FREE_MEMORY}"
+    if exit_code == -signal.SIGTERM:
+        return "Another program ended the work. Try again."
+    return "The work crashed. Try again. If it recurs, report what voiceclone's terminal shows."
 
 
 class Pace:

@@ -14,6 +14,7 @@ from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.base.names import folded
 from voiceclone_cli.base.output import rename
 from voiceclone_cli.studio.engine import Engine
+from voiceclone_cli.studio.presets import shown_as
 from voiceclone_cli.studio.storage import (
     Record,
     check_room,
@@ -49,7 +50,11 @@ class Phrases:
         self._folder, self._engine, self._trash = folder, engine, trash
 
     def listing(self) -> list[dict[str, object]]:
-        return [{"id": f.name} | msgspec.structs.asdict(p) for f, p in self._all().items()]
+        return [
+            msgspec.structs.asdict(phrase)
+            | {"id": folder.name, "speaker": phrase.voice and shown_as(phrase.voice).title}
+            for folder, phrase in self._all().items()
+        ]
 
     def add_spoken(self, body: NewPhrase, scratch: Path) -> dict[str, str]:
         phrase = self._checked(body, body.voice)

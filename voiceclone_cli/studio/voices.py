@@ -15,6 +15,7 @@ from voiceclone_cli.base.output import rename
 from voiceclone_cli.enrollment.outputs import Outputs
 from voiceclone_cli.speech.library import Listed
 from voiceclone_cli.studio.engine import Engine
+from voiceclone_cli.studio.presets import shown_as
 from voiceclone_cli.studio.storage import check_room, free_name, typed_name
 from voiceclone_cli.studio.trash import Trash
 from voiceclone_cli.studio.work import Work
@@ -45,15 +46,7 @@ class VoiceFiles:
         self._changing = threading.Lock()
 
     def listing(self) -> list[dict[str, object]]:
-        return [
-            {
-                "name": name,
-                "language": language_name(language_tag(entry.language).partition("-")[0]),
-                "finished": entry.finished,
-                "own": own_file(entry) is not None,
-            }
-            for name, entry in self._engine.voices().items()
-        ]
+        return [_described(entry) for entry in self._engine.voices().values()]
 
     def free_path(self, name: str, suffix: str) -> Path:
         return self._folder / (free_name(name, self._names_in_use()) + suffix)
@@ -128,6 +121,24 @@ class VoiceFiles:
         files = [*self._folder.iterdir(), *self._work.files_in_use()]
         stems = {file.name[:i] for file in files for i, c in enumerate(file.name) if c == "."}
         return stems | self._engine.voices().keys()
+
+
+def _described(entry: Listed) -> dict[str, object]:
+    title, sex = (entry.name, None) if entry.file else shown_as(entry.name)
+    return {
+        "name": entry.name,
+        "title": title,
+        "about": ", ".join(filter(None, [sex, _language(entry.language)])),
+        "finished": entry.finished,
+        "own": own_file(entry) is not None,
+    }
+
+
+def _language(lang: str) -> str:
+    """With its accent, if that has a name: "British English"."""
+    base, _, region = language_tag(lang).partition("-")
+    code = f"{base}_{region.upper()}"
+    return language_name(base) if (name := language_name(code)) == code else name
 
 
 def own_file(entry: Listed) -> Path | None:

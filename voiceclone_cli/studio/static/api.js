@@ -43,8 +43,11 @@ export async function download(method, route, body) {
   const [, encoded, plain] = /filename(?:\*=utf-8''(.+)|="(.+)")/.exec(
     response.headers.get("Content-Disposition"),
   );
-  const href = URL.createObjectURL(await response.blob());
-  const name = plain ?? decodeURIComponent(encoded);
+  saveAs(plain ?? decodeURIComponent(encoded), await response.blob());
+}
+
+export function saveAs(name, blob) {
+  const href = URL.createObjectURL(blob);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -61,11 +61,11 @@ function sideBySide(id, { takes, prompts, result }) {
 }
 
 function score({ likeness, has_encoder, improved, word_check, advice }) {
-  const needs = has_encoder ? "20 seconds of speech" : "a speaker encoder, which is not installed";
+  const unscored = has_encoder ? " To measure it fairly needs 20 seconds of speech." : "";
   return [
     !improved &&
       note("It is no nearer to the recording than when it began. Record more, somewhere quiet."),
-    likeness ? scale(likeness) : h("p", `Judge it by ear. To measure it fairly needs ${needs}.`),
+    likeness ? scale(likeness) : h("p", `Judge it by ear.${unscored}`),
     word_check &&
       h(
         "p",

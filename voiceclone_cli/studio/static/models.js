@@ -43,12 +43,12 @@ export const noVoices = () =>
 
 /** A list of voices that remembers the last choice under `key`, from one screen to the next. */
 export function voiceSelect(all, key = "voice") {
-  const group = (label, own) => {
-    const names = all.filter((voice) => voice.own === own).map((voice) => voice.name);
-    const options = names.map((value) => h("option", { value }, value));
-    return names.length > 0 && h("optgroup", { label }, options);
-  };
-  const element = h("select", group("Your voices", true), group("Ready-made", false));
+  const option = ({ name, title }) => h("option", { value: name }, title);
+  const groups = Map.groupBy(all, ({ own, about }) => (own ? "Your voices" : about));
+  const element = h(
+    "select",
+    [...groups].map(([label, some]) => h("optgroup", { label }, some.map(option))),
+  );
   const last = localStorage.getItem(key);
   if (all.some((voice) => voice.name === last)) element.value = last;
   element.onchange = () => localStorage.setItem(key, element.value);

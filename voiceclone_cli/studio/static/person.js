@@ -36,10 +36,17 @@ export async function person({ id, signal, refresh }) {
   let retaking = null;
   let text;
 
-  const microphone = recorder(async (recording) => {
+  const microphone = recorder(() => {
+    const query = { text, replaces: retaking?.id ?? "" };
+    return (recording) => saveTake(recording, query);
+  }, signal);
+
+  async function saveTake(recording, { text, replaces }) {
     const file = new File([recording], `Take ${person.takes.length + 1}.wav`);
-    const added = await upload(`${route}/takes`, file, { text, replaces: retaking?.id ?? "" });
-    retaking = null;
+    // A take that waited to be saved may find that the one it was to replace has gone.
+    if (!person.takes.some((take) => take.id === replaces)) replaces = "";
+    const added = await upload(`${route}/takes`, file, { text, replaces });
+    if (retaking?.id === replaces) retaking = null;
     await reload();
     const take = person.takes.find((each) => each.id === added.id);
     if (!take.faults.length) return note("That was a good take.", "good");
@@ -49,7 +56,7 @@ export async function person({ id, signal, refresh }) {
       take.faults.map((fault) => note(fault)),
       actions(again),
     );
-  }, signal);
+  }
 
   const unlessRecording = (action) => (take) => {
     if (microphone.isRecording()) throw new Error("Stop the recording first.");
@@ -126,6 +133,7 @@ export async function person({ id, signal, refresh }) {
       prompt,
       actions(microphone.toggle, skipButton, microphone.level),
       microphone.status,
+      microphone.unsaved,
       meter,
     ),
     card(

@@ -41,9 +41,9 @@ export async function phrases({ refresh }) {
     ];
   }
 
-  const tile = ({ id, text, voice }) => {
+  const tile = ({ id, text, speaker }) => {
     const route = at`/api/phrases/${id}`;
-    const source = h("span.hint", icon(voice ? "wave" : "mic"), voice ?? "Own recording");
+    const source = h("span.hint", icon(speaker ? "wave" : "mic"), speaker ?? "Own recording");
     const face = h("button.tile", h("span", { dir: "auto" }, text), source);
     face.onclick = async () => {
       const press = (face.press = {});
@@ -95,11 +95,10 @@ async function addPhrase(categories, refresh) {
     };
     const addSpoken = () => post("/api/phrases", { ...words(), voice: voice.value }).then(added);
     const addRecorded = async (file) => upload("/api/phrases/recorded", file, words()).then(added);
-    const microphone = recorder(
-      (wav) => addRecorded(new File([wav], "Recording.wav")),
-      closed.signal,
-      words,
-    );
+    const microphone = recorder(() => {
+      words();
+      return (wav) => addRecorded(new File([wav], "Recording.wav"));
+    }, closed.signal);
     microphone.toggle.className = "plain";
     return [
       form(
@@ -121,6 +120,7 @@ async function addPhrase(categories, refresh) {
       h("h3", "Or use a real recording"),
       actions(microphone.toggle, microphone.level),
       microphone.status,
+      microphone.unsaved,
       dropZone("Choose a recording", "Or drop it here.", addRecorded, { multiple: false }),
     ];
   });

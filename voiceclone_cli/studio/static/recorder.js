@@ -1,7 +1,8 @@
 // Recording from the microphone, as a WAV file.
 
+import { saveAs } from "./api.js";
 import { stopPlaying } from "./player.js";
-import { actions, announce, button, fill, h, note, relabel, toast } from "./ui.js";
+import { actions, announce, button, fill, h, note, relabel } from "./ui.js";
 
 const MOST_SECONDS = 120;
 const ADVICE = {
@@ -9,6 +10,10 @@ const ADVICE = {
   NotFoundError: "No microphone was found. Plug one in, or add a recording from a file.",
 };
 const OTHER_ADVICE = "The microphone could not be opened. Close other programs that use it.";
+
+// The recordings that only this tab has: each from its start until it is saved or let go.
+const atRisk = new Set();
+addEventListener("beforeunload", (event) => atRisk.size && event.preventDefault());
 
 /** Opens the microphone. Returns the function that closes it and gives the recording. */
 async function listen(onLevel) {
@@ -43,21 +48,24 @@ function wav(blocks, rate) {
 }
 
 /**
- * A Record button with a level meter. `save` gets the WAV, and can be tried again if it fails.
+ * A Record button with a level meter. `begin` is called as a recording starts, and gives the
+ * function that saves its WAV. One that fails to save waits in `unsaved` for the user's choice.
  * When `signal` is aborted, as on leaving the screen, what has been said is saved.
  */
-export function recorder(save, signal, check = () => {}) {
+export function recorder(begin, signal) {
   const level = h("meter.level", { "aria-label": "Microphone level", hidden: true });
   const status = h("div", { role: "status" });
+  const unsaved = h("div.unsaved");
   const toggle = button("Record", () => (finish ? stop() : start()), {
     icon: "mic",
     kind: "primary",
   });
-  const stay = (event) => event.preventDefault();
+  const aboveEveryScreen = document.getElementById("unsaved");
   let finish = null;
+  let take = null;
 
   async function start() {
-    check();
+    const save = begin();
     stopPlaying();
     fill(status);
     finish = await listen((peak, seconds) => {
@@ -65,30 +73,50 @@ export function recorder(save, signal, check = () => {}) {
       if (seconds > MOST_SECONDS) stop();
     });
     if (signal.aborted) return finish();
-    addEventListener("beforeunload", stay);
+    atRisk.add((take = { save }));
     show(true);
     announce("Recording.");
   }
 
   async function stop() {
-    const recording = finish();
+    take.wav = finish();
     finish = null;
     show(false);
-    await store(recording);
+    await store(take);
   }
 
-  async function store(recording) {
+  async function store(take) {
     fill(status, h("p.hint", "Listening to it…"));
     try {
-      fill(status, await save(recording));
+      fill(status, await take.save(take.wav));
+      letGo(take);
     } catch (error) {
-      const again = error.isRefusal ? null : button("Save it again", () => store(recording));
-      const unsaved = `The recording is not saved. ${error.message}`;
-      // Once its screen has been left, `status` is out of sight.
-      if (signal.aborted) toast(unsaved, { isError: true, action: again });
-      else fill(status, h("div.stack", note(error.message), again && actions(again)));
+      fill(status);
+      // Only what is refused at once, such as silence, is let go unasked.
+      if (!error.isRefusal || take.notice || signal.aborted) return offer(take, error.message);
+      letGo(take);
+      fill(status, note(error.message));
     }
-    removeEventListener("beforeunload", stay);
+  }
+
+  function offer(take, why) {
+    const choices = actions(
+      button("Save it again", () => store(take), { icon: "redo" }),
+      button("Download it", () => saveAs("Recording.wav", take.wav), { icon: "download" }),
+      button("Discard it", () => letGo(take), { icon: "trash", kind: "danger" }),
+    );
+    if (!take.notice) {
+      take.notice = h("div.card.stack", { role: "alert" });
+      (signal.aborted ? aboveEveryScreen : unsaved).append(take.notice);
+      take.notice.scrollIntoView({ block: "nearest" });
+    }
+    fill(take.notice, note(`The recording is not saved. ${why}`), choices);
+  }
+
+  function letGo(take) {
+    if (take.notice) fill(take.notice); // which moves the focus out of it
+    take.notice?.remove();
+    atRisk.delete(take);
   }
 
   function show(isRecording) {
@@ -97,7 +125,10 @@ export function recorder(save, signal, check = () => {}) {
     level.hidden = !isRecording;
   }
 
-  signal.addEventListener("abort", () => finish && stop());
+  signal.addEventListener("abort", () => {
+    aboveEveryScreen.append(...unsaved.children);
+    if (finish) stop();
+  });
   toggle.classList.add("large");
-  return { toggle, level, status, isRecording: () => Boolean(finish) };
+  return { toggle, level, status, unsaved, isRecording: () => Boolean(finish) };
 }

@@ -29,7 +29,7 @@ export async function speak() {
   const say = playButton("Speak", () => spoken(text(), voice.value, pace.speed()), {
     kind: "primary",
   });
-  say.classList.add("large");
+  say.classList.add("large", "alone");
   box.onkeydown = (event) =>
     event.key === "Enter" && (event.ctrlKey || event.metaKey) && say.click();
   const saveAs = (format) => () =>

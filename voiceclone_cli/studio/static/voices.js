@@ -28,11 +28,12 @@ export async function voices({ refresh }) {
   const [own, readyMade] = [true, false].map((kind) => all.filter((voice) => voice.own === kind));
   const sample = (name) => spoken(sentence, name);
 
-  const voiceRow = ({ name, language, finished, own }) =>
+  const voiceRow = ({ name, title, about, finished, own }) =>
     row(
-      name,
-      h("p.hint", finished ? language : `${language} · Not finished`),
-      playButton("Listen", () => sample(name), { about: `to ${name}` }),
+      title,
+      h("p.hint", finished ? about : `${about} · Not finished`),
+      // Ready-made voices of several languages may have one title.
+      playButton("Listen", () => sample(name), { about: `to ${title}${own ? "" : `, ${about}`}` }),
       own && button("More", () => manage(name, refresh), { icon: "more", about: `for ${name}` }),
     );
   const add = async (file) => {
