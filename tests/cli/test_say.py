@@ -39,10 +39,8 @@ def test_it_writes_marked_speech_in_the_default_preset(say, tmp_path):
 
 
 def test_speed_divides_the_length(say):
-    usual = seconds(say("Hello there.", "--json"))
-    for speed in (0.8, 1, 1.6):
-        length = seconds(say("Hello there.", "--speed", speed, "--json"))
-        assert length == pytest.approx(usual / speed, rel=1e-3)
+    slow, fast = (seconds(say("Hello there.", "--speed", x, "--json")) for x in (0.8, 1.6))
+    assert slow == pytest.approx(2 * fast, rel=1e-3)
 
 
 def test_paragraphs_from_standard_input_are_joined_by_a_pause(say, monkeypatch):

@@ -25,6 +25,7 @@ from voiceclone_cli.tts.supertonic.model import Supertonic
 from voiceclone_cli.tts.voice_files import write_voice
 
 TEXT = "Hello there.\n\nA second paragraph follows."
+OWN_SPEED = 1.05  # the speed at which Supertonic's voices are enrolled
 
 
 def speak(client, text=TEXT, voice="me", form="wav", **more):
@@ -76,12 +77,12 @@ def gate(monkeypatch):
 def test_lossless_formats_hold_the_synthesizers_samples_and_the_tag(client, expected, form):
     with soundfile.SoundFile(io.BytesIO(speak(client, form=form, speed=1.5))) as file:
         assert (file.format, file.samplerate, file.comment) == (form.upper(), 44_100, SYNTHETIC_TAG)
-        np.testing.assert_allclose(file.read(), expected(speed=1.5), atol=2**-15)
+        np.testing.assert_allclose(file.read(), expected(speed=1.5 * OWN_SPEED), atol=2**-15)
 
 
 @pytest.mark.parametrize(("speed", "models"), [(0.25, 0.5), (4, 2)])
 def test_speed_has_openais_whole_range(client, expected, speed, models):
-    length = len(expected("Hi.", speed=models)) * models / speed
+    length = len(expected("Hi.", speed=models)) * models / speed / OWN_SPEED
     assert len(heard(speak(client, "Hi.", speed=speed))) == pytest.approx(length, abs=2)
 
 

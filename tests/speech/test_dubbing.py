@@ -16,8 +16,8 @@ RATE = 44_100
 def _a_second_a_word(monkeypatch):
     """A tone between two silences, as long as Kokoro's."""
 
-    def synthesize(model, chunk, voice, speed):
-        times = np.arange(round(len(chunk.text.split()) * RATE * model.recipe.speed / speed)) / RATE
+    def synthesize(_, chunk, voice, speed):
+        times = np.arange(round(len(chunk.text.split()) * RATE / (speed or 1))) / RATE
         return Sound(np.pad(np.sin(2 * np.pi * 200 * times) / 2, round(0.4 * RATE)), RATE)
 
     monkeypatch.setattr(Supertonic, "synthesize", synthesize)

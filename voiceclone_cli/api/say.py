@@ -44,7 +44,7 @@ class SayOptions(Options):
     model: PathLike | None = None
     presets: PathLike | None = None
     lang: str | None = None
-    speed: float | None = None  # a factor on the voice's own pace
+    speed: float | None = None
     loudness: float | None = None  # in LUFS; None keeps the model's own level
     seed: int | None = None  # another one gives another take, from a model that draws noise
     lexicon: PathLike | None = None

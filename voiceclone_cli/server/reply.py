@@ -54,7 +54,7 @@ def prepare_reply(wanted: SpeechRequest, speakers: Speakers) -> Reply:
     media_type, form = find_format(wanted.response_format or "mp3")
     speaker = speakers.find(wanted.voice_name, wanted.language)
     document = read_markdown(wanted.input) if wanted.input.strip() else []
-    utterances, pauses = _plan(document, speaker, speakers, wanted), _pauses(document)
+    utterances, pauses = _plan(document, speaker, speakers, wanted.language), _pauses(document)
     model_rate = speaker.model.sample_rate
     speech = (
         _speak(utterances, wanted, model_rate)
@@ -81,7 +81,7 @@ def prepare_reply(wanted: SpeechRequest, speakers: Speakers) -> Reply:
 
 
 def _plan(
-    document: Document, speaker: Speaker, speakers: Speakers, wanted: SpeechRequest
+    document: Document, speaker: Speaker, speakers: Speakers, lang: str | None
 ) -> list[Utterance]:
     """Empty for a text with no words. Apps cut a reply into sentences, and "..." may be one."""
     try:
@@ -94,9 +94,8 @@ def _plan(
             document,
             speaker,
             speakers.config.say.pause_seconds,
-            _by_model(wanted),
-            lexicon,
-            find_voice=partial(speakers.find, lang=wanted.language),
+            lexicon=lexicon,
+            find_voice=partial(speakers.find, lang=lang),
             most_silence=MOST_REQUEST_SILENCE,
         )
     except NothingToSpeakError:
@@ -116,16 +115,21 @@ def _silence(seconds: float, rate: int) -> Iterator[Array]:
         yield np.zeros(min(left, rate), np.float32)
 
 
-def _by_model(wanted: SpeechRequest) -> float:
-    """The nearest speed that the models allow. The waveform is stretched for the rest."""
-    return min(max(wanted.speed or 1, SLOWEST), FASTEST)
-
-
 def _speak(utterances: list[Utterance], wanted: SpeechRequest, rate: int) -> Iterator[Array]:
-    tempo, gain = (wanted.speed or 1) / _by_model(wanted), wanted.volume_multiplier
+    # OpenAI allows a wider range than the models do, so the waveform is stretched for the rest.
+    speed, gain = wanted.speed or 1, wanted.volume_multiplier
+    by_model = min(max(speed, SLOWEST), FASTEST)
+    if speed != 1:
+        utterances = [u._replace(speed=by_model * _own_speed(u.speaker)) for u in utterances]
     for samples in Timeline(rate).follow(render(utterances, Events())):
-        samples = change_tempo(samples, rate, tempo)
+        samples = change_tempo(samples, rate, speed / by_model)
         yield samples if gain is None else limited(gain * within_range(samples), rate)
+
+
+def _own_speed(speaker: Speaker) -> float:
+    """The model's speed at which the voice was enrolled."""
+    recipe = getattr(speaker.model, "recipe", None)  # a model that only speaks has none
+    return recipe.speed if recipe else 1
 
 
 def _is_brief(utterances: list[Utterance]) -> bool:

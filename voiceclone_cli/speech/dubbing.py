@@ -72,8 +72,7 @@ def _hurried(cue: Iterable[Rendered], room: float) -> list[Rendered]:
         (u._replace(pause_before=u.pause_before if index else 0, pause_after=0), trimmed(sound))
         for index, (u, sound) in enumerate(cue)
     ]
-    first, _ = bare[0]
-    fastest = FASTEST_CLEAR * first.speaker.own_speed / first.speed
+    fastest = FASTEST_CLEAR / (bare[0][0].speed or 1)
     tempo = max(min(_length(bare) / room if room > 0 else math.inf, fastest), 1)
     return [
         (

@@ -30,7 +30,7 @@ class Utterance(NamedTuple):
     chunk: Chunk
     speaker: Speaker
     written: str  # the chunk's words as the document has them: "$5", not "five dollars"
-    speed: float  # as the model takes it; see `Speaker.own_speed`
+    speed: float | None  # None is the model's usual pace
     pause_before: float  # seconds
     block: Block = Block("")  # the one that it is part of
     pause_after: float = 0  # only the last has one, from a mark that ends the document
@@ -60,7 +60,6 @@ def plan(
 ) -> list[Utterance]:
     """Each block is cut on its own, so an edit changes only its own paragraph's utterances.
 
-    `speed` is a factor on each voice's own pace.
     `find_voice` gives the speaker that a voice mark names. A marked pause replaces the usual one.
     With `quick_start`, the first paragraph opens with short utterances, so that each is made while
     the last is heard.
@@ -90,10 +89,9 @@ def plan(
             continue
         if part.block.after_break and utterances and utterances[-1].block is not part.block:
             usual = _PAUSES_AT_A_BREAK * pause_seconds
-        its_speed = (speed or 1) * part.speaker.own_speed
         for written, chunk in _Reader(part.speaker, lexicon).chunks_of(part.text, part is opening):
             words, pause = words_only(written), sum(marked) if marked else usual
-            utterance = Utterance(chunk, part.speaker, words, its_speed, pause, part.block)
+            utterance = Utterance(chunk, part.speaker, words, speed, pause, part.block)
             utterances.append(utterance._replace(trim_start=bool(marked)))
             usual, marked = 0 if chunk.runs_on else pause_seconds, []
     if not utterances:

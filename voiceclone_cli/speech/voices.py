@@ -50,12 +50,6 @@ class Speaker:
         check_voice(model := self.open_model(), self.voice, self.name)
         return model
 
-    @property
-    def own_speed(self) -> float:
-        """The model's speed at which its voices are enrolled, and so have their own pace."""
-        recipe = getattr(self.model, "recipe", None)  # a model that only speaks has none
-        return recipe.speed if recipe else 1
-
 
 class Voices:
     """`model` replaces the one that a voice asks for. `presets` replaces a model's own."""

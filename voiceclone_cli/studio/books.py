@@ -94,7 +94,7 @@ class Books:
                 voices=options.folder,  # so that a mark in the book cannot name a path
                 presets=file if is_in_pack else options.presets,
                 model=options.model,
-                speed=body.speed,
+                speed=None if body.speed == 1 else body.speed,
                 lexicon=self._engine.speakers.lexicon,
             )
 
