@@ -5,6 +5,7 @@ import math
 import sys
 import threading
 from ctypes import CDLL, addressof, c_char
+from functools import cache
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -43,6 +44,15 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     size = math.prod(shape)
     grain = 1 << max(size.bit_length() - 4, 0)
     return aligned((-(-size // grain) * grain,), dtype)[:size].reshape(shape)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Stop glibc from giving each temporary array back, only to fault its pages in again.
+
+    It keeps twice the size of the largest block that has been freed, counting up to 32 MB.
+    """
+    np.empty(30 * 2**20, np.uint8)
 
 
 def release_memory() -> None:

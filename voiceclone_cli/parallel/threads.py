@@ -11,13 +11,16 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy  # noqa: F401  (BLAS must be loaded before threadpoolctl can find it)
 from threadpoolctl import ThreadpoolController
 
+from voiceclone_cli.parallel.memory import keep_freed_memory
+
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 
 class _Workers:
@@ -59,6 +62,7 @@ def using_threads(requested: int | None) -> Iterator[None]:
     if _current.get()[0] is not None:
         yield
         return
+    keep_freed_memory()
     count = thread_count(requested)
     token = _current.set((_Workers(count), count))
     try:
@@ -68,11 +72,13 @@ def using_threads(requested: int | None) -> Iterator[None]:
         _current.reset(token)
 
 
-def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+def spread(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], inner_threads: int = 1
+) -> list[Result]:
     """`work` on every piece, with the results in order.
 
-    Ops inside `work` split their work as if there were one thread, so results never depend on
-    timing. Idle threads can still take pieces from those nested calls.
+    Ops inside `work` split their work for `inner_threads`, however many are idle, so results never
+    depend on timing. Idle threads take pieces from those nested calls.
     """
     if len(pieces) == 1:
         return [work(pieces[0])]
@@ -84,7 +90,7 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
     results: dict[int, Result] = {}
 
     def drain() -> None:
-        token = _current.set((workers, 1))
+        token = _current.set((workers, inner_threads))
         try:
             for index in queue:
                 results[index] = work(pieces[index])
@@ -104,6 +110,13 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
     for error in filter(None, errors):
         raise error
     return [results[index] for index in range(len(pieces))]
+
+
+def together(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
+    """Two different jobs, each on its own thread if one is idle."""
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = spread(lambda job: job(), jobs)
+    return one, other
 
 
 def spans(length: int, most: int) -> list[slice]:

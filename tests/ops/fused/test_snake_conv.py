@@ -21,6 +21,9 @@ def test_it_equals_the_three_plain_steps(kernel, dilation, length, threads, rng)
     assert distance(y.values, expected) < 1e-9
     assert distance(y.mean, expected.mean(axis=0)) < 1e-9
     assert distance(y.variance, expected.var(axis=0)) < 1e-9
+    with using_threads(threads):
+        SnakeConv(weight, alpha, dilation)(measured(x), scale, shift, total := x.copy(), out=total)
+    assert np.array_equal(total, y.values)
 
 
 @pytest.mark.parametrize(("length", "kernel", "dilation"), [(77, 3, 1), (9001, 11, 5)])

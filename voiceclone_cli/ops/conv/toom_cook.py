@@ -15,7 +15,6 @@ from voiceclone_cli.base.types import Array
 # Point 1 comes first in both, as its product goes to every output alike: a bias can join it.
 _SHORT_TILE = np.array([1, -1, 0, np.inf, 0.5, -0.5, 2, -2])
 _LONG_TILE = np.outer([1, 0.32, 0.76, 1 / 0.32, 1 / 0.76], [1, -1]).ravel()  # by least error
-_LONG_STEP = 16
 # With these turns w, any complex product a b is 4/3 of the sum of w Re(w a) Re(w b).
 _TURNS = np.exp(2j * np.pi / 3 * np.arange(3))
 
@@ -35,7 +34,8 @@ class TileTransform(NamedTuple):
 def transform_for(kernel: int) -> TileTransform:
     if kernel <= len(_SHORT_TILE) // 2:
         return _transform(kernel, _SHORT_TILE, np.zeros(0))
-    pairs = (_LONG_STEP + kernel - len(_LONG_TILE)) // 2
+    # The tile is twice the kernel. A longer one saves products, but its transforms cost as much.
+    pairs = kernel - len(_LONG_TILE) // 2
     # The real points crowd the circle's two ends, so the pairs keep away from there.
     angles = np.pi * (np.arange(pairs) + 1.5) / (pairs + 2)
     return _transform(kernel, _LONG_TILE, angles)

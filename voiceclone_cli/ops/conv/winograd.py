@@ -1,7 +1,7 @@
 """Winograd (Toom-Cook) convolution over time: three BLAS calls, and far fewer multiplications.
 
 Time is cut into overlapping tiles. A small fixed matrix transforms each tile, every transformed
-row gets one channel product, and a second fixed matrix transforms back. Kernel 11 then needs 2.1
+row gets one channel product, and a second fixed matrix transforms back. Kernel 11 then needs 2.3
 channel products for each output instead of 11.
 """
 

@@ -16,7 +16,7 @@ from voiceclone_cli.ops.convnext import ConvNext
 from voiceclone_cli.ops.linear import FeedForward, Linear
 from voiceclone_cli.parallel.threads import spans, spread
 
-_BLOCK_FRAMES = 512  # enough to repay BLAS's repacking of the weights for each block
+_BLOCK_FRAMES = 1024  # enough to repay BLAS's repacking of the weights for each block
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def measured(x: Array) -> Measured:
 class SnakeConv:
     """conv(snake(scale * instance_norm(x) + shift)), of the same length as x and with no bias.
 
-    snake(x) = x + sin(alpha x)^2 / alpha. `weight` is [outputs, inputs, kernel].
+    snake(x) = x + sin(alpha x)^2 / alpha. `weight` is [channels, channels, kernel].
     """
 
     def __init__(self, weight: Array, alpha: Array, dilation: int) -> None:
@@ -56,38 +56,47 @@ class SnakeConv:
         self._kernel = WinogradKernel.of(taps, dilation)
 
     def __call__(
-        self, x: Measured, scale: Array, shift: Array, residual: Array | None = None
+        self,
+        x: Measured,
+        scale: Array,
+        shift: Array,
+        residual: Array | None = None,
+        out: Array | None = None,
     ) -> tuple[Measured, Callable[[Array, int], tuple[Array, Array, Array]]]:
         """The pullback is to x, and to the scale and the shift in each of so many spans of time.
 
-        It keeps only x, and finds u again.
+        It keeps only x, and finds u again. `out` may be `residual`, but not x.
         """
         values, deviation = x.values, np.sqrt(x.variance + _EPSILON)
         gain = self._alpha * scale / deviation
         offset = self._alpha * shift - gain * x.mean
         to_u = _Affine(gain, offset, values.dtype)
+        y = allocate(values.shape, values.dtype) if out is None else out
 
         def snake(rows: Array, out: Array) -> None:
             for strip, sine in _strips(rows):
                 u = to_u(rows[strip], out[strip])
                 u += np.square(np.sin(u, sine), sine)
 
-        def finish(span: slice, out: Array) -> Array:
-            if residual is not None:
-                out += residual[span]
-            return _sums(out, out)
+        def finish(span: slice, rows: Array) -> Array:
+            if residual is None:
+                y[span] = rows
+            else:
+                np.add(rows, residual[span], y[span])
+            return _sums(y[span], y[span])
 
         def pullback(grad: Array, count: int) -> tuple[Array, Array, Array]:
             to_2u = _Affine(2 * gain, 2 * offset, values.dtype)
+            d_x = allocate(values.shape, grad.dtype)
 
-            def through_snake(span: slice, d_u: Array) -> Array:
-                for strip, slope in _strips(d_u):
+            def through_snake(span: slice, rows: Array) -> Array:
+                for strip, slope in _strips(rows):
                     np.sin(to_2u(values[span][strip], slope), slope)
                     slope += 1
-                    d_u[strip] *= slope
-                return _sums(d_u, values[span])
+                    np.multiply(rows[strip], slope, d_x[span][strip])
+                return _sums(d_x[span], values[span])
 
-            d_x, sums = _convolve(self._kernel.adjoint(), grad, copy_into, through_snake)
+            sums = _convolve(self._kernel.adjoint(), grad, copy_into, through_snake)
             total, along_x = sums[0], (sums[1] - x.mean * sums[0]) / deviation
             edges = len(values) * np.arange(count + 1) // count
             parts = [slice(start, stop) for start, stop in pairwise(edges)]
@@ -108,7 +117,7 @@ class SnakeConv:
             spread(through_norm, spans(len(d_x), ONE_PASS_BLOCK // d_x.shape[1]))
             return d_x, d_scale, d_shift
 
-        return Measured.of_sums(*_convolve(self._kernel, values, snake, finish)), pullback
+        return Measured.of_sums(y, _convolve(self._kernel, values, snake, finish)), pullback
 
 
 class _Affine:
@@ -137,22 +146,20 @@ def _convolve(
     x: Array,
     before: Callable[[Array, Array], None],
     after: Callable[[slice, Array], Array],
-) -> tuple[Array, Array]:
-    """`before` fills each block's input. `after` may change its output; its results are summed."""
-    multiple, (length, channels) = kernel.row_multiple, x.shape
+) -> Array:
+    """`before` fills each block's input, and `after` stores its output. Its results are summed."""
+    multiple, length = kernel.row_multiple, len(x)
     groups = -(-length // multiple)
-    y = allocate((groups * multiple, kernel.outputs), x.dtype)
 
     def run(span: slice) -> Array:
         start, stop = span.start * multiple, span.stop * multiple
-        rows = workspace("mixed", (stop - start + kernel.reach, channels), x.dtype)
+        rows, out, convolve = kernel.buffered(stop - start, x.dtype, None)
         fill_window(rows, start - kernel.reach // 2, before, x)
-        kernel.run(rows, y[start:stop], None)
-        inside = slice(start, min(stop, length))
-        return after(inside, y[inside])
+        convolve()
+        return after(slice(start, min(stop, length)), out[: length - start])
 
     most = min(_BLOCK_TILES // kernel.dilation, -(-groups // current_threads()))
-    return y[:length], np.array(spread(run, spans(groups, most)), np.float64).sum(axis=0)
+    return np.array(spread(run, spans(groups, most)), np.float64).sum(axis=0)
 
 
 def _sums(x: Array, other: Array) -> Array:

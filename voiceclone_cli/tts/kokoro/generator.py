@@ -18,7 +18,7 @@ from voiceclone_cli.ops.compose import backward, grad_enabled, sequential
 from voiceclone_cli.ops.conv.layers import Conv, ConvTranspose
 from voiceclone_cli.ops.fused.snake_conv import Measured, SnakeConv, measured
 from voiceclone_cli.ops.optimize import fast_layer
-from voiceclone_cli.parallel.blocks import elementwise
+from voiceclone_cli.parallel.blocks import elementwise, sum_in_place
 from voiceclone_cli.parallel.threads import spread
 
 _NODES, _WEIGHTS = "/decoder/decoder/generator/", "decoder.decoder.generator."
@@ -100,18 +100,24 @@ class _Stage:
         if self._is_last:  # a centred STFT has one frame more, which is filled by reflection
             total[0] += x[1]
         total[-len(x) :] += x
-        mixed = measured(total)
-        outputs, pull_blocks = zip(*(block(mixed, style) for block in self._blocks), strict=True)
+        mixed, pull_blocks = measured(total), []
+        del x  # as large as each block's output
+
+        def through(block: _Block) -> Array:
+            y, pull = block(mixed, style)
+            pull_blocks.append(pull)
+            return y
 
         def pullback(grad: Array) -> Array:
             share = grad / _BLOCKS
-            d_total = elementwise(_sum, *(pull(share) for pull in pull_blocks))
+            d_total = sum_in_place(pull(share) for pull in pull_blocks)
             pull_source(d_total)  # for its AdaIN layers; the source itself is a constant
             if self._is_last:
                 d_total[2] += d_total[0]
             return pull_up(d_total[self._is_last :])
 
-        return elementwise(_mean, *outputs), pullback
+        y = sum_in_place(map(through, self._blocks))
+        return np.divide(y, _BLOCKS, y), pullback
 
 
 class _Block:
@@ -123,12 +129,14 @@ class _Block:
         self._bias = sum(second.bias for _, second in self._steps)
 
     def __call__(self, x: Measured, style: Style) -> Vjp:
-        pullbacks = []
+        pullbacks, spare_inner, spare_x = [], None, None
         for first, second in self._steps:
-            inner, pull_first = first(x, style)
-            x, pull_second = second(inner, style, residual=x)
+            inner, pull_first = first(x, style, out=spare_inner)
+            x, pull_second = second(inner, style, residual=x.values, out=spare_x)
             if grad_enabled.get():
                 pullbacks.append(backward(pull_first, pull_second))
+            else:  # nothing will read these again, so the next step can write over them
+                spare_inner, spare_x = inner.values, x.values
         x.values[...] += self._bias
 
         def pullback(grad: Array) -> Array:
@@ -151,11 +159,11 @@ class _Unit:
         )
 
     def __call__(
-        self, x: Measured, style: Style, residual: Measured | None = None
+        self, x: Measured, style: Style, residual: Array | None = None, out: Array | None = None
     ) -> tuple[Measured, Callable[[Array], Array]]:
         bias = style.biases.get(self._bias_name, self._style_bias)
         gamma, beta = np.split(self._style_weight @ style.timbre + bias, 2)
-        y, pull = self._conv(x, 1 + gamma, beta, None if residual is None else residual.values)
+        y, pull = self._conv(x, 1 + gamma, beta, residual, out)
 
         def pullback(grad: Array) -> Array:
             d_x, *d_style = pull(grad, style.spans)
@@ -163,16 +171,6 @@ class _Unit:
             return d_x
 
         return y, pullback
-
-
-def _sum(*parts: Array, out: Array) -> None:
-    np.add(parts[0], parts[1], out)
-    out += parts[2]
-
-
-def _mean(*parts: Array, out: Array) -> None:
-    _sum(*parts, out=out)
-    out *= 1 / _BLOCKS
 
 
 def _conv(model: Outline, name: str) -> Conv:
