@@ -101,3 +101,7 @@ def test_a_voice_lasts_until_the_next_mark(planned, tiny_model):
 def test_too_much_silence_is_refused(planned):
     with pytest.raises(InputError, match="add up to 30 s, and the limit is 20 s"):
         planned("Go. [pause:10s]" * 3, most_silence=20)
+
+
+def test_only_the_first_utterance_loses_its_opening_silence(planned):
+    assert [u.trim_start for u in planned("One thing.\n\nAnother thing.")] == [True, False]

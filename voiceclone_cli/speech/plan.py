@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.config.settings import FASTEST, SLOWEST
 from voiceclone_cli.speech.voices import Speaker, UnknownVoiceError
@@ -34,9 +35,13 @@ class Utterance(NamedTuple):
     pause_before: float  # seconds
     block: Block = Block("")  # the one that it is part of
     pause_after: float = 0  # only the last has one, from a mark that ends the document
-    # Beside a pause of a stated length, the silence that the model makes is cut off.
+    # The silence that the model makes is cut off before the first, and beside a marked pause.
     trim_start: bool = False
     trim_end: bool = False
+
+    def speak(self) -> Sound:
+        """Its sound as the model makes it, with no pause added and nothing cut off."""
+        return self.speaker.model.synthesize(self.chunk, self.speaker.voice, self.speed)
 
 
 class _Passage(NamedTuple):
@@ -92,7 +97,7 @@ def plan(
         for written, chunk in _Reader(part.speaker, lexicon).chunks_of(part.text, part is opening):
             words, pause = words_only(written), sum(marked) if marked else usual
             utterance = Utterance(chunk, part.speaker, words, speed, pause, part.block)
-            utterances.append(utterance._replace(trim_start=bool(marked)))
+            utterances.append(utterance._replace(trim_start=bool(marked) or not utterances))
             usual, marked = 0 if chunk.runs_on else pause_seconds, []
     if not utterances:
         raise NothingToSpeakError

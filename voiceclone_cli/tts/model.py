@@ -15,7 +15,7 @@ class Chunk:
     text: str  # with numbers and the like spelt out
     phonemes: str  # empty for a model that reads letters
     lang: str = "en"
-    runs_on: bool = False  # the next chunk follows with no pause
+    runs_on: bool = False  # it needs no silence at its end
 
 
 class Model(Protocol):

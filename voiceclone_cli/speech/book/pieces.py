@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from voiceclone_cli.parallel.threads import spread
 from voiceclone_cli.speech.plan import Utterance
 from voiceclone_cli.speech.voices import Speaker
 
-FORMAT = 1  # 16-bit FLAC with no silence at its ends. Raise it if a chunk comes to sound different.
+FORMAT = 2  # 16-bit FLAC with no silence at its ends. Raise it if a chunk comes to sound different.
 _KIND = "narration"
 
 
@@ -94,9 +95,10 @@ class Pieces:
             ) from error
 
     def _speak(self, utterance: Utterance) -> None:
-        speaker, path = utterance.speaker, self.path(utterance)
-        sound = speaker.model.synthesize(utterance.chunk, speaker.voice, utterance.speed)
-        self.keep(path, flac_bytes(trimmed(sound), synthetic=True))
+        path = self.path(utterance)
+        chunk = replace(utterance.chunk, runs_on=True)  # a book's pauses are added later
+        sound = trimmed(utterance._replace(chunk=chunk).speak())
+        self.keep(path, flac_bytes(sound, synthetic=True))
         self._was_made[path.name] = True
 
     def _read(self, utterance: Utterance) -> Sound:

@@ -1,4 +1,4 @@
-"""The frames between Kokoro's two halves, as enrollment needs them."""
+"""The frames between Kokoro's two halves, and where speech lies in them."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 _LEAD_FRAMES, _TAIL_FRAMES = 6, 10
 _MOST_PROMPT_FRAMES = 80
 _PAUSE_ENERGY = -1  # speech has about 5, and digital silence -9
+_FADE_FRAMES = 8  # after the energy of speech, in which its sound dies away
+
+
+def without_last_silence(frames: Frames) -> Frames:
+    """Silence takes as long to decode as speech does."""
+    silent = np.argmax(frames.energy[::-1] > _PAUSE_ENERGY) // 2
+    return frames.cropped(0, int(len(frames.phonemes) - silent + _FADE_FRAMES))
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from voiceclone_cli.store.catalog import Located
 from voiceclone_cli.tts.kokoro import carrier, text
 from voiceclone_cli.tts.kokoro.adapter import adapted_biases, offsets
 from voiceclone_cli.tts.kokoro.differentiable import DifferentiableKokoro
-from voiceclone_cli.tts.kokoro.frames import KokoroFrames
+from voiceclone_cli.tts.kokoro.frames import KokoroFrames, without_last_silence
 from voiceclone_cli.tts.kokoro.languages import canonical, preset_language
 from voiceclone_cli.tts.kokoro.recipe import RECIPE
 from voiceclone_cli.tts.kokoro.style import COLUMNS, SAMPLE_RATE, model_inputs
@@ -68,18 +68,20 @@ class Kokoro:
     def presets_for(self, lang: str, names: Collection[str]) -> list[str]:
         return [n for n in names if preset_language(n) in self.accents(lang)] or list(names)
 
-    def synthesize(self, prompt: Chunk, voice: Voice, speed: float | None = None) -> Sound:
+    def synthesize(self, chunk: Chunk, voice: Voice, speed: float | None = None) -> Sound:
         biases = adapted_biases(self._player.biases, voice, self._weights) if offsets(voice) else {}
 
         def inputs_of(ids: Array) -> Tensors:
             return model_inputs(ids, voice, speed or self.recipe.speed) | biases
 
-        ids = self._tokenizer.ids(prompt.phonemes)
-        if len(prompt.phonemes) <= carrier.MOST_PHONEMES and (halves := self._player.halves):
-            samples = carrier.speak_in_carrier(prompt.phonemes, halves, self._tokenizer, inputs_of)
+        inputs = inputs_of(self._tokenizer.ids(chunk.phonemes))
+        if len(chunk.phonemes) <= carrier.MOST_PHONEMES and (halves := self._player.halves):
+            samples = carrier.speak_in_carrier(chunk.phonemes, halves, self._tokenizer, inputs_of)
+        elif chunk.runs_on and (halves := self._player.halves):
+            samples = halves.decode(without_last_silence(halves.frames(inputs)[0]), inputs)
         else:
-            samples = self._player(inputs_of(ids))
-        return Sound(_without_last_silence(samples) if prompt.runs_on else samples, SAMPLE_RATE)
+            samples = self._player(inputs)
+        return Sound(_cut_short(samples) if chunk.runs_on else samples, SAMPLE_RATE)
 
     def differentiable(
         self, dtype: DTypeLike = np.float32, optimize: bool | None = None
@@ -122,7 +124,7 @@ class Kokoro:
         return open_player(self._weights, self._threads, self._optimize)
 
 
-def _without_last_silence(samples: Array) -> Array:
+def _cut_short(samples: Array) -> Array:
     """The silence that opens the next piece is as long as a pause within a paragraph."""
     level = np.abs(samples)
     last = np.flatnonzero(~(level < 0.01 * level.max()))[-1]
