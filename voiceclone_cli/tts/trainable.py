@@ -57,6 +57,9 @@ class Decoder(Protocol):
     def frames(self, chunk: Chunk, voice: Voice) -> tuple[Frames, Array]:
         """As the model would speak the chunk, and how many of them each token lasts."""
 
+    def trimmed(self, chunk: Chunk, voice: Voice) -> Frames:
+        """At most two seconds of those frames, without the silence at their ends."""
+
     def play(self, frames: Frames, voice: Voice) -> Sound: ...
 
     def pauses(self, frames: Frames) -> Array:
