@@ -5,9 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import gaussian_filter1d
 
+from voiceclone_cli.audio.features.fourier import fast_length, irfft, rfft, smoothed
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.parallel.threads import spread, thread_count, using_threads
 
@@ -72,9 +71,7 @@ def _piece(
 def _gain(old: Array, new: Array, rate: int) -> Array:
     """[samples, channels] that give `new` the level of `old` at each moment, in each channel."""
     starts, sigma = np.arange(0, len(old), _LEVEL_BLOCK), LEVEL_SMOOTHING * rate / _LEVEL_BLOCK
-    wanted, found = (
-        gaussian_filter1d(np.add.reduceat(np.square(x), starts), sigma, axis=0) for x in (old, new)
-    )
+    wanted, found = (smoothed(np.add.reduceat(np.square(x), starts), sigma) for x in (old, new))
     gain = np.minimum(np.sqrt(wanted / (found + 1e-20)), MOST_GAIN)
     ramp = np.arange(_LEVEL_BLOCK, dtype=np.float32)[:, None] / _LEVEL_BLOCK
     slope = np.diff(gain, axis=0, append=gain[-1:])
@@ -84,7 +81,7 @@ def _gain(old: Array, new: Array, rate: int) -> Array:
 def _without_top_band(samples: Array, rate: int) -> Array:
     if rate <= 2 * KEPT_ABOVE_HZ:
         return samples
-    size = fft.next_fast_len(len(samples) + rate // 100, real=True)
-    below = (KEPT_ABOVE_HZ - fft.rfftfreq(size, 1 / rate).astype(np.float32)) / CROSSOVER_HZ
+    size = fast_length(len(samples) + rate // 100)
+    below = (KEPT_ABOVE_HZ - np.fft.rfftfreq(size, 1 / rate).astype(np.float32)) / CROSSOVER_HZ
     response = np.sin(np.pi / 2 * np.clip(below, 0, 1))[:, None] ** 2
-    return fft.irfft(fft.rfft(samples, size, axis=0) * response, size, axis=0)[: len(samples)]
+    return irfft(rfft(samples, size, axis=0) * response, size, axis=0)[: len(samples)]

@@ -7,10 +7,10 @@ closer together or further apart. A grain is not resampled, so the formants stay
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import gaussian_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voiceclone_cli.audio.features.f0 import fill_unvoiced, runs
+from voiceclone_cli.audio.features.fourier import fast_length, irfft, rfft, smoothed
 from voiceclone_cli.audio.features.speech import widened
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
@@ -38,22 +38,24 @@ class Grains(NamedTuple):
         first, last = np.searchsorted(self.target, [span.start / rate, span.stop / rate])
         target, source, before, after = (rate * x[max(first - 3, 0) : last + 3, None] for x in self)
         reach = int(before.max()) + 2
-        size = fft.next_fast_len(reach + int(after.max()) + 4, real=True)
+        size = fast_length(reach + int(after.max()) + 4)
         offsets = np.arange(size) - reach
 
         distance = offsets.astype(np.float32) - (source % 1).astype(np.float32)
         width = np.where(distance < 0, before.astype(np.float32), after.astype(np.float32))
         window = 0.5 + 0.5 * np.cos(np.pi * np.clip(distance / width, -1, 1))
-        frames = take.take(np.floor(source).astype(int) + offsets, axis=0, mode="clip")
+        cuts = np.floor(source[:, 0]).astype(int) - reach
+        stretch = take.take(np.arange(cuts[0], cuts[-1] + size), axis=0, mode="clip")
+        frames = sliding_window_view(stretch, size, axis=0).mT[cuts - cuts[0]]
         # Each grain is given a mean of 0, or together they would add an offset.
         means = window[:, None] @ frames / window.sum(axis=1)[:, None, None]
         grains = (frames - means) * window[..., None]
 
         # Rounding a mark to a whole sample would add jitter, so the fraction is a turn of phase.
-        radians = fft.rfftfreq(size, 0.5 / np.pi).astype(np.float32)  # a sample, in each bin
+        radians = np.fft.rfftfreq(size, 0.5 / np.pi).astype(np.float32)  # a sample, in each bin
         angles = (source % 1 - target % 1).astype(np.float32) * radians
         delay = (np.cos(angles) + 1j * np.sin(angles))[..., None]
-        grains = fft.irfft(fft.rfft(grains, axis=1) * delay, size, axis=1)
+        grains = irfft(rfft(grains, axis=1) * delay, size, axis=1)
 
         starts = np.floor(target[:, 0]).astype(int) - reach
         origin = min(starts[0], span.start)
@@ -121,8 +123,8 @@ def pitch_marks(sound: Sound, times: Array, f0: Array) -> Array:
     spread(measure, range(0, count, _BLOCK_TICKS))
 
     sigma = MARK_SMOOTHING / tick
-    swell = gaussian_filter1d(swell * (np.interp(clock, times, f0 > 0) > 0.5), sigma, truncate=3)
+    swell = smoothed(swell * (np.interp(clock, times, f0 > 0) > 0.5), sigma)
     # Where the swell is faint its phase can flip, so the phase is smoothed too.
-    lead = gaussian_filter1d(np.unwrap(np.angle(swell).astype(float)), sigma, truncate=3)
+    lead = smoothed(np.unwrap(np.angle(swell).astype(float)), sigma)
     phase += lead / (2 * np.pi) - MARK_DELAY
     return np.interp(np.arange(np.ceil(phase[0]), phase[-1]), phase, clock)

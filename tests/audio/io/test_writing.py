@@ -137,3 +137,9 @@ def test_spooled_chunks_are_scaled_as_one_sound(tmp_path, rng, level):
     assert spool_audio(tmp_path / "spooled.wav", iter(chunks), 24_000, 24) == 120_000
     assert (tmp_path / "spooled.wav").read_bytes() == (tmp_path / "whole.wav").read_bytes()
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("bits", [16, 24])
+def test_full_scale_does_not_wrap_round(tmp_path, bits):
+    write_audio(path := tmp_path / "a.wav", Sound(np.array([1, -1, 0.5]), 8000), bits)
+    assert soundfile.read(path)[0].tolist() == [1 - 2.0 ** (1 - bits), -1, 0.5]

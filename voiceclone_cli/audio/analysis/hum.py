@@ -1,13 +1,14 @@
 """Mains hum, which a pitch tracker would follow in place of the voice."""
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import maximum_filter1d, median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
+from voiceclone_cli.audio.features.fourier import irfft, rfft
 from voiceclone_cli.audio.features.frames import frame, overlap_add
 from voiceclone_cli.audio.features.mel import hann
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
+from voiceclone_cli.parallel.threads import spread
 
 MAINS_HZ = np.add.outer([50, 60], np.linspace(-0.6, 0.6, 241)).ravel()
 SECTION_SECONDS = 8  # each is judged alone, since hum drifts, and joined clips differ
@@ -25,7 +26,7 @@ def without_hum(sound: Sound) -> Sound:
     if sound.seconds < 1.5 * WINDOW_SECONDS:
         return sound
     sections = np.array_split(sound.samples, max(round(sound.seconds / SECTION_SECONDS), 1))
-    cleaned = [_cleaned(section, sound.rate) for section in sections]
+    cleaned = spread(lambda section: _cleaned(section, sound.rate), sections)
     if all(after is before for after, before in zip(cleaned, sections, strict=True)):
         return sound
     return Sound(np.concatenate(cleaned), sound.rate)
@@ -36,28 +37,39 @@ def _cleaned(samples: Array, rate: int) -> Array:
     window, hop, fft_size = hann(size).astype(np.float32), size // 4, round(rate / _BIN_HZ)
 
     def spectra_of(x: Array) -> Array:
-        return fft.rfft(frame(x, size, hop)[0] * window, fft_size)
+        return rfft(frame(x, size, hop)[0] * window, fft_size)
 
-    steady = np.percentile(np.abs(spectra_of(samples)), STEADY_PERCENTILE, axis=0)
-    if not (mains := _mains_frequency(steady)) or not _rises_and_falls(samples, rate):
+    magnitudes = np.abs(spectra_of(samples))
+    if not (mains := _mains_frequency(magnitudes)) or not _rises_and_falls(samples, rate):
         return samples
+    steady = np.percentile(magnitudes, STEADY_PERCENTILE, axis=0)
     hertz = _BIN_HZ * np.arange(len(steady))
     is_line = np.abs(hertz - mains * np.maximum(np.rint(hertz / mains), 1)) < _LINE_HZ / 2
-    hum = MARGIN * is_line * maximum_filter1d(steady, 3)
+    hum = MARGIN * is_line * _neighbours(steady, 3).max(axis=1)
 
     # Whole periods are repeated at each end, so that the hum runs on there without a break.
     pad = round(np.ceil(mains * size / rate) / mains * rate)
     padded = np.concatenate([samples[:pad], samples, samples[-pad:]])
     spectra = spectra_of(padded)
     spectra *= np.maximum(1 - hum / (np.abs(spectra) + 1e-20), 0)
-    frames = fft.irfft(spectra, fft_size)[:, :size] * window * (hop / (window @ window))
+    frames = irfft(spectra, fft_size)[:, :size] * window * (hop / (window @ window))
     return overlap_add(frames, hop, len(padded))[pad:-pad]
 
 
-def _mains_frequency(steady: Array) -> float | None:
-    """The mains frequency in Hz, if the spectrum `steady` has audible lines at its harmonics."""
-    steady = steady[: round((_HARMONICS[-1] + 1) * MAINS_HZ.max() / _BIN_HZ)]
-    around = median_filter(steady, round(50 / _BIN_HZ) | 1) + 1e-3 * steady.max() + 1e-20
+def _neighbours(spectrum: Array, count: int) -> Array:
+    """[bins, count]: that odd number of bins around each."""
+    return sliding_window_view(np.pad(spectrum, count // 2, "symmetric"), count)
+
+
+def _mains_frequency(magnitudes: Array) -> float | None:
+    """The mains frequency in Hz, if the spectra [frames, bins] have lines at its harmonics."""
+    bins = round((_HARMONICS[-1] + 1) * MAINS_HZ.max() / _BIN_HZ)
+    steady = np.percentile(magnitudes[:, :bins], STEADY_PERCENTILE, axis=0)
+    around = (
+        np.median(_neighbours(steady, round(50 / _BIN_HZ) | 1), axis=1)
+        + 1e-3 * steady.max()
+        + 1e-20
+    )
     lines = np.outer(MAINS_HZ, _HARMONICS) / _BIN_HZ
     prominence = np.interp(lines, np.arange(len(steady)), steady / around)
     best = np.log(np.maximum(prominence, PROMINENCE / 2)).sum(axis=1).argmax()

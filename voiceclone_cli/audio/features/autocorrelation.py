@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.fourier import irfft, rfft
 from voiceclone_cli.audio.features.instantaneous import frames_at
 from voiceclone_cli.audio.features.mel import hann
 from voiceclone_cli.base.types import Array
@@ -18,8 +18,10 @@ RIVAL_MARGIN = 0.1  # a shorter lag that correlates nearly as well may be the tr
 _WINDOW = hann(3 * RATE // LOWEST_HZ).astype(np.float32)
 _FFT_SIZE, _LAGS = 1024, RATE // LOWEST_HZ + 2
 # Without rumble, and without the treble, whose peaks would fall between two lags.
-_BAND = np.interp(fft.rfftfreq(_FFT_SIZE, 1 / RATE), [40, 70, 2500, 4000], [0, 1, 1, 0])
-_OF_WINDOW = fft.irfft(np.abs(fft.rfft(_WINDOW, _FFT_SIZE)) ** 2)[:_LAGS] / (_WINDOW @ _WINDOW)
+_BAND = np.interp(np.fft.rfftfreq(_FFT_SIZE, 1 / RATE), [40, 70, 2500, 4000], [0, 1, 1, 0])
+_OF_WINDOW = np.correlate(_WINDOW, _WINDOW, "full")[len(_WINDOW) - 1 :][:_LAGS] / (
+    _WINDOW @ _WINDOW
+)
 _BLOCK_FRAMES = 256
 
 
@@ -39,8 +41,8 @@ def estimate_pitch(samples: Array, times: Array) -> Estimate:
 
 
 def _estimate(frames: Array) -> Estimate:
-    spectra = np.abs(fft.rfft(frames * _WINDOW, _FFT_SIZE)) ** 2 * _BAND.astype(np.float32)
-    correlation = fft.irfft(spectra)[:, :_LAGS] / _OF_WINDOW.astype(np.float32)
+    spectra = np.abs(rfft(frames * _WINDOW, _FFT_SIZE)) ** 2 * _BAND.astype(np.float32)
+    correlation = irfft(spectra)[:, :_LAGS] / _OF_WINDOW.astype(np.float32)
     power = correlation[:, 0] + 1e-20
     before, at, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
 

@@ -1,13 +1,14 @@
 """Refining a pitch estimate from the instantaneous frequencies of its harmonics."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from voiceclone_cli.audio.features.envelope import read_rows
 from voiceclone_cli.audio.features.fbank import RATE
+from voiceclone_cli.audio.features.fourier import irfft, rfft
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.parallel.threads import spans, spread
 
@@ -15,7 +16,6 @@ PERIODS = 4  # in a window
 SHORTEST_WINDOW, LONGEST_WINDOW = 400, 1024  # samples
 HARMONICS = (3, 8)  # in each pass; the low ones find the pitch, and the higher ones sharpen it
 LARGEST_STEP = 2 ** (1 / 12)  # in one pass
-_OFFSETS = np.arange(LONGEST_WINDOW, dtype=np.float32) - LONGEST_WINDOW // 2
 _BIN_HZ = np.fft.rfftfreq(LONGEST_WINDOW, 1 / RATE)
 _BLOCK_FRAMES = 256
 
@@ -31,7 +31,9 @@ def refine_pitch(samples: Array, times: Array, hertz: Array) -> Refined:
     found = np.empty((3, len(times)))
 
     def refine(block: slice) -> None:
-        frames = frames_at(samples, times[block], LONGEST_WINDOW)
+        # The first pass may lower the pitch, and so lengthen the window.
+        size = 2 * math.ceil(_window_length(hertz[block].min() / LARGEST_STEP) / 2)
+        frames = frames_at(samples, times[block], size)
         found[:, block] = _refine(frames, hertz[block, None])
 
     spread(refine, spans(len(times), _BLOCK_FRAMES))
@@ -62,11 +64,12 @@ def _window_length(pitch: Array) -> Array:
 
 
 def _refine(frames: Array, pitch: Array) -> Refined:
+    offsets = np.arange(frames.shape[1], dtype=np.float32) - frames.shape[1] // 2
     for count in HARMONICS:
         length = _window_length(pitch)
-        angle = np.clip((2 * np.pi / length).astype(np.float32) * _OFFSETS, -np.pi, np.pi)
-        spectrum = fft.rfft(frames * (1 + np.cos(angle)))
-        by_slope = fft.rfft(frames * np.sin(angle))  # under the Hann window's derivative
+        angle = np.clip((2 * np.pi / length).astype(np.float32) * offsets, -np.pi, np.pi)
+        spectrum = rfft(frames * (1 + np.cos(angle)), LONGEST_WINDOW)
+        by_slope = rfft(frames * np.sin(angle), LONGEST_WINDOW)  # the Hann window's derivative
 
         numbers = np.arange(1, count + 1)
         bins = np.minimum(np.rint(pitch * numbers / _BIN_HZ[1]).astype(int), len(_BIN_HZ) - 1)
@@ -77,7 +80,7 @@ def _refine(frames: Array, pitch: Array) -> Refined:
         mean = np.average(partials / numbers, axis=1, weights=weights, keepdims=True)
         pitch = np.clip(mean, pitch / LARGEST_STEP, pitch * LARGEST_STEP)
 
-    correlation = fft.irfft(np.abs(spectrum) ** 2 * (0.6 * pitch < _BIN_HZ))  # without rumble
+    correlation = irfft(np.abs(spectrum) ** 2 * (0.6 * pitch < _BIN_HZ))  # without rumble
     repeat = read_rows(correlation, RATE / pitch) / (correlation[:, :1] + 1e-20)
     lag = 2 * np.pi * RATE / pitch / length
     of_window = (1 - lag / (2 * np.pi)) * (2 + np.cos(lag)) / 3 + np.sin(lag) / (2 * np.pi)

@@ -90,7 +90,9 @@ class SndfileEncoder:
     def write(self, samples: Array) -> None:
         for block in _blocks(samples):
             if self._file.subtype in _PCM.values():  # libsndfile rounds down, which adds an offset
-                block = np.rint(block * 2.0 ** (self._bits - 1)) / 2.0 ** (self._bits - 1)
+                scale = 2 ** (self._bits - 1)
+                steps = np.minimum(np.rint(block * scale), scale - 1)
+                block = steps.astype(np.int32) << 32 - self._bits
             try:
                 self._file.write(block)
             except AssertionError as error:  # how soundfile reports a short write

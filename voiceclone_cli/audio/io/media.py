@@ -30,9 +30,9 @@ class Track:
         self._layout, self.samplerate, self.channels = stream.layout, stream.rate, stream.channels
         self._has_skipped = False
 
-    def all_blocks(self) -> Iterator[Array]:
+    def all_blocks(self, seconds: float = LEVEL_SECONDS) -> Iterator[Array]:
         """Each [samples, channels]. Joined recordings get the rate and channels of the first."""
-        size = round(LEVEL_SECONDS * self.samplerate)
+        size = round(seconds * self.samplerate)
         for _, frames in groupby(self._frames(), lambda f: (f.rate, f.layout.name, f.format.name)):
             resampler = av.AudioResampler("dbl", self._layout, self.samplerate, size)
             for frame in chain(frames, [None]):  # None flushes it

@@ -24,7 +24,7 @@ class Mixdown:
     humming: tuple[int, ...] = ()
 
     def __call__(self, block: Array) -> Array:
-        return block @ self.weights - self.offset
+        return block.dot(self.weights) - self.offset  # `@` is slow for one channel
 
 
 def plan_mixdown(mean: Array, covariance: Array, powers: Array) -> Mixdown:

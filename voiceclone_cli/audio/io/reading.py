@@ -41,6 +41,7 @@ MAX_SAMPLES = MAX_SECONDS * 48_000  # 691 MB as float32; higher rates get less t
 MIN_RATE, MAX_RATE = 4_000, 768_000
 _MAX_AMPLITUDE = 2.0**32  # some programs fill float files with values on an integer's scale
 _BLOCK = 1 << 19
+_QUICK_SECONDS = 1  # in a block of a file that is known to be whole
 _DEPTHS = {
     **dict.fromkeys(("PCM_24", "ALAC_20", "ALAC_24"), 24),
     **dict.fromkeys(("PCM_32", "ALAC_32", "FLOAT", "DOUBLE"), 32),
@@ -92,7 +93,7 @@ def read_depth(path: Path) -> int:
 
 def count_samples(path: Path) -> int:
     with _open(path) as recording:
-        return sum(map(len, recording.all_blocks()))
+        return sum(map(len, recording.all_blocks(_QUICK_SECONDS)))
 
 
 class _PartlyReadError(Exception):
@@ -110,8 +111,9 @@ class _Recording(soundfile.SoundFile):  # type: ignore[misc]
         # FLAC whose header has the wrong length.
         return False
 
-    def all_blocks(self) -> Iterator[Array]:
-        frames = max(min(round(LEVEL_SECONDS * self.samplerate), _BLOCK // self.channels), 1)
+    def all_blocks(self, seconds: float = LEVEL_SECONDS) -> Iterator[Array]:
+        """Each [samples, channels]. Where the file is damaged, the whole block is lost."""
+        frames = max(min(round(seconds * self.samplerate), _BLOCK // self.channels), 1)
         try:
             while len(block := self.read(frames, always_2d=True)):
                 yield block
@@ -220,7 +222,7 @@ def _decode(
         fault, is_all = recording.fault(length)
     samples, filled = np.zeros(shape, np.float32), 0
     with open_source() as recording:
-        for block in recording.all_blocks():
+        for block in recording.all_blocks(LEVEL_SECONDS if fault else _QUICK_SECONDS):
             part = samples[filled : filled + len(block)]
             part[:] = mixdown(block[: len(part)]) if mixed else block[: len(part)]
             filled += len(part)

@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy.ndimage import convolve1d, uniform_filter1d
+import scipy  # its modules load when they are first used
 
 from voiceclone_cli.audio.features.envelope import read_rows
 from voiceclone_cli.audio.features.mel import FLOOR, OPENVPI, band_edges, filterbank
@@ -32,7 +32,7 @@ def listen(mel: Array, guess: Array, is_voiced: Array, was_bridged: bool) -> tup
     scores = _harmonic_scores(np.maximum(np.exp(mel, dtype=np.float64), FLOOR))
     pitch = _best_pitch(guess, scores, is_voiced + 0.1)
     if was_bridged:
-        is_harmonic = uniform_filter1d(scores.max(axis=1), 3) > VOICED_SCORE
+        is_harmonic = scipy.ndimage.uniform_filter1d(scores.max(axis=1), 3) > VOICED_SCORE
         return pitch, is_harmonic | (guess < LOWEST_RESOLVED_HZ)
     return pitch, is_voiced
 
@@ -52,7 +52,10 @@ def _best_pitch(guess: Array, scores: Array, weights: Array) -> Array:
     position = _STEPS_AN_OCTAVE * np.log2(guess / _PITCHES_HZ[0])
     bordered = np.pad(scores, [(0, 0), (1, 1)])  # pitches out of range fall on these zeros
     votes = weights[:, None] * read_rows(bordered, 1 + position[:, None] + _OFFSETS)
-    tally = convolve1d(votes, _SAY, axis=0) / convolve1d(weights, _SAY)[:, None]
+    tally = (
+        scipy.ndimage.convolve1d(votes, _SAY, axis=0)
+        / scipy.ndimage.convolve1d(weights, _SAY)[:, None]
+    )
 
     best = 1 + (tally * _FAVOUR)[:, 1:-1].argmax(axis=1)
     before, top, after = np.take_along_axis(tally, best[:, None] + [-1, 0, 1], axis=1).T

@@ -6,8 +6,8 @@ asked for. So a small shift is a small change, and the old harmonics cannot come
 """
 
 import numpy as np
+import scipy  # its modules load when they are first used
 from numpy.typing import ArrayLike
-from scipy import fft
 
 from voiceclone_cli.audio.features.envelope import NOISE_SPACING_HZ, HarmonicBands, respaced
 from voiceclone_cli.audio.features.f0 import LOWEST_PITCH_HZ, fill_unvoiced
@@ -125,4 +125,4 @@ class SourceFilter(MelVocoder):
 
 def _mel_of(samples: Array) -> Array:
     frames, _ = frame(np.pad(samples, (FFT_SIZE - HOP) // 2, "reflect"), FFT_SIZE, HOP)
-    return np.abs(fft.rfft(frames * hann(FFT_SIZE).astype(np.float32))) @ filterbank(OPENVPI)
+    return np.abs(scipy.fft.rfft(frames * hann(FFT_SIZE).astype(np.float32))) @ filterbank(OPENVPI)

@@ -1,8 +1,7 @@
 """The two sources, harmonics and noise. Each is set up once and then played under any envelope."""
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import convolve1d
+import scipy  # its modules load when they are first used
 
 from voiceclone_cli.audio.features.envelope import envelope_at, harmonic_count, read_rows
 from voiceclone_cli.audio.features.frames import frame, overlap_add
@@ -66,7 +65,7 @@ class Harmonics:
     def __call__(self, levels: Array) -> Array:
         count = min(levels.shape[1], self._spectra.shape[1])  # any more lie above the mel
         spectra = (levels[:, :count] * self._spectra[:, :count]).astype(np.complex64)
-        tables = fft.irfft(np.pad(spectra, [(0, 0), (1, 0)]), _TABLE_SIZE)
+        tables = scipy.fft.irfft(np.pad(spectra, [(0, 0), (1, 0)]), _TABLE_SIZE)
         return _joined(read_rows(np.column_stack([tables, tables[:, 0]]), self._positions) * _FADE)
 
 
@@ -77,12 +76,12 @@ class Noise:
         white = _overlapping(frame_noise(seed, frames, (HOP,)).ravel())
         below_pitch = np.minimum(_NOISE_HZ / spacing[:, None], 1) ** 2  # the envelope is flat there
         share = np.where(voiced[:, None], _breath(_NOISE_HZ) * below_pitch, 1) * _IN_MEL
-        self._spectra = fft.rfft(white * np.sqrt(_FADE)) * share.astype(np.float32)
+        self._spectra = scipy.fft.rfft(white * np.sqrt(_FADE)) * share.astype(np.float32)
         self._spacing = spacing
 
     def __call__(self, levels: Array) -> Array:
         gains = envelope_at(_NOISE_HZ, levels.astype(np.float32), self._spacing)
-        return _joined(fft.irfft(self._spectra * gains) * np.sqrt(_FADE))
+        return _joined(scipy.fft.irfft(self._spectra * gains) * np.sqrt(_FADE))
 
 
 def tract_phase(levels: Array, spacing: Array) -> Array:
@@ -94,10 +93,12 @@ def tract_phase(levels: Array, spacing: Array) -> Array:
     # Many recordings stop at 8 kHz, and that cliff is no resonance.
     gain = np.log(envelope_at(np.minimum(_PHASE_HZ, 7000), levels, spacing))
     taper = np.hanning(2 * PHASE_SMOOTHING + 3)[1:-1]
-    cepstrum = fft.irfft(convolve1d(gain, taper / taper.sum(), axis=0, mode="nearest"))
+    cepstrum = scipy.fft.irfft(
+        scipy.ndimage.convolve1d(gain, taper / taper.sum(), axis=0, mode="nearest")
+    )
     causal = 2 * cepstrum[:, : len(_PHASE_HZ) - 1]
     share = np.interp(_PHASE_HZ, [1000, 2000], [0, 1])
-    return share * fft.rfft(causal, cepstrum.shape[1]).imag - (1 - share) * np.pi / 2
+    return share * scipy.fft.rfft(causal, cepstrum.shape[1]).imag - (1 - share) * np.pi / 2
 
 
 def _breath(hertz: Array) -> Array:
