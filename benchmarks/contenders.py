@@ -1,10 +1,11 @@
 """Each piece of work that speed.py times, as we do it and as its peer does.
 
-    python benchmarks/contenders.py NAME MODELS THREADS RESULT.npz
+    python benchmarks/contenders.py NAME MODELS THREADS
 
 A contender loads its model and returns the work as a function, which returns arrays to compare.
 Each runs in a process of its own, so that it has the memory and the threads to itself. It does the
-work once for each line of standard input, and prints the seconds taken.
+work once for each line of standard input, and prints the seconds taken. At the end it saves the
+arrays as NAME.npz.
 """
 
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import SAMPLES, SHARED
+from measuring import KOKORO_PRESETS, SAMPLES, SHARED
 
 from voiceclone_cli.base.types import Array
 
@@ -23,6 +24,11 @@ Work = Callable[[], list[Array]]
 
 FLOW_STEPS = 5
 SENTENCE = "<en>The young judge chose a blue shirt and left.</en>"
+PARAGRAPH = (
+    "The harbour was quiet when the last ferry came in, and most of the lamps had gone out. A boy"
+    " on the quay caught the rope and made it fast. Then the passengers climbed the steps, one after"
+    " another, and went off up the hill in silence."
+)
 
 
 def mel_and_f0(seconds: float) -> tuple[Array, Array]:
@@ -126,6 +132,29 @@ def opened(name: str | Path, threads: int) -> Any:
     return open_model(locate(name, load_config().models), load_config(), threads)
 
 
+def kokoro_inputs(threads: int) -> tuple[Any, Any, Any]:
+    from voiceclone_cli.tts.voice_files import read_voice
+
+    model = opened("kokoro", threads)
+    [chunk] = model.chunks(PARAGRAPH, "en")
+    return model, chunk, read_voice(KOKORO_PRESETS / "af_heart.bin")
+
+
+def kokoro(models: Path, threads: int) -> Work:
+    model, chunk, voice = kokoro_inputs(threads)
+    return lambda: [model.synthesize(chunk, voice).samples]
+
+
+def kokoro_peer(models: Path, threads: int) -> Work:
+    from voiceclone_cli.tts.kokoro.style import model_inputs
+    from voiceclone_cli.tts.kokoro.text import Tokenizer
+
+    model, chunk, voice = kokoro_inputs(threads)
+    weights, tokenizer = model.files
+    inputs = model_inputs(Tokenizer(tokenizer).ids(chunk.phonemes), voice, 1)
+    return onnxruntime_work(weights, threads, **inputs)
+
+
 def supertonic_backward(version: int, models: Path, threads: int) -> Work:
     folder = models / f"supertonic-{version}"
     network, inputs = opened(folder, threads).differentiable(), supertonic_inputs(folder)
@@ -160,6 +189,8 @@ def supertonic_backward_peer(version: int, models: Path, threads: int) -> Work:
 
 
 CONTENDERS: dict[str, Callable[[Path, int], Work]] = {
+    "kokoro": kokoro,
+    "kokoro-peer": kokoro_peer,
     "nsf-forward": nsf_forward,
     "nsf-forward-peer": nsf_forward_peer,
     "nsf-backward": nsf_backward,
@@ -174,10 +205,10 @@ CONTENDERS: dict[str, Callable[[Path, int], Work]] = {
 
 
 if __name__ == "__main__":
-    name, folder, count, result = sys.argv[1:]
+    name, folder, count = sys.argv[1:]
     contender = CONTENDERS[name](Path(folder), int(count))
     for _ in sys.stdin:
         started = time.perf_counter()
         outputs = contender()
         print(time.perf_counter() - started, flush=True)
-    np.savez(result, *outputs)
+    np.savez(name, *outputs)

@@ -4,47 +4,51 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "samples"
 SHARED = ROOT.parent / "shared"
 CAMPPLUS = SHARED / "encoders" / "campplus_zh_en_advanced.onnx"
 KOKORO_PRESETS = SHARED / "kokoro-voices"
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     seconds: float
-    peak_megabytes: float
-    stdout: str
+    peak_megabytes: float | None = None
+    first: float | None = None  # seconds to the first result, where that comes before the end
+    stdout: bytes = b""
 
 
 class Child:
-    """A Python process whose peak memory is wanted."""
+    """A Python process. Its peak memory is never reported as less than this one's size."""
 
     def __init__(self, *arguments: object) -> None:
         self._command = [sys.executable, *map(str, arguments)]
-        self._started = time.perf_counter()
+        self.started = time.perf_counter()
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe, text=True)
+        self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe)
         assert self._process.stdin and self._process.stdout
-        self._stdin, self._stdout = self._process.stdin, self._process.stdout
+        self._stdin, self.stdout = self._process.stdin, self._process.stdout
 
-    def ask(self) -> str:
+    def ask(self) -> bytes:
         """Send an empty line, and wait for one back."""
-        print(file=self._stdin, flush=True)
-        return self._stdout.readline() or self.finish().stdout
+        self._stdin.write(b"\n")
+        self._stdin.flush()
+        return self.stdout.readline() or self.finish().stdout
 
-    def finish(self) -> Run:
+    def finish(self, stop: bool = False) -> Run:
+        """Wait for it to end. A server has to be told to `stop`."""
+        if stop:
+            self._process.terminate()
         self._stdin.close()
-        stdout = self._stdout.read()
+        stdout = self.stdout.read()
         _, status, usage = os.wait4(self._process.pid, 0)
-        if status:
-            sys.exit(f"Failed: {' '.join(self._command)}")
+        if status and not stop:
+            sys.exit(f"Failed: {' '.join(self._command)[:500]}")
         megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        return Run(time.perf_counter() - self._started, megabytes, stdout)
+        return Run(time.perf_counter() - self.started, megabytes, stdout=stdout)
 
 
 def run_python(*arguments: object) -> Run:

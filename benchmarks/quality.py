@@ -157,7 +157,7 @@ def main() -> None:
             models = "--speaker-encoder", encoder, "--presets", KOKORO_PRESETS
             output = "-o", scratch / f"{speaker.name}.bin", "--force"
             run = run_voiceclone("enroll", *clips, *models, *output, *arguments.options)
-            return run.seconds, run.peak_megabytes
+            return run.seconds, run.peak_megabytes or 0
 
         speakers = [find_speaker(name, arguments.minute, scratch) for name in arguments.speakers]
         # All enrollments come first: a child's peak memory starts from that of its parent.

@@ -2,7 +2,6 @@
 
     python benchmarks/retuning.py quality [--shifts S ...] [--source-filter]
     python benchmarks/retuning.py notes
-    python benchmarks/retuning.py cost [--minutes 3 20]
 
 The takes are those of ../shared/real/singing. Likeness is the cosine to the original by the ResNet
 of ../shared/tools/judge.py, and quality is Distill-MOS. Needs the `benchmarks` extra. Exits with 1
@@ -21,7 +20,8 @@ import numpy as np
 import parselmouth
 import pyworld
 import soundfile
-from measuring import SHARED, report, run_python, run_voiceclone
+from measuring import SHARED, report, run_python
+from waits.singing import PSOLA, SEARCH_HZ
 
 from voiceclone_cli import analyze, vocode
 from voiceclone_cli.audio.features.f0 import f0_at
@@ -41,20 +41,7 @@ CLIPS: dict[str, list[tuple[str, float, float]]] = {  # the file, and a start an
     ],
     "Held out": [("vocadito_1", 18.6, 25), ("vocadito_1", 25, 32), ("singing-female", 0, 7)],
 }
-SEARCH_HZ = (75, 900)  # for the peers and the judge of pitch
-MAX_CENTS, MIN_F_MEASURE, MAX_PEAK_MB, MAX_GROWTH = 5, 0.6, 1000, 1.15
-
-# As a script, so that it can also be timed as a whole command.
-PSOLA = f"""
-import sys, parselmouth
-from parselmouth.praat import call
-sound = parselmouth.Sound(sys.argv[1])
-manipulation = call(sound, "To Manipulation", 0.01, *{SEARCH_HZ})
-tier = call(manipulation, "Extract pitch tier")
-call(tier, "Multiply frequencies", sound.xmin, sound.xmax, 2 ** (float(sys.argv[3]) / 12))
-call([tier, manipulation], "Replace pitch tier")
-call(manipulation, "Get resynthesis (overlap-add)").save(sys.argv[2], "WAV_32")
-"""
+MAX_CENTS, MIN_F_MEASURE = 5, 0.6
 
 
 def ours(path: Path, shift: float, model: str | None = None) -> Sound:
@@ -165,45 +152,15 @@ def notes(scratch: Path) -> bool:
     return report("With no target, the samples are the same", is_same) and all(verdicts)
 
 
-def cost(minutes: list[float], scratch: Path) -> bool:
-    """Whole commands, on vocadito_1 repeated. PSOLA shifts only the first length."""
-    samples, rate = soundfile.read(TAKES / "vocadito_1.flac", dtype="int16")
-    take, output, verdicts = scratch / "take.wav", scratch / "out.wav", []
-    paces: list[float] = []
-    for length in minutes:
-        soundfile.write(take, np.resize(samples, round(60 * length * rate)), rate)
-        peer = (
-            np.inf
-            if paces
-            else min(run_python("-c", PSOLA, take, output, 2).seconds for _ in range(3))
-        )
-        for edit in (("--shift", 2), ("--snap", "auto")):
-            command = "vocode", take, *edit, "--keep-format", "-o", output
-            run = min(
-                (run_voiceclone(*command) for _ in range(1 if paces else 3)),
-                key=lambda r: r.seconds,
-            )
-            line = f"{length:g} min, {edit[0]}: {run.seconds:.2f} s, {run.peak_megabytes:.0f} MB"
-            line += "" if paces else f", {run.seconds / peer:.2f} of PSOLA's {peer:.2f} s"
-            verdicts.append(report(line, run.peak_megabytes < MAX_PEAK_MB and run.seconds <= peer))
-        paces.append(run.seconds / length)
-    growth = paces[-1] / paces[0]
-    return report(f"Time for each minute grows {growth:.2f} times", growth <= MAX_GROWTH) and all(
-        verdicts
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("part", choices=["quality", "notes", "cost"])
+    parser.add_argument("part", choices=["quality", "notes"])
     parser.add_argument("--shifts", type=float, nargs="+", default=[-4, -2, 0.5, 2, 4])
     parser.add_argument("--source-filter", action="store_true", help="score that vocoder too")
-    parser.add_argument("--minutes", type=float, nargs="+", default=[3, 20])
     options = parser.parse_args()
     parts: dict[str, Callable[[Path], bool]] = {
         "quality": partial(quality, options.shifts, options.source_filter),
         "notes": notes,
-        "cost": partial(cost, options.minutes),
     }
     with tempfile.TemporaryDirectory() as scratch:
         sys.exit(not parts[options.part](Path(scratch)))

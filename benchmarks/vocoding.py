@@ -1,20 +1,18 @@
-"""How well `vocode` keeps and shifts speech, and whether its memory grows with length.
+"""How well `vocode` keeps and shifts speech.
 
-    python benchmarks/vocoding.py quality FOLDER [--model M] [--no-whisper]
-    python benchmarks/vocoding.py memory --model M [--minutes 1 10]
+    python benchmarks/vocoding.py FOLDER [--model M] [--no-whisper]
 
-Each exits with 1 if a target is missed. The memory check needs a POSIX system.
+It exits with 1 if a target is missed.
 """
 
 import argparse
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import parselmouth
-from measuring import SAMPLES, report, run_voiceclone
+from measuring import report
 from pystoi import stoi
 from whisper_judge import transcribe, word_errors
 
@@ -22,7 +20,6 @@ from voiceclone_cli.api.analyze import analyze
 from voiceclone_cli.api.vocode import vocode
 from voiceclone_cli.audio.features.f0 import f0_at
 from voiceclone_cli.audio.features.fbank import RATE
-from voiceclone_cli.audio.features.mel import OPENVPI
 from voiceclone_cli.audio.io.reading import read_audio
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.types import Array
@@ -34,8 +31,6 @@ PRAAT_RANGE_HZ = (65, 600)  # moved by the shift, so that it covers the same voi
 MIN_STOI = 0.95
 MAX_CENTS = 25
 MAX_WORDS_CHANGED = 0.15
-MAX_PEAK_MB = 1000
-MAX_GROWTH = 1.15
 
 
 def quality(folder: Path, model: str, whisper: bool, threads: int | None, scratch: Path) -> bool:
@@ -96,39 +91,15 @@ def praat_pitch(sound: Sound, ratio: float) -> tuple[Array, Array]:
     return pitch.xs(), pitch.selected_array["frequency"]
 
 
-def memory(model: str, minutes: list[float], threads: int | None, scratch: Path) -> bool:
-    peaks = []
-    for length in minutes:
-        frames = round(60 * length * OPENVPI.sample_rate / OPENVPI.hop)
-        for name in ("mel.npy", "f0.npy"):
-            sample = np.load(SAMPLES / name)
-            np.save(scratch / name, np.resize(sample, (frames, *sample.shape[1:])))
-        arguments = [scratch / "mel.npy", "--f0", scratch / "f0.npy", "-o", scratch / "out.wav"]
-        arguments += ["--model", model, *(["--threads", threads] if threads else [])]
-        run = run_voiceclone("vocode", *arguments)
-        peaks.append(run.peak_megabytes)
-        line = f"{length:g} min: peak {peaks[-1]:.0f} MB, in {run.seconds:.0f} s"
-        report(line, peaks[-1] < MAX_PEAK_MB)
-    growth = peaks[-1] / peaks[0]
-    return report(f"Growth: {growth:.3f} x", growth <= MAX_GROWTH) and max(peaks) < MAX_PEAK_MB
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    checks = parser.add_subparsers(dest="check", required=True)
-    of_quality, of_memory = checks.add_parser("quality"), checks.add_parser("memory")
-    of_quality.add_argument("folder", type=Path, help="recordings of speech")
-    of_quality.add_argument("--model", default="source-filter")
-    of_quality.add_argument("--no-whisper", dest="whisper", action="store_false")
-    of_memory.add_argument("--model", required=True, help="a full-size NSF-HiFiGAN")
-    of_memory.add_argument("--minutes", type=float, nargs="+", default=[1, 10])
-    for check in (of_quality, of_memory):
-        check.add_argument("--threads", type=int)
-
+    parser.add_argument("folder", type=Path, help="recordings of speech")
+    parser.add_argument("--model", default="source-filter")
+    parser.add_argument("--no-whisper", dest="whisper", action="store_false")
+    parser.add_argument("--threads", type=int)
     options = vars(parser.parse_args())
-    run = dict[str, Callable[..., bool]](quality=quality, memory=memory)[options.pop("check")]
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(not run(**options, scratch=Path(scratch)))
+        sys.exit(not quality(**options, scratch=Path(scratch)))
 
 
 if __name__ == "__main__":
