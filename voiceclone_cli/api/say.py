@@ -18,7 +18,6 @@ from voiceclone_cli.base.output import check_output
 from voiceclone_cli.base.remedies import give
 from voiceclone_cli.base.types import Array
 from voiceclone_cli.config.options import Options, command
-from voiceclone_cli.parallel.threads import thread_count
 from voiceclone_cli.speech.blends import ingredients
 from voiceclone_cli.speech.dubbing import Dubbing, Overrun
 from voiceclone_cli.speech.models import with_seed
@@ -109,9 +108,7 @@ def say(options: SayOptions) -> Spoken:
 
     dubbing = Dubbing(options.events)
     timeline = Timeline(rate, bool(options.subtitles), options.loudness)
-    is_live = options.play or not options.audio_file  # so each piece is wanted as soon as can be
-    rendered = render(utterances, options.events, 1 if is_live else thread_count(settings.threads))
-    speech = dubbing.fit(utterances, rendered)  # changes only cues
+    speech = dubbing.fit(utterances, render(utterances, options.events))  # changes only cues
     _deliver(timeline.follow(speech), rate, options)
     if options.subtitles:
         write_subtitles(Path(options.subtitles), timeline.cues)

@@ -72,13 +72,11 @@ def using_threads(requested: int | None) -> Iterator[None]:
         _current.reset(token)
 
 
-def spread(
-    work: Callable[[Piece], Result], pieces: Sequence[Piece], inner_threads: int = 1
-) -> list[Result]:
+def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     """`work` on every piece, with the results in order.
 
-    Ops inside `work` split their work for `inner_threads`, however many are idle, so results never
-    depend on timing. Idle threads take pieces from those nested calls.
+    Ops inside `work` split their work as if there were one thread, so results never depend on
+    timing. Idle threads can still take pieces from those nested calls.
     """
     if len(pieces) == 1:
         return [work(pieces[0])]
@@ -90,7 +88,7 @@ def spread(
     results: dict[int, Result] = {}
 
     def drain() -> None:
-        token = _current.set((workers, inner_threads))
+        token = _current.set((workers, 1))
         try:
             for index in queue:
                 results[index] = work(pieces[index])

@@ -10,36 +10,19 @@ from voiceclone_cli.audio.loudness import at_loudness
 from voiceclone_cli.audio.sound import Sound
 from voiceclone_cli.base.events import Events, Progress
 from voiceclone_cli.base.types import Array
-from voiceclone_cli.parallel.threads import spread, using_threads
 from voiceclone_cli.speech.plan import Utterance
 from voiceclone_cli.speech.subtitles import Cue, time_cues
 
 _SILENCE_BLOCK = 10  # seconds that are held at once
 
 
-def render(
-    utterances: Sequence[Utterance], events: Events, threads: int = 1
-) -> Iterator[tuple[Utterance, Sound]]:
-    """Each utterance with its sound, which is made only when it is asked for.
-
-    With several `threads`, two are made at once. Each takes longer, but the whole takes less,
-    since parts of a model can use only one core. The samples are the same.
-    """
+def render(utterances: Sequence[Utterance], events: Events) -> Iterator[tuple[Utterance, Sound]]:
+    """Each utterance with its sound, which is made only when it is asked for."""
     events.report(Progress("Speaking", 0, len(utterances)))
-    at_once = min(threads, 2)
-    for done in range(0, len(utterances), at_once):
-        batch = utterances[done : done + at_once]
-        sounds = _together(batch, threads) if len(batch) > 1 else [batch[0].speak()]
-        for count, rendered in enumerate(zip(batch, sounds, strict=True), done + 1):
-            events.report(Progress("Speaking", count, len(utterances)))
-            yield rendered
-
-
-def _together(utterances: Sequence[Utterance], threads: int) -> list[Sound]:
-    for utterance in utterances:
-        utterance.speaker.model.load()
-    with using_threads(threads):
-        return spread(Utterance.speak, utterances, inner_threads=threads)
+    for done, utterance in enumerate(utterances, 1):
+        sound = utterance.speak()
+        events.report(Progress("Speaking", done, len(utterances)))
+        yield utterance, sound
 
 
 class Timeline:

@@ -2,11 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import soundfile
 
 from tests.models import opened
 from tests.support import distance
-from voiceclone_cli import Synthesizer, say
+from voiceclone_cli import Synthesizer
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session
@@ -93,10 +92,7 @@ def test_the_source_is_onnxruntimes_wherever_the_voice_is(weights, voiced):
 
 
 @pytest.mark.kokoro
-def test_a_file_has_the_samples_of_a_stream_and_both_begin_at_once(kokoro_folder, tmp_path):
-    text = "The ferry leaves from the north dock.\n\nBring your ticket and a warm coat."
-    say(text, tmp_path / "both.wav", model=kokoro_folder, threads=2)
-    streamed = np.concatenate(list(Synthesizer(kokoro_folder, threads=2).stream(text)))
-    written, rate = soundfile.read(tmp_path / "both.wav")
-    assert np.array_equal(written, np.rint(streamed * 2**15) / 2**15)
-    assert np.argmax(np.abs(written) > 0.01) < 0.08 * rate
+def test_speech_begins_at_once(kokoro_folder):
+    speaker = Synthesizer(kokoro_folder)
+    samples = np.concatenate(list(speaker.stream("Bring your ticket and a warm coat with you.")))
+    assert np.argmax(np.abs(samples) > 0.01) < 0.08 * speaker.sample_rate
