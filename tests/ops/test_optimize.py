@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import contextmanager
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -28,11 +29,13 @@ def modules_run():
 
 def assert_same_by_other_means(run, *tricks, tolerance=1e-10):
     """`run(optimize)` gives arrays. `tricks` are modules that only the optimised path may use."""
+    # Importing a module runs it too, so that is done first.
+    names = {import_module(f"voiceclone_cli.{trick}").__name__ for trick in tricks}
     with modules_run() as plain_modules:
         expected = run(False)
     with modules_run() as modules:
         results = run(True)
-    assert {f"voiceclone_cli.{trick}" for trick in tricks} <= modules - plain_modules
+    assert names <= modules - plain_modules
     assert max(map(distance, results, expected)) < tolerance
 
 

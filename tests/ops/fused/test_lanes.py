@@ -25,5 +25,5 @@ def test_lanes_change_nothing(length, channels, reach):
 
 
 def test_a_long_narrow_signal_gets_wide_rows():
-    x = np.zeros((16_008, 16))
-    assert Lanes.fitting(x, 4).split(x)[0].shape == (1008, 16, 16)
+    x = np.zeros((32_008, 16))
+    assert Lanes.fitting(x, 4).split(x)[0].shape == (1008, 32, 16)

@@ -17,7 +17,7 @@ from voiceclone_cli.parallel.memory import aligned, workspace
 
 # A block has enough tiles to make each channel product efficient, and otherwise stays in cache.
 _BLOCK_TILES = 128
-_BLOCK_VALUES = 131072
+_BLOCK_VALUES = 196608
 _SMALL_WEIGHTS = 64 * 64  # BLAS is slow to read these transposed, and a copy takes little room
 
 

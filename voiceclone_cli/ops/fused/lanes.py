@@ -11,8 +11,8 @@ import numpy as np
 from voiceclone_cli.base.types import Array, Vjp
 from voiceclone_cli.parallel.memory import allocate
 
-_WIDE_ENOUGH = 256  # values in a row
-_SHORTEST_LANE = 64  # in reaches, so that the overlaps stay a few percent of the work
+_WIDE_ENOUGH = 512  # values in a row
+_SHORTEST_LANE = 128  # in reaches, so that the overlaps stay under 2% of the work
 
 
 @dataclass(frozen=True)
