@@ -7,6 +7,7 @@ import pytest
 from tests.support import assert_pullback, distance
 from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.onnx import read_onnx
+from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.graph import load_graph
 from voiceclone_cli.graph.passes.fusion import fuse
 from voiceclone_cli.graph.plan import make_plan
@@ -59,7 +60,7 @@ def test_known_patterns_are_fused(spelled_out):
 
 def test_fused_steps_and_the_tensors_inside_them_equal_onnxruntime(spelled_out, feed):
     names = ["y", "variance", "wave", "erf"]
-    expected = Session.open(spelled_out, 1, also=names[1:])(feed)
+    expected = Session.of_outline(Outline(spelled_out), [], names, 1)(feed)
     for name, value in load_graph(spelled_out)(feed, names).items():
         assert value.dtype == np.float32
         assert distance(value, expected[name]) < 1e-5

@@ -1,6 +1,6 @@
 """onnxruntime: the player of finished voices, and the reference for our own forward passes."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,17 +57,8 @@ class Session:
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     @classmethod
-    def open(cls, path: Path, threads: int | None, also: Sequence[str] = ()) -> "Session":
-        """`also` names inner tensors to return beside the outputs."""
-        require_model_file(path)
-        if not also:
-            return cls(path, str(path), threads)
-        import onnx
-
-        # Concatenated protobuf messages merge, so the model need not be parsed to gain outputs.
-        extra = onnx.GraphProto(output=[onnx.ValueInfoProto(name=name) for name in also])
-        model = path.read_bytes() + onnx.ModelProto(graph=extra).SerializeToString()
-        return cls(model, str(path), threads)
+    def open(cls, path: Path, threads: int | None) -> "Session":
+        return cls(require_model_file(path), str(path), threads)
 
     @classmethod
     def of_part(cls, file: OnnxFile, source: str, result: str) -> "Session":

@@ -142,8 +142,10 @@ class DifferentiableKokoro:
         return Prosody(float(seconds.sum()), outputs[PITCH][0], pullback, seconds, kinds)
 
     def errors_against_runtime(self, prompt: Chunk, voice: Voice) -> dict[str, float]:
-        feed = self._frames.inputs(prompt, voice)
-        expected = Session.open(self._path, self._threads, also=[DURATIONS, PITCH, SOURCE])(feed)
+        from voiceclone_cli.formats.onnx_outline import Outline  # onnx is slow to import
+
+        feed, results = self._frames.inputs(prompt, voice), [DURATIONS, PITCH, SOURCE, WAVEFORM]
+        expected = Session.of_outline(Outline(self._path), [], results, self._threads)(feed)
 
         inputs = self.inputs(prompt, voice)
         ours = self.graph(inputs, [DURATIONS])
