@@ -26,8 +26,8 @@ FLOW_STEPS = 5
 SENTENCE = "<en>The young judge chose a blue shirt and left.</en>"
 PARAGRAPH = (
     "The harbour was quiet when the last ferry came in, and most of the lamps had gone out. A boy"
-    " on the quay caught the rope and made it fast. Then the passengers climbed the steps, one after"
-    " another, and went off up the hill in silence."
+    " on the quay caught the rope and made it fast. Then the passengers climbed the steps, one"
+    " after another, and went off up the hill in silence."
 )
 
 

@@ -40,7 +40,7 @@ def rows(models: Path) -> Iterator[Row]:
     Path("people").mkdir()
     for name in "ab":
         shutil.copy(recording(SHORT[0]), f"people/{name}.wav")
-    each = partial(run_voiceclone, "enroll", "people", "--each", "-o", "batch", *ENROLLING)
+    each = partial(run_voiceclone, "enroll", "--each", "people", "-o", "batch", *ENROLLING)
     yield race("`enroll --each`", (2, "people"), "command", each, "two commands", 2 * seconds)
 
 
