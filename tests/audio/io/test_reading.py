@@ -89,6 +89,14 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
             read_audio(path)
 
 
+@pytest.mark.parametrize("length", [24_000, 24_001])
+def test_a_flac_that_ends_in_a_tag_is_read_to_its_last_sample(tmp_path, caplog, rng, length):
+    soundfile.write(path := tmp_path / "a.flac", rng.uniform(-0.5, 0.5, length), 16_000)
+    whole = read_audio(path).samples
+    path.write_bytes(path.read_bytes() + b"TAG" + bytes(125))
+    assert np.array_equal(read_audio(path).samples, whole) and not caplog.text
+
+
 def flac_that_claims(path, length):
     content = bytearray(saved(path, vowel(), 48000, "PCM_16", "FLAC").read_bytes())
     fields = int.from_bytes(content[18:26]) >> 36 << 36  # the length is the low 36 bits

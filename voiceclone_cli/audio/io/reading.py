@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -114,8 +115,11 @@ class _Recording(soundfile.SoundFile):  # type: ignore[misc]
     def all_blocks(self, seconds: float = LEVEL_SECONDS) -> Iterator[Array]:
         """Each [samples, channels]. Where the file is damaged, the whole block is lost."""
         frames = max(min(round(seconds * self.samplerate), _BLOCK // self.channels), 1)
+        # A read past a FLAC's last sample would take a closing tag for damage.
+        left = self.frames if self.format == "FLAC" else sys.maxsize
         try:
-            while len(block := self.read(frames, always_2d=True)):
+            while len(block := self.read(min(frames, left), always_2d=True)):
+                left -= len(block)
                 yield block
         except soundfile.LibsndfileError:
             self.broke_off = True
