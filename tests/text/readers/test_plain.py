@@ -216,6 +216,7 @@ def test_an_index_ends_with_its_entries(read, rest):
         "Rain.[1]|[1] Note one, Note two.|Snow.|Hail.[2]|[2] Note three.",
         "Rain.[1]|[1] Note one, Note two.|   Snow fell on the\nroofs.",
         "Rain:[1]|[1] Note one, Note two.|    Snow, snow, go away.",
+        "Rain.[1]|Notes|[1] Note one, Note two.|Snow.|Hail.[2]|Notes|[2] Note three.",
         "Rain.[1]|Notes|[1] Note one, Note two." + "|Snow." * 5,
     ],
 )

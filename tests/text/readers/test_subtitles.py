@@ -61,8 +61,9 @@ def test_files_as_they_are_saved_give_the_same_cues(tmp_path, name, text, encodi
         SRT.replace("\n", "\n\n"),
         "\n\n".join(reversed(SRT.split("\n\n"))),
         f"{SRT}\n\ufeff{SRT}",
+        SRT.replace("1\n0", "1 0", 1).replace("2\n0", "2 0"),
     ],
-    ids=["unnumbered", "no blank lines", "double-spaced", "unsorted", "joined to itself"],
+    ids=["unnumbered", "no blank lines", "double-spaced", "unsorted", "joined", "number by times"],
 )
 def test_other_layouts_give_the_same_cues(text):
     assert cues_of(read_any(text)) == CUES

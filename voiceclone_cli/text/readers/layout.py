@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
+from unicodedata import normalize
 
 from voiceclone_cli.text.citations import without_citations
 from voiceclone_cli.text.readers.headings import is_only_a_label, key, level_by_words
@@ -15,6 +16,9 @@ _APART = 1.3  # of the body's line spacing
 _PAGE_NUMBER = re.compile(rf"\W*(?:page )?(?:\d{{1,4}}|{ROMAN})(?: ?(?:of|/) ?\d+)?\W*", re.I)
 _OUTER_NUMBER = re.compile(r"^\W*(\d{1,4})(?!\S)|\s(\d{1,4})(?: ?(?:of|/) ?\d+)?[ |\]–-]*$")
 _NOTE = re.compile(r"\[?\d{1,3}(?!\d).*[a-z]{2}|[*†‡¹²³⁴⁵⁶⁷⁸⁹]")
+_LABEL = re.compile(r"\d+|[*†‡]")
+# A note's mark that is not known by its raised type: "It fell.1", "in 1914*" or "it fell [1]".
+_LEVEL_MARK = re.compile(r"""(?:(?:[a-zß-ÿ]{3}|\d{4}\b)[.,;:!?”’")]*|.\[)(\d{1,3}\b|[*†‡])""")
 _BULLET = re.compile(r"[•◦▪‣●\uf0b7]\s*")
 _LEADERS = re.compile(r"(?:\. ?){4}\s*[\divx]+$")
 
@@ -28,6 +32,7 @@ class Line(NamedTuple):
     right: float
     baseline: float
     size: float
+    marks: str  # of notes: the raised type that was taken out of `text`
 
 
 class Bookmark(NamedTuple):
@@ -51,8 +56,8 @@ def passages_of(pages: list[list[Line]], bookmarks: list[Bookmark]) -> list[Pass
     notes: list[Line] = []
     for page in pages:
         for lines in _columns([line for line in page if line not in furniture]):
-            runs_on = bool(notes) and notes[-1].page + 1 >= lines[0].page
-            cut = _start_of_notes(lines, body, runs_on and not SENTENCE_END.search(notes[-1].text))
+            runs_on = bool(notes) and _runs_on(notes[-1], lines[0].page, body)
+            cut = _start_of_notes(lines, body, page, runs_on)
             text += _with_drop_caps(lines[:cut], body)
             notes += lines[cut:]
     heads = dict.fromkeys(line.text for line in chain(*pages) if line in furniture)
@@ -121,16 +126,33 @@ def _columns(lines: list[Line]) -> Iterator[list[Line]]:
     return (lines[start:end] for start, end in pairwise([0, *rises, len(lines)]) if end)
 
 
-def _start_of_notes(lines: list[Line], body: _Body, runs_on: bool) -> int:
-    """Footnotes are the small lines that end a page, from the first one that has a mark.
+def _runs_on(note: Line, page: int, body: _Body) -> bool:
+    """Whether the last line of the notes so far breaks off, to go on at the foot of `page`."""
+    is_full = note.right - note.left > 0.8 * body.width
+    return is_full and note.page + 1 >= page and not SENTENCE_END.search(note.text)
 
-    The rest of a note that `runs_on` from the page before has none.
+
+def _start_of_notes(lines: list[Line], body: _Body, page: list[Line], runs_on: bool) -> int:
+    """Footnotes are the small lines that end a column, from the first that a mark refers to.
+
+    Without a mark on the `page`, "2 eggs" is no note. The rest of one that `runs_on` needs none.
     """
     start = len(lines)
     while start and lines[start - 1].size < _SMALLER * body.size:
         start -= 1
-    marked = (at for at in range(start, len(lines)) if start and _NOTE.match(lines[at].text))
-    return start if start and runs_on else next(marked, len(lines))
+    if start in (0, len(lines)):
+        return len(lines)
+    labelled = {  # of two lines that begin with one number, the lower is the note
+        _LABEL.findall(normalize("NFKC", line.text))[0]: at
+        for at, line in enumerate(lines[start:], start)
+        if _NOTE.match(line.text)
+    }
+    marked = (labelled[mark] for line in page for mark in _marks(line) if mark in labelled)
+    return start if runs_on else min(marked, default=len(lines))
+
+
+def _marks(line: Line) -> list[str]:
+    return _LABEL.findall(line.marks) + _LEVEL_MARK.findall(normalize("NFKC", line.text))
 
 
 def _with_drop_caps(lines: list[Line], body: _Body) -> Iterator[Line]:

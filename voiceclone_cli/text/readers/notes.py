@@ -62,8 +62,10 @@ def _continued(below: list[str], body: str, awaited: set[str], is_titled: bool) 
     `body` is the book's last paragraph, and `is_titled` says that "Footnotes" stands above.
     """
     run = list(takewhile(lambda p: not (_LABEL.match(p) or _marks(p) or _is_heading(p)), below))
-    following = _LABEL.match(below[len(run)]) if len(run) < len(below) else None
-    if not (is_titled or (following and following[1] in awaited)):
+    following = below[len(run)] if len(run) < len(below) else ""
+    label = _LABEL.match(following)
+    # A paragraph with a mark is the book's, which may have gone on anywhere in the run.
+    if not ((is_titled and not _marks(following)) or (label and label[1] in awaited)):
         if re.search(r":(?:\[\d+\])?$", body):  # what is indented is the quotation it leads to
             return 0
         run = list(takewhile(lambda p: min(map(_indent, p.split("\n"))) > _indent(body), run))

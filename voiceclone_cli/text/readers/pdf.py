@@ -18,7 +18,7 @@ from voiceclone_cli.text.readers.source import Source, as_superscript, check_len
 
 MOST_PAGES = 20_000
 _LINE = re.compile(r"[^\r\n\x02]+\x02?")  # PDFium puts U+0002 for a hyphen that ends a line
-_MAYBE_RAISED = re.compile(r"(?<=[^\d\s])\d{1,3}\b|(?<=\S)[*†‡]+")
+_MAYBE_RAISED = re.compile(r"(?<=\S)(?:\d+\b|[*†‡]+)")
 _SMALLER = 0.85  # of its neighbour's size, for raised type
 
 
@@ -95,12 +95,21 @@ def _piece(page: pdfium.PdfTextPage, text: str, found: re.Match[str], number: in
         raw.FPDFText_GetMatrix(page.raw, at, matrix)
         return raw.FPDFText_GetFontSize(page.raw, at) * abs(complex(matrix.c, matrix.d))
 
-    def read(mark: re.Match[str]) -> str:
-        at = found.start() + mark.start()
-        is_raised = size(at) < _SMALLER * size(at - 1) and baseline(at) > baseline(at - 1)
-        if not is_raised:
-            return mark[0]
-        return as_superscript(mark[0], found[0][: mark.start()], found[0][mark.end() :]) or ""
+    def is_raised(at: int, neighbour: int) -> bool:
+        return size(at) < _SMALLER * size(neighbour) and baseline(at) > baseline(neighbour)
+
+    marks = []
+
+    def read(figures: re.Match[str]) -> str:
+        """Only the last of them may be raised, as in 10³ and 1914¹."""
+        start, end = (found.start() + at for at in figures.span())
+        if not is_raised(end - 1, start - 1):
+            return figures[0]
+        cut = next(at for at in range(start, end) if is_raised(at, start - 1))
+        kept = as_superscript(text[cut:end], text[found.start() : cut], text[end : found.end()])
+        if not kept:
+            marks.append(text[cut:end])
+        return text[start:cut] + (kept or "")
 
     inked = [at for at in range(*found.span()) if not text[at].isspace()]
     # The middle of five samples, since a line may open with a drop cap or end with a note mark.
@@ -108,7 +117,9 @@ def _piece(page: pdfium.PdfTextPage, text: str, found: re.Match[str], number: in
     words = _MAYBE_RAISED.sub(read, found[0]).replace("\x02", "-").strip()
     words = words.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     left, right = page.get_charbox(inked[0], True)[0], page.get_charbox(inked[-1], True)[2]
-    return Line(words, number, left, right, baseline(typical), round(size(typical), 1))
+    return Line(
+        words, number, left, right, baseline(typical), round(size(typical), 1), " ".join(marks)
+    )
 
 
 def _are_level(one: Line, other: Line) -> bool:
@@ -122,7 +133,8 @@ def _joined(left: Line, right: Line) -> Line:
     is_spaced = right.left - left.right > 0.15 * min(left.size, right.size)
     text = f"{left.text}{' ' * is_spaced}{words}" if words else left.text
     main = max(left, right, key=lambda piece: len(piece.text))
-    return main._replace(text=text, left=left.left, right=right.right)
+    marks = f"{left.marks} {right.marks} {'' if words else right.text}"
+    return main._replace(text=text, left=left.left, right=right.right, marks=marks)
 
 
 def _bookmarks(pdf: pdfium.PdfDocument) -> Iterator[Bookmark]:

@@ -20,7 +20,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _TOGETHER = 0.1  # seconds; cues that begin so close are one
 _TIMES = r"[ \t]*-?\d+:\d[\d:.,]* *[-–—]+> *-?\d.*"
 _OPENING = re.compile(rf"WEBVTT\b|(?:\d+\s+)?{_TIMES}")
-_TIME_LINE = re.compile(rf"^({_TIMES})", re.MULTILINE)
+_TIME_LINE = re.compile(rf"^(?:\d+[ \t])?({_TIMES})", re.MULTILINE)
 _TIMES_AND_SETTINGS = re.compile(r"\S+:\S+|[-–—]+>")  # such as "align:start"
 # These end the text before a cue's times.
 _LABELS = {  # its number, or in WebVTT any name, after a blank line
