@@ -150,6 +150,9 @@ two B-52s | two B-fifty-twos
 180°C/gas 4 | one hundred eighty degrees Celsius or gas four
 1½-2 hours, 1 lb. 4 oz. of it | one and a half to two hours, one pound four ounces of it
 50/60Hz, 120/80 mmHg | fifty or sixty hertz, one hundred twenty over eighty millimeters of mercury
+90/60 mmHg | ninety over sixty millimeters of mercury
+C$5 million dollars | five million Canadian dollars
+a 60/40% split | a sixty forty percent split
 25 Nm, 0x1F | twenty-five newton meters, zero x one F
 12 W 34th St, Figure 2g | twelve W thirty-fourth Street, Figure two g
 Step 1 - 2 eggs, Day 1 - 3 | Step one - two eggs, Day one to three

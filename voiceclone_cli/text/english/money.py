@@ -76,7 +76,7 @@ def currency_code(match: Match) -> str:
 def money(match: Match) -> str:
     country, sign, amount, scale, upper, upper_scale, per_unit, repeated = match.groups("")
     unit, hundredth = _CURRENCIES[sign]
-    unit, lower = _DOLLARS.get(country, "") + unit, ""
+    country, lower = _DOLLARS.get(country, ""), ""
     if upper:
         lower, amount, scale = f"{spelling.scaled(amount, scale)} to ", upper, upper_scale
     whole, _, cents = amount.partition(".")
@@ -87,13 +87,13 @@ def money(match: Match) -> str:
             or after(match).startswith(("-a-", "-per-"))
         )
         is_one = (amount == "1" and not scale) or is_price
-        words = f"{spelling.scaled(amount, scale)} {repeated or counted(unit, is_one)}"
+        words = f"{spelling.scaled(amount, scale)} {country}{repeated or counted(unit, is_one)}"
     else:
-        parts = [(whole, unit), (cents.lstrip("0"), hundredth)]
+        parts = [(whole, country + unit), (cents.lstrip("0"), hundredth)]
         said = [
             f"{spelling.number(n)} {counted(name, n == '1')}" for n, name in parts if n.strip("0")
         ]
-        words = " and ".join(said) or f"zero {counted(unit, False)}"
+        words = " and ".join(said) or f"zero {country}{counted(unit, False)}"
     return spaced(match, lower + words + per(per_unit))
 
 

@@ -7,13 +7,7 @@ from math import gcd
 from voiceclone_cli.text.english import spelling
 from voiceclone_cli.text.english.money import CURRENCY_SIGN
 from voiceclone_cli.text.english.spelling import INTEGER, NUMBER
-from voiceclone_cli.text.english.units import (
-    INNER_DOT,
-    LABEL,
-    UNIT,
-    UNITS,
-    counted,
-)
+from voiceclone_cli.text.english.units import INNER_DOT, LABEL, UNIT, UNITS, counted
 from voiceclone_cli.text.rule import (
     Match,
     after,
@@ -100,7 +94,9 @@ def quarter_range(match: Match) -> str:
 )
 def fraction(match: Match) -> str:
     whole, top, bottom, unit = match[1], int(match[2]), int(match[3]), match[4]
-    if unit and top > 9 and gcd(top, bottom) > 1:  # 50/60 Hz
+    if unit == "mmHg":  # a blood pressure, which `operator` reads
+        return match[0]
+    if unit and unit != "%" and top > 9 and gcd(top, bottom) > 1:  # 50/60 Hz
         return match[0].replace("/", " or ")
     if not 0 < top < bottom or (top, bottom) == (9, 11):  # 24/7 and 50/50, or a score of 10/10
         joint = " out of " if top == bottom and top in (5, 10) else " "

@@ -2,12 +2,7 @@
 
 import re
 
-from voiceclone_cli.text.rule import (
-    Match,
-    one_of,
-    word_after,
-    word_before,
-)
+from voiceclone_cli.text.rule import Match, one_of, word_after, word_before
 
 # An irregular plural follows its singular, after a bar.
 UNITS = {
