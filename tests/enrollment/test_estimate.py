@@ -31,9 +31,6 @@ def test_the_estimate_is_of_the_steps_left_and_ignores_the_slow_first_one(
     options = stranger_options(tmp_path, tiny_kokoro)
     with pytest.raises(CancelledError):
         voiceclone_cli.enroll(recording, tmp_path / "me.bin", steps=7, events=events, **options)
-    [(hours, minutes)] = re.findall(
-        r"will take about (?:(\d) h )?(\d+) min", " ".join(map(str, notices))
-    )
-    assert (
-        50 <= 60 * int(hours or 0) + int(minutes) < 70
-    )  # five steps, and the checks that follow them
+    told = " ".join(map(str, notices))
+    [(hours, minutes)] = re.findall(r"will take about (?:(\d) h )?(\d+) min", told)
+    assert 50 <= 60 * int(hours or 0) + int(minutes) < 70  # five steps, and the checks after them

@@ -73,10 +73,7 @@ def test_a_clip_that_was_cut_gets_its_own_passage_of_the_transcript(models, clip
 def test_only_a_clip_that_has_a_transcript_can_fail_to_fit_it(models, clip, caplog):
     clips = Selection([replace(clip, text=SAID), clip], [])
     texts, _ = match_words(clips, None, "en", replace(models, whisper=Whisper()), lambda _, x: x)
-    assert (texts, caplog.text) == (
-        [SAID, HEARD],
-        "",
-    )
+    assert (texts, caplog.text) == ([SAID, HEARD], "")
 
 
 def test_the_words_of_a_clip_that_was_left_out_are_not_matched(models, clip):

@@ -50,7 +50,7 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 def keep_freed_memory() -> None:
     """Stop glibc from giving each temporary array back, only to fault its pages in again.
 
-    It keeps twice the size of the largest block that has been freed, counting up to 32 MB.
+    Once it has freed a block of up to 32 MB, it keeps twice that much spare. So one is freed here.
     """
     np.empty(30 * 2**20, np.uint8)
 

@@ -40,7 +40,7 @@ class Utterance(NamedTuple):
     trim_end: bool = False
 
     def speak(self) -> Sound:
-        """Its sound as the model makes it, with no pause added and nothing cut off."""
+        """Its sound as the model makes it, before any pause or trimming."""
         return self.speaker.model.synthesize(self.chunk, self.speaker.voice, self.speed)
 
 

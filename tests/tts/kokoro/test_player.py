@@ -10,6 +10,7 @@ from voiceclone_cli.base.errors import InputError
 from voiceclone_cli.formats.onnx_outline import Outline
 from voiceclone_cli.graph.runtime import Session
 from voiceclone_cli.parallel.threads import using_threads
+from voiceclone_cli.tts.kokoro.frames import without_last_silence
 from voiceclone_cli.tts.kokoro.graph_names import PITCH, SOURCE
 from voiceclone_cli.tts.kokoro.player import FastPlayer, RuntimePlayer, open_player
 from voiceclone_cli.tts.kokoro.source import Source
@@ -17,6 +18,7 @@ from voiceclone_cli.tts.kokoro.style import model_inputs
 from voiceclone_cli.tts.kokoro.text import Tokenizer
 from voiceclone_cli.tts.kokoro.voice_file import mean_voice
 from voiceclone_cli.tts.model import Chunk
+from voiceclone_cli.tts.trainable import Frames
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +81,13 @@ def test_a_piece_that_runs_on_loses_only_its_last_silence(kokoro_folder):
     assert max(np.abs(x[end:]).max() for x in (whole, cut)) < 0.02 * np.abs(whole).max()
     # The instance norms have heard less silence, which changes the samples a little.
     assert np.corrcoef(cut, whole[: len(cut)])[0, 1] > 0.95
+
+
+@pytest.mark.parametrize(("loud", "kept"), [([3, 20], 29), ([3, 38], 40), ([], 40)])
+def test_the_last_silence_is_not_decoded_and_a_pause_before_it_is(loud, kept):
+    energy = np.where(np.isin(np.arange(40), loud), 5, -9).repeat(2)
+    frames = without_last_silence(Frames(np.zeros((40, 1)), np.zeros(80), energy))
+    assert [len(part) for part in frames] == [kept, 2 * kept, 2 * kept]
 
 
 @pytest.mark.kokoro

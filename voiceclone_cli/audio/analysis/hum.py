@@ -65,11 +65,8 @@ def _mains_frequency(magnitudes: Array) -> float | None:
     """The mains frequency in Hz, if the spectra [frames, bins] have lines at its harmonics."""
     bins = round((_HARMONICS[-1] + 1) * MAINS_HZ.max() / _BIN_HZ)
     steady = np.percentile(magnitudes[:, :bins], STEADY_PERCENTILE, axis=0)
-    around = (
-        np.median(_neighbours(steady, round(50 / _BIN_HZ) | 1), axis=1)
-        + 1e-3 * steady.max()
-        + 1e-20
-    )
+    floor = 1e-3 * steady.max() + 1e-20
+    around = np.median(_neighbours(steady, round(50 / _BIN_HZ) | 1), axis=1) + floor
     lines = np.outer(MAINS_HZ, _HARMONICS) / _BIN_HZ
     prominence = np.interp(lines, np.arange(len(steady)), steady / around)
     best = np.log(np.maximum(prominence, PROMINENCE / 2)).sum(axis=1).argmax()

@@ -19,9 +19,7 @@ _WINDOW = hann(3 * RATE // LOWEST_HZ).astype(np.float32)
 _FFT_SIZE, _LAGS = 1024, RATE // LOWEST_HZ + 2
 # Without rumble, and without the treble, whose peaks would fall between two lags.
 _BAND = np.interp(np.fft.rfftfreq(_FFT_SIZE, 1 / RATE), [40, 70, 2500, 4000], [0, 1, 1, 0])
-_OF_WINDOW = np.correlate(_WINDOW, _WINDOW, "full")[len(_WINDOW) - 1 :][:_LAGS] / (
-    _WINDOW @ _WINDOW
-)
+_OF_WINDOW = np.correlate(_WINDOW, _WINDOW, "full")[-len(_WINDOW) :][:_LAGS] / (_WINDOW @ _WINDOW)
 _BLOCK_FRAMES = 256
 
 
@@ -42,7 +40,7 @@ def estimate_pitch(samples: Array, times: Array) -> Estimate:
 
 def _estimate(frames: Array) -> Estimate:
     spectra = np.abs(rfft(frames * _WINDOW, _FFT_SIZE)) ** 2 * _BAND.astype(np.float32)
-    correlation = irfft(spectra)[:, :_LAGS] / _OF_WINDOW.astype(np.float32)
+    correlation = irfft(spectra)[:, :_LAGS] / _OF_WINDOW
     power = correlation[:, 0] + 1e-20
     before, at, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
 

@@ -92,7 +92,7 @@ class SndfileEncoder:
             if self._file.subtype in _PCM.values():  # libsndfile rounds down, which adds an offset
                 scale = 2 ** (self._bits - 1)
                 steps = np.minimum(np.rint(block * scale), scale - 1)
-                block = steps.astype(np.int32) << 32 - self._bits
+                block = steps.astype(np.int32) << (32 - self._bits)  # it keeps the top bits
             try:
                 self._file.write(block)
             except AssertionError as error:  # how soundfile reports a short write

@@ -46,7 +46,7 @@ def say(
         typer.Option(metavar="L", help="Such as en-GB or es. Default: the voice's own language."),
     ] = None,
     speed: Annotated[
-        float | None, typer.Option(metavar="X", help="From 0.5 to 2; 1 is the voice's own pace.")
+        float | None, typer.Option(metavar="X", help="From 0.5 to 2; higher is faster.")
     ] = None,
     loudness: Annotated[
         float | None, typer.Option(metavar="LUFS", help="From -50 to -12; podcasts have -16.")

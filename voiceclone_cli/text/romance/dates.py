@@ -112,10 +112,8 @@ def clock_time(match: Match, language: Language) -> str:
     is_written = lone_h or "h" in mark.lower() or (unit.startswith("h") and not has_minutes)
     if is_written or language.words.says_hours:
         said += f" {hours}"
-    elif int(hour) == 1:
-        said = spelled(
-            1, "cardinal-feminine", language.code
-        )  # with no "ora" after it, the Italian is not elided
+    elif int(hour) == 1:  # with no "ora" after it, the Italian "una" is not elided
+        said = spelled(1, "cardinal-feminine", language.code)
     if has_minutes:
         said += language.joint + language.cardinal(
             int(minutes), "" if language.words.says_and else "minute"

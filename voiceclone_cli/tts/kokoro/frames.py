@@ -24,7 +24,7 @@ _FADE_FRAMES = 8  # after the energy of speech, in which its sound dies away
 
 
 def without_last_silence(frames: Frames) -> Frames:
-    """Silence takes as long to decode as speech does."""
+    """The frames until speech has died away. Silence takes as long to decode as speech does."""
     silent = np.argmax(frames.energy[::-1] > _PAUSE_ENERGY) // 2
     return frames.cropped(0, int(len(frames.phonemes) - silent + _FADE_FRAMES))
 

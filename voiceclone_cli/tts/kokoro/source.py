@@ -24,7 +24,8 @@ class Source:
     def __call__(self, pitch: Array) -> Array:
         """[steps] in hertz -> [60 steps + 1, 22]: each frame's magnitudes, then its phases."""
         hops = self._sines({PITCH: pitch[None]})[SINES].reshape(-1, _HOP)
-        # Unvoiced stretches are constant, so one frame of each is enough.
+        # Unvoiced stretches are constant, so each is cut down to one frame, whose spectrum is
+        # repeated at the end. A frame is new if any of its hops differs from the hop before.
         differs = np.append(True, (hops[1:] != hops[:-1]).any(axis=1))
         ends_a_new_frame = np.convolve(differs, np.ones(_HOPS_A_FRAME))[: len(hops)] > 0
         kept, overlap = hops[ends_a_new_frame], _HOPS_A_FRAME - 1
