@@ -2,13 +2,13 @@
 
 import shutil
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from measuring import CAMPPLUS, KOKORO_PRESETS, Run, run_python, run_voiceclone
 
 from waits.inputs import ENROLLING, recording
-from waits.table import Row, race
+from waits.table import Row, Work, race
 
 SHORT = 10, "s"
 _MOST_MEGABYTES, _PROMISE = 2000, 120
@@ -32,8 +32,8 @@ def rows(models: Path) -> Iterator[Row]:
     yield row(
         "`enroll`, with empty caches", SHORT, "command", _enrolled, "two minutes", _PROMISE, 1
     )
-    yield row("`enroll`", SHORT, "command", usual, "two minutes", _PROMISE, 1)
-    seconds = usual().seconds
+    yield (plain := row("`enroll`", SHORT, "command", _enrolled, "two minutes", _PROMISE, 1))
+    seconds = plain.ours.seconds
     yield row("`enroll`", SHORT, "Python", _called, "the command", seconds)
     yield row("`enroll`", (100, "s"), "command", partial(_enrolled, 100), "10 s", seconds, 1 / 2.5)
 
@@ -44,12 +44,11 @@ def rows(models: Path) -> Iterator[Row]:
     yield race("`enroll --each`", (2, "people"), "command", each, "two commands", 2 * seconds)
 
 
-@cache
-def usual() -> Run:
-    """With the caches filled. The other interfaces are measured against this."""
+def by_the_command() -> Work:
+    """The baseline of the other interfaces. The caches are filled now, for both sides."""
     if not Path("cache/verified").exists():
         _enrolled(SHORT[0], "--steps", 0)
-    return _enrolled()
+    return _enrolled
 
 
 def _enrolled(seconds: int = SHORT[0], *options: object) -> Run:

@@ -106,8 +106,11 @@ def _long_work(page: Page) -> Iterator[Row]:
             _appears(page, sign)
             return Run(time.perf_counter() - began)
 
-    fit, seconds = partial(until, "The voice is ready", _start_fit, True), enrolling.usual().seconds
-    yield race("`enroll`", enrolling.SHORT, "studio", fit, "the command", seconds, 1 / 1.1)
+    fit, command = (
+        partial(until, "The voice is ready", _start_fit, True),
+        enrolling.by_the_command(),
+    )
+    yield race("`enroll`", enrolling.SHORT, "studio", fit, "the command", command, 1 / 1.1)
     book, command = (
         partial(until, "The audiobook is ready", _start_book, False),
         partial(books.afresh, "--voice", VOICE),

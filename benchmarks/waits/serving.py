@@ -97,5 +97,5 @@ def _enrollment(client: Any) -> Row:
         client.audio.voices.create(name="Ann", consent=consent.id, audio_sample=sample)
         return Run(time.perf_counter() - began)
 
-    seconds = enrolling.usual().seconds
-    return race("`enroll`", enrolling.SHORT, "HTTP", enroll, "the command", seconds, 1 / 1.1)
+    command = enrolling.by_the_command()
+    return race("`enroll`", enrolling.SHORT, "HTTP", enroll, "the command", command, 1 / 1.1)
