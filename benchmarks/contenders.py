@@ -1,4 +1,4 @@
-"""Each piece of work that speed.py times, as we do it and as its peer does.
+"""Each network that waits/kernels.py times, as we run it and as its peer does.
 
     python benchmarks/contenders.py NAME MODELS THREADS
 
@@ -62,12 +62,12 @@ def torch_with_tools(threads: int) -> Any:
     return torch
 
 
-def nsf_forward(models: Path, threads: int, seconds: float = 20) -> Work:
+def nsf_forward(models: Path, threads: int) -> Work:
     from voiceclone_cli import load_vocoder
     from voiceclone_cli.config.settings import load_config
 
     vocoder: Any = load_vocoder(models / "nsf/model.ckpt", threads=threads)
-    stream = partial(vocoder.stream, *mel_and_f0(seconds), load_config().vocode.chunk_frames, 0)
+    stream = partial(vocoder.stream, *mel_and_f0(20), load_config().vocode.chunk_frames, 0)
     return lambda: [np.concatenate(list(stream()))]
 
 

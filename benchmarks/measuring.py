@@ -15,6 +15,8 @@ KOKORO_PRESETS = SHARED / "kokoro-voices"
 
 
 class Run(NamedTuple):
+    """What one go at a piece of work took."""
+
     seconds: float
     peak_megabytes: float | None = None
     first: float | None = None  # seconds to the first result, where that comes before the end
@@ -22,7 +24,11 @@ class Run(NamedTuple):
 
 
 class Child:
-    """A Python process. Its peak memory is never reported as less than this one's size."""
+    """A Python process, timed from its start.
+
+    Its peak memory is that of the largest process in its tree, not their sum. A child also starts
+    from the peak of the process that launches it, so keep that one small.
+    """
 
     def __init__(self, *arguments: object) -> None:
         self._command = [sys.executable, *map(str, arguments)]

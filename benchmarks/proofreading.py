@@ -3,7 +3,7 @@
     python benchmarks/proofreading.py VOICE
 
 The model skips two to five words of each of 20 paragraphs, on its first try only. It needs
-../shared, and exits with 1 if under nine in ten are mended.
+../shared, and exits with 1 if fewer than 18 pieces are spoken again.
 """
 
 import os
@@ -46,7 +46,7 @@ def finds_them(voice: str, scratch: Path) -> bool:
     with patch.object(Kokoro, "synthesize", skipping):
         result = narrate(book, scratch / "book.m4b", voice=voice, check=True)
     assert not faulty, "each fault was planted"
-    line = f"--check mends {result.retaken} of {PLANTED} dropped phrases"
+    line = f"--check redoes {result.retaken} pieces, for {PLANTED} dropped phrases"
     return report(line, result.retaken >= LEAST_FOUND * PLANTED)
 
 

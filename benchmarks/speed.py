@@ -3,8 +3,8 @@
     python benchmarks/speed.py MODELS [--only PART ...]
 
 MODELS is a folder for the full-size models with random weights, which are built if they are not
-there. It needs the `benchmarks` extra, chromium, ../shared, and an idle POSIX machine for half an
-hour on two cores. It exits with 1 if a target is missed.
+there. It needs the `benchmarks` extra, chromium, ../shared, and an idle POSIX machine for about an
+hour on two cores. It exits with 1 if a target is missed by more than 5%.
 """
 
 import argparse
@@ -18,7 +18,8 @@ from pathlib import Path
 from measuring import SHARED, run_python
 from waits.table import HEADER, Row, misses
 
-# Each is a module of `waits`. Those that load large packages here come last: see `Child`.
+# Each is a module of `waits`. Those that import large packages come last, since the peak memory of
+# every later child would start from theirs.
 PARTS = ["tools", "singing", "speaking", "books", "enrolling", "kernels", "serving", "page"]
 
 
@@ -45,7 +46,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         os.environ["VOICECLONE_CACHE"] = f"{scratch}/cache"
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-        for part in filter(options.only.__contains__, PARTS):
+        for part in sorted(set(options.only), key=PARTS.index):
             for row in importlib.import_module(f"waits.{part}").rows(options.models):
                 rows.append(row)
                 print(row, flush=True)

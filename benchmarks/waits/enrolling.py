@@ -8,11 +8,12 @@ from pathlib import Path
 from measuring import CAMPPLUS, KOKORO_PRESETS, Run, run_python, run_voiceclone
 
 from waits.inputs import ENROLLING, recording
-from waits.table import Row, Work, race
+from waits.table import Row, Size, Work, race
 
-SHORT = 10, "s"
-_MOST_MEGABYTES, _PROMISE = 2000, 120
+SECONDS = 10
+SHORT = Size(SECONDS, "s")
 
+# Its first result is the first step of the fit.
 _IN_PYTHON = f"""
 import sys, time
 from voiceclone_cli import Events, enroll
@@ -27,36 +28,41 @@ print(steps[0], time.perf_counter() - began)
 
 
 def rows(models: Path) -> Iterator[Row]:
-    row = partial(race, most_megabytes=_MOST_MEGABYTES)
+    in_2_gb = partial(race, most_megabytes=2000)
+
+    def in_two_minutes(work: str) -> Row:
+        return in_2_gb(work, SHORT, "command", _by_command, "two minutes", 120, least_speed=1)
+
     shutil.rmtree("cache", ignore_errors=True)
-    yield row(
-        "`enroll`, with empty caches", SHORT, "command", _enrolled, "two minutes", _PROMISE, 1
-    )
-    yield (plain := row("`enroll`", SHORT, "command", _enrolled, "two minutes", _PROMISE, 1))
+    yield in_two_minutes("`enroll`, with empty caches")
+    yield (plain := in_two_minutes("`enroll`"))
     seconds = plain.ours.seconds
-    yield row("`enroll`", SHORT, "Python", _called, "the command", seconds)
-    yield row("`enroll`", (100, "s"), "command", partial(_enrolled, 100), "10 s", seconds, 1 / 2.5)
+    yield in_2_gb("`enroll`", SHORT, "Python", _by_python, "the command", seconds)
+    longer = partial(_by_command, seconds=100)
+    yield in_2_gb(
+        "`enroll`", Size(100, "s"), "command", longer, "10 s", seconds, least_speed=1 / 2.5
+    )
 
     Path("people").mkdir()
     for name in "ab":
-        shutil.copy(recording(SHORT[0]), f"people/{name}.wav")
+        shutil.copy(recording(SECONDS), f"people/{name}.wav")
     each = partial(run_voiceclone, "enroll", "--each", "people", "-o", "batch", *ENROLLING)
-    yield race("`enroll --each`", (2, "people"), "command", each, "two commands", 2 * seconds)
+    yield race("`enroll --each`", Size(2, "people"), "command", each, "two commands", 2 * seconds)
 
 
-def by_the_command() -> Work:
-    """The baseline of the other interfaces. The caches are filled now, for both sides."""
+def baseline() -> Work:
+    """The command, for other interfaces to race. The caches are filled first, for both sides."""
     if not Path("cache/verified").exists():
-        _enrolled(SHORT[0], "--steps", 0)
-    return _enrolled
+        _by_command("--steps", 0)
+    return _by_command
 
 
-def _enrolled(seconds: int = SHORT[0], *options: object) -> Run:
+def _by_command(*options: object, seconds: int = SECONDS) -> Run:
     output = "-o", "voice.bin", "--force"
     return run_voiceclone("enroll", recording(seconds), *output, *ENROLLING, *options)
 
 
-def _called() -> Run:
-    run = run_python("-c", _IN_PYTHON, recording(SHORT[0]))
+def _by_python() -> Run:
+    run = run_python("-c", _IN_PYTHON, recording(SECONDS))
     first, seconds = map(float, run.stdout.split())
     return Run(seconds, run.peak_megabytes, first)

@@ -1,4 +1,4 @@
-"""The texts, voices and recordings that are timed. No speed was tuned on any of them."""
+"""The texts, recordings and models that are timed. No speed was tuned on any of them."""
 
 import json
 from functools import cache
@@ -10,7 +10,7 @@ from measuring import CAMPPLUS, KOKORO_PRESETS, SHARED, run_python, run_voiceclo
 
 VOICE = KOKORO_PRESETS / "af_heart.bin"
 SENTENCE = "Nobody in the village could remember a winter that had come so early."
-SPEECH = sorted((SHARED / "speech-clean").glob("*.flac"))  # 15 to 17 s of each of eight people
+OTHER_SPEAKER = SHARED / "speech-clean" / "1502-122615-0000.flac"
 ENROLLING = "--model", "kokoro", "--presets", KOKORO_PRESETS, "--speaker-encoder", CAMPPLUS
 
 _BOOK = SHARED / "real" / "books" / "childrens-literature.epub"
@@ -27,6 +27,7 @@ def prose(minutes: float) -> str:
 
 @cache
 def paragraphs() -> list[str]:
+    """Those of a real book that end as a sentence does, and have 41 to 499 characters."""
     book = json.loads(run_voiceclone("narrate", _BOOK, "--dry-run", "--json").stdout)
     blocks = (block for chapter in book["chapters"] for block in chapter["words"].split("\n\n"))
     return [block for block in blocks if 40 < len(block) < 500 and block[-1] in '.?!"”']
@@ -43,12 +44,11 @@ def take(seconds: int) -> Path:
 
 
 def recording(seconds: int) -> Path:
-    """Of one person's speech. It repeats after about 70 s."""
+    """One person's speech, at 16 kHz. It repeats after about 70 s."""
     clips = sorted(SHARED.glob("speech*/2414/*.flac"), key=lambda clip: -clip.stat().st_size)
     samples = np.concatenate([soundfile.read(clip, dtype="int16")[0] for clip in clips])
-    soundfile.write(
-        path := Path(f"speech-{seconds}.wav"), np.resize(samples, seconds * 16_000), 16_000
-    )
+    path = Path(f"speech-{seconds}.wav")
+    soundfile.write(path, np.resize(samples, seconds * 16_000), 16_000)
     return path
 
 
@@ -65,14 +65,14 @@ def kokoro_folder() -> Path:
 
 
 def kokoro_onnx() -> str:
-    """Python that opens that package's `kokoro`, with the same model and voice."""
+    """Python that loads our model and voice into kokoro-onnx, as the variable `kokoro`."""
     np.savez("voices.npz", af_heart=np.fromfile(VOICE, "<f4").reshape(-1, 1, 256))
     return f"""import kokoro_onnx
 kokoro = kokoro_onnx.Kokoro("{kokoro_folder()}/onnx/model.onnx", "voices.npz")"""
 
 
 def spoken_by_kokoro_onnx(text: str, output: str = "'peer.wav'") -> str:
-    """A whole program. `output` is an expression."""
+    """A whole program, which writes a WAV. `output` is Python for a file name or a descriptor."""
     return f"""{kokoro_onnx()}
 import io, sys, soundfile
 soundfile.write(wav := io.BytesIO(), *kokoro.create({text!r}, "af_heart"), format="WAV")

@@ -10,12 +10,14 @@ import numpy as np
 from measuring import ROOT, Child, Run
 
 from voiceclone_cli.graph.runtime import relative_error
-from waits.table import Row, race
+from waits.table import Row, Size, race
 
 
 class Kernel(NamedTuple):
+    """A row and its targets."""
+
     work: str
-    seconds: int  # of audio
+    seconds: int  # of audio, for the label. contenders.py makes the input.
     peer: str
     least_speed: float
     most_memory: float  # as a share of the peer's
@@ -26,12 +28,44 @@ class Kernel(NamedTuple):
 _THREADS = 2
 _BOTH_WAYS = "from style to waveform and back"
 KERNELS = {  # by their names in contenders.py
-    "kokoro": Kernel("Kokoro, a paragraph", 15, "onnxruntime", 2.1, 1, (1e-3,)),
-    "nsf-forward": Kernel("PC-NSF-HiFiGAN", 20, "onnxruntime", 2.1, 1, (1e-3,)),
-    "nsf-backward": Kernel("PC-NSF-HiFiGAN and back", 3, "PyTorch", 2.2, 0.5, (1e-3, 0.05, 0.05)),
-    "vocoder-forward": Kernel("Supertonic's vocoder", 20, "onnxruntime", 1.15, 1.25, (1e-4,)),
-    "supertonic-2": Kernel(f"Supertonic 2, {_BOTH_WAYS}", 3, "PyTorch", 1.3, 1, (1e-3, 0.05)),
-    "supertonic-3": Kernel(f"Supertonic 3, {_BOTH_WAYS}", 3, "PyTorch", 1.8, 1, (1e-3, 0.05)),
+    "kokoro": Kernel(
+        "Kokoro, a paragraph", 15, "onnxruntime", least_speed=2.1, most_memory=1, tolerances=(1e-3,)
+    ),
+    "nsf-forward": Kernel(
+        "PC-NSF-HiFiGAN", 20, "onnxruntime", least_speed=2.1, most_memory=1, tolerances=(1e-3,)
+    ),
+    "nsf-backward": Kernel(
+        "PC-NSF-HiFiGAN and back",
+        3,
+        "PyTorch",
+        least_speed=2.2,
+        most_memory=0.5,
+        tolerances=(1e-3, 0.05, 0.05),
+    ),
+    "vocoder-forward": Kernel(
+        "Supertonic's vocoder",
+        20,
+        "onnxruntime",
+        least_speed=1.15,
+        most_memory=1.25,
+        tolerances=(1e-4,),
+    ),
+    "supertonic-2": Kernel(
+        f"Supertonic 2, {_BOTH_WAYS}",
+        3,
+        "PyTorch",
+        least_speed=1.3,
+        most_memory=1,
+        tolerances=(1e-3, 0.05),
+    ),
+    "supertonic-3": Kernel(
+        f"Supertonic 3, {_BOTH_WAYS}",
+        3,
+        "PyTorch",
+        least_speed=1.8,
+        most_memory=1,
+        tolerances=(1e-3, 0.05),
+    ),
 }
 
 
@@ -48,12 +82,12 @@ def _row(name: str, kernel: Kernel, models: Path) -> Row:
     ours, theirs = warmed(name), warmed(f"{name}-peer")
     row = race(
         kernel.work,
-        (kernel.seconds, "s"),
+        Size(kernel.seconds, "s"),
         "loaded",
         lambda: Run(float(ours.ask())),
         kernel.peer,
         lambda: Run(float(theirs.ask())),
-        kernel.least_speed,
+        least_speed=kernel.least_speed,
         least_turns=5,
     )
     memory, their_memory = (child.finish().peak_megabytes or 0 for child in (ours, theirs))

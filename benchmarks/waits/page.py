@@ -14,10 +14,11 @@ from playwright.sync_api import Page, sync_playwright
 
 from waits import books, enrolling, speaking
 from waits.inputs import ENROLLING, VOICE, prose, recording
-from waits.table import Row, race
+from waits.table import Row, Size, race, typical
 
-_REPLY = "Yes, I would like that."
+_REPLY, _REPLY_SIZE = "Yes, I would like that.", Size(unit="five words")
 
+# The seconds to the first and the last bytes of a request from the page. Nothing is played.
 _SPEAK = """async (input) => {
   const {request} = await import("/static/api.js");
   const began = performance.now();
@@ -28,6 +29,7 @@ _SPEAK = """async (input) => {
   while (!(await reader.read()).done);
   return [first, (performance.now() - began) / 1000];
 }"""
+# The seconds from a click on the first saved phrase until it is playing.
 _PHRASE_STARTS = """() => new Promise((resolve) => {
   const {play} = HTMLMediaElement.prototype, began = performance.now();
   HTMLMediaElement.prototype.play = function () {
@@ -47,52 +49,69 @@ def rows(models: Path) -> Iterator[Row]:
             with _studio(page) as seconds:
                 return Run(seconds)
 
-        yield race("A usable page", (0, ""), "studio", start, "a short wait", 2, 1)
+        yield race("A usable page", Size(), "studio", start, "a short wait", 2, least_speed=1)
         with _studio(page):
             yield from _speaking(page)
+            yield from _takes(page)
             yield from _while_working(page)
+            yield _saved_phrase(page)
         yield from _long_work(page)
 
 
 def _speaking(page: Page) -> Iterator[Row]:
     _speak(page, _REPLY)  # waits for the model, as a person who is typing would
     for text, size in speaking.texts():
-        whole = partial(lambda text: speaking.streamed(text)._replace(first=None), text)
-        yield race("Speaking", size, "studio", partial(_speak, page, text), "Python", whole)
+        ours, theirs = partial(_speak, page, text), partial(speaking.streamed_to_the_end, text)
+        yield race("Speaking", size, "studio", ours, "Python", theirs)
+
+
+def _takes(page: Page) -> Iterator[Row]:
+    """They all go to one voice, which `_while_working` then fits."""
     _name_a_voice(page)
-    takes = count(1)
-    for seconds in (3, 30):
-        judged = partial(lambda file: _add_take(page, file, next(takes)), recording(seconds))
+    numbers = count(1)
+
+    def add(file: Path) -> Run:
+        return _add_take(page, file, next(numbers))
+
+    for seconds, least_speed in (3, 1), (30, 0):
+        size, ours = Size(seconds, "s"), partial(add, recording(seconds))
         yield race(
-            "A take is judged", (seconds, "s"), "studio", judged, "a short wait", 2, seconds < 10
+            "A take is judged", size, "studio", ours, "a short wait", 2, least_speed=least_speed
         )
 
 
 def _while_working(page: Page) -> Iterator[Row]:
-    reply, size = partial(_speak, page, _REPLY), (0, "five words")
-    idle = race("", size, "", reply, "", 1).ours
+    reply = partial(_speak, page, _REPLY)
+    idle = typical(reply)
+    # Each job, with the text that shows that it is under way. A book shows its percentage.
     for work, begin, sign in ("a fit", _start_fit, "Fitting"), ("a book", _start_book, "%."):
         begin(page)
         _appears(page, sign)
         yield race(
             f"A reply during {work}",
-            size,
+            _REPLY_SIZE,
             "studio",
             reply,
             "its first result when idle",
             lambda: idle,
-            1 / 2.5,
+            least_speed=1 / 2.5,
         )
         _press(page, "Stop for now")
         _appears(page, "Stopped")
 
-    _press(page, "Phrases", "link")
+
+def _saved_phrase(page: Page) -> Row:
+    _press(page, "Phrases", role="link")
     _press(page, "Add a phrase")
     page.get_by_label("The phrase").fill(_REPLY)
     _press(page, "Add in this voice")
     _appears(page, _REPLY)
-    played = partial(lambda: Run(page.evaluate(_PHRASE_STARTS)))
-    yield race("A saved phrase starts", size, "studio", played, "an instant", 0.1, 1)
+
+    def play() -> Run:
+        return Run(page.evaluate(_PHRASE_STARTS))
+
+    work = "A saved phrase starts"
+    return race(work, _REPLY_SIZE, "studio", play, "an instant", 0.1, least_speed=1)
 
 
 def _long_work(page: Page) -> Iterator[Row]:
@@ -100,22 +119,21 @@ def _long_work(page: Page) -> Iterator[Row]:
         with _studio(page):
             if with_take:
                 _name_a_voice(page)
-                _add_take(page, recording(enrolling.SHORT[0]), 1)
+                _add_take(page, recording(enrolling.SECONDS), number=1)
             began = time.perf_counter()
             begin(page)
             _appears(page, sign)
             return Run(time.perf_counter() - began)
 
-    fit, command = (
-        partial(until, "The voice is ready", _start_fit, True),
-        enrolling.by_the_command(),
+    fit = partial(until, "The voice is ready", _start_fit, with_take=True)
+    command = enrolling.baseline()
+    yield race(
+        "`enroll`", enrolling.SHORT, "studio", fit, "the command", command, least_speed=1 / 1.1
     )
-    yield race("`enroll`", enrolling.SHORT, "studio", fit, "the command", command, 1 / 1.1)
-    book, command = (
-        partial(until, "The audiobook is ready", _start_book, False),
-        partial(books.afresh, "--voice", VOICE),
-    )
-    yield race("`narrate`", (1.5, "min"), "studio", book, "the command", command)
+
+    book = partial(until, "The audiobook is ready", _start_book, with_take=False)
+    command = partial(books.afresh, "--voice", VOICE)  # of the book.txt that `_start_book` writes
+    yield race("`narrate`", Size(1.5, "min"), "studio", book, "the command", command)
 
 
 @contextmanager
@@ -132,7 +150,10 @@ def _studio(page: Page) -> Iterator[float]:
 
 
 def _appears(page: Page, text: str, times: int = 1) -> None:
-    """Checked at every change, since Playwright's own waits grow to half a second."""
+    """Wait until the screen holds `text` that many times.
+
+    It is checked at every change, since Playwright's own waits grow to half a second.
+    """
     page.evaluate(
         """([text, times]) => new Promise((resolve) => {
           const screen = document.getElementById("screen");
@@ -162,7 +183,7 @@ def _name_a_voice(page: Page) -> None:
 def _add_take(page: Page, file: Path, number: int) -> Run:
     began = time.perf_counter()
     page.locator("input[type=file]").set_input_files(file)
-    _appears(page, "Retake", number)
+    _appears(page, "Retake", times=number)  # each judged take has that button
     return Run(time.perf_counter() - began)
 
 
@@ -174,7 +195,7 @@ def _start_fit(page: Page) -> None:
 def _start_book(page: Page) -> None:
     shutil.rmtree("cache/narration", ignore_errors=True)
     Path("book.txt").write_text(prose(1.5), "utf-8")
-    _press(page, "Books", "link")
+    _press(page, "Books", role="link")
     _appears(page, "Add a book")
     page.locator("input[type=file]").set_input_files("book.txt")
     _press(page, "Make the audiobook")

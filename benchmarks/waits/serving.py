@@ -1,4 +1,7 @@
-"""`serve`, as OpenAI's client sees it on loopback. The memory is the server's peak so far."""
+"""`serve`, as OpenAI's client sees it on loopback.
+
+The memory is the peak of the server's largest process. In an enrollment, that is the job's.
+"""
 
 import json
 import math
@@ -17,7 +20,7 @@ from measuring import CAMPPLUS, Child, Run
 
 from waits import enrolling, speaking
 from waits.inputs import SENTENCE, VOICE, kokoro_folder, prose, recording
-from waits.table import Row, Size, race
+from waits.table import Row, Size, race, typical
 
 _FORMATS = "mp3", "opus", "flac", "wav", "pcm"
 _REPLIES = "Yes.", "Not today.", "The door is open.", "Good night.", "It is ten past four.", "No."
@@ -30,18 +33,19 @@ def rows(models: Path) -> Iterator[Row]:
         yield _served(partial(_speaking, text, size))
     few = _served(partial(_replies, 6, math.inf))
     yield few
-    yield _served(partial(_replies, 60, 1.05 * (few.ours.peak_megabytes or 0)))
+    yield _served(partial(_replies, 60, 1.05 * few.megabytes))
     yield _served(_beside_a_story)
     yield _served(_enrollment)
 
 
 def _served(measure: Callable[[openai.OpenAI], Row]) -> Row:
-    """A row from a server of its own."""
+    """A row from a server of its own, which has spoken once."""
     Path("serve.toml").write_text(f'[enroll]\nspeaker_encoders = ["{CAMPPLUS}"]')
     flags = "--voices served --config serve.toml --port 0 --api-key key --allow-enroll --json"
     server = Child("-m", "voiceclone_cli", "serve", "--model", kokoro_folder(), *flags.split())
     try:
-        url = json.loads(b"".join(takewhile(b"}\n".__ne__, server.stdout)) + b"}")["url"]
+        announcement = takewhile(lambda line: line != b"}\n", server.stdout)  # indented JSON
+        url = json.loads(b"".join(announcement) + b"}")["url"]
         direct = openai.DefaultHttpxClient(trust_env=False)  # never through a proxy
         client = openai.OpenAI(base_url=url, api_key="key", http_client=direct)
         _speak(client, SENTENCE)
@@ -59,17 +63,24 @@ def _speak(client: openai.OpenAI, text: str, form: Any = "mp3") -> Run:
 
 
 def _speaking(text: str, size: Size, client: openai.OpenAI) -> Row:
-    ours, theirs = partial(_speak, client, text), partial(speaking.streamed, text)
-    return race("Speaking", size, "HTTP", ours, "Python", lambda: Run(theirs().seconds), 1 / 1.1)
+    ours, theirs = partial(_speak, client, text), partial(speaking.streamed_to_the_end, text)
+    return race("Speaking", size, "HTTP", ours, "Python", theirs, least_speed=1 / 1.1)
 
 
 def _replies(total: int, most_megabytes: float, client: openai.OpenAI) -> Row:
     def ask() -> Run:
-        runs = list(islice(map(partial(_speak, client), cycle(_REPLIES), cycle(_FORMATS)), total))
+        requests = islice(zip(cycle(_REPLIES), cycle(_FORMATS)), total)
+        runs = [_speak(client, text, form) for text, form in requests]
         return Run(sum(run.seconds for run in runs), first=runs[0].first)
 
     return race(
-        "Short replies", (total, "replies"), "HTTP", ask, "one a second", total, 0, most_megabytes
+        "Short replies",
+        Size(total, "replies"),
+        "HTTP",
+        ask,
+        "one a second",
+        total,
+        most_megabytes=most_megabytes,
     )
 
 
@@ -80,22 +91,23 @@ def _beside_a_story(client: openai.OpenAI) -> Row:
         time.sleep(0.61 * next(calls) % 1)  # so that they meet the story at any point of a piece
         return _speak(client, "Help!")
 
-    alone = race("", (0, ""), "", reply, "", 1).ours.seconds
+    work, size = "A reply while a story is read", Size(unit="one word")
+    alone = typical(reply).seconds
     with ThreadPoolExecutor(1) as pool:
         story = pool.submit(_speak, client, prose(1.5))
-        row = race(
-            "A reply while a story is read", (0, "one word"), "HTTP", reply, "alone", alone, 1 / 2.5
-        )
+        row = race(work, size, "HTTP", reply, "alone", alone, least_speed=1 / 2.5)
         assert not story.done(), "the story outlasts the replies"
     return row
 
 
 def _enrollment(client: Any) -> Row:
     def enroll() -> Run:
-        began, sample = time.perf_counter(), recording(enrolling.SHORT[0])
+        began, sample = time.perf_counter(), recording(enrolling.SECONDS)
         consent = client.audio.voice_consents.create(name="Ann", language="en", recording=sample)
         client.audio.voices.create(name="Ann", consent=consent.id, audio_sample=sample)
         return Run(time.perf_counter() - began)
 
-    command = enrolling.by_the_command()
-    return race("`enroll`", enrolling.SHORT, "HTTP", enroll, "the command", command, 1 / 1.1)
+    command = enrolling.baseline()
+    return race(
+        "`enroll`", enrolling.SHORT, "HTTP", enroll, "the command", command, least_speed=1 / 1.1
+    )

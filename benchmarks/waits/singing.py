@@ -7,11 +7,12 @@ from pathlib import Path
 from measuring import run_python, run_voiceclone
 
 from waits.inputs import take
-from waits.table import Row, in_python, race
+from waits.table import Row, Size, in_python, race
 
-SEARCH_HZ = (75, 900)
+SEARCH_HZ = (75, 900)  # the pitch range of PSOLA, and of retuning.py's judge and WORLD
 
-# Whole programs, given an input and an output. PSOLA also takes the semitones.
+# Whole programs, given an input and an output. PSOLA also takes the semitones, and the input of
+# _ONNXRUNTIME is the model. 11.61 ms is our hop, 512 samples at 44.1 kHz.
 PSOLA = f"""
 import sys, parselmouth
 from parselmouth.praat import call
@@ -45,8 +46,9 @@ def rows(models: Path) -> Iterator[Row]:
 
 
 def _takes() -> Iterator[Row]:
+    """PSOLA only shifts, so against `--snap` it is spared finding the notes."""
     for seconds in (18, 180):
-        file, size = take(seconds), (seconds, "s")
+        file, size = take(seconds), Size(seconds, "s")
         psola = partial(run_python, "-c", PSOLA, file, "peer.wav", 2)
         for flag, value in ("--shift", 2), ("--snap", "auto"):
             ours = partial(run_voiceclone, "vocode", file, flag, value, "-o", "out.wav")
@@ -55,13 +57,14 @@ def _takes() -> Iterator[Row]:
         called = partial(in_python, "from voiceclone_cli import vocode", call)
         yield race(row.work, size, "Python", called, "the command", row.ours.seconds)
     ours = partial(run_voiceclone, "vocode", take(1200), "--snap", "auto", "-o", "out.wav")
-    yield race(row.work, (1200, "s"), "command", ours, "real time", 1200, most_megabytes=1000)
+    yield race(row.work, Size(1200, "s"), "command", ours, "real time", 1200, most_megabytes=1000)
 
 
 def _mels(nsf: Path) -> Iterator[Row]:
+    """Each side vocodes what its own analysis wrote. onnxruntime reads our mel."""
     mel = "vocode", "parts/mel.npy", "--f0", "parts/f0.npy", "-o", "out.wav"
     for seconds in (4, 40):
-        file, size = take(seconds), (seconds, "s")
+        file, size = take(seconds), Size(seconds, "s")
         ours = partial(run_voiceclone, "analyze", file, "-o", "parts")
         theirs = partial(run_python, "-c", _WORLD_ANALYSIS, file, "world.npz")
         yield (row := race("`analyze`", size, "command", ours, "WORLD", theirs))
