@@ -29,6 +29,7 @@ def session_options(threads: int | None) -> Any:
     # Between runs the cores and the memory belong to NumPy.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_cpu_mem_arena = False
+    options.enable_mem_pattern = False  # it would keep a plan for every length of input
     return options
 
 
