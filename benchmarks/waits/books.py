@@ -2,6 +2,7 @@
 
 import math
 import shutil
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
@@ -68,11 +69,9 @@ def _reruns(first: Row) -> Iterator[Row]:
 
 def _long_books() -> Iterator[Row]:
     """Ten chapters may take a fifth more memory than one."""
-    paragraphs = prose(10 * _CHAPTER_MINUTES).split("\n\n")
-    step = len(paragraphs) // 10
-    chapters = [
-        "\n\n".join([f"Chapter {n + 1}", *paragraphs[n * step : (n + 1) * step]]) for n in range(10)
-    ]
+    text = prose(10 * _CHAPTER_MINUTES)
+    tenths = textwrap.wrap(text, len(text) // 10, replace_whitespace=False)
+    chapters = [f"Chapter {number}\n\n{words}" for number, words in enumerate(tenths, 1)]
     work, ours = "`narrate`, with a miniature model", partial(afresh, "--model", miniature())
     limit = math.inf
     for length in (1, 10):

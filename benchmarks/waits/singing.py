@@ -47,12 +47,14 @@ def rows(models: Path) -> Iterator[Row]:
 
 def _takes() -> Iterator[Row]:
     """PSOLA only shifts, so against `--snap` it is spared finding the notes."""
-    for seconds in (18, 180):
+    for seconds, least_speed in (18, 0), (180, 1):
         file, size = take(seconds), Size(seconds, "s")
         psola = partial(run_python, "-c", PSOLA, file, "peer.wav", 2)
         for flag, value in ("--shift", 2), ("--snap", "auto"):
             ours = partial(run_voiceclone, "vocode", file, flag, value, "-o", "out.wav")
-            yield (row := race(f"`vocode {flag}`", size, "command", ours, "Praat's PSOLA", psola))
+            work = f"`vocode {flag}`"
+            row = race(work, size, "command", ours, "Praat's PSOLA", psola, least_speed=least_speed)
+            yield row
         call = f"[vocode('{file}', 'out.wav', snap='auto')]"
         called = partial(in_python, "from voiceclone_cli import vocode", call)
         yield race(row.work, size, "Python", called, "the command", row.ours.seconds)

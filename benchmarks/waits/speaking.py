@@ -52,11 +52,15 @@ def rows(models: Path) -> Iterator[Row]:
 
 
 def _beside_kokoro_onnx(text: str, size: Size) -> Iterator[Row]:
-    """The peer calls `create`, so its first sound comes only when the whole text is made."""
+    """The peer makes the whole text at once, so only a sentence is raced to its first sound."""
     ours = partial(_piped, "-m", "voiceclone_cli", *_SAY, text, "-o", "-")
-    theirs = partial(_piped, "-c", spoken_by_kokoro_onnx(text, "sys.stdout.fileno()"))
-    against = "kokoro-onnx's first sound"
-    yield race("`say` to a pipe", size, "command", ours, against, theirs, least_speed=1.5)
+    if text == SENTENCE:
+        theirs = partial(_piped, "-c", spoken_by_kokoro_onnx(text, "sys.stdout.fileno()"))
+        against = "kokoro-onnx's first sound"
+        yield race("`say` to a pipe", size, "command", ours, against, theirs, least_speed=1.5)
+    else:
+        theirs = partial(run_python, "-c", spoken_by_kokoro_onnx(text))
+        yield race("`say` to a pipe", size, "command", ours, "kokoro-onnx", theirs)
 
     ours = partial(run_voiceclone, *_SAY, text)
     theirs = partial(run_python, "-c", spoken_by_kokoro_onnx(text))
@@ -101,5 +105,5 @@ def _piped(*arguments: object) -> Run:
     start = child.stdout.read(_RATE * 2)  # a second
     arrived = time.perf_counter() - child.started
     samples = np.frombuffer(start[start.index(b"data") + 8 :], "<i2")
-    silence = float(np.argmax(abs(samples) > _AUDIBLE)) / _RATE
+    silence = int(np.flatnonzero(abs(samples) > _AUDIBLE)[0]) / _RATE
     return child.finish()._replace(first=arrived + silence)
