@@ -48,7 +48,7 @@ def nearest_presets(reference: Reference, lang: str, prompt: Chunk, models: Mode
 
 def _traits(preset: Voice, prompt: Chunk, models: Models) -> Array:
     """Its median pitch, or 0, followed by its embedding."""
-    entry = Entry("preset-traits", models.digests, prompt, preset.digest)
+    entry = Entry("presets", "trimmed", models.digests, prompt, preset.digest)
     with suppress(ValueError, EOFError):
         return np.load(io.BytesIO(entry.read() or b""))
     if decoder := models.tts.decoder():  # which can leave out the silence, and so half the work
